@@ -1,0 +1,68 @@
+import type { Launch, LaunchRequest } from '../agents/index.js';
+import type { ModelUpstream } from '../gateway/index.js';
+import type { AgentAccount, AgentAccountInput, Billing, Finding } from '../model/index.js';
+
+export interface Routing {
+  /** An alias. */
+  agent: string;
+  /** Null leaves the choice to the CLI. */
+  model: string | null;
+}
+
+/** An alias, or a one-off shell line for the `command` type. */
+export interface AgentChoice {
+  agent: string;
+  command?: string;
+}
+
+/** What the pipeline must know before it spends anything on a run. */
+export interface AgentProfile {
+  alias: string;
+  type: string;
+  billing: Billing;
+  /** Equal for agents that share a key or a login, and so a usage limit. Reveals neither. */
+  accountKey: string;
+  /** Its login cannot be refreshed by two runs at once. */
+  exclusive: boolean;
+  fallback: Routing | null;
+  readsAgentsMd: boolean;
+  timeoutMs: number;
+}
+
+/** An agent made ready for one run. */
+export interface OpenAgent extends AgentProfile {
+  programs: string[];
+  image: string | null;
+  /** What the CLI must reach in restricted mode. */
+  hosts: string[];
+  /** Empty when the CLI talks to its provider itself; the run is then metered from its events. */
+  upstreams: ModelUpstream[];
+  /** The agent's `envVars`. `launch` includes them. */
+  env: Record<string, string>;
+  /** Keys, variables and login tokens, as they are now: a run may have refreshed its login. */
+  secrets(): Promise<string[]>;
+  launch(request: LaunchRequest): Launch;
+  /** After the sandbox is closed: keeps a valid refreshed login, and nothing else. */
+  close(): Promise<void>;
+}
+
+export interface Accounts {
+  /** Configured agents, then those found on this machine. Secret values are `[REDACTED]`. */
+  list(): Promise<AgentAccount[]>;
+  replaceAll(agents: AgentAccountInput[]): Promise<AgentAccount[]>;
+  add(agent: AgentAccountInput): Promise<AgentAccount>;
+  /** Changes the given fields. A discovered agent becomes a configured one. */
+  update(alias: string, changes: Partial<AgentAccountInput>): Promise<AgentAccount>;
+  remove(alias: string): Promise<void>;
+  /** `agent` is an alias or a type; `model` a short name or any id. Throws `unknown_agent`. */
+  route(choice: { agent?: string | null; model?: string | null }): Promise<Routing>;
+  /** What follows `llm-` in a label. Throws `unknown_agent` or `unknown_model`, naming the labels that work. */
+  routeLabel(name: string): Promise<Routing>;
+  /** Throws `unknown_agent`, or `agent_unavailable` when it has neither key nor login. */
+  profile(choice: AgentChoice): Promise<AgentProfile>;
+  /** Puts a private copy of the login into `home`, the host folder that becomes the sandbox's home. */
+  open(choice: AgentChoice, home: string): Promise<OpenAgent>;
+  /** Every agent's keys, variables and login tokens. */
+  secrets(): Promise<string[]>;
+  diagnose(): Promise<Finding[]>;
+}

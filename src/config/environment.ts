@@ -1,0 +1,46 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { parse } from 'dotenv';
+import { PullwrightError } from '../model/index.js';
+import type { ValuesOf, Variables } from './variables.js';
+
+type RawValues = Readonly<Record<string, string | undefined>>;
+
+/** The process's variables, laid over those in the data directory's `.env`. */
+export class Environment {
+  readonly home: string;
+  readonly dataDir: string;
+  /** For variables that other programs define, such as PATH. Never hand it whole to a sandbox. */
+  readonly raw: RawValues;
+
+  constructor(values: RawValues = process.env) {
+    this.home = values.HOME || homedir();
+    this.dataDir = resolve(values.PROPR_DATA_DIR || join(this.home, '.propr'));
+    this.raw = { ...readEnvFile(join(this.dataDir, '.env')), ...values };
+  }
+
+  /** An empty value counts as unset. */
+  read<Declared extends Variables>(declared: Declared): ValuesOf<Declared> {
+    const entries = Object.entries(declared).map(([name, { schema, expected, secret }]) => {
+      const text = this.raw[name]?.trim() || undefined;
+      const parsed = schema.safeParse(text);
+      if (parsed.success) return [name, parsed.data];
+      const shown = secret ? 'not valid' : JSON.stringify(text);
+      throw new PullwrightError('invalid_config', `${name} is ${shown}; set it to ${expected}.`);
+    });
+    return Object.fromEntries(entries) as ValuesOf<Declared>;
+  }
+
+  /** The values of the secret variables among these, for redaction. */
+  secrets(declared: Variables): string[] {
+    return Object.entries(declared).flatMap(([name, { secret }]) => (secret && this.raw[name]?.trim()) || []);
+  }
+}
+
+function readEnvFile(path: string): RawValues {
+  if (!existsSync(path)) return {};
+  const text = new TextDecoder().decode(readFileSync(path));
+  if (text.includes('\0')) throw new PullwrightError('invalid_config', `${path} is not UTF-8 text; save it as UTF-8.`);
+  return parse(text);
+}

@@ -1,0 +1,4 @@
+export * from './environment.js';
+export * from './logger.js';
+export * from './package-root.js';
+export * from './variables.js';

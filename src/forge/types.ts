@@ -1,0 +1,140 @@
+import type { Remote } from '../git/index.js';
+import type { Finding } from '../model/index.js';
+
+export interface User {
+  id: number;
+  login: string;
+  bot: boolean;
+}
+
+/** Times are epoch milliseconds. A deleted author is null, and a missing body is empty. */
+export interface Issue {
+  number: number;
+  url: string;
+  title: string;
+  body: string;
+  author: User | null;
+  open: boolean;
+  labels: string[];
+  isPullRequest: boolean;
+  updatedAt: number;
+}
+
+export interface Comment {
+  id: number;
+  url: string;
+  body: string;
+  author: User | null;
+  createdAt: number;
+  updatedAt: number;
+}
+
+export interface LabelEvent {
+  /** Stable, and different for each application of a label. */
+  id: string;
+  label: string;
+  added: boolean;
+  actor: User | null;
+  at: number;
+}
+
+export interface PullRequest {
+  number: number;
+  url: string;
+  title: string;
+  body: string;
+  author: User | null;
+  state: 'open' | 'closed' | 'merged';
+  draft: boolean;
+  labels: string[];
+  baseBranch: string;
+  headBranch: string;
+  headCommit: string;
+  /** Set when the head is in another repository; `remote` is null when that was deleted. */
+  fork: { remote: Remote | null; canPush: boolean } | null;
+  updatedAt: number;
+}
+
+export interface PullRequestDraft {
+  headBranch: string;
+  baseBranch: string;
+  title: string;
+  body: string;
+  draft: boolean;
+}
+
+/** Issues, labels and comments. Pull requests share their numbers. Label names match in any letter case. */
+export interface Tracker {
+  /** The longest body that the forge takes. */
+  readonly maxBodyLength: number;
+  /** Who we post as. */
+  self(): Promise<User>;
+  canWrite(user: User): Promise<boolean>;
+  /** Every open issue with this label, pull requests left out. */
+  labelledIssues(label: string): Promise<Issue[]>;
+  /** Null when it is gone for certain; any other failure throws. */
+  issue(number: number): Promise<Issue | null>;
+  /** Oldest first. */
+  labelEvents(number: number): Promise<LabelEvent[]>;
+  /** Whether the title or body may have been changed after that time by someone without write access. */
+  editedByOutsiderSince(issue: Issue, since: number): Promise<boolean>;
+  /** Oldest first. */
+  comments(number: number): Promise<Comment[]>;
+  /** Edits our comment that carries this hidden marker, or posts one. `knownId` saves the search. */
+  ensureComment(number: number, marker: string, body: string, knownId?: number): Promise<{ id: number }>;
+  ensureLabel(name: string, look: { color: string; description: string }): Promise<void>;
+  /** Creates added labels where they are missing. Removing an absent one is no error. */
+  changeLabels(number: number, change: { add: string[]; remove: string[] }): Promise<void>;
+}
+
+export interface PullRequests {
+  get(number: number): Promise<PullRequest | null>;
+  /** Opens one for the branch, or brings the open one's title, body and draft state up to date. A closed one stays so. */
+  ensure(draft: PullRequestDraft): Promise<PullRequest>;
+  /** A reviewer who cannot be asked, such as the author, is no error. */
+  requestReview(number: number, login: string): Promise<void>;
+  setCommitStatus(
+    commit: string,
+    status: { context: string; state: 'pending' | 'success' | 'failure'; description: string; url?: string },
+  ): Promise<void>;
+}
+
+/** One repository on a forge. Failures are thrown with a `forge_*` code. */
+export interface ForgeRepository {
+  readonly remote: Remote;
+  /** What a sandbox must reach to read from this forge. */
+  readonly hosts: string[];
+  /** Both are null for a local repository, where the result is a branch. */
+  readonly tracker: Tracker | null;
+  readonly pullRequests: PullRequests | null;
+  branchExists(branch: string): Promise<boolean>;
+  /** A token that can only read this repository, where the forge can mint one. */
+  readOnlyToken(): Promise<string | null>;
+  /** Whether the credentials may do all that we need. */
+  diagnose(): Promise<Finding[]>;
+}
+
+export interface RepositoryAddress {
+  forge: string;
+  /** `owner/name`, or an absolute path. */
+  name: string;
+}
+
+/** A webhook only ever means "look at this now". */
+export interface WebhookHint {
+  deliveryId: string;
+  repository: RepositoryAddress;
+  /** The issue or pull request; null for an event about the repository, such as a push or a check. */
+  number: number | null;
+}
+
+export interface Forges {
+  /** Works out what a URL, `owner/name` or folder is, and checks that it can be reached. */
+  locate(source: string, forge?: string): Promise<RepositoryAddress>;
+  /** Makes no request. Throws `invalid_config` when that forge has no credentials. */
+  open(address: RepositoryAddress): ForgeRepository;
+  /** Reads a delivery whose signature was checked. Null for one that says nothing of a repository. */
+  readWebhook(headers: Headers, payload: unknown): WebhookHint | null;
+  /** Whether each configured forge accepts its credentials. */
+  diagnose(): Promise<Finding[]>;
+}

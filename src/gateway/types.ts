@@ -1,0 +1,81 @@
+import type { PortForward, TokenCounts } from '../model/index.js';
+import type { Door } from '../sandbox/index.js';
+
+export interface NetworkPolicy {
+  mode: 'open' | 'restricted';
+  /** Hosts, `*.zone` and public addresses, each with an optional port. Only read in restricted mode. */
+  allow: string[];
+  /** The instance's own entries: the only ones that open private, loopback and metadata addresses. */
+  instanceAllow: string[];
+}
+
+export type ModelProtocol = 'anthropic' | 'openai' | 'mistral';
+
+export interface ModelUpstream {
+  protocol: ModelProtocol;
+  /** As the provider's own SDK reads it: Anthropic's without `/v1`, OpenAI's and Mistral's with. */
+  baseUrl: string;
+  /** Null for a local model that needs none. An Anthropic subscription token is recognised and sent as one. */
+  key: string | null;
+}
+
+/** How the sandbox reaches an upstream. `baseUrl` has the same form as the upstream's. */
+export interface ModelEndpoint {
+  protocol: ModelProtocol;
+  baseUrl: string;
+  token: string;
+}
+
+/** What the gateway sees of a model's answer while it streams. */
+export type ModelActivity =
+  /** Progress that is neither text nor a tool call, such as reasoning. Keep-alive pings are not activity. */
+  | { type: 'progress' }
+  | { type: 'text'; text: string }
+  /** An answer ended by asking for a tool, which the CLI now runs. */
+  | { type: 'tool_requested' }
+  /** The provider refused, or could not be reached (status null). `resetsAt` comes from a 429's headers. */
+  | { type: 'refused'; status: number | null; resetsAt: number | null }
+  | { type: 'answered' };
+
+export interface ModelMeter {
+  /** Asked before each model request; a sentence refuses it. */
+  admit(): Promise<string | null>;
+  /** Called once a request, also when it is cut short, and awaited before the answer's last bytes are passed on. */
+  charge(model: string, tokens: TokenCounts): Promise<void>;
+  observe(activity: ModelActivity): void;
+}
+
+export interface GatewaySpec {
+  network: NetworkPolicy;
+  /** Absent for checks, which get no provider access. */
+  models?: { upstreams: ModelUpstream[]; meter: ModelMeter };
+  portForwards: PortForward[];
+  /** Called the first time that each `host:port` is refused. */
+  onDenied(denial: { host: string; port: number; reason: string }): void;
+  /** Asked before refusing a host, for entries that an administrator approved during the run. */
+  approvedHosts(): Promise<string[]>;
+}
+
+export interface RunGateway {
+  doors: Door[];
+  /** Points every common tool at the proxy and at the host's package registries. */
+  env: Record<string, string>;
+  /** Files for tools that ignore variables, by path relative to the sandbox's home. */
+  homeFiles: Record<string, string>;
+  endpoints: ModelEndpoint[];
+  /** Cuts every connection, revokes the token and waits for the last `charge`. */
+  close(): Promise<void>;
+}
+
+export interface Gateway {
+  /** In restricted mode it adds the common hosts and the host's package registries to the allowlist. */
+  open(spec: GatewaySpec): Promise<RunGateway>;
+}
+
+/** US dollars per million tokens. */
+export interface ModelPrice {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}

@@ -1,0 +1,88 @@
+import type { Readable } from 'node:stream';
+import type { Finding, Mount } from '../model/index.js';
+import type { AddedLine } from '../secrets/index.js';
+
+export interface Remote {
+  /** An address without credentials, or the path of a local repository. */
+  url: string;
+  /** The value of the Authorization header. Asked before each network call, since tokens expire. */
+  authorization?(): Promise<string>;
+}
+
+export interface FileChange {
+  path: string;
+  status: 'added' | 'modified' | 'deleted';
+}
+
+/** Reading history. Revisions are object ids of commits or trees. */
+export interface History {
+  /** Null when it is absent. A link is followed only within the tree. Throws `too_large`. */
+  readFile(revision: string, path: string, maxBytes: number): Promise<Buffer | null>;
+  listFiles(revision: string): Promise<{ path: string; blob: string; size: number }[]>;
+  changes(from: string, to: string): Promise<FileChange[]>;
+  /** Of binary files too, and whatever `.gitattributes` says. With several `from`, only lines new to them all. */
+  addedLines(from: string[], to: string): AsyncIterable<AddedLine>;
+  diff(from: string, to: string): Readable;
+  mergeBase(one: string, other: string): Promise<string | null>;
+  /** Newest first. */
+  log(
+    commit: string,
+    limit: number,
+  ): Promise<{ commit: string; parents: string[]; authorEmail: string; message: string }[]>;
+  treeOf(commit: string): Promise<string>;
+}
+
+/** Holds only what the forge has. Safe to use from many tasks and processes at once. */
+export interface Mirror extends History {
+  /** Fetches a branch and gives its head, or null when the remote has no such branch. `from` may be a fork. */
+  fetchBranch(branch: string, from?: Remote): Promise<string | null>;
+  /** Asks the remote; for a local repository, its current branch. */
+  defaultBranch(): Promise<string>;
+  /** A workspace holding that commit, which stays pinned until `unpin`. `branch` is what git shows inside. */
+  checkout(options: { taskId: string; commit: string; branch: string }): Promise<Workspace>;
+  unpin(taskId: string): Promise<void>;
+}
+
+/** A task's files, and a private object store on the host. Call no method while a sandbox is running in it. */
+export interface Workspace extends History {
+  readonly taskId: string;
+  /** The host folder with the files. */
+  readonly path: string;
+  /** The commit that was checked out. */
+  readonly base: string;
+  /** Before each sandbox: writes a fresh throwaway `.git` at `base`, and gives the read-only mounts that it needs. */
+  enter(): Promise<Mount[]>;
+  /** The files as a tree, whatever the agent did to `.git`. `refused` names what could not be stored. */
+  snapshot(): Promise<{ tree: string; refused: string[] }>;
+  /** Makes the files those of this revision. Ignored files stay. */
+  restore(revision: string): Promise<void>;
+  /** The tree `onto`, with these paths as they are in `from`, or absent if they are absent there. */
+  overlay(onto: string, from: string, paths: string[]): Promise<string>;
+  /** Signed when there is a signing key, unless it is only a `snapshot`. */
+  commit(options: { tree: string; parents: string[]; message: string; snapshot?: boolean }): Promise<string>;
+  /** A three-way merge of trees. Conflicted files hold markers. `base` defaults to the merge base. */
+  merge(options: { ours: string; theirs: string; base?: string }): Promise<{ tree: string; conflicts: string[] }>;
+  /** A git bundle of these commits, without what their published ancestors have. Null when over the limit. */
+  bundle(commits: string[], published: string[], maxBytes: number): Promise<Buffer | null>;
+  unbundle(bundle: Buffer): Promise<void>;
+  /** A second, clean workspace holding exactly this commit, for checks. It is never listed as held. */
+  fork(commit: string): Promise<Workspace>;
+  /**
+   * Moves the branch only from `expectedHead` (null: it must not exist), and only forward. Succeeds if the branch
+   * already has the commit. Throws `push_stale`, `push_rejected`, `git_unauthorized` or `git_unavailable`.
+   */
+  push(options: { commit: string; branch: string; expectedHead: string | null; to?: Remote }): Promise<void>;
+  /** Gives the files up, to be removed or cleaned for another task. */
+  release(): Promise<void>;
+}
+
+export interface Git {
+  mirror(repositoryId: string, remote: Remote): Mirror;
+  /** Workspaces on this machine that were checked out and not released, by this process or one that died. */
+  held(): Promise<{ repositoryId: string; taskId: string }[]>;
+  /** One of those, with its files as they were left; null if there is none. */
+  reopen(repositoryId: string, remote: Remote, taskId: string): Promise<Workspace | null>;
+  /** Collects garbage in idle mirrors, and removes spare workspaces and what dead processes left of forks. */
+  tidy(): Promise<void>;
+  diagnose(): Promise<Finding[]>;
+}

@@ -1,0 +1,32 @@
+import type { Repository } from '../model/index.js';
+import type { Task, TaskOverrides } from '../tasks/index.js';
+
+export interface Submission {
+  repository: Repository;
+  /** Its first line is the title. */
+  instruction: string;
+  baseBranch?: string | null;
+  agent?: string | null;
+  model?: string | null;
+  effort?: string | null;
+  overrides?: TaskOverrides;
+  /** The same key with another request is a `conflict`. */
+  idempotencyKey?: string;
+  requestedBy?: string;
+  reservedFor?: string;
+}
+
+export interface Intake {
+  /** Watches a repository and creates the trigger label. Issues already labelled start only with `backfill`. */
+  addRepository(
+    source: string,
+    options: { forge?: string; backfill: boolean },
+  ): Promise<{ repository: Repository; alreadyLabelled: { number: number; title: string; url: string }[] }>;
+  /** Checks the agent and the base, and makes exactly one task. */
+  submit(submission: Submission): Promise<{ task: Task; created: boolean }>;
+  /** Checks and stores a delivery. Throws `unauthenticated` for a bad signature, `not_found` with no secret set. */
+  receiveWebhook(headers: Headers, body: Buffer): Promise<void>;
+  /** Starts polling, and working off stored deliveries. */
+  start(): void;
+  stop(): Promise<void>;
+}

@@ -1,0 +1,58 @@
+export const errorCodes = [
+  'invalid_config',
+  'invalid_input',
+  'invalid_workflow',
+  'unauthenticated',
+  'forbidden',
+  'not_found',
+  'conflict',
+  'too_large',
+  'rate_limited',
+  'service_unreachable',
+  'unknown_agent',
+  'unknown_model',
+  'unknown_branch',
+  'agent_unavailable',
+  'sandbox_unavailable',
+  'forge_unavailable',
+  'forge_rate_limited',
+  'forge_unauthorized',
+  'forge_not_found',
+  'forge_rejected',
+  'git_unavailable',
+  'git_unauthorized',
+  'git_failed',
+  'push_rejected',
+  'push_stale',
+  'decryption_failed',
+  'lease_lost',
+  'internal',
+] as const;
+export type ErrorCode = (typeof errorCodes)[number];
+
+/** An expected failure. Its message is shown as it is, so it names the cause and the remedy. */
+export class PullwrightError extends Error {
+  readonly code: ErrorCode;
+  /** How long the other side asked us to wait. */
+  readonly retryAfterMs: number | undefined;
+
+  constructor(code: ErrorCode, message: string, options: { cause?: unknown; retryAfterMs?: number } = {}) {
+    super(message, { cause: options.cause });
+    this.name = 'PullwrightError';
+    this.code = code;
+    this.retryAfterMs = options.retryAfterMs;
+  }
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is PullwrightError {
+  return error instanceof PullwrightError && codes.includes(error.code);
+}
+
+/** Whether the same call may succeed later with nothing changed on our side. */
+export function isTransient(error: unknown): error is PullwrightError {
+  return hasCode(error, 'forge_unavailable', 'forge_rate_limited', 'git_unavailable');
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

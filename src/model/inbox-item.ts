@@ -1,0 +1,14 @@
+import { z } from 'zod';
+
+export const inboxItemSchema = z.object({
+  id: z.number(),
+  at: z.string(),
+  severity: z.enum(['info', 'warning', 'error']),
+  title: z.string(),
+  body: z.string(),
+  taskId: z.string().nullable(),
+  repositoryId: z.string().nullable(),
+  terminalReason: z.string().nullable(),
+  read: z.boolean(),
+});
+export type InboxItem = z.infer<typeof inboxItemSchema>;

@@ -1,0 +1,27 @@
+import { z } from 'zod';
+
+export const portForwardSchema = z.object({
+  name: z.string().regex(/^[a-z][a-z0-9_-]*$/i),
+  /** The port on 127.0.0.1 inside the sandbox. */
+  port: z.number().int().min(1024).max(65535),
+  targetHost: z.string().min(1),
+  targetPort: z.number().int().min(1).max(65535),
+});
+export type PortForward = z.infer<typeof portForwardSchema>;
+
+export const repositorySchema = z.object({
+  id: z.string(),
+  /** `owner/name` on a forge; the absolute path of a local repository. */
+  name: z.string(),
+  /** What was given to `repo add`. */
+  source: z.string(),
+  forge: z.string(),
+  /** False for one that was removed, or only used by `pullwright run`: its tasks stay, and nothing new starts. */
+  watched: z.boolean(),
+  image: z.string().nullable(),
+  portForwards: z.array(portForwardSchema),
+  /** Hosts that an administrator allowed for this repository. */
+  allowedHosts: z.array(z.string()),
+  addedAt: z.string(),
+});
+export type Repository = z.infer<typeof repositorySchema>;

@@ -1,0 +1,150 @@
+import { z } from 'zod';
+
+export const activeStates = ['queued', 'waiting', 'preparing', 'running', 'proving', 'publishing'] as const;
+export const terminalStates = ['completed', 'failed', 'cancelled'] as const;
+export const taskStateSchema = z.enum([...activeStates, ...terminalStates]);
+export type TaskState = z.infer<typeof taskStateSchema>;
+
+export const cancelReasons = [
+  'cancelled_issue_closed',
+  'cancelled_label_removed',
+  'cancelled_pr_closed',
+  'cancelled_by_user',
+] as const;
+export type CancelReason = (typeof cancelReasons)[number];
+
+/** Why the service stopped an agent that had not finished. */
+export const interruptReasons = [
+  'timed_out',
+  'stalled',
+  'degenerate_output',
+  'max_turns',
+  'cost_cap_exceeded',
+  'looping',
+] as const;
+export type InterruptReason = (typeof interruptReasons)[number];
+
+export const terminalReasonSchema = z.enum([...cancelReasons, ...interruptReasons, 'secret_detected']);
+export type TerminalReason = z.infer<typeof terminalReasonSchema>;
+
+export const jobNameSchema = z.enum([
+  'processGitHubIssue',
+  'processPullRequestComment',
+  'processMergeConflict',
+  'processSystemTask',
+  'processTaskImport',
+  'processGoal',
+  'processPlan',
+  'processAutomation',
+]);
+export type JobName = z.infer<typeof jobNameSchema>;
+
+export const checkResultSchema = z.object({
+  command: z.string(),
+  /** Null when the command did not run, or was stopped. */
+  exitCode: z.number().nullable(),
+  timedOut: z.boolean(),
+  /** The end of what it printed, redacted. */
+  output: z.string(),
+});
+export type CheckResult = z.infer<typeof checkResultSchema>;
+
+export const proofSchema = z.object({
+  status: z.enum(['passed', 'failed', 'none']),
+  checks: z.array(checkResultSchema),
+  repairRounds: z.number(),
+  /** After a failure: whether the checks fail without the change too. */
+  baseFails: z.boolean().nullable(),
+  /** Whether the checks fail on the base with only the change's tests applied. */
+  testsFailOnBase: z.boolean().nullable(),
+  deletedTests: z.array(z.string()),
+});
+export type Proof = z.infer<typeof proofSchema>;
+
+export const billingSchema = z.enum(['key', 'subscription', 'none']);
+export type Billing = z.infer<typeof billingSchema>;
+
+export const usageSchema = z.object({
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  /** Null when the price is unknown, which is not the same as free. */
+  costUsd: z.number().nullable(),
+});
+export type Usage = z.infer<typeof usageSchema>;
+
+export const taskEventSchema = z.object({
+  at: z.string(),
+  type: z.string(),
+  /** `message`, where present, is the event as a sentence. */
+  data: z.record(z.string(), z.unknown()),
+});
+export type TaskEvent = z.infer<typeof taskEventSchema>;
+
+export const taskSummarySchema = z.object({
+  id: z.string(),
+  correlationId: z.string(),
+  jobType: jobNameSchema,
+  repository: z.string(),
+  repositoryId: z.string(),
+  issueNumber: z.number().nullable(),
+  title: z.string(),
+  agent: z.string().nullable(),
+  model: z.string().nullable(),
+  baseBranch: z.string().nullable(),
+  state: taskStateSchema,
+  terminalReason: terminalReasonSchema.nullable(),
+  /** When a task that waits is next tried. */
+  resumesAt: z.string().nullable(),
+  branch: z.string().nullable(),
+  commit: z.string().nullable(),
+  pullRequest: z.object({ number: z.number(), url: z.string() }).nullable(),
+  incomplete: z.boolean(),
+  /** The agent's own last words. */
+  summary: z.string().nullable(),
+  proof: proofSchema,
+  usage: usageSchema,
+  /** With `subscription`, the cost is an estimate of what a key would have been charged. */
+  billing: billingSchema.nullable(),
+  /** The spend cap that this attempt is held to. */
+  budgetUsd: z.number().nullable(),
+  attemptNumber: z.number(),
+  replacesTaskId: z.string().nullable(),
+  replacedByTaskId: z.string().nullable(),
+  error: z.string().nullable(),
+  createdAt: z.string(),
+  startedAt: z.string().nullable(),
+  finishedAt: z.string().nullable(),
+});
+export type TaskSummary = z.infer<typeof taskSummarySchema>;
+
+export const taskDetailSchema = taskSummarySchema.extend({ events: z.array(taskEventSchema) });
+export type TaskDetail = z.infer<typeof taskDetailSchema>;
+
+export function isTerminal(state: TaskState): boolean {
+  return terminalStates.some((terminal) => terminal === state);
+}
+
+export type Outcome = 'active' | 'done' | 'incomplete' | 'checks_failed' | 'no_changes' | 'failed' | 'cancelled';
+
+/** The one verdict behind labels, exit statuses and metrics. Only `done` is a success. */
+export function outcomeOf(task: Pick<TaskSummary, 'state' | 'commit' | 'incomplete' | 'proof'>): Outcome {
+  if (task.state === 'failed' || task.state === 'cancelled') return task.state;
+  if (task.state !== 'completed') return 'active';
+  if (task.commit === null) return 'no_changes';
+  if (task.incomplete) return 'incomplete';
+  return task.proof.status === 'failed' ? 'checks_failed' : 'done';
+}
+
+export const reasonDescriptions: Record<TerminalReason, string> = {
+  timed_out: 'the run reached its time limit',
+  stalled: 'the agent went silent',
+  degenerate_output: 'the agent wrote only whitespace',
+  max_turns: 'the agent reached its turn limit',
+  cost_cap_exceeded: 'the spend cap was reached',
+  looping: 'the agent kept repeating one tool call with the same result',
+  secret_detected: 'the change contains what looks like a secret',
+  cancelled_issue_closed: 'the issue was closed',
+  cancelled_label_removed: 'the trigger label was removed',
+  cancelled_pr_closed: 'the pull request was closed without merging',
+  cancelled_by_user: 'an operator stopped it',
+};

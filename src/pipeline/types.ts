@@ -1,0 +1,76 @@
+import type { ForgeRepository } from '../forge/index.js';
+import type { Mirror, Remote, Workspace } from '../git/index.js';
+import type { CancelReason, JobName, Repository } from '../model/index.js';
+import type { Database } from '../store/index.js';
+import type { Task } from '../tasks/index.js';
+import type { Workflow } from '../workflow/index.js';
+
+/** Where the work starts, and where it lands. */
+export type Target =
+  /** Cut from the base. A task that resumes keeps the name that it had. */
+  | { kind: 'new_branch'; branch: string }
+  /** Continued from its head. `remote` is a fork's. */
+  | { kind: 'existing_branch'; branch: string; remote?: Remote }
+  /** Only the agent's answer counts: its changes are dropped. */
+  | { kind: 'read_only'; branch: string; remote?: Remote };
+
+export interface Checkout {
+  workspace: Workspace;
+  workflow: Workflow;
+  /** The head of the base branch, from which the workflow was read. */
+  baseCommit: string;
+}
+
+export interface Arrangement {
+  needsAgent: boolean;
+  /** Makes the published commit a merge of this one. */
+  mergeParent?: string;
+  /** Files that must hold no conflict marker before anything is published. */
+  conflicts?: string[];
+}
+
+export interface Delivery {
+  pullRequest?: { number: number; url: string };
+  /** Run the same task again, from a fresh assignment, instead of completing it. */
+  again?: { at: number; message: string };
+}
+
+/** One task's work, as its job type describes it. Made anew each time that the task starts or resumes. */
+export interface Assignment {
+  baseBranch: string;
+  target: Target;
+  /** Changes the files before any agent runs, as a merge or a revert does. */
+  arrange?(checkout: Checkout): Promise<Arrangement>;
+  /** What is asked. The pipeline adds the repository's instructions, its checks and the constraints. */
+  request(checkout: Checkout & { conflicts: string[] }): Promise<string>;
+  attachments?(): Promise<{ name: string; content: Buffer }[]>;
+  /** What is wrong with the agent's final answer, if anything: it gets one more try, and then the task fails. */
+  answerProblem?(answer: string): string | null;
+  commitMessage(task: Task): string;
+  /**
+   * After the push; `task.commit` is null when there was nothing to push. `task` already has the summary, usage and
+   * proof, and for an interrupted run `incomplete`, `terminalReason` and `error`. A crash repeats the call.
+   */
+  deliver(task: Task, checkout: Checkout): Promise<Delivery>;
+}
+
+export interface JobContext {
+  task: Task;
+  repository: Repository;
+  forge: ForgeRepository;
+  mirror: Mirror;
+  /** Adds to the timeline, with `data.message` as a sentence. */
+  record(type: string, data: Record<string, unknown>): Promise<void>;
+}
+
+/** A small description laid over the one pipeline. Transient errors that it throws are retried. */
+export interface JobType {
+  name: JobName;
+  /** Whether a lost worker or a passing provider error starts a replacement. */
+  replaceable: boolean;
+  /** Reads the forge afresh: why the work is no longer wanted, or null. Asked before each start and replacement. */
+  withdrawal(context: JobContext): Promise<CancelReason | null>;
+  assign(context: JobContext): Promise<Assignment>;
+  /** Tells the forge, through the outbox, in the transaction of every change to the task. Uses only the database. */
+  announce(trx: Database, task: Task): Promise<void>;
+}

@@ -1,0 +1,31 @@
+import type { ForgeRepository, RepositoryAddress } from '../forge/index.js';
+import type { Repository } from '../model/index.js';
+
+export type RepositoryOptions = Pick<Repository, 'image' | 'portForwards' | 'allowedHosts'>;
+
+export interface RepositorySecret {
+  name: string;
+  value: string;
+  /** Also in the agent's environment, not only that of setup and checks. */
+  forAgent: boolean;
+}
+
+export interface Repos {
+  /** Checks that it can be reached. Adding a known one again keeps its id; `watched: false` never unwatches it. */
+  add(source: string, options: { forge?: string; watched: boolean }): Promise<Repository>;
+  /** The watched ones. */
+  list(): Promise<Repository[]>;
+  /** By id, watched or not. */
+  get(id: string): Promise<Repository>;
+  /** A watched one, by id, `owner/name` or what was given to `add`. Throws `not_found`. */
+  find(reference: string): Promise<Repository>;
+  at(address: RepositoryAddress): Promise<Repository | null>;
+  update(id: string, changes: Partial<RepositoryOptions>): Promise<Repository>;
+  /** Stops watching it and forgets its secrets. */
+  remove(id: string): Promise<void>;
+  forge(repository: Repository): ForgeRepository;
+  setSecret(id: string, secret: RepositorySecret): Promise<void>;
+  removeSecret(id: string, name: string): Promise<void>;
+  /** Of one repository, or of all. */
+  secrets(id?: string): Promise<RepositorySecret[]>;
+}

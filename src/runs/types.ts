@@ -1,0 +1,82 @@
+import type { AgentChoice } from '../accounts/index.js';
+import type { ForgeRepository } from '../forge/index.js';
+import type { Workspace } from '../git/index.js';
+import type { LogWriter } from '../logs/index.js';
+import type { CheckResult, InterruptReason, Repository, Usage } from '../model/index.js';
+import type { Redactor } from '../secrets/index.js';
+import type { Workflow } from '../workflow/index.js';
+
+/** What any sandbox of a task needs. */
+export interface RunContext {
+  task: { id: string; correlationId: string };
+  repository: Repository;
+  forge: ForgeRepository;
+  workflow: Workflow;
+  workspace: Workspace;
+  /** The files are exactly the base branch's, so what setup puts in the package caches may be kept. */
+  pristine: boolean;
+  /** Overrides of `pullwright run`. */
+  sandbox?: string;
+  networkMode?: 'open' | 'restricted';
+  /** Ends the sandbox at once. */
+  signal: AbortSignal;
+  /** The task's own; the run adds the secrets that it learns. */
+  redactor: Redactor;
+  log: LogWriter;
+  /** Adds to the timeline, with `data.message` as a sentence. Never rejects. */
+  record(type: string, data: Record<string, unknown>): Promise<void>;
+  /** Hosts that an administrator approved while the task runs. */
+  approvedHosts(): Promise<string[]>;
+}
+
+export interface Budget {
+  /** Whether any cap applies; a run with an unknown price then says that it cannot be enforced. */
+  capped: boolean;
+  charge(usage: Usage): Promise<void>;
+  /** A sentence naming the cap that has been reached, or null. */
+  exhausted(): Promise<string | null>;
+}
+
+export interface AgentRun extends RunContext {
+  agent: AgentChoice;
+  model: string | null;
+  effort: string | null;
+  prompt: string;
+  /** Put read-only in `ATTACHMENTS_DIR`. */
+  attachments: { name: string; content: Buffer }[];
+  /** Whether to run the workflow's `format` commands after an agent that finished. */
+  format: boolean;
+  budget: Budget;
+  /** Called when setup is over and the agent is about to start. */
+  onAgentStart(): Promise<void>;
+}
+
+export const ATTACHMENTS_DIR = '/opt/propr/attachments';
+
+export type RunEnding =
+  | { kind: 'finished' }
+  | { kind: 'interrupted'; reason: InterruptReason; message: string }
+  | { kind: 'usage_limit'; resetsAt: number | null; message: string }
+  | { kind: 'aborted' }
+  | {
+      kind: 'failed';
+      cause: 'provider_transient' | 'credentials' | 'setup' | 'out_of_memory' | 'agent';
+      message: string;
+    };
+
+/** Every text in it is redacted. */
+export interface AgentRunResult {
+  ending: RunEnding;
+  /** The agent's final answer, or the last thing that it said. */
+  summary: string;
+  sessionId: string | null;
+}
+
+/** Each call starts a sandbox, and returns or throws only when nothing of it is left. */
+export interface Runs {
+  agent(run: AgentRun): Promise<AgentRunResult>;
+  /** Setup, then each `validation` command, with no provider access. A failed setup is a failed check. */
+  checks(run: RunContext): Promise<CheckResult[]>;
+  /** Removes what dead workers left: sandboxes and runs' homes. */
+  sweep(): Promise<void>;
+}

@@ -1,0 +1,4 @@
+export { type Database, inTransaction, openDatabase } from './database.js';
+export { holdLease, lockUntilCommit, releaseLease } from './leases.js';
+export type { Tables } from './schema.js';
+export type { Vault } from './vault-types.js';

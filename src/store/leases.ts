@@ -1,0 +1,31 @@
+import type { Database } from './database.js';
+
+/** Takes or renews a named lease that one process of the instance holds at a time. */
+export async function holdLease(db: Database, name: string, holder: string, durationMs: number): Promise<boolean> {
+  const now = Date.now();
+  const held = await db
+    .insertInto('leases')
+    .values({ name, holder, expires_at: now + durationMs })
+    .onConflict((conflict) =>
+      conflict
+        .column('name')
+        .doUpdateSet({ holder, expires_at: now + durationMs })
+        .where((row) => row.or([row('leases.holder', '=', holder), row('leases.expires_at', '<=', now)])),
+    )
+    .returning('name')
+    .executeTakeFirst();
+  return held !== undefined;
+}
+
+export async function releaseLease(db: Database, name: string, holder: string): Promise<void> {
+  await db.deleteFrom('leases').where('name', '=', name).where('holder', '=', holder).execute();
+}
+
+/** Makes transactions that name the same lock run one after the other. */
+export async function lockUntilCommit(trx: Database, name: string): Promise<void> {
+  await trx
+    .insertInto('leases')
+    .values({ name: `lock:${name}`, holder: '', expires_at: 0 })
+    .onConflict((conflict) => conflict.column('name').doUpdateSet({ expires_at: 0 }))
+    .execute();
+}

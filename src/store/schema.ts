@@ -1,0 +1,33 @@
+import type { Migration } from './columns.js';
+import { type AccountsTables, createAccountsTables } from './tables/accounts.js';
+import { createInboxTables, type InboxTables } from './tables/inbox.js';
+import { createInstanceTables, type InstanceTables } from './tables/instance.js';
+import { createIntakeTables, type IntakeTables } from './tables/intake.js';
+import { createLogsTables, type LogsTables } from './tables/logs.js';
+import { createOutboxTables, type OutboxTables } from './tables/outbox.js';
+import { createReposTables, type ReposTables } from './tables/repos.js';
+import { createTasksTables, type TasksTables } from './tables/tasks.js';
+import { createVaultTables, type VaultTables } from './tables/vault.js';
+
+export type Tables = InstanceTables &
+  VaultTables &
+  ReposTables &
+  AccountsTables &
+  TasksTables &
+  LogsTables &
+  OutboxTables &
+  InboxTables &
+  IntakeTables;
+
+/** Applied in this order. A released migration never changes: add another. */
+export const migrations: Record<string, Migration> = {
+  'create-instance': createInstanceTables,
+  'create-vault': createVaultTables,
+  'create-repos': createReposTables,
+  'create-accounts': createAccountsTables,
+  'create-tasks': createTasksTables,
+  'create-logs': createLogsTables,
+  'create-outbox': createOutboxTables,
+  'create-inbox': createInboxTables,
+  'create-intake': createIntakeTables,
+};

@@ -1,0 +1,110 @@
+import type {
+  CancelReason,
+  JobName,
+  LlmMetrics,
+  TaskDetail,
+  TaskEvent,
+  TaskState,
+  TaskSummary,
+} from '../model/index.js';
+import type { Database } from '../store/index.js';
+
+/** Choices for one task that win over the repository's and the instance's. */
+export interface TaskOverrides {
+  maxCostUsd?: number;
+  agentCommand?: string;
+  sandbox?: string;
+  networkMode?: 'open' | 'restricted';
+  /** Publish past a secret scanner's findings. */
+  allowSecret?: boolean;
+}
+
+export type WaitReason = 'usage_limit' | 'daily_budget' | 'capacity' | 'disk' | 'forge' | 'restart' | 'job';
+export type ReplacementCause = 'infra_lost' | 'provider_error';
+
+export interface Task extends TaskSummary {
+  /** The job type's own data. */
+  input: Record<string, unknown>;
+  overrides: TaskOverrides;
+  effort: string | null;
+  triggerLabel: string | null;
+  /** The pull request that the task works on, as opposed to one that it opened. */
+  targetPullNumber: number | null;
+  /** The login of whoever asked. */
+  requestedBy: string | null;
+  /** Shared by an attempt and its automatic replacements. A person's retry starts a new lineage. */
+  lineageRootId: string;
+  /** Why a task that was started is queued or waiting again. */
+  waitReason: WaitReason | null;
+  /** It failed, and whether it is replaced is not yet decided: hold back the alert. */
+  pendingReplacement: ReplacementCause | null;
+  /** Sentences that a reviewer must see, such as which protected paths were left out. */
+  notes: string[];
+}
+
+export interface NewTask {
+  jobType: JobName;
+  repository: { id: string; name: string };
+  title: string;
+  input: Record<string, unknown>;
+  agent: string | null;
+  model: string | null;
+  /** Null means the repository's default branch when the task starts. */
+  baseBranch: string | null;
+  effort?: string | null;
+  issueNumber?: number;
+  targetPullNumber?: number;
+  triggerLabel?: string;
+  requestedBy?: string;
+  overrides?: TaskOverrides;
+  correlationId?: string;
+  /** A second task with the same key is not made: the first is returned. */
+  idempotencyKey?: string;
+  /** Tasks with the same key run one after the other. */
+  serialKey?: string;
+  /** Only the worker with this id may take it. */
+  reservedFor?: string;
+}
+
+export interface TaskFilter {
+  /** Absent means all. */
+  repositoryIds?: string[];
+  states?: readonly TaskState[];
+  jobType?: JobName;
+  issueNumber?: number;
+  targetPullNumber?: number;
+  /** The pull request that the task published to. */
+  pullNumber?: number;
+  lineageRootId?: string;
+  correlationId?: string;
+  agent?: string;
+  /** Part of the title, in any letter case. */
+  search?: string;
+  /** For paging: only tasks older than the one with this id. */
+  before?: string;
+  limit?: number;
+}
+
+/** Called in the transaction of every change of state, publication or replacement decision. */
+export type TaskListener = (trx: Database, task: Task) => Promise<void>;
+
+/** Methods that take `db` can join the caller's transaction. */
+export interface Tasks {
+  create(task: NewTask, db?: Database): Promise<{ task: Task; created: boolean }>;
+  /** By id, or by a start of it that only one task has. Throws `not_found`. */
+  get(id: string, db?: Database): Promise<Task>;
+  detail(id: string): Promise<TaskDetail>;
+  /** Newest first. */
+  list(filter: TaskFilter, db?: Database): Promise<Task[]>;
+  /** Oldest first, after that event id. */
+  events(id: string, after?: number): Promise<(TaskEvent & { id: number })[]>;
+  /** Adds to the timeline without changing state. */
+  record(id: string, type: string, data: Record<string, unknown>, db?: Database): Promise<void>;
+  /** Ends a task and its sandbox. One that has ended is returned as it is. */
+  cancel(id: string, reason: CancelReason, db?: Database): Promise<Task>;
+  /** A new, linked task that continues from the saved work. Throws `conflict` for one that is active or was retried. */
+  retry(id: string, options: { allowSecret?: boolean; maxCostUsd?: number; requestedBy?: string }): Promise<Task>;
+  /** Lets tasks that wait for this reason try again now. */
+  wake(reason: WaitReason): Promise<void>;
+  metrics(repositoryIds?: string[]): Promise<LlmMetrics>;
+}

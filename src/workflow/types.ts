@@ -1,0 +1,27 @@
+/** A repository's rules, read from one commit of its base branch, with defaults filled in. */
+export interface Workflow {
+  hooks: {
+    afterCreate: string | null;
+    beforeRun: string | null;
+    afterRun: string | null;
+    beforeRemove: string | null;
+    timeoutMs: number;
+  };
+  /** The text of `.propr/setup.sh`. */
+  setupScript: string | null;
+  /** The text of the instructions file. */
+  instructions: string | null;
+  validation: string[];
+  format: string[];
+  fixCi: boolean;
+  updateBranch: boolean;
+  network: { mode: 'open' | 'restricted' | null; allow: string[] };
+  limits: { maxParallelTasks: number | null; maxCostUsd: number | null; maxRepairRounds: number };
+  protectedPaths: string[];
+  autoMerge: { enabled: boolean; method: 'merge' | 'squash' | 'rebase'; protectedPaths: string[] };
+  /** Sentences for the timeline, about keys that have no effect. */
+  notices: string[];
+}
+
+/** Reads a file of the base commit: null when absent, `too_large` past the limit. */
+export type ReadBaseFile = (path: string, maxBytes: number) => Promise<Buffer | null>;
