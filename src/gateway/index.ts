@@ -1,1 +1,2 @@
+export { allowlistEntryProblem } from './allowlist.js';
 export type * from './types.js';

@@ -1,4 +1,5 @@
 export { type Database, inTransaction, openDatabase } from './database.js';
 export { holdLease, lockUntilCommit, releaseLease } from './leases.js';
 export type { Tables } from './schema.js';
+export { openVault } from './vault.js';
 export type { Vault } from './vault-types.js';
