@@ -1,1 +1,2 @@
+export { createLogs } from './logs.js';
 export type * from './types.js';

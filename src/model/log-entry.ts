@@ -4,6 +4,7 @@ export const logEntrySchema = z.object({
   at: z.string(),
   /** `output` is what setup, hooks and checks print; `notice` is the service speaking. */
   kind: z.enum(['text', 'tool_start', 'tool_end', 'stderr', 'output', 'notice']),
+  /** One line or several, without the last line's end. */
   text: z.string(),
   tool: z.string().optional(),
   failed: z.boolean().optional(),
