@@ -1,1 +1,2 @@
+export { createInbox } from './inbox.js';
 export type * from './types.js';

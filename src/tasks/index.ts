@@ -1,1 +1,11 @@
+export { pauseAccount, pausedUntil } from './account-pauses.js';
+export { Claims, presenceLease } from './claims.js';
+export type { Ending, Facts, TaskLease, Wait } from './lease.js';
+export { Replacements, type SkipReason } from './lineage.js';
+export { notifyInbox } from './notices.js';
+export { NO_PROOF } from './row.js';
+export { spentToday, startOfNextDay } from './spend.js';
+export { cancellationSentence, createTasks } from './task-store.js';
 export type * from './types.js';
+export { deleteProgress, readProgress, workUntouchedSince, writeProgress } from './work.js';
+export { TaskWriter } from './writer.js';

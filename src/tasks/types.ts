@@ -40,6 +40,10 @@ export interface Task extends TaskSummary {
   pendingReplacement: ReplacementCause | null;
   /** Sentences that a reviewer must see, such as which protected paths were left out. */
   notes: string[];
+  /** The commit that the published change is measured from. */
+  baseCommit: string | null;
+  /** Hosts that an administrator allowed for this task. */
+  approvedHosts: string[];
 }
 
 export interface NewTask {
@@ -104,6 +108,8 @@ export interface Tasks {
   cancel(id: string, reason: CancelReason, db?: Database): Promise<Task>;
   /** A new, linked task that continues from the saved work. Throws `conflict` for one that is active or was retried. */
   retry(id: string, options: { allowSecret?: boolean; maxCostUsd?: number; requestedBy?: string }): Promise<Task>;
+  /** Allows a host for this task and those that continue it; a running one can connect at once. */
+  approveHost(id: string, host: string): Promise<Task>;
   /** Lets tasks that wait for this reason try again now. */
   wake(reason: WaitReason): Promise<void>;
   metrics(repositoryIds?: string[]): Promise<LlmMetrics>;

@@ -1,5 +1,32 @@
+import type { Generated } from 'kysely';
+import type { InboxItem } from '../../model/index.js';
 import type { Migration } from '../columns.js';
 
-export type InboxTables = Record<never, never>;
+export interface InboxTables {
+  inbox: {
+    id: Generated<number>;
+    key: string;
+    at: number;
+    severity: InboxItem['severity'];
+    title: string;
+    body: string;
+    task_id: string | null;
+    repository_id: string | null;
+    terminal_reason: string | null;
+    read_at: number | null;
+  };
+}
 
-export const createInboxTables: Migration = async () => {};
+export const createInboxTables: Migration = async ({ countedTable }) => {
+  await countedTable('inbox')
+    .addColumn('key', 'text', (column) => column.notNull().unique())
+    .addColumn('at', 'bigint', (column) => column.notNull())
+    .addColumn('severity', 'text', (column) => column.notNull())
+    .addColumn('title', 'text', (column) => column.notNull())
+    .addColumn('body', 'text', (column) => column.notNull())
+    .addColumn('task_id', 'text')
+    .addColumn('repository_id', 'text')
+    .addColumn('terminal_reason', 'text')
+    .addColumn('read_at', 'bigint')
+    .execute();
+};

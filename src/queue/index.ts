@@ -1,0 +1,2 @@
+export { createInProcessQueue } from './in-process.js';
+export type { Queue } from './types.js';
