@@ -1,1 +1,2 @@
+export { createSandboxes, sandboxVariables } from './registry.js';
 export type * from './types.js';

@@ -68,3 +68,10 @@ export interface SandboxProvider {
   /** Removes the processes, containers, sockets and folders that dead workers of this data directory left. */
   sweep(): Promise<void>;
 }
+
+export interface Sandboxes {
+  /** `PROPR_SANDBOX` when no name is given. Throws `invalid_config` for an unknown one. */
+  get(name?: string): SandboxProvider;
+  /** Sweeps after every kind of sandbox. Failures are logged. */
+  sweep(): Promise<void>;
+}

@@ -1,0 +1,79 @@
+import { writeFileSync } from 'node:fs';
+import type { Environment, Logger } from '../config/index.js';
+import { type Mount, messageOf, PullwrightError } from '../model/index.js';
+import { serveDoors } from './doors.js';
+import { lastWords } from './host.js';
+import { EGRESS_DIR } from './launcher/protocol.mjs';
+import { makeMountPoints, removeMountPoints, requestedMounts } from './mounts.js';
+import { handOver, takeBack } from './ownership.js';
+import type { RunFolder, RunFolders } from './run-folders.js';
+import { type Enclosure, Session } from './session.js';
+import type { Sandbox, SandboxSpec } from './types.js';
+
+export interface ProviderContext {
+  environment: Environment;
+  logger: Logger;
+  folders: RunFolders;
+}
+
+/** The part of starting a sandbox that differs between implementations. */
+export interface Recipe {
+  /** All mounts in order, given those that every sandbox has. */
+  mounts(common: Mount[], folder: RunFolder): Mount[];
+  enclose(mounts: Mount[], folder: RunFolder): Enclosure;
+}
+
+export async function startSandbox(context: ProviderContext, spec: SandboxSpec, recipe: Recipe): Promise<Sandbox> {
+  const logger = context.logger.child({ runId: spec.runId });
+  const undo: (() => unknown)[] = [];
+  let closing: Promise<void> | undefined;
+  const close = () => {
+    closing ??= undoAll(undo, logger);
+    return closing;
+  };
+
+  try {
+    const enclosure = await prepare(context.folders, spec, recipe, undo);
+    const session = new Session(enclosure, spec.leaseMs, (reason) => {
+      logger.warn({ reason }, 'the sandbox ended by itself');
+    });
+    undo.push(enclosure.destroy, () => session.end());
+    if (await session.started) return { exec: (command) => session.exec(command), close };
+    throw new PullwrightError('sandbox_unavailable', enclosure.explain(session.errorOutput));
+  } catch (error) {
+    await close();
+    if (error instanceof PullwrightError) throw error;
+    const message = `The sandbox could not be prepared (${lastWords(messageOf(error))}); run "pullwright doctor".`;
+    throw new PullwrightError('sandbox_unavailable', message, { cause: error });
+  }
+}
+
+async function prepare(folders: RunFolders, spec: SandboxSpec, recipe: Recipe, undo: (() => unknown)[]) {
+  const requested = requestedMounts(spec);
+  const writable = requested.filter((mount) => mount.writable).map(({ source }) => source);
+  const folder = folders.create(spec.runId);
+  undo.push(() => folders.remove(folder));
+  undo.push(await serveDoors(folder.egress, spec.doors));
+  writeFileSync(folder.manifest, writable.join('\0'));
+
+  const mounts = recipe.mounts([...requested, { source: folder.egress, target: EGRESS_DIR, writable: false }], folder);
+  const mountPoints: string[] = [];
+  undo.push(
+    () => removeMountPoints(mountPoints),
+    () => takeBack(writable),
+  );
+  makeMountPoints(mounts, mountPoints);
+  await handOver(writable);
+  return recipe.enclose(mounts, folder);
+}
+
+/** A step that fails must not keep the caller from saving the work; what it leaves is swept later. */
+async function undoAll(steps: (() => unknown)[], logger: Logger): Promise<void> {
+  for (const step of steps.toReversed()) {
+    try {
+      await step();
+    } catch (error) {
+      logger.warn({ error: messageOf(error) }, 'could not clean up after a sandbox');
+    }
+  }
+}

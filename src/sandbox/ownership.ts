@@ -1,0 +1,29 @@
+import { statSync } from 'node:fs';
+import { runTool } from './host.js';
+
+/** Who a root service's agents are. Neither Debian nor systemd gives this id to an account. */
+const DEDICATED_ID = 60999;
+
+export const serviceIsRoot = () => process.getuid?.() === 0;
+
+/** The agent's ids, as the host sees them. */
+export function agentUser(): { uid: number; gid: number } {
+  return { uid: process.getuid?.() || DEDICATED_ID, gid: (!serviceIsRoot() && process.getgid?.()) || DEDICATED_ID };
+}
+
+/** Gives the agent what root has written there. No link is followed, and what is the agent's already is not touched. */
+export async function handOver(paths: string[]): Promise<void> {
+  if (!serviceIsRoot()) return;
+  const owners = new Set([0, ...paths.map((path) => statSync(path).uid)]);
+  owners.delete(DEDICATED_ID);
+  for (const owner of owners) {
+    await runTool('chown', ['-RPh', `--from=+${owner}`, `+${DEDICATED_ID}:+${DEDICATED_ID}`, '--', ...paths]);
+  }
+}
+
+/** Undoes an agent's `chmod 000`, which would keep an ordinary user from saving or deleting the files. */
+export async function takeBack(paths: string[]): Promise<void> {
+  if (serviceIsRoot() || paths.length === 0) return;
+  const locked = '( -type d ! -perm -u=rwx -o -type f ! -perm -u=r )'.split(' ');
+  await runTool('find', ['-P', ...paths, ...locked, '-prune', '-exec', 'chmod', '-R', 'u+rwX', '{}', '+']);
+}

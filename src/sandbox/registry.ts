@@ -1,0 +1,39 @@
+import { type Environment, type Logger, variable } from '../config/index.js';
+import { messageOf, PullwrightError } from '../model/index.js';
+import { bubblewrapVariables, createBubblewrap } from './bubblewrap/index.js';
+import type { ProviderContext } from './lifecycle.js';
+import { RunFolders } from './run-folders.js';
+import type { Sandboxes, SandboxProvider } from './types.js';
+import { commonVariables } from './variables.js';
+
+const implementations: Record<string, (context: ProviderContext) => SandboxProvider> = {
+  bubblewrap: createBubblewrap,
+};
+
+export const sandboxNames = Object.keys(implementations);
+
+export const sandboxVariables = {
+  PROPR_SANDBOX: variable.choice('The sandbox that agents run in.', sandboxNames, 'bubblewrap'),
+  ...commonVariables,
+  ...bubblewrapVariables,
+};
+
+export function createSandboxes({ environment, logger }: { environment: Environment; logger: Logger }): Sandboxes {
+  const { PROPR_SANDBOX } = environment.read(sandboxVariables);
+  const context = { environment, logger, folders: new RunFolders(environment) };
+  const providers = new Map(Object.entries(implementations).map(([name, create]) => [name, create(context)]));
+  return {
+    get(name = PROPR_SANDBOX) {
+      const provider = providers.get(name.trim().toLowerCase());
+      if (provider) return provider;
+      throw new PullwrightError('invalid_config', `There is no sandbox "${name}"; use ${sandboxNames.join(' or ')}.`);
+    },
+    async sweep() {
+      for (const provider of providers.values()) {
+        await provider.sweep().catch((error) => {
+          logger.warn({ sandbox: provider.name, error: messageOf(error) }, 'could not sweep what dead workers left');
+        });
+      }
+    },
+  };
+}
