@@ -1,1 +1,3 @@
+export { createAccounts } from './accounts.js';
+export { loginToAgent } from './login-command.js';
 export type * from './types.js';

@@ -13,6 +13,8 @@ export interface Routing {
 export interface AgentChoice {
   agent: string;
   command?: string;
+  /** The run's model. An agent with several providers picks its key or its login by it. */
+  model?: string | null;
 }
 
 /** What the pipeline must know before it spends anything on a run. */

@@ -1,0 +1,160 @@
+import { type Adapters, agentVariables, configureAdapters, serviceUpstreams } from '../agents/index.js';
+import type { Environment, Logger } from '../config/index.js';
+import { type AgentAccount, type AgentAccountInput, type Finding, PullwrightError } from '../model/index.js';
+import type { Database, Vault } from '../store/index.js';
+import { type Account, redacted, withAlias } from './account.js';
+import { credentialsRemedy, findLogin } from './credentials.js';
+import { diagnose } from './diagnose.js';
+import { added, removed, replaced, updated } from './editing.js';
+import { copyConfig, LoginCopy } from './logins.js';
+import { type HasProgram, Roster } from './roster.js';
+import { findAgent, listsModel, routeLabel, routeTo } from './routing.js';
+import { AccountStorage } from './storage.js';
+import type { Accounts, AgentChoice, AgentProfile, OpenAgent, Routing } from './types.js';
+
+interface Dependencies {
+  db: Database;
+  vault: Vault;
+  environment: Environment;
+  logger: Logger;
+  hasProgram: HasProgram;
+}
+
+/** Throws `invalid_config` for a wrong variable of any agent. */
+export function createAccounts(dependencies: Dependencies): Accounts {
+  serviceUpstreams(dependencies.environment);
+  return new AgentAccounts(dependencies);
+}
+
+const ownSecrets = ({ envVars, providerKey }: Account) =>
+  [...Object.values(envVars), providerKey ?? ''].filter(Boolean);
+
+class AgentAccounts implements Accounts {
+  private readonly adapters: Adapters;
+  private readonly storage: AccountStorage;
+  private readonly roster: Roster;
+  private readonly environment: Environment;
+  private readonly logger: Logger;
+
+  constructor({ db, vault, environment, logger, hasProgram }: Dependencies) {
+    this.adapters = configureAdapters(environment);
+    this.storage = new AccountStorage(db, vault);
+    this.roster = new Roster(this.storage, this.adapters, environment, hasProgram);
+    this.environment = environment;
+    this.logger = logger;
+  }
+
+  async list(): Promise<AgentAccount[]> {
+    return (await this.roster.present()).map(redacted);
+  }
+
+  async replaceAll(agents: AgentAccountInput[]): Promise<AgentAccount[]> {
+    await this.storage.change((stored) => replaced(stored, agents, this.adapters));
+    return this.list();
+  }
+
+  async add(agent: AgentAccountInput): Promise<AgentAccount> {
+    await this.storage.change((stored) => added(stored, agent, this.adapters));
+    return redacted(await this.named(agent.alias));
+  }
+
+  async update(alias: string, changes: Partial<AgentAccountInput>): Promise<AgentAccount> {
+    const found = await this.named(alias);
+    await this.storage.change((stored) => updated(stored, withAlias(stored, alias) ?? found, changes, this.adapters));
+    return redacted(await this.named(changes.alias ?? alias));
+  }
+
+  async remove(alias: string): Promise<void> {
+    const account = await this.named(alias);
+    await this.storage.change((stored) => removed(stored, account, this.adapters));
+  }
+
+  async route({ agent, model }: { agent?: string | null; model?: string | null }): Promise<Routing> {
+    const present = await this.roster.present();
+    if (agent?.trim()) {
+      const account = withAlias(present, agent) ?? this.roster.oneOff(agent) ?? findAgent(present, agent);
+      if (!account?.enabled) throw this.roster.unknown(agent, present);
+      return routeTo(account, model);
+    }
+    const ranked = await this.roster.ranked(present);
+    const account = ranked.find((candidate) => model && listsModel(candidate, model)) ?? ranked[0];
+    if (account) return routeTo(account, model);
+    throw new PullwrightError(
+      'unknown_agent',
+      'There is no agent; install a CLI (`pullwright doctor` says how), or add one with `pullwright agent add`.',
+    );
+  }
+
+  async routeLabel(name: string): Promise<Routing> {
+    return routeLabel(await this.roster.ranked(await this.roster.present()), name);
+  }
+
+  async profile(choice: AgentChoice): Promise<AgentProfile> {
+    return (await this.resolve(choice)).profile;
+  }
+
+  async open(choice: AgentChoice, home: string): Promise<OpenAgent> {
+    const { account, adapter, credentials, profile } = await this.resolve(choice);
+    const { upstreams, login, config } = credentials;
+    await copyConfig(config, home);
+    const copy = login && new LoginCopy(login, home, this.logger);
+    await copy?.open();
+    const keys = upstreams.flatMap(({ key }) => key ?? []);
+    return {
+      ...profile,
+      programs: adapter.cli ? [adapter.cli.program] : [],
+      image: account.dockerImage,
+      hosts: adapter.hosts,
+      upstreams,
+      env: account.envVars,
+      secrets: async () => [...new Set([...ownSecrets(account), ...keys, ...((await copy?.secrets()) ?? [])])],
+      launch: (request) => adapter.launch(request, { command: account.command, env: account.envVars, home }),
+      close: async () => copy?.close(),
+    };
+  }
+
+  async secrets(): Promise<string[]> {
+    const accounts = await this.roster.possible();
+    const logins = await Promise.all(accounts.map((account) => findLogin(this.roster.subject(account))));
+    const tokens = logins.flatMap(({ login }) => login?.facts.secrets ?? []);
+    return [...new Set([...this.environment.secrets(agentVariables), ...accounts.flatMap(ownSecrets), ...tokens])];
+  }
+
+  async diagnose(): Promise<Finding[]> {
+    const accounts = (await this.roster.possible()).filter(({ enabled }) => enabled);
+    const examined = accounts.map(async (account) => ({
+      ...this.roster.subject(account),
+      installed: await this.roster.isInstalled(account),
+      credentials: await this.roster.credentials(account),
+    }));
+    return diagnose(await Promise.all(examined));
+  }
+
+  private async named(alias: string): Promise<Account> {
+    const account = withAlias(await this.storage.load(), alias) ?? withAlias(await this.roster.present(), alias);
+    if (account) return account;
+    throw new PullwrightError('not_found', `There is no agent "${alias}"; \`pullwright agent list\` shows them.`);
+  }
+
+  private async resolve(choice: AgentChoice) {
+    const account = await this.roster.chosen(choice);
+    const { adapter } = this.roster.subject(account);
+    const credentials = await this.roster.credentials(account, choice.model ?? account.defaultModel);
+    if (!credentials) {
+      const remedy = credentialsRemedy(account, adapter);
+      throw new PullwrightError('agent_unavailable', `${account.alias} has neither a key nor a login; ${remedy}.`);
+    }
+    const fallback = account.fallbackAgent ? withAlias(await this.roster.present(), account.fallbackAgent) : undefined;
+    const profile: AgentProfile = {
+      alias: account.alias,
+      type: account.type,
+      billing: credentials.billing,
+      accountKey: credentials.accountKey,
+      exclusive: credentials.login?.facts.rotates ?? false,
+      fallback: fallback?.enabled ? routeTo(fallback) : null,
+      readsAgentsMd: adapter.readsAgentsMd,
+      timeoutMs: adapter.timeoutMs,
+    };
+    return { account, adapter, credentials, profile };
+  }
+}

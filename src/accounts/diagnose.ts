@@ -1,0 +1,45 @@
+import type { AgentAdapter } from '../agents/index.js';
+import type { Finding } from '../model/index.js';
+import type { Account } from './account.js';
+import { type Credentials, credentialsRemedy } from './credentials.js';
+
+const BILLING = { key: 'Bills a key', subscription: 'Bills a subscription', none: 'Bills nothing' };
+
+export interface Examined {
+  account: Account;
+  adapter: AgentAdapter;
+  installed: boolean;
+  credentials: Credentials | null;
+}
+
+export function diagnose(agents: Examined[]): Finding[] {
+  const findings = agents.map(findingOf);
+  if (findings.some(({ status }) => status === 'ok')) return findings;
+  const remedy = 'Install a CLI and give it a key or login, or use `pullwright agent add`.';
+  return [...findings, { subject: 'agents', status: 'warning', detail: 'No agent is ready to work.', remedy }];
+}
+
+function findingOf({ account, adapter, installed, credentials }: Examined): Finding {
+  const subject = `agent ${account.alias}`;
+  // Nobody needs every CLI: only an agent that was asked for can be a problem.
+  const status = account.discovered ? 'warning' : 'problem';
+  if (adapter.cli && !installed) {
+    const { title, installCommand } = adapter.cli;
+    return { subject, status, detail: `${title} is not installed.`, remedy: `Install it with \`${installCommand}\`.` };
+  }
+  if (!credentials) {
+    const remedy = `To use it, ${credentialsRemedy(account, adapter)}.`;
+    return { subject, status, detail: 'It has neither a key nor a login.', remedy };
+  }
+  if (!adapter.cli && credentials.billing === 'none') {
+    return { subject, status: 'ok', detail: 'Runs its own command; what that spends is not metered.' };
+  }
+  const turns = credentials.login?.facts.rotates
+    ? " That login runs one task at a time, since two runs would spend each other's refresh token."
+    : '';
+  return {
+    subject,
+    status: 'ok',
+    detail: `${BILLING[credentials.billing]}: it uses ${credentials.description}.${turns}`,
+  };
+}

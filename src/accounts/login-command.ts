@@ -1,0 +1,49 @@
+import { mkdir } from 'node:fs/promises';
+import { configureAdapters } from '../agents/index.js';
+import type { Environment } from '../config/index.js';
+import { type AgentAccount, PullwrightError } from '../model/index.js';
+import { adapterOf } from './account.js';
+import { checkConfigPath, managedDir, resolveConfigPath } from './folders.js';
+import { readLogin } from './logins.js';
+
+/** What a login needs of the user's session. Keys are left out: with one, a CLI may see no need to log in. */
+const PASSED_ON =
+  /^(PATH|HOME|USER|TMPDIR|(COLOR)?TERM|LANG|LC_\w+|SSH_\w+|\w+_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_\w+)$/i;
+
+/** Runs the CLI's own login on this terminal. Later runs of the account find it in `configPath` by themselves. */
+export async function loginToAgent(options: {
+  account: AgentAccount;
+  environment: Environment;
+}): Promise<{ configPath: string }> {
+  const { account, environment } = options;
+  const { cli, login } = adapterOf(configureAdapters(environment), account.type);
+  if (!cli || !login) {
+    throw new PullwrightError('invalid_input', `${account.alias} has no login; give it variables or a provider key.`);
+  }
+  if (account.configPath) checkConfigPath(account.configPath, account.id);
+  const dir = account.configPath
+    ? resolveConfigPath(environment, account.configPath)
+    : managedDir(environment, account.id);
+  await mkdir(dir, { recursive: true, mode: 0o700 });
+  const {
+    argv: [program, ...args],
+    env,
+  } = login.command(dir);
+  const session = Object.fromEntries(Object.entries(environment.raw).filter(([name]) => PASSED_ON.test(name)));
+  const { execa } = await import('execa');
+  const result = await execa(program, args, {
+    cwd: dir,
+    env: { ...session, ...env },
+    extendEnv: false,
+    stdio: 'inherit',
+    reject: false,
+  });
+  if (result.code === 'ENOENT') {
+    const message = `${cli.title} is not installed; install it with \`${cli.installCommand}\`.`;
+    throw new PullwrightError('agent_unavailable', message);
+  }
+  if (result.failed || !(await readLogin(login, dir, {}))) {
+    throw new PullwrightError('agent_unavailable', `${cli.title} saved no new login in ${dir}; run this again.`);
+  }
+  return { configPath: dir };
+}

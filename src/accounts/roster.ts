@@ -1,0 +1,94 @@
+import type { Adapters } from '../agents/index.js';
+import type { Environment } from '../config/index.js';
+import { PullwrightError } from '../model/index.js';
+import { type Account, adapterOf, implicitAccount, withAlias } from './account.js';
+import { findCredentials } from './credentials.js';
+import { findAgent } from './routing.js';
+import type { AccountStorage } from './storage.js';
+import type { AgentChoice } from './types.js';
+
+export type HasProgram = (program: string, image?: string) => Promise<boolean>;
+
+/** Which agents there are: the configured ones, and one for each installed CLI. */
+export class Roster {
+  constructor(
+    private readonly storage: AccountStorage,
+    private readonly adapters: Adapters,
+    private readonly environment: Environment,
+    private readonly hasProgram: HasProgram,
+  ) {}
+
+  subject(account: Account) {
+    return { account, adapter: adapterOf(this.adapters, account.type), environment: this.environment };
+  }
+
+  credentials(account: Account, model = account.defaultModel) {
+    return findCredentials(this.subject(account), model);
+  }
+
+  async isInstalled(account: Account): Promise<boolean> {
+    const { cli } = adapterOf(this.adapters, account.type);
+    return !cli || this.hasProgram(cli.program, account.dockerImage ?? undefined);
+  }
+
+  /** Also those whose CLI is missing. */
+  async possible(): Promise<Account[]> {
+    const configured = await this.storage.load();
+    const implicit = [...this.adapters]
+      .filter(([type, { cli }]) => cli && !withAlias(configured, type))
+      .map(([type, adapter]) => implicitAccount(type, adapter))
+      // A discovered agent that was renamed keeps its id.
+      .filter(({ id }) => !configured.some((account) => account.id === id));
+    return [...configured, ...implicit];
+  }
+
+  async present(): Promise<Account[]> {
+    const accounts = await this.possible();
+    const found = await Promise.all(accounts.map((account) => !account.discovered || this.isInstalled(account)));
+    return accounts.filter((_, index) => found[index]);
+  }
+
+  /** The enabled agents, the default first: the marked one, else one that can work, a configured one by preference. */
+  async ranked(accounts: Account[]): Promise<Account[]> {
+    const rank = async (account: Account) => {
+      if (account.default) return 0;
+      const credentials = await this.credentials(account);
+      if (!account.discovered) return credentials ? 1 : 3;
+      return credentials && credentials.billing !== 'none' ? 2 : 4;
+    };
+    const enabled = accounts.filter((account) => account.enabled);
+    const entries = await Promise.all(enabled.map(async (account) => ({ account, rank: await rank(account) })));
+    return entries.sort((a, b) => a.rank - b.rank).map(({ account }) => account);
+  }
+
+  /** The account of a type that has no CLI of its own, and so needs no installing. */
+  oneOff(name?: string): Account | undefined {
+    const entry = [...this.adapters].find(([type, { cli }]) => !cli && (name?.toLowerCase() ?? type) === type);
+    return entry && implicitAccount(...entry);
+  }
+
+  async chosen({ agent, command }: AgentChoice): Promise<Account> {
+    const accounts = await this.possible();
+    if (command?.trim()) {
+      const named = withAlias(accounts, agent);
+      const base = named?.command ? named : this.oneOff();
+      if (base) return { ...base, command };
+    }
+    const account = findAgent(accounts, agent);
+    if (account?.enabled) return account;
+    throw this.unknown(agent, await this.present());
+  }
+
+  unknown(name: string, present: Account[]): PullwrightError {
+    const sentence = (message: string) => new PullwrightError('unknown_agent', message);
+    if (withAlias(present, name)) return sentence(`The agent ${name} is disabled; enable it, or choose another.`);
+    const adapter = this.adapters.get(name.trim().toLowerCase());
+    if (adapter?.cli) {
+      return sentence(`${adapter.cli.title} is not installed; install it with \`${adapter.cli.installCommand}\`.`);
+    }
+    if (adapter) return sentence(`The ${name} agent needs a shell line; give one with --agent-command.`);
+    const aliases = present.filter(({ enabled }) => enabled).map(({ alias }) => alias);
+    const remedy = aliases.length > 0 ? `use one of ${aliases.join(', ')}` : 'add it with `pullwright agent add`';
+    return sentence(`There is no agent "${name}"; ${remedy}.`);
+  }
+}

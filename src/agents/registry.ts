@@ -1,0 +1,21 @@
+import type { Environment, Variables } from '../config/index.js';
+import type { AgentAdapter } from './adapter.js';
+import { claude } from './claude/index.js';
+import { command } from './command/index.js';
+import { providerVariables } from './providers.js';
+
+/** In the order in which an installed one becomes the default agent. */
+const agentTypes = [claude, command];
+
+export const agentVariables: Variables = Object.assign(
+  {},
+  providerVariables,
+  ...agentTypes.map((type) => type.variables),
+);
+
+export type Adapters = ReadonlyMap<string, AgentAdapter>;
+
+/** By type name. Throws `invalid_config` for a wrong variable. */
+export function configureAdapters(environment: Environment): Adapters {
+  return new Map(agentTypes.map((type) => [type.name, type.configure(environment)]));
+}
