@@ -1,1 +1,4 @@
+export { createForges } from './forges.js';
+export { forgeVariables } from './registry.js';
 export type * from './types.js';
+export { verifyWebhookSignature } from './webhooks.js';

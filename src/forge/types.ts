@@ -24,6 +24,8 @@ export interface Comment {
   id: number;
   url: string;
   body: string;
+  /** The hidden marker that it starts with: some Pullwright posted it, or someone copied that. Check the author too. */
+  marker: string | null;
   author: User | null;
   createdAt: number;
   updatedAt: number;
@@ -69,6 +71,7 @@ export interface Tracker {
   readonly maxBodyLength: number;
   /** Who we post as. */
   self(): Promise<User>;
+  /** Throws `forge_unauthorized`, with the remedy, where the forge will not tell. */
   canWrite(user: User): Promise<boolean>;
   /** Every open issue with this label, pull requests left out. */
   labelledIssues(label: string): Promise<Issue[]>;
@@ -76,7 +79,11 @@ export interface Tracker {
   issue(number: number): Promise<Issue | null>;
   /** Oldest first. */
   labelEvents(number: number): Promise<LabelEvent[]>;
-  /** Whether the title or body may have been changed after that time by someone without write access. */
+  /**
+   * Whether the title or body may have been changed at or after that time by someone without write access. A doubt is
+   * a yes; our own labels and comments never are. Ask once, when a label is first seen and before writing to the issue,
+   * and keep both the verdict and the text: in a private Gitea repository, a writer's later action hides an edit.
+   */
   editedByOutsiderSince(issue: Issue, since: number): Promise<boolean>;
   /** Oldest first. */
   comments(number: number): Promise<Comment[]>;
@@ -131,6 +138,8 @@ export interface WebhookHint {
 export interface Forges {
   /** Works out what a URL, `owner/name` or folder is, and checks that it can be reached. */
   locate(source: string, forge?: string): Promise<RepositoryAddress>;
+  /** What a source could mean, without asking any forge. Throws `invalid_input` for one that holds credentials. */
+  addresses(source: string): RepositoryAddress[];
   /** Makes no request. Throws `invalid_config` when that forge has no credentials. */
   open(address: RepositoryAddress): ForgeRepository;
   /** Reads a delivery whose signature was checked. Null for one that says nothing of a repository. */

@@ -1,1 +1,2 @@
+export { createRepos } from './repos.js';
 export type * from './types.js';

@@ -1,5 +1,34 @@
 import type { Migration } from '../columns.js';
 
-export type ReposTables = Record<never, never>;
+export interface ReposTables {
+  repositories: {
+    id: string;
+    forge: string;
+    name: string;
+    /** The name as it is compared: in lower case, unless it is a path. */
+    name_key: string;
+    source: string;
+    watched: number;
+    image: string | null;
+    port_forwards: string;
+    allowed_hosts: string;
+    added_at: number;
+  };
+}
 
-export const createReposTables: Migration = async () => {};
+export const createReposTables: Migration = async ({ db }) => {
+  await db.schema
+    .createTable('repositories')
+    .addColumn('id', 'text', (column) => column.primaryKey())
+    .addColumn('forge', 'text', (column) => column.notNull())
+    .addColumn('name', 'text', (column) => column.notNull())
+    .addColumn('name_key', 'text', (column) => column.notNull())
+    .addColumn('source', 'text', (column) => column.notNull())
+    .addColumn('watched', 'integer', (column) => column.notNull())
+    .addColumn('image', 'text')
+    .addColumn('port_forwards', 'text', (column) => column.notNull())
+    .addColumn('allowed_hosts', 'text', (column) => column.notNull())
+    .addColumn('added_at', 'bigint', (column) => column.notNull())
+    .addUniqueConstraint('repositories_address', ['forge', 'name_key'])
+    .execute();
+};

@@ -1,0 +1,59 @@
+import { refusedWith, tolerate } from '../rest/failures.js';
+import { cut } from '../rest/markers.js';
+import type { Scope } from '../rest/scope.js';
+import { toPullRequest, type WirePull } from '../rest/wire.js';
+import type { PullRequest, PullRequestDraft, PullRequests } from '../types.js';
+import { MAX_BODY_LENGTH } from './tracker.js';
+
+/** On Gitea a draft is a title that starts like this. */
+const DRAFT_PREFIX = /^(?:WIP:|\[WIP\])\s*/i;
+const MAX_TITLE_LENGTH = 255;
+
+export function giteaPullRequests(scope: Scope): PullRequests {
+  const read = (pull: WirePull): PullRequest => ({
+    ...toPullRequest(pull, scope),
+    title: pull.title.replace(DRAFT_PREFIX, ''),
+    draft: pull.draft ?? DRAFT_PREFIX.test(pull.title),
+    // Once the branch is deleted, `ref` turns into refs/pull/N/head.
+    headBranch: pull.head.label || pull.head.ref,
+  });
+
+  /** The lookup by branch gives only one, which may be closed or miss one whose base was changed. */
+  async function existing({ baseBranch, headBranch }: PullRequestDraft): Promise<WirePull | null> {
+    const open = await scope.list<WirePull>('/pulls', { state: 'open' });
+    const ours = open.find((pull) => !read(pull).fork && pull.head.ref === headBranch);
+    return ours ?? scope.find<WirePull>('/pulls/{base}/{+head}', { base: baseBranch, head: escapePath(headBranch) });
+  }
+
+  async function ensure(draft: PullRequestDraft, mayLookAgain = true): Promise<PullRequest> {
+    const title = cut(`${draft.draft ? 'WIP: ' : ''}${draft.title.replace(DRAFT_PREFIX, '')}`, MAX_TITLE_LENGTH);
+    const text = { title, body: cut(draft.body, MAX_BODY_LENGTH) };
+    const pull = await existing(draft);
+    if (pull && (pull.state !== 'open' || (pull.title === text.title && pull.body === text.body))) return read(pull);
+    if (pull) return read(await scope.write('PATCH', '/pulls/{number}', { number: pull.number, ...text }));
+    try {
+      return read(await scope.write('POST', '/pulls', { head: draft.headBranch, base: draft.baseBranch, ...text }));
+    } catch (error) {
+      if (mayLookAgain && refusedWith(error, 409)) return ensure(draft, false);
+      throw error;
+    }
+  }
+
+  return {
+    async get(number) {
+      const pull = await scope.find<WirePull>('/pulls/{number}', { number });
+      return pull && read(pull);
+    },
+    ensure: (draft) => scope.inTurn(`pull ${draft.headBranch}`, () => ensure(draft)),
+    async requestReview(number, login) {
+      await scope
+        .write('POST', '/pulls/{number}/requested_reviewers', { number, reviewers: [login] })
+        .catch(tolerate(404, 422));
+    },
+    async setCommitStatus(sha, { context, state, description, url }) {
+      await scope.write('POST', '/statuses/{sha}', { sha, context, state, description, target_url: url });
+    },
+  };
+}
+
+const escapePath = (path: string) => path.split('/').map(encodeURIComponent).join('/');

@@ -1,0 +1,31 @@
+import { commentsOf } from '../rest/comments.js';
+import type { Scope } from '../rest/scope.js';
+import { toIssue, toUser, type WireIssue } from '../rest/wire.js';
+import type { Tracker } from '../types.js';
+import { editedByOutsiderSince } from './edits.js';
+import { giteaLabels } from './labels.js';
+import { timeline } from './timeline.js';
+
+/** Gitea states no limit; GitHub's keeps a body readable. */
+export const MAX_BODY_LENGTH = 65_536;
+
+export function giteaTracker(scope: Scope, canWrite: Tracker['canWrite']): Tracker {
+  return {
+    maxBodyLength: MAX_BODY_LENGTH,
+    self: scope.self,
+    canWrite,
+    ...commentsOf(scope, MAX_BODY_LENGTH),
+    ...giteaLabels(scope),
+    async issue(number) {
+      const found = await scope.find<WireIssue>('/issues/{number}', { number });
+      return found && toIssue(found);
+    },
+    labelEvents: async (number) =>
+      (await timeline(scope, number)).flatMap(({ id, type, label, body, user, created_at }) =>
+        type === 'label' && label
+          ? { id: String(id), label: label.name, added: body === '1', actor: toUser(user), at: Date.parse(created_at) }
+          : [],
+      ),
+    editedByOutsiderSince: (issue, since) => editedByOutsiderSince(scope, canWrite, issue, since),
+  };
+}

@@ -1,0 +1,94 @@
+import { commentsOf } from '../rest/comments.js';
+import { refusedWith, tolerate } from '../rest/failures.js';
+import { cut } from '../rest/markers.js';
+import type { Scope } from '../rest/scope.js';
+import {
+  sameName,
+  toIssue,
+  toUser,
+  type WireIssue,
+  type WireRepository,
+  type WireUser,
+  withLabel,
+} from '../rest/wire.js';
+import type { Tracker } from '../types.js';
+import { bodyEditorsSince } from './edits.js';
+
+export const MAX_BODY_LENGTH = 65_536;
+const MAX_LABEL_DESCRIPTION_LENGTH = 100;
+
+interface IssueEvent {
+  id: number;
+  event: string;
+  actor: WireUser;
+  label?: { name: string };
+  created_at: string;
+}
+
+export function githubTracker(scope: Scope): Tracker {
+  const events = (number: number) => scope.list<IssueEvent>('/issues/{issue_number}/events', { issue_number: number });
+
+  async function mayWrite(username: string): Promise<boolean> {
+    const found = await scope.find<{ permission: string }>('/collaborators/{username}/permission', { username });
+    return found?.permission === 'write' || found?.permission === 'admin';
+  }
+
+  /** A transferred issue redirects to its new repository, and so does every issue of a renamed one. */
+  async function wasTransferred({ html_url }: WireIssue): Promise<boolean> {
+    const isIn = (name: string) => html_url.toLowerCase().includes(`/${name.toLowerCase()}/`);
+    return !isIn(scope.name) && !isIn((await scope.get<WireRepository>('')).full_name);
+  }
+
+  return {
+    maxBodyLength: MAX_BODY_LENGTH,
+    self: scope.self,
+    canWrite: (user) => mayWrite(user.login),
+    ...commentsOf(scope, MAX_BODY_LENGTH),
+    async labelledIssues(label) {
+      // A comma in the filter would separate two labels.
+      const filter = label.includes(',') ? {} : { labels: label };
+      return withLabel(await scope.list<WireIssue>('/issues', { state: 'open', ...filter }), label);
+    },
+    async issue(number) {
+      const found = await scope.find<WireIssue>('/issues/{issue_number}', { issue_number: number });
+      return found && !(await wasTransferred(found)) ? toIssue(found) : null;
+    },
+    labelEvents: async (number) =>
+      (await events(number)).flatMap(({ id, event, label, actor, created_at }) =>
+        label && (event === 'labeled' || event === 'unlabeled')
+          ? {
+              id: String(id),
+              label: label.name,
+              added: event === 'labeled',
+              actor: toUser(actor),
+              at: Date.parse(created_at),
+            }
+          : [],
+      ),
+    async editedByOutsiderSince({ number }, since) {
+      const renames = (await events(number)).filter(
+        (each) => each.event === 'renamed' && Date.parse(each.created_at) >= since,
+      );
+      const editors = [...renames.map(({ actor }) => actor?.login), ...(await bodyEditorsSince(scope, number, since))];
+      for (const login of new Set(editors)) if (!login || !(await mayWrite(login))) return true;
+      return false;
+    },
+    async ensureLabel(name, { color, description }) {
+      if (await scope.find('/labels/{name}', { name })) return;
+      const look = { color: color.replace(/^#/, ''), description: cut(description, MAX_LABEL_DESCRIPTION_LENGTH) };
+      await scope.write('POST', '/labels', { name, ...look }).catch((error: unknown) => {
+        if (!refusedWith(error, 422) || !error.detail.includes('already_exists')) throw error;
+      });
+    },
+    async changeLabels(number, { add, remove }) {
+      const path = '/issues/{issue_number}/labels';
+      const current = (await scope.list<{ name: string }>(path, { issue_number: number })).map(({ name }) => name);
+      const among = (names: string[], name: string) => names.some((each) => sameName(each, name));
+      const labels = add.filter((name) => !among(current, name));
+      if (labels.length > 0) await scope.write('POST', path, { issue_number: number, labels });
+      for (const name of current.filter((each) => among(remove, each) && !among(add, each))) {
+        await scope.write('DELETE', `${path}/{name}`, { issue_number: number, name }).catch(tolerate(404));
+      }
+    },
+  };
+}
