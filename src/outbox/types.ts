@@ -20,6 +20,8 @@ export interface Obligation {
   number: number;
   taskId: string | null;
   write: ForgeWrite;
+  /** A write equal to the last one of its topic is dropped. A comment's topic is its marker. */
+  topic?: string;
 }
 
 export interface Outbox {

@@ -1,5 +1,42 @@
+import type { Generated } from 'kysely';
 import type { Migration } from '../columns.js';
 
-export type OutboxTables = Record<never, never>;
+export interface OutboxTables {
+  /** Writes that the forge is still owed. */
+  outbox: {
+    id: Generated<number>;
+    repository_id: string;
+    number: number;
+    task_id: string | null;
+    topic: string | null;
+    write: string;
+    due_at: number;
+    failures: number;
+    rejections: number;
+  };
+  /** What was last asked for under each topic, and the comment that holds it. */
+  outbox_topics: { repository_id: string; number: number; topic: string; digest: string; comment_id: number | null };
+}
 
-export const createOutboxTables: Migration = async () => {};
+export const createOutboxTables: Migration = async ({ db, countedTable }) => {
+  await countedTable('outbox')
+    .addColumn('repository_id', 'text', (column) => column.notNull())
+    .addColumn('number', 'integer', (column) => column.notNull())
+    .addColumn('task_id', 'text')
+    .addColumn('topic', 'text')
+    .addColumn('write', 'text', (column) => column.notNull())
+    .addColumn('due_at', 'bigint', (column) => column.notNull())
+    .addColumn('failures', 'integer', (column) => column.notNull())
+    .addColumn('rejections', 'integer', (column) => column.notNull())
+    .execute();
+  await db.schema.createIndex('outbox_by_issue').on('outbox').columns(['repository_id', 'number', 'id']).execute();
+  await db.schema
+    .createTable('outbox_topics')
+    .addColumn('repository_id', 'text', (column) => column.notNull())
+    .addColumn('number', 'integer', (column) => column.notNull())
+    .addColumn('topic', 'text', (column) => column.notNull())
+    .addColumn('digest', 'text', (column) => column.notNull())
+    .addColumn('comment_id', 'bigint')
+    .addPrimaryKeyConstraint('outbox_topics_key', ['repository_id', 'number', 'topic'])
+    .execute();
+};

@@ -1,0 +1,87 @@
+import { isTransient, messageOf } from '../model/index.js';
+import { Lanes } from '../outbox/index.js';
+import type { Database, Tables } from '../store/index.js';
+import { lookAt } from './look.js';
+import type { IntakeParts, IssueKey } from './parts.js';
+
+const TICK_MS = 1000;
+/** About a quarter of an hour of tries. After that the poll finds whatever the delivery was about. */
+const MAX_FAILURES = 10;
+
+/** The stored requests to look at an issue. Each stays until that look has succeeded. */
+export class Deliveries {
+  private readonly lanes = new Lanes((err, lane) => this.parts.logger.error({ err, lane }, 'A delivery failed'));
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly parts: IntakeParts) {}
+
+  async add(db: Database, key: IssueKey): Promise<void> {
+    await db
+      .insertInto('deliveries')
+      .values({ ...key, revision: 0, due_at: 0, failures: 0 })
+      .onConflict((conflict) =>
+        conflict
+          .columns(['repository_id', 'number'])
+          .doUpdateSet((row) => ({ revision: row('deliveries.revision', '+', 1), due_at: 0, failures: 0 })),
+      )
+      .execute();
+    this.wake();
+  }
+
+  start(): void {
+    this.timer ??= setInterval(() => this.wake(), TICK_MS);
+    this.wake();
+  }
+
+  async stop(): Promise<void> {
+    clearInterval(this.timer);
+    this.timer = undefined;
+    await this.lanes.idle();
+  }
+
+  private due() {
+    return this.parts.db.selectFrom('deliveries').where('due_at', '<=', Date.now());
+  }
+
+  private wake(): void {
+    if (!this.timer) return;
+    void this.lanes.run('dispatch', async () => {
+      for (const { repository_id } of await this.due().select('repository_id').distinct().execute()) {
+        void this.lanes.run(repository_id, () => this.drain(repository_id));
+      }
+    });
+  }
+
+  private async drain(repositoryId: string): Promise<void> {
+    while (this.timer) {
+      const ofRepository = this.due().where('repository_id', '=', repositoryId);
+      const delivery = await ofRepository.selectAll().orderBy('revision').orderBy('number').executeTakeFirst();
+      if (!delivery) return;
+      await this.handle(delivery);
+    }
+  }
+
+  /** Matching on the revision keeps a delivery that arrived during the look. */
+  private async handle({ repository_id, number, revision, failures }: Tables['deliveries']): Promise<void> {
+    const { db, repos, logger } = this.parts;
+    const handled = { repository_id, number, revision };
+    try {
+      await lookAt(this.parts, await repos.get(repository_id), number);
+    } catch (error) {
+      logger.warn({ repositoryId: repository_id, number, failures }, `A delivery failed: ${messageOf(error)}`);
+      if (failures + 1 < MAX_FAILURES) {
+        const waitMs = Math.max(TICK_MS * 2 ** failures, (isTransient(error) && error.retryAfterMs) || 0);
+        await db
+          .updateTable('deliveries')
+          .set({ failures: failures + 1, due_at: Date.now() + Math.ceil(waitMs) })
+          .where((where) => where.and(handled))
+          .execute();
+        return;
+      }
+    }
+    await db
+      .deleteFrom('deliveries')
+      .where((where) => where.and(handled))
+      .execute();
+  }
+}

@@ -1,0 +1,45 @@
+import type { Environment } from '../config/index.js';
+import { People, sameLabel } from '../jobs/index.js';
+import { addRepository } from './add-repository.js';
+import { Deliveries } from './deliveries.js';
+import type { IntakeParts } from './parts.js';
+import { Poller } from './poller.js';
+import { submit } from './submit.js';
+import type { Intake } from './types.js';
+import { intakeVariables } from './variables.js';
+import { verifiedPayload } from './webhook.js';
+
+/** Behind webhooks, the poll only has to catch a delivery that was lost. */
+const WEBHOOK_POLL_FACTOR = 5;
+
+export function createIntake({
+  environment,
+  ...given
+}: Omit<IntakeParts, 'people' | 'triggers'> & { environment: Environment }): Intake {
+  const { POLLING_INTERVAL_MS, PRIMARY_PROCESSING_LABELS, GH_WEBHOOK_SECRET } = environment.read(intakeVariables);
+  const triggers = PRIMARY_PROCESSING_LABELS.filter(
+    (label, index, all) => all.findIndex((other) => sameLabel(other, label)) === index,
+  );
+  const parts = { ...given, triggers, people: new People(environment) };
+  const deliveries = new Deliveries(parts);
+  const poller = new Poller(parts, POLLING_INTERVAL_MS * (GH_WEBHOOK_SECRET ? WEBHOOK_POLL_FACTOR : 1));
+
+  return {
+    addRepository: (source, options) => addRepository(parts, deliveries, source, options),
+    submit: (submission) => submit(parts, submission),
+    async receiveWebhook(headers, body) {
+      const hint = parts.forges.readWebhook(headers, verifiedPayload(GH_WEBHOOK_SECRET, headers, body));
+      if (!hint || hint.number === null) return;
+      const repository = await parts.repos.at(hint.repository);
+      if (repository?.watched) await deliveries.add(parts.db, { repository_id: repository.id, number: hint.number });
+      else parts.logger.info(hint, 'Ignored a delivery for a repository that is not watched');
+    },
+    start() {
+      deliveries.start();
+      poller.start();
+    },
+    async stop() {
+      await Promise.all([deliveries.stop(), poller.stop()]);
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import type { Issue, LabelEvent } from '../forge/index.js';
+import { hasLabel, withdrawalReason } from '../jobs/index.js';
+import { activeStates, type Repository } from '../model/index.js';
+import type { Task, Tasks } from '../tasks/index.js';
+import { currentApplications } from './applications.js';
+import type { IntakeParts } from './parts.js';
+import { fingerprintOf, forgetSeen, markSeen } from './seen.js';
+import { considerApplication } from './start.js';
+
+export function activeIssueTasks(tasks: Tasks, repository: Repository, issueNumber?: number): Promise<Task[]> {
+  return tasks.list({
+    repositoryIds: [repository.id],
+    issueNumber,
+    jobType: 'processGitHubIssue',
+    states: activeStates,
+  });
+}
+
+/**
+ * Compares an issue with what is stored, and withdraws, starts or explains. Polls and webhooks both end here, and
+ * any number of calls is harmless. A failed read throws before anything is decided. While the issue still has the
+ * `settled` fingerprint, its timeline is not read.
+ */
+export async function lookAt(parts: IntakeParts, repository: Repository, number: number, settled?: string) {
+  const { db, repos, tasks, triggers } = parts;
+  const forge = repos.forge(repository);
+  const { tracker } = forge;
+  if (!tracker) return;
+  const key = { repository_id: repository.id, number };
+  const at = Date.now();
+  // Listed first: a task made after the forge was read must not be judged by that older reading.
+  const active = await activeIssueTasks(tasks, repository, number);
+  const issue = await tracker.issue(number);
+  if (issue?.isPullRequest) return;
+
+  if (!issue?.open || !triggers.some((trigger) => hasLabel(issue, trigger))) {
+    await withdraw(parts, active, issue, []);
+    return forgetSeen(db, key);
+  }
+  if (fingerprintOf(issue) === settled) return withdraw(parts, active, issue, []);
+
+  const events = await tracker.labelEvents(number);
+  await withdraw(parts, active, issue, events);
+  if (!repository.watched) return;
+  const { applications, complete } = currentApplications(issue, events, triggers);
+  for (const application of applications) {
+    await considerApplication(parts, { repository, forge, tracker, issue, key, application });
+  }
+  await markSeen(db, key, issue, { at, complete });
+}
+
+async function withdraw({ tasks, logger }: IntakeParts, active: Task[], issue: Issue | null, events: LabelEvent[]) {
+  for (const { id, correlationId } of active) {
+    // It may have published while the forge was being read.
+    const reason = withdrawalReason(await tasks.get(id), issue, events);
+    if (!reason) continue;
+    await tasks.cancel(id, reason);
+    logger.info({ taskId: id, correlationId, reason }, 'The issue no longer asks for this task');
+  }
+}

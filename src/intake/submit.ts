@@ -1,0 +1,64 @@
+import { createHash } from 'node:crypto';
+import { cut, type IssueInput } from '../jobs/index.js';
+import { PullwrightError } from '../model/index.js';
+import type { Task } from '../tasks/index.js';
+import type { IntakeParts } from './parts.js';
+import { readEffort } from './routing.js';
+import type { Submission } from './types.js';
+
+const MAX_INSTRUCTION_BYTES = 1024 * 1024;
+const TITLE_LIMIT = 255;
+
+/** Checks the agent and the base, and makes exactly one task. */
+export async function submit(
+  { tasks, repos, accounts }: Pick<IntakeParts, 'tasks' | 'repos' | 'accounts'>,
+  submission: Submission,
+): Promise<{ task: Task; created: boolean }> {
+  const { repository, overrides, idempotencyKey, requestedBy, reservedFor } = submission;
+  const request = readInstruction(submission.instruction);
+  const effort = submission.effort ? readEffort(submission.effort) : null;
+  const baseBranch = submission.baseBranch || null;
+  const routing = overrides?.agentCommand
+    ? { agent: 'command', model: submission.model ?? null }
+    : await accounts.route({ agent: submission.agent, model: submission.model });
+  if (baseBranch && !(await repos.forge(repository).branchExists(baseBranch))) {
+    throw new PullwrightError('unknown_branch', `${repository.name} has no branch "${baseBranch}"; name one it has.`);
+  }
+
+  const input: IssueInput = { request, digest: digestOf(submission) };
+  const result = await tasks.create({
+    jobType: 'processGitHubIssue',
+    repository,
+    title: cut(request.trimStart().split('\n', 1).join('').trim(), TITLE_LIMIT),
+    input,
+    ...routing,
+    baseBranch,
+    effort,
+    overrides,
+    requestedBy,
+    reservedFor,
+    idempotencyKey: idempotencyKey && `submission:${JSON.stringify([requestedBy, idempotencyKey])}`,
+  });
+  if (result.task.input.digest === input.digest) return result;
+  throw new PullwrightError('conflict', 'That idempotency key was used for another request; send a new key.');
+}
+
+function readInstruction(instruction: string): string {
+  if (Buffer.byteLength(instruction) > MAX_INSTRUCTION_BYTES) {
+    throw new PullwrightError('too_large', 'The instruction is over 1 MB; put long material in the repository.');
+  }
+  if (instruction.includes('\0')) {
+    throw new PullwrightError('invalid_input', 'The instruction is not text (it has a NUL byte); send it as UTF-8.');
+  }
+  if (instruction.trim() === '') {
+    throw new PullwrightError('invalid_input', 'The instruction is empty; say what should be changed.');
+  }
+  return instruction.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+}
+
+function digestOf({ repository, instruction, baseBranch, agent, model, effort, overrides = {} }: Submission): string {
+  const asked = [repository.id, instruction, baseBranch, agent, model, effort, overrides];
+  return createHash('sha256')
+    .update(JSON.stringify(asked, Object.keys(overrides).sort()))
+    .digest('hex');
+}

@@ -1,0 +1,85 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { CheckResult, Proof } from '../../model/index.js';
+import type { ForgeWrite } from '../../outbox/index.js';
+import { code, cut, fencedEnd, paragraphs } from './markdown.js';
+
+const OUTPUT_LIMIT = 3000;
+const SHORTEST_USEFUL_OUTPUT = 40;
+const DELETED_TESTS_SHOWN = 20;
+
+const passed = (check: CheckResult) => check.exitCode === 0 && !check.timedOut;
+
+function resultOf(check: CheckResult): string {
+  if (check.timedOut) return '❌ timed out';
+  if (check.exitCode === null) return '⚪ not run';
+  return passed(check) ? '✅ passed' : `❌ failed with exit code ${check.exitCode}`;
+}
+
+/** What the service itself ran on the published commit, in at most `limit` characters. Outputs shrink first. */
+export function proofSection(proof: Proof, limit: number): string {
+  const render = (outputLimit: number) =>
+    paragraphs(
+      '## Proof',
+      ...verdict(proof),
+      deletedTests(proof),
+      ...proof.checks.map((check) => checkDetails(check, outputLimit)),
+    );
+  for (let outputLimit = OUTPUT_LIMIT; outputLimit >= SHORTEST_USEFUL_OUTPUT; outputLimit >>= 1) {
+    const section = render(outputLimit);
+    if (section.length <= limit) return section;
+  }
+  return cut(render(0), limit);
+}
+
+function checkDetails(check: CheckResult, outputLimit: number): string {
+  const output = stripVTControlCharacters(check.output);
+  const shown = outputLimit > 0 && output.trim() !== '' && fencedEnd(output, outputLimit);
+  return paragraphs(
+    `${code(check.command)}: ${resultOf(check)}`,
+    shown && (passed(check) ? paragraphs('<details><summary>End of output</summary>', shown, '</details>') : shown),
+  );
+}
+
+function verdict({ status, repairRounds, baseFails, testsFailOnBase }: Proof): (string | false)[] {
+  if (status === 'none') {
+    return [
+      'This change was **not checked**: Pullwright ran no checks on it. They are listed under `validation` in ' +
+        '`.propr/workflow.yml` on the base branch.',
+    ];
+  }
+  return [
+    `Pullwright ran the repository's checks on this commit, in a clean sandbox: **${status}**.`,
+    repairRounds > 0 && `The agent had ${repairRounds} repair ${repairRounds === 1 ? 'round' : 'rounds'}.`,
+    baseFails === true && 'The checks fail on the base branch too, without this change.',
+    baseFails === false && 'The checks pass on the base branch, without this change.',
+    testsFailOnBase === true && "With only this change's tests applied, the checks fail on the base branch.",
+    testsFailOnBase === false &&
+      "With only this change's tests applied, the checks pass on the base branch: those tests do not need the change.",
+  ];
+}
+
+function deletedTests({ deletedTests: paths }: Proof): string | false {
+  const shown = paths.slice(0, DELETED_TESTS_SHOWN).map((path) => code(path));
+  const more = paths.length > shown.length ? ` and ${paths.length - shown.length} more` : '';
+  return paths.length > 0 && `**Deleted tests:** ${shown.join(', ')}${more}`;
+}
+
+/** GitHub refuses a longer description. */
+const STATUS_DESCRIPTION_LIMIT = 140;
+
+/** Null when nothing was checked: a green mark would claim a proof, and a pending one would never end. */
+export function proofStatus(proof: Proof, commit: string, url: string | null): ForgeWrite | null {
+  if (proof.status === 'none') return null;
+  const named = proof.status === 'passed' ? proof.checks : proof.checks.filter((check) => !passed(check));
+  const lead = proof.status === 'passed' ? 'Passed' : proof.baseFails ? 'Failed, as on the base' : 'Failed';
+  const description = `${lead}: ${named.map((check) => check.command).join('; ')}`;
+  return {
+    kind: 'commit_status',
+    commit,
+    context: 'pullwright/proof',
+    state: proof.status === 'passed' ? 'success' : 'failure',
+    // GitHub also refuses characters of four bytes here.
+    description: cut(description.replace(/[\s\u{10000}-\u{10ffff}]+/gu, ' '), STATUS_DESCRIPTION_LIMIT),
+    ...(url && { url }),
+  };
+}
