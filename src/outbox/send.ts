@@ -20,7 +20,7 @@ export async function send(db: Database, forge: ForgeRepository, pending: Pendin
   switch (write.kind) {
     case 'comment': {
       if (!tracker) return;
-      const body = fit(write.body, tracker.maxBodyLength - write.marker.length - MARKER_ROOM);
+      const body = cutToFit(write.body, tracker.maxBodyLength - write.marker.length - MARKER_ROOM);
       const knownId = await knownCommentId(db, pending);
       const { id } = await tracker.ensureComment(pending.number, write.marker, body, knownId);
       if (id !== knownId) await rememberCommentId(db, pending, id);
@@ -37,7 +37,7 @@ export async function send(db: Database, forge: ForgeRepository, pending: Pendin
   }
 }
 
-function fit(body: string, limit: number): string {
+function cutToFit(body: string, limit: number): string {
   if (body.length <= limit) return body;
   return body.slice(0, limit - CUT_NOTICE.length).replace(/[\ud800-\udbff]$/, '') + CUT_NOTICE;
 }
