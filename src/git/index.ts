@@ -1,1 +1,4 @@
+export { gitVariables } from './committer.js';
+export { createGit } from './git.js';
+export { isValidBranchName } from './names.js';
 export type * from './types.js';

@@ -80,9 +80,9 @@ export interface Git {
   mirror(repositoryId: string, remote: Remote): Mirror;
   /** Workspaces on this machine that were checked out and not released, by this process or one that died. */
   held(): Promise<{ repositoryId: string; taskId: string }[]>;
-  /** One of those, with its files as they were left; null if there is none. */
+  /** One of those (the oldest, if the task has several), with its files as they were left; null if there is none. */
   reopen(repositoryId: string, remote: Remote, taskId: string): Promise<Workspace | null>;
-  /** Collects garbage in idle mirrors, and removes spare workspaces and what dead processes left of forks. */
+  /** Collects garbage in idle mirrors, and removes day-old spare workspaces and what dead processes left of forks. */
   tidy(): Promise<void>;
   diagnose(): Promise<Finding[]>;
 }

@@ -1,0 +1,83 @@
+import { readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { PullwrightError } from '../model/index.js';
+import { writeRef } from './files.js';
+import type { Layout } from './layout.js';
+import { branchRef, digest } from './names.js';
+import type { Runner } from './runner.js';
+import { contact, localPath, remoteFailure, withRetries } from './transport.js';
+import type { Remote } from './types.js';
+
+export const FETCHED_REFS = 'refs/fetched';
+
+/** Fills one object store. Git fetches by commit and updates no ref, so it takes no lock. */
+export class Fetcher {
+  private readonly waiting = new Map<string, Promise<string | null>>();
+  private last: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly git: Runner,
+    private readonly layout: Layout,
+  ) {}
+
+  /** Callers share a fetch only until it starts, so nobody gets an answer older than their call. */
+  async branch(remote: Remote, branch: string): Promise<string | null> {
+    const ref = branchRef(branch);
+    const key = digest(`${remote.url} ${ref}`);
+    const waiting = this.waiting.get(key);
+    if (waiting) return waiting;
+    const turn = this.last.then(() => {
+      this.waiting.delete(key);
+      return withRetries(() => this.update(remote, ref, key));
+    });
+    this.waiting.set(key, turn);
+    this.last = turn.catch(() => {});
+    return turn;
+  }
+
+  async defaultBranch(remote: Remote): Promise<string> {
+    const listing = await withRetries(() => this.ask(remote, ['ls-remote', '--symref', '--', remote.url, 'HEAD']));
+    const branch = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
+    if (branch) return branch;
+    const problem = /\tHEAD$/m.test(listing)
+      ? 'is on no branch (its HEAD is detached); check out a branch, or name the base branch'
+      : 'has no commit on its default branch; make a first commit, or name another base branch';
+    throw new PullwrightError('unknown_branch', `${remote.url} ${problem}.`);
+  }
+
+  /** Only the commit and its history; nothing keeps them from being collected later. */
+  async commit(remote: Remote, commit: string): Promise<void> {
+    const options = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+    await this.ask(remote, ['fetch', ...options, '--', remote.url, commit]);
+  }
+
+  private async update(remote: Remote, ref: string, key: string): Promise<string | null> {
+    const listing = await this.ask(remote, ['ls-remote', '--heads', '--', remote.url, ref]);
+    const head = listing
+      .split('\n')
+      .find((line) => line.endsWith(`\t${ref}`))
+      ?.split('\t')[0];
+    const ours = `${FETCHED_REFS}/${key}`;
+    if (!head) {
+      await rm(join(this.git.gitDir, ours), { force: true });
+      return null;
+    }
+    const known = await readFile(join(this.git.gitDir, ours), 'utf8').catch(() => '');
+    if (known.trim() === head) return head;
+    await this.commit(remote, head);
+    writeRef(this.git.gitDir, ours, head);
+    return head;
+  }
+
+  private async ask(remote: Remote, args: string[]): Promise<string> {
+    this.layout.ensure();
+    const outcome = await contact(this.git, this.layout.localConfig, remote, args);
+    // Git only warns of this, and exits with 0.
+    if (/shallow roots are not allowed/.test(outcome.stderr)) {
+      const place = localPath(remote) ?? remote.url;
+      throw new PullwrightError('invalid_input', `${place} is a shallow clone; run "git fetch --unshallow" in it.`);
+    }
+    if (outcome.code !== 0) throw remoteFailure(remote, outcome);
+    return outcome.stdout.toString();
+  }
+}

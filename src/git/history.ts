@@ -1,0 +1,92 @@
+import { posix } from 'node:path';
+import type { Readable } from 'node:stream';
+import { PullwrightError } from '../model/index.js';
+import type { AddedLine } from '../secrets/index.js';
+import { objectId } from './names.js';
+import { parseAddedLines } from './patch.js';
+import { gitFailed, type Runner } from './runner.js';
+import type { FileChange, History } from './types.js';
+
+/** Room for the line that `cat-file --batch` prints before an object, which may quote a path. */
+const HEADER_BYTES = 8192;
+const PATCH = ['diff-tree', '-r', '-p', '-M', '--no-ext-diff', '--no-textconv'];
+
+export class GitHistory implements History {
+  constructor(protected readonly git: Runner) {}
+
+  async readFile(revision: string, path: string, maxBytes: number): Promise<Buffer | null> {
+    const inTree = posix.normalize(path);
+    if (/[\n\0]|^\.{0,2}\//.test(inTree)) return null;
+    const output = await this.git.limited(['cat-file', '--batch', '--follow-symlinks'], maxBytes + HEADER_BYTES, {
+      input: `${objectId(revision)}:${inTree}\n`,
+    });
+    if (output && !/^[0-9a-f]{40} blob /.test(output.toString('latin1', 0, 46))) return null;
+    const content = output?.subarray(output.indexOf('\n') + 1, -1);
+    if (content && content.length <= maxBytes) return content;
+    throw new PullwrightError('too_large', `${path} is larger than ${maxBytes} bytes; make it smaller.`);
+  }
+
+  async listFiles(revision: string): ReturnType<History['listFiles']> {
+    const records = await this.git.records(['ls-tree', '-r', '-l', '-z', objectId(revision)]);
+    return records.flatMap((record) => {
+      const [, blob, size, path] = /^\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(record) ?? [];
+      return blob && path ? [{ path, blob, size: Number(size) }] : [];
+    });
+  }
+
+  async changes(from: string, to: string): Promise<FileChange[]> {
+    const fields = await this.git.records(['diff-tree', '-r', '-z', '--name-status', objectId(from), objectId(to)]);
+    const statuses: Record<string, FileChange['status']> = { A: 'added', D: 'deleted' };
+    return pairs(fields).map(([letter, path]) => ({ path, status: statuses[letter] ?? 'modified' }));
+  }
+
+  async *addedLines(from: string[], to: string): AsyncGenerator<AddedLine> {
+    const [first = EMPTY_TREE, ...others] = from;
+    const since = (revision: string) =>
+      parseAddedLines(this.git.chunks([...PATCH, '--text', '-U0', objectId(revision), objectId(to)]));
+    const keyOf = ({ path, line }: AddedLine) => `${line}:${path}`;
+    const newToOthers: Set<string>[] = [];
+    for (const other of others) {
+      const keys = new Set<string>();
+      for await (const added of since(other)) keys.add(keyOf(added));
+      newToOthers.push(keys);
+    }
+    for await (const added of since(first)) {
+      if (newToOthers.every((keys) => keys.has(keyOf(added)))) yield added;
+    }
+  }
+
+  diff(from: string, to: string): Readable {
+    return this.git.stream([...PATCH, objectId(from), objectId(to)]);
+  }
+
+  async mergeBase(one: string, other: string): Promise<string | null> {
+    return (await mergeBases(this.git, one, other))[0] ?? null;
+  }
+
+  async log(commit: string, limit: number): ReturnType<History['log']> {
+    const format = '--format=%H%n%P%n%ae%n%B';
+    const records = await this.git.records(['log', '-z', format, `--max-count=${limit}`, objectId(commit), '--']);
+    return records.map((record) => {
+      const [id = '', parents = '', authorEmail = '', ...lines] = record.split('\n');
+      return { commit: id, parents: parents.split(' ').filter(Boolean), authorEmail, message: lines.join('\n').trim() };
+    });
+  }
+
+  async treeOf(commit: string): Promise<string> {
+    return this.git.text(['rev-parse', '--verify', `${objectId(commit)}^{tree}`]);
+  }
+}
+
+const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
+
+export async function mergeBases(git: Runner, one: string, other: string): Promise<string[]> {
+  const args = ['merge-base', '--all', objectId(one), objectId(other)];
+  const outcome = await git.attempt(args);
+  if (outcome.code !== 0 && outcome.code !== 1) throw gitFailed(args, outcome);
+  return outcome.stdout.toString().split('\n').filter(Boolean);
+}
+
+export function pairs(fields: string[]): [string, string][] {
+  return fields.flatMap((field, position) => (position % 2 ? [] : [[field, fields[position + 1] ?? '']]));
+}

@@ -1,0 +1,48 @@
+import { renameSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { writeRef } from './files.js';
+import { GitHistory } from './history.js';
+import { uniqueName } from './layout.js';
+import { branchRef, digest, objectId } from './names.js';
+import { acquire } from './pool.js';
+import type { Repository } from './repository.js';
+import { Slot } from './slot.js';
+import type { Mirror, Remote, Workspace } from './types.js';
+import { GitWorkspace } from './workspace.js';
+
+const pinsOf = (taskId: string) => `refs/pins/${digest(taskId)}`;
+
+export class GitMirror extends GitHistory implements Mirror {
+  constructor(
+    private readonly repository: Repository,
+    private readonly remote: Remote,
+  ) {
+    super(repository.git);
+  }
+
+  fetchBranch(branch: string, from = this.remote) {
+    return this.repository.fetcher.branch(from, branch);
+  }
+
+  defaultBranch() {
+    return this.repository.fetcher.defaultBranch(this.remote);
+  }
+
+  async checkout({ taskId, commit, branch }: Parameters<Mirror['checkout']>[0]): Promise<Workspace> {
+    const { id, layout } = this.repository;
+    branchRef(branch);
+    layout.ensure();
+    const occupancy = { repositoryId: id, taskId, branch, base: objectId(commit), published: commit };
+    const ready = await acquire(this.repository, occupancy);
+    // Only now is the commit known to exist: a ref to a missing one would fail every later fetch.
+    writeRef(layout.mirror, `${pinsOf(taskId)}/${commit}`, commit);
+    const slot = new Slot(join(layout.held, `${uniqueName()}-${digest(taskId)}`), this.git);
+    renameSync(ready.root, slot.root);
+    return new GitWorkspace(this.repository, this.remote, slot, occupancy);
+  }
+
+  async unpin(taskId: string): Promise<void> {
+    await rm(join(this.repository.layout.mirror, pinsOf(taskId)), { recursive: true, force: true });
+  }
+}

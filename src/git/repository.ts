@@ -1,0 +1,16 @@
+import type { Logger } from '../config/index.js';
+import type { Identity } from './committer.js';
+import type { Fetcher } from './fetcher.js';
+import type { Layout } from './layout.js';
+import type { Runner } from './runner.js';
+
+/** What the mirror and the workspaces of one repository share. */
+export interface Repository {
+  id: string;
+  layout: Layout;
+  /** Runs in the mirror. */
+  git: Runner;
+  fetcher: Fetcher;
+  identity: Identity;
+  logger: Logger;
+}

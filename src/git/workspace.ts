@@ -1,0 +1,93 @@
+import { posix } from 'node:path';
+import { type Mount, SANDBOX_WORKSPACE } from '../model/index.js';
+import { bundle, unbundle } from './bundles.js';
+import { createCommit } from './committer.js';
+import { GitHistory } from './history.js';
+import { objectId } from './names.js';
+import { acquire, recycle } from './pool.js';
+import { push } from './push.js';
+import type { Repository } from './repository.js';
+import type { Occupancy, Slot } from './slot.js';
+import { restore, snapshot } from './snapshot.js';
+import { isReachedWithoutLinks, submoduleMounts } from './submodules.js';
+import { writeThrowawayGit } from './throwaway.js';
+import { merge, overlay } from './trees.js';
+import type { Remote, Workspace } from './types.js';
+
+type Options<Method extends 'commit' | 'merge' | 'push'> = Parameters<Workspace[Method]>[0];
+
+export class GitWorkspace extends GitHistory implements Workspace {
+  readonly taskId: string;
+  readonly path: string;
+  readonly base: string;
+  private submodules: Mount[] | undefined;
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly remote: Remote,
+    private readonly slot: Slot,
+    private readonly occupancy: Occupancy,
+  ) {
+    super(slot.git);
+    this.taskId = occupancy.taskId;
+    this.path = slot.files;
+    this.base = occupancy.base;
+  }
+
+  async enter(): Promise<Mount[]> {
+    const stores = writeThrowawayGit(this.slot, this.repository, this.occupancy);
+    // From the published commit: an agent's edit of `.gitmodules` must not choose what the token reads.
+    const parent = { git: this.git, remote: this.remote, commit: this.occupancy.published, files: this.path };
+    this.submodules ??= await submoduleMounts(this.repository, parent);
+    const mounts: Mount[] = [];
+    for (const mount of this.submodules) {
+      const isNested = mounts.some(({ target }) => mount.target.startsWith(`${target}/`));
+      if (isNested || isReachedWithoutLinks(this.path, posix.relative(SANDBOX_WORKSPACE, mount.target))) {
+        mounts.push(mount);
+      }
+    }
+    return [...stores, ...mounts];
+  }
+
+  snapshot() {
+    return snapshot(this.slot);
+  }
+
+  restore(revision: string) {
+    return restore(this.slot, revision);
+  }
+
+  overlay(onto: string, from: string, paths: string[]) {
+    return overlay(this.slot, onto, from, paths);
+  }
+
+  commit(options: Options<'commit'>) {
+    return createCommit(this.git, this.repository.identity, options);
+  }
+
+  merge(options: Options<'merge'>) {
+    return merge(this.slot, options);
+  }
+
+  bundle(commits: string[], published: string[], maxBytes: number) {
+    return bundle(this.git, commits, published, maxBytes);
+  }
+
+  unbundle(bytes: Buffer) {
+    return unbundle(this.git, bytes);
+  }
+
+  async fork(commit: string): Promise<Workspace> {
+    const occupancy = { ...this.occupancy, base: objectId(commit) };
+    const slot = await acquire(this.repository, occupancy, this.slot.objects);
+    return new GitWorkspace(this.repository, this.remote, slot, occupancy);
+  }
+
+  push(options: Options<'push'>) {
+    return push(this.git, this.repository, { ...options, to: options.to ?? this.remote });
+  }
+
+  release() {
+    return recycle(this.repository, this.slot.root);
+  }
+}
