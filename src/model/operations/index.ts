@@ -1,1 +1,15 @@
-export {};
+export { type Client, createClient } from './client.js';
+export {
+  type ApiError,
+  apiErrorSchema,
+  MAX_PAGE_SIZE,
+  MAX_REQUEST_BYTES,
+  type Operation,
+  OWNER_TOKEN_FILE,
+  type Permission,
+  permissions,
+  placeOf,
+  type Route,
+  takesBody,
+} from './operation.js';
+export * from './table.js';

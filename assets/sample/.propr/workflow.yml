@@ -1,0 +1,2 @@
+validation:
+  - node --test

@@ -1,0 +1,37 @@
+import { type Permission, PullwrightError, permissions, type Route } from '../model/index.js';
+
+export interface Caller {
+  /** Their name on the forge, if they have one. */
+  login?: string;
+  permissions: readonly Permission[];
+  /** The repositories that they may see. Absent means all. */
+  repositoryIds?: string[];
+}
+
+/** Null when the request carries no valid credential. */
+export type Authenticate = (request: Request) => Promise<Caller | null>;
+
+export const owner: Caller = { permissions };
+const anonymous: Caller = { permissions: [], repositoryIds: [] };
+
+/** The caller, if they may use a route with this permission. */
+export function admit(caller: Caller | null, permission: Route['permission']): Caller {
+  if (permission === 'public') return caller ?? anonymous;
+  if (!caller) {
+    throw new PullwrightError(
+      'unauthenticated',
+      'The token is missing or wrong; send a valid one as "Authorization: Bearer", or set PROPR_API_TOKEN for the CLI.',
+    );
+  }
+  requirePermission(caller, permission);
+  return caller;
+}
+
+export function requirePermission(caller: Caller, permission: Permission): void {
+  if (caller.permissions.includes(permission)) return;
+  throw new PullwrightError('forbidden', `This needs the permission ${permission}; ask an administrator.`);
+}
+
+export function canSee(caller: Caller, repositoryId: string): boolean {
+  return caller.repositoryIds?.includes(repositoryId) ?? true;
+}

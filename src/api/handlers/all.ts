@@ -1,0 +1,23 @@
+import type { ApiParts, Handlers, RawHandlers } from '../types.js';
+import { agentHandlers } from './agents.js';
+import { inboxHandlers } from './inbox.js';
+import { instanceHandlers } from './instance.js';
+import { repositoryHandlers } from './repositories.js';
+import { settingHandlers } from './settings.js';
+import { taskHandlers } from './tasks.js';
+import { webhookHandlers } from './webhook.js';
+
+export function createHandlers(parts: ApiParts): Handlers {
+  return {
+    ...instanceHandlers(parts),
+    ...taskHandlers(parts),
+    ...repositoryHandlers(parts),
+    ...agentHandlers(parts),
+    ...settingHandlers(parts),
+    ...inboxHandlers(parts),
+  };
+}
+
+export function createRawHandlers(parts: ApiParts): RawHandlers {
+  return { ...webhookHandlers(parts) };
+}

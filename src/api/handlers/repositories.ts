@@ -1,0 +1,40 @@
+import { canSee } from '../caller.js';
+import type { ApiParts, Handlers } from '../types.js';
+import { visibleRepository } from './visible.js';
+
+export function repositoryHandlers({ repos, intake, redactor }: ApiParts) {
+  return {
+    async listRepositories(_, caller) {
+      return { repositories: (await repos.list()).filter(({ id }) => canSee(caller, id)) };
+    },
+
+    addRepository: ({ source, ...options }) => intake.addRepository(source, options),
+
+    getRepository: ({ repository }, caller) => visibleRepository(repos, caller, repository),
+
+    async updateRepository({ repository, ...changes }, caller) {
+      return repos.update((await visibleRepository(repos, caller, repository)).id, changes);
+    },
+
+    async removeRepository({ repository }, caller) {
+      await repos.remove((await visibleRepository(repos, caller, repository)).id);
+      return {};
+    },
+
+    async listRepositorySecrets({ repository }, caller) {
+      const secrets = await repos.secrets((await visibleRepository(repos, caller, repository)).id);
+      return { secrets: secrets.map(({ name, forAgent }) => ({ name, forAgent })) };
+    },
+
+    async setRepositorySecret({ repository, ...secret }, caller) {
+      await repos.setSecret((await visibleRepository(repos, caller, repository)).id, secret);
+      redactor.add(secret.value);
+      return { name: secret.name, forAgent: secret.forAgent };
+    },
+
+    async removeRepositorySecret({ repository, name }, caller) {
+      await repos.removeSecret((await visibleRepository(repos, caller, repository)).id, name);
+      return {};
+    },
+  } satisfies Partial<Handlers>;
+}

@@ -1,0 +1,49 @@
+import { requirePermission } from '../caller.js';
+import type { ApiParts, Handlers } from '../types.js';
+import { readPage } from './page.js';
+import { visibleRepository, visibleTask } from './visible.js';
+
+export function taskHandlers({ tasks, repos, intake, logs }: ApiParts) {
+  return {
+    async listTasks({ repository, state, limit, ...filter }, caller) {
+      const repositoryIds = repository
+        ? [(await visibleRepository(repos, caller, repository)).id]
+        : caller.repositoryIds;
+      const page = await readPage(limit, (limit) => tasks.list({ ...filter, repositoryIds, states: state, limit }));
+      return { tasks: page.rows, next: page.next };
+    },
+
+    async getTask({ id }, caller) {
+      return tasks.detail((await visibleTask(tasks, caller, id)).id);
+    },
+
+    async readTaskLog({ id, after }, caller) {
+      return logs.read((await visibleTask(tasks, caller, id)).id, after);
+    },
+
+    async submitTask({ repository, maxCostUsd, ...submission }, caller) {
+      const { task } = await intake.submit({
+        ...submission,
+        repository: await visibleRepository(repos, caller, repository),
+        overrides: maxCostUsd ? { maxCostUsd } : {},
+        requestedBy: caller.login,
+      });
+      return tasks.detail(task.id);
+    },
+
+    async stopTask({ id }, caller) {
+      const task = await visibleTask(tasks, caller, id);
+      await tasks.cancel(task.id, 'cancelled_by_user');
+      return tasks.detail(task.id);
+    },
+
+    async retryTask({ id, allowSecret, maxCostUsd }, caller) {
+      const task = await visibleTask(tasks, caller, id);
+      if (allowSecret) requirePermission(caller, 'tasks.allow_secret');
+      const options = { allowSecret, maxCostUsd: maxCostUsd || undefined, requestedBy: caller.login };
+      return tasks.detail((await tasks.retry(task.id, options)).id);
+    },
+
+    getLlmMetrics: (_, caller) => tasks.metrics(caller.repositoryIds),
+  } satisfies Partial<Handlers>;
+}

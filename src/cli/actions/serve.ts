@@ -1,0 +1,18 @@
+import { once } from 'node:events';
+import { Environment } from '../../config/index.js';
+import type { ServiceOptions } from '../../service/index.js';
+import { recordAddress } from '../connection.js';
+import { loadService } from '../linux.js';
+import { stopSignal } from '../signals.js';
+
+export async function serve(options: ServiceOptions): Promise<void> {
+  const { startService } = await loadService();
+  const environment = new Environment();
+  const stopRequested = once(stopSignal('Saving running work, which resumes at the next start…'), 'abort');
+  const service = await startService(environment, options);
+  const forgetAddress = service.url ? recordAddress(environment, service.url) : null;
+  process.stdout.write(service.url ? `Pullwright is listening on ${service.url}\n` : 'The worker is ready.\n');
+  await stopRequested;
+  await service.stop();
+  forgetAddress?.();
+}

@@ -1,0 +1,134 @@
+import { setTimeout } from 'node:timers/promises';
+import {
+  type Client,
+  isTerminal,
+  type LogEntry,
+  MAX_PAGE_SIZE,
+  PullwrightError,
+  type TaskDetail,
+  type TaskState,
+  type TaskSummary,
+  taskStateSchema,
+} from '../../model/index.js';
+import { connect } from '../connection.js';
+import { readPrompt, repositoryReference } from '../input.js';
+import { liveProgress } from '../progress.js';
+import { exitStatusOf, logText, statusText, taskDetailText, taskListText, taskText } from '../task-text.js';
+import { type JsonOption, print, printableJson, say, show } from '../terminal.js';
+
+const POLL_MS = 300;
+
+interface StartOptions extends JsonOption {
+  maxCost?: number;
+  wait?: boolean;
+}
+
+interface CreateOptions extends StartOptions {
+  base?: string;
+  agent?: string;
+  model?: string;
+  effort?: string;
+  idempotencyKey?: string;
+}
+
+export async function create(repo: string, prompt: string, options: CreateOptions): Promise<void> {
+  const { base: baseBranch, agent, model, effort, maxCost: maxCostUsd, idempotencyKey } = options;
+  const instruction = await readPrompt(prompt);
+  const client = connect();
+  const repository = await repositoryReference(client, repo);
+  const submission = { repository, instruction, baseBranch, agent, model, effort, maxCostUsd, idempotencyKey };
+  await reportStart(client, await client.submitTask(submission), options);
+}
+
+export async function retry(id: string, options: StartOptions & { allowSecret?: boolean }): Promise<void> {
+  const client = connect();
+  const task = await client.retryTask({ id, allowSecret: options.allowSecret, maxCostUsd: options.maxCost });
+  await reportStart(client, task, options);
+}
+
+interface ListOptions extends JsonOption {
+  repo?: string;
+  state?: string[];
+  agent?: string;
+  search?: string;
+  limit?: number;
+}
+
+export async function list(options: ListOptions): Promise<void> {
+  const client = connect();
+  const repository = options.repo && (await repositoryReference(client, options.repo));
+  const filter = { repository, state: options.state?.map(parseState), agent: options.agent, search: options.search };
+  const wanted = options.limit ?? (options.json ? Number.POSITIVE_INFINITY : 50);
+  const tasks: TaskSummary[] = [];
+  let before: string | undefined;
+  do {
+    const page = await client.listTasks({ ...filter, before, limit: Math.min(wanted - tasks.length, MAX_PAGE_SIZE) });
+    tasks.push(...page.tasks);
+    before = page.next ?? undefined;
+  } while (before && tasks.length < wanted);
+  await show(options, tasks, taskListText);
+  if (before && !options.json) say('There are older tasks; raise --limit to see them.');
+}
+
+export async function get(id: string, options: JsonOption): Promise<void> {
+  await show(options, await connect().getTask({ id }), taskDetailText);
+}
+
+export async function stop(id: string, options: JsonOption): Promise<void> {
+  await show(options, await connect().stopTask({ id }), (task) =>
+    task.state === 'cancelled'
+      ? `Task ${task.id} is stopped.`
+      : `Task ${task.id} had already ended: ${statusText(task)}.`,
+  );
+}
+
+export async function logs(id: string, { follow, json }: JsonOption & { follow?: boolean }): Promise<void> {
+  const asArray = json && !follow;
+  const lineOf = (entry: LogEntry) => (json ? printableJson(entry) : logText(entry));
+  let opening = '[';
+  for await (const { entries } of watch(connect(), id, follow)) {
+    if (entries.length === 0) continue;
+    await print(asArray ? opening + entries.map(lineOf).join(',\n') : entries.map(lineOf).join('\n'));
+    opening = ',';
+  }
+  if (asArray) await print(opening === '[' ? '[]' : ']');
+}
+
+/** The log, page by page. The state is read first, so no entry is missed when the task ends between the two. */
+async function* watch(client: Client, id: string, untilEnded = false) {
+  let after: number | undefined;
+  for (;;) {
+    const task = await client.getTask({ id });
+    const { entries, cursor, more } = await client.readTaskLog({ id: task.id, after });
+    yield { task, entries };
+    after = cursor;
+    if (more) continue;
+    if (!untilEnded || isTerminal(task.state)) return;
+    await setTimeout(POLL_MS);
+  }
+}
+
+async function reportStart(client: Client, started: TaskDetail, options: StartOptions): Promise<void> {
+  const notice = `Task ${started.id} is ${started.state}.`;
+  if (!options.wait)
+    return show(options, started, () => `${notice} Follow it: pullwright task logs --follow ${started.id}`);
+  say(notice);
+  const progress = liveProgress();
+  let latest: TaskDetail = { ...started, events: [] };
+  for await (const { task, entries } of watch(client, started.id, true)) {
+    task.events.slice(latest.events.length).forEach(progress.onEvent);
+    entries.forEach(progress.onLog);
+    latest = task;
+  }
+  process.exitCode = exitStatusOf(latest);
+  await show(options, latest, taskText);
+}
+
+function parseState(text: string): TaskState {
+  const parsed = taskStateSchema.safeParse(text.toLowerCase());
+  if (parsed.success) return parsed.data;
+  throw new PullwrightError(
+    'invalid_input',
+    `"${text}" is no state; use one of ${taskStateSchema.options.join(', ')}.`,
+  );
+}

@@ -1,0 +1,37 @@
+import { type Command, Option } from 'commander';
+import { commaSeparated, examples, jsonOption, wholeNumber } from './options.js';
+
+export function declareMachine(program: Command): void {
+  program
+    .command('doctor')
+    .description('check git, the sandbox, the agents and the forges')
+    .option('--fix', 'offer to install the AppArmor profile, where bubblewrap needs one')
+    .option('--yes', 'with --fix, do not ask first')
+    .addOption(jsonOption())
+    .addHelpText('after', examples('doctor', 'doctor --fix'))
+    .action(async (options) => (await import('../actions/doctor.js')).doctor(options));
+
+  program
+    .command('image')
+    .description("manage the Docker sandbox's image")
+    .command('build')
+    .description('build the image with the agent CLIs')
+    .option('--tag <name>', 'default: pullwright/agent')
+    .option('--base-image <name>', 'the image to build on')
+    .option('--without <agents>', 'leave out these CLIs', commaSeparated)
+    .addHelpText('after', examples('image build', 'image build --without antigravity,vibe --tag acme/agent'))
+    .action(async (options) => (await import('../actions/image.js')).build(options));
+
+  program
+    .command('service')
+    .description('run the service under systemd')
+    .command('install')
+    .description('write a systemd unit, and start it now and at boot')
+    .addOption(new Option('--user', 'a unit of your own (the default, except for root)').conflicts('system'))
+    .option('--system', 'a unit of the machine; asks for root through sudo')
+    .option('--port <number>', 'as for serve', wholeNumber(1, 65535))
+    .option('--host <address>', 'as for serve')
+    .option('--print', 'only print the unit')
+    .addHelpText('after', examples('service install', 'service install --system --port 8080'))
+    .action(async (options) => (await import('../actions/service.js')).install(options));
+}

@@ -1,0 +1,84 @@
+import type { Command } from 'commander';
+import { commaSeparated, examples, jsonOption, repeatable } from './options.js';
+
+const actions = () => import('../actions/repo.js');
+const REPO = 'owner/name, a URL or a folder';
+
+export function declareRepo(program: Command): void {
+  const repo = program
+    .command('repo')
+    .description('choose the repositories that the service works on')
+    .addHelpText('after', examples('repo add https://github.com/acme/shop', 'repo list'));
+
+  repo
+    .command('add')
+    .description('watch a repository, and create the trigger label')
+    .argument('<url|dir>', REPO)
+    .option('--forge <kind>', 'github or gitea, where the address does not tell')
+    .option('--backfill', 'also start the issues that are already labelled')
+    .addOption(jsonOption())
+    .addHelpText('after', examples('repo add https://github.com/acme/shop --backfill', 'repo add .'))
+    .action(async (source, options) => (await actions()).add(source, options));
+
+  repo
+    .command('list')
+    .description('list the watched repositories')
+    .addOption(jsonOption())
+    .action(async (options) => (await actions()).list(options));
+
+  repo
+    .command('set')
+    .description("change a repository's sandbox")
+    .argument('<repo>', REPO)
+    .option('--image <name>', 'its own Docker image')
+    .option('--no-image', 'use the default image')
+    .option('--forward <name=port:host:port>', 'forward a port of the sandbox to a server; repeatable', repeatable)
+    .option('--remove-forward <names>', 'stop forwarding', commaSeparated)
+    .option('--allow-host <hosts>', 'allow hosts in restricted mode', commaSeparated)
+    .option('--remove-host <hosts>', 'stop allowing them', commaSeparated)
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      examples(
+        'repo set acme/shop --forward postgres=5432:127.0.0.1:5432',
+        'repo set acme/shop --image acme/agent --allow-host api.example.com',
+      ),
+    )
+    .action(async (reference, options) => (await actions()).set(reference, options));
+
+  repo
+    .command('remove')
+    .description('stop watching a repository and forget its secrets; its tasks stay')
+    .argument('<repo>', REPO)
+    .addOption(jsonOption())
+    .action(async (reference, options) => (await actions()).remove(reference, options));
+
+  declareSecret(repo.command('secret').description("manage secrets for a repository's setup and checks"));
+}
+
+function declareSecret(secret: Command): void {
+  secret
+    .command('set')
+    .description('store a secret, read from a hidden prompt or standard input')
+    .argument('<repo>', REPO)
+    .argument('<name>', 'the environment variable that holds it')
+    .option('--for-agent', "also put it in the agent's environment")
+    .addOption(jsonOption())
+    .addHelpText('after', examples('repo secret set acme/shop NPM_TOKEN < token.txt'))
+    .action(async (reference, name, options) => (await actions()).setSecret(reference, name, options));
+
+  secret
+    .command('list')
+    .description('list the names of the secrets')
+    .argument('<repo>', REPO)
+    .addOption(jsonOption())
+    .action(async (reference, options) => (await actions()).listSecrets(reference, options));
+
+  secret
+    .command('remove')
+    .description('forget a secret')
+    .argument('<repo>', REPO)
+    .argument('<name>')
+    .addOption(jsonOption())
+    .action(async (reference, name, options) => (await actions()).removeSecret(reference, name, options));
+}

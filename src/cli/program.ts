@@ -1,0 +1,22 @@
+import { readFileSync } from 'node:fs';
+import { Command } from 'commander';
+import { declareAgent } from './commands/agent.js';
+import { declareInstance } from './commands/instance.js';
+import { declareMachine } from './commands/machine.js';
+import { examples } from './commands/options.js';
+import { declareRepo } from './commands/repo.js';
+import { declareRun } from './commands/run.js';
+import { declareTask } from './commands/task.js';
+
+/** Declarations import only commander, and load their action when it runs: that keeps `--help` quick. */
+export function createProgram(): Command {
+  const { description, version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+  const program = new Command('pullwright').description(description).version(version).exitOverride();
+  for (const declare of [declareRun, declareRepo, declareAgent, declareTask, declareInstance, declareMachine]) {
+    declare(program);
+  }
+  return program.addHelpText(
+    'after',
+    examples('demo', 'run --repo . "Fix the failing test"', 'serve', 'repo add https://github.com/acme/shop'),
+  );
+}

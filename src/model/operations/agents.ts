@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { agentAccountInputSchema, agentAccountSchema } from '../agent-account.js';
+import { nameSchema, noFields, type Operation } from './operation.js';
+
+const agentList = z.object({ agents: z.array(agentAccountSchema) });
+
+export const agentOperations = {
+  listAgents: {
+    method: 'GET',
+    path: '/api/config/agents',
+    summary: 'List the agents, with `[REDACTED]` for each secret value',
+    permission: 'instance.manage_agents',
+    mcp: 'list_agents',
+    input: noFields,
+    output: agentList,
+  },
+  replaceAgents: {
+    method: 'POST',
+    path: '/api/config/agents',
+    summary: 'Replace the whole list; `[REDACTED]` keeps the value stored under the same agent id',
+    permission: 'instance.manage_agents',
+    input: z.strictObject({ agents: z.array(agentAccountInputSchema).max(200) }),
+    output: agentList,
+  },
+  addAgent: {
+    method: 'POST',
+    path: '/api/config/agents/:alias',
+    summary: 'Add an agent',
+    permission: 'instance.manage_agents',
+    mcp: 'add_agent',
+    input: agentAccountInputSchema.omit({ id: true }).strict(),
+    output: agentAccountSchema,
+  },
+  updateAgent: {
+    method: 'PATCH',
+    path: '/api/config/agents/:alias',
+    summary: 'Change the given fields of an agent',
+    permission: 'instance.manage_agents',
+    mcp: 'update_agent',
+    input: agentAccountInputSchema.omit({ id: true, type: true }).strict(),
+    output: agentAccountSchema,
+  },
+  removeAgent: {
+    method: 'DELETE',
+    path: '/api/config/agents/:alias',
+    summary: 'Remove an agent',
+    permission: 'instance.manage_agents',
+    mcp: 'remove_agent',
+    input: z.strictObject({ alias: nameSchema }),
+    output: noFields,
+  },
+} satisfies Record<string, Operation>;

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { errorCodes } from '../errors.js';
+
+export const permissions = [
+  'tasks.read',
+  'tasks.run',
+  'tasks.allow_secret',
+  'instance.manage_agents',
+  'instance.manage_repositories',
+  'instance.manage_settings',
+] as const;
+export type Permission = (typeof permissions)[number];
+
+export interface Route {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  /** `:name` is a parameter. */
+  path: string;
+  summary: string;
+  permission: Permission | 'public';
+}
+
+/** A JSON operation. Its route, OpenAPI entry, client method and MCP tool are all made from this. */
+export interface Operation extends Route {
+  /** Every field in one object, wherever it travels: see `placeOf`. */
+  input: z.ZodObject;
+  /** An answer holds these fields and no others. */
+  output: z.ZodType;
+  /** The fields that travel in a header, with its name. */
+  headers?: Record<string, string>;
+  mcp?: string;
+}
+
+export function placeOf(operation: Operation, field: string): 'path' | 'header' | 'query' | 'body' {
+  if (operation.path.split('/').includes(`:${field}`)) return 'path';
+  if (operation.headers && Object.hasOwn(operation.headers, field)) return 'header';
+  return takesBody(operation) ? 'body' : 'query';
+}
+
+export function takesBody(route: Route): boolean {
+  return route.method !== 'GET' && route.method !== 'DELETE';
+}
+
+/** The body of every answer that is not a success. */
+export const apiErrorSchema = z.object({
+  code: z.enum(errorCodes),
+  message: z.string(),
+  /** The part of the request that is wrong, such as `agents.0.alias`. */
+  field: z.string().nullable(),
+});
+export type ApiError = z.infer<typeof apiErrorSchema>;
+
+export const MAX_REQUEST_BYTES = 4 * 1024 * 1024;
+export const MAX_PAGE_SIZE = 500;
+
+/** In the data directory. */
+export const OWNER_TOKEN_FILE = 'admin-token';
+
+export const noFields = z.strictObject({});
+export const nameSchema = z.string().trim().min(1).max(4096);
+export const pageSizeSchema = z.number().int().min(1).max(MAX_PAGE_SIZE).default(50);

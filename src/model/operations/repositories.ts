@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { portForwardSchema, repositorySchema } from '../repository.js';
+import { nameSchema, noFields, type Operation } from './operation.js';
+
+const repository = nameSchema.describe('An id, `owner/name`, or what was given when the repository was added.');
+const secretSchema = z.object({ name: z.string(), forAgent: z.boolean() });
+
+export const repositoryOperations = {
+  listRepositories: {
+    method: 'GET',
+    path: '/api/repositories',
+    summary: 'List the watched repositories',
+    permission: 'tasks.read',
+    mcp: 'list_repositories',
+    input: noFields,
+    output: z.object({ repositories: z.array(repositorySchema) }),
+  },
+  addRepository: {
+    method: 'POST',
+    path: '/api/repositories',
+    summary: 'Watch a repository',
+    permission: 'instance.manage_repositories',
+    input: z.strictObject({
+      source: nameSchema.describe("A URL, `owner/name`, or an absolute path on the service's machine."),
+      forge: nameSchema.optional(),
+      backfill: z.boolean().default(false).describe('Also start the issues that are already labelled.'),
+    }),
+    output: z.object({
+      repository: repositorySchema,
+      alreadyLabelled: z.array(z.object({ number: z.number(), title: z.string(), url: z.string() })),
+    }),
+  },
+  getRepository: {
+    method: 'GET',
+    path: '/api/repositories/:repository',
+    summary: 'Read a repository',
+    permission: 'tasks.read',
+    input: z.strictObject({ repository }),
+    output: repositorySchema,
+  },
+  updateRepository: {
+    method: 'PATCH',
+    path: '/api/repositories/:repository',
+    summary: "Change a repository's image, port forwards or allowed hosts",
+    permission: 'instance.manage_repositories',
+    input: z.strictObject({
+      repository,
+      image: nameSchema.nullish(),
+      portForwards: z.array(portForwardSchema).max(50).optional(),
+      allowedHosts: z.array(nameSchema).max(500).optional(),
+    }),
+    output: repositorySchema,
+  },
+  removeRepository: {
+    method: 'DELETE',
+    path: '/api/repositories/:repository',
+    summary: 'Stop watching a repository and forget its secrets; its tasks stay',
+    permission: 'instance.manage_repositories',
+    input: z.strictObject({ repository }),
+    output: noFields,
+  },
+  listRepositorySecrets: {
+    method: 'GET',
+    path: '/api/repositories/:repository/secrets',
+    summary: "List the names of a repository's secrets",
+    permission: 'instance.manage_repositories',
+    input: z.strictObject({ repository }),
+    output: z.object({ secrets: z.array(secretSchema) }),
+  },
+  setRepositorySecret: {
+    method: 'PUT',
+    path: '/api/repositories/:repository/secrets/:name',
+    summary: 'Store a secret for setup and checks',
+    permission: 'instance.manage_repositories',
+    input: z.strictObject({
+      repository,
+      name: nameSchema,
+      value: z.string().min(1),
+      forAgent: z.boolean().default(false).describe("Also put it in the agent's environment."),
+    }),
+    output: secretSchema,
+  },
+  removeRepositorySecret: {
+    method: 'DELETE',
+    path: '/api/repositories/:repository/secrets/:name',
+    summary: 'Forget a secret',
+    permission: 'instance.manage_repositories',
+    input: z.strictObject({ repository, name: nameSchema }),
+    output: noFields,
+  },
+} satisfies Record<string, Operation>;

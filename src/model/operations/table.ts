@@ -1,0 +1,36 @@
+import type { z } from 'zod';
+import { agentOperations } from './agents.js';
+import { inboxOperations } from './inbox.js';
+import { instanceOperations } from './instance.js';
+import type { Route } from './operation.js';
+import { repositoryOperations } from './repositories.js';
+import { settingOperations } from './settings.js';
+import { taskOperations } from './tasks.js';
+
+export const operations = {
+  ...instanceOperations,
+  ...taskOperations,
+  ...repositoryOperations,
+  ...agentOperations,
+  ...settingOperations,
+  ...inboxOperations,
+};
+export type OperationName = keyof typeof operations;
+export const operationNames = Object.keys(operations) as OperationName[];
+
+/** What a caller sends. */
+export type InputOf<Name extends OperationName> = z.input<(typeof operations)[Name]['input']>;
+/** The same after checking, with defaults filled in. */
+export type CheckedInputOf<Name extends OperationName> = z.output<(typeof operations)[Name]['input']>;
+export type OutputOf<Name extends OperationName> = z.output<(typeof operations)[Name]['output']>;
+
+/** Routes that are not plain JSON. They are written by hand, but guarded and described from here. */
+export const rawRoutes = {
+  receiveWebhook: {
+    method: 'POST',
+    path: '/webhook',
+    summary: 'Take a delivery from GitHub or Gitea, signed with GH_WEBHOOK_SECRET',
+    permission: 'public',
+  },
+} satisfies Record<string, Route>;
+export type RawRouteName = keyof typeof rawRoutes;

@@ -1,0 +1,110 @@
+import { z } from 'zod';
+import { logPageSchema } from '../log-entry.js';
+import { llmMetricsSchema } from '../metrics.js';
+import { taskDetailSchema, taskStateSchema, taskSummarySchema } from '../task.js';
+import { nameSchema, noFields, type Operation, pageSizeSchema } from './operation.js';
+
+const id = nameSchema.describe("The task's id, or a start of it that no other task has.");
+const repository = nameSchema.describe('An id, `owner/name`, or what was given when the repository was added.');
+const maxCostUsd = z
+  .number()
+  .min(0)
+  .nullish()
+  .describe('The spend cap in US dollars. With 0 or none, the usual cap applies.');
+
+export const taskOperations = {
+  listTasks: {
+    method: 'GET',
+    path: '/api/tasks',
+    summary: 'List tasks, newest first',
+    permission: 'tasks.read',
+    mcp: 'list_tasks',
+    input: z.strictObject({
+      repository: repository.optional(),
+      state: z.array(taskStateSchema).min(1).optional(),
+      agent: nameSchema.optional(),
+      issueNumber: z.int32().positive().optional(),
+      search: z.string().max(200).optional().describe('Part of the title, in any letter case.'),
+      before: nameSchema.optional().describe('The `next` of the previous page.'),
+      limit: pageSizeSchema,
+    }),
+    output: z.object({ tasks: z.array(taskSummarySchema), next: z.string().nullable() }),
+  },
+  getTask: {
+    method: 'GET',
+    path: '/api/tasks/:id',
+    summary: 'Read a task and its timeline',
+    permission: 'tasks.read',
+    mcp: 'get_task',
+    input: z.strictObject({ id }),
+    output: taskDetailSchema,
+  },
+  readTaskLog: {
+    method: 'GET',
+    path: '/api/tasks/:id/logs',
+    summary: "Read a page of a task's log",
+    permission: 'tasks.read',
+    mcp: 'get_task_logs',
+    input: z.strictObject({
+      id,
+      after: z.int32().min(0).optional().describe('The `cursor` of the previous page.'),
+    }),
+    output: logPageSchema,
+  },
+  submitTask: {
+    method: 'POST',
+    path: '/api/task-submissions',
+    summary: 'Start a task',
+    permission: 'tasks.run',
+    mcp: 'create_task',
+    headers: { idempotencyKey: 'Idempotency-Key' },
+    input: z.strictObject({
+      repository,
+      instruction: z.string().regex(/\S/, 'say what the agent should do').describe('Its first line is the title.'),
+      baseBranch: nameSchema.nullish(),
+      agent: nameSchema.nullish(),
+      model: nameSchema.nullish(),
+      effort: nameSchema.nullish(),
+      maxCostUsd,
+      idempotencyKey: z
+        .string()
+        .regex(/^[ -~]{1,255}$/, 'use 1 to 255 ASCII characters')
+        .optional()
+        .describe('The same request with the same key answers with the first task, and starts no other.'),
+    }),
+    output: taskDetailSchema,
+  },
+  stopTask: {
+    method: 'POST',
+    path: '/api/tasks/:id/stop',
+    summary: 'Stop a task and save its files',
+    permission: 'tasks.run',
+    mcp: 'stop_task',
+    input: z.strictObject({ id }),
+    output: taskDetailSchema,
+  },
+  retryTask: {
+    method: 'POST',
+    path: '/api/tasks/:id/retry',
+    summary: 'Start a new task from the saved work of one that has ended',
+    permission: 'tasks.run',
+    mcp: 'retry_task',
+    input: z.strictObject({
+      id,
+      maxCostUsd,
+      allowSecret: z
+        .boolean()
+        .optional()
+        .describe("Publish past the secret scanner's findings. Needs `tasks.allow_secret`."),
+    }),
+    output: taskDetailSchema,
+  },
+  getLlmMetrics: {
+    method: 'GET',
+    path: '/api/llm-metrics',
+    summary: 'Total the tokens, cost, outcomes and watchdog stops of all tasks',
+    permission: 'tasks.read',
+    input: noFields,
+    output: llmMetricsSchema,
+  },
+} satisfies Record<string, Operation>;
