@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { type Destination, parseAuthority } from './address.js';
 
-const WEB_PORTS = [80, 443];
+export const WEB_PORTS = [80, 443];
 
 interface Entry {
   host: string;

@@ -1,2 +1,5 @@
 export { allowlistEntryProblem } from './allowlist.js';
+export { createGateway } from './gateway.js';
+export { priceOf } from './prices.js';
 export type * from './types.js';
+export { gatewayVariables } from './variables.js';

@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import type { PortForward, TokenCounts } from '../model/index.js';
 import type { Door } from '../sandbox/index.js';
 
@@ -5,7 +6,7 @@ export interface NetworkPolicy {
   mode: 'open' | 'restricted';
   /** Hosts, `*.zone` and public addresses, each with an optional port. Only read in restricted mode. */
   allow: string[];
-  /** The instance's own entries: the only ones that open private, loopback and metadata addresses. */
+  /** The instance's own entries. Only the IP addresses among them open private, loopback and metadata addresses. */
   instanceAllow: string[];
 }
 
@@ -40,7 +41,7 @@ export type ModelActivity =
 export interface ModelMeter {
   /** Asked before each model request; a sentence refuses it. */
   admit(): Promise<string | null>;
-  /** Called once a request, also when it is cut short, and awaited before the answer's last bytes are passed on. */
+  /** Called once a request that the provider took on, also when it is cut short, and awaited before the answer's last bytes are passed on. */
   charge(model: string, tokens: TokenCounts): Promise<void>;
   observe(activity: ModelActivity): void;
 }
@@ -79,3 +80,9 @@ export interface ModelPrice {
   cacheRead?: number;
   cacheWrite?: number;
 }
+
+/** Every address of a host name. */
+export type Resolver = (host: string) => Promise<string[]>;
+
+/** Resolves once it is connected to the IP address. */
+export type Dialer = (address: string, port: number) => Promise<Socket>;

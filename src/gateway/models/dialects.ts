@@ -1,0 +1,154 @@
+import type { TokenCounts } from '../../model/index.js';
+import { countOf, isObject, type JsonObject, objectOf, objectsOf, textOf } from './json.js';
+import type { Dialect } from './routes.js';
+
+/** What one event of a stream, or one whole answer, says. */
+export interface Reading {
+  text?: string;
+  /** Generated, and so paid for, but not text: reasoning and tool arguments. */
+  otherOutput?: string;
+  /** Running totals. */
+  tokens?: TokenCounts;
+  /** `tokens` counts all output so far. */
+  outputCounted?: boolean;
+  toolRequested?: boolean;
+  /** The HTTP status that an error inside a stream stands for. */
+  failure?: number;
+  /** The last event, after which the client goes on. */
+  last?: boolean;
+}
+
+interface Reader {
+  /** Null for a keep-alive. */
+  event(event: JsonObject): Reading | null;
+  whole(answer: JsonObject): Reading;
+}
+
+const FAILURE_STATUSES: Record<string, number> = {
+  overloaded_error: 529,
+  rate_limit_error: 429,
+  rate_limit_exceeded: 429,
+  insufficient_quota: 429,
+  usage_limit_reached: 429,
+  authentication_error: 401,
+  invalid_request_error: 400,
+  invalid_prompt: 400,
+  context_length_exceeded: 400,
+};
+
+function failureOf(error: unknown): Reading {
+  const { code, type } = objectOf(error);
+  const known = Object.entries(FAILURE_STATUSES).find(([name]) => name === code || name === type);
+  return { failure: known?.[1] ?? 500, last: true };
+}
+
+function anthropicUsage(usage: unknown): Reading {
+  if (!isObject(usage)) return {};
+  // Server-side compaction is billed in `iterations` and left out of the totals beside it.
+  const steps = objectsOf(usage.iterations);
+  const total = (name: string) =>
+    Math.max(
+      countOf(usage[name]),
+      steps.reduce((sum, step) => sum + countOf(step[name]), 0),
+    );
+  const tokens = {
+    inputTokens: total('input_tokens'),
+    outputTokens: total('output_tokens'),
+    cacheReadTokens: total('cache_read_input_tokens'),
+    cacheWriteTokens: total('cache_creation_input_tokens'),
+  };
+  return { tokens, outputCounted: true };
+}
+
+/** OpenAI's input count includes the cached tokens. */
+function openAiUsage(usage: unknown, input: string, output: string): Reading {
+  if (!isObject(usage)) return {};
+  const details = objectOf(usage[`${input}_details`]);
+  const cacheReadTokens = countOf(details.cached_tokens);
+  const cacheWriteTokens = countOf(details.cache_write_tokens);
+  const inputTokens = Math.max(0, countOf(usage[input]) - cacheReadTokens - cacheWriteTokens);
+  // Some compatible servers count reasoning only in the total.
+  const outputTokens = Math.max(countOf(usage[output]), countOf(usage.total_tokens) - countOf(usage[input]));
+  return { tokens: { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens }, outputCounted: true };
+}
+
+const joinedText = (blocks: unknown) =>
+  objectsOf(blocks)
+    .map((block) => textOf(block.text))
+    .join('');
+
+const messages: Reader = {
+  event(event) {
+    const delta = objectOf(event.delta);
+    switch (event.type) {
+      case 'ping':
+        return null;
+      case 'message_start':
+        return { ...anthropicUsage(objectOf(event.message).usage), outputCounted: false };
+      case 'content_block_delta':
+        return { text: textOf(delta.text), otherOutput: textOf(delta.thinking) + textOf(delta.partial_json) };
+      case 'message_delta':
+        return { ...anthropicUsage(event.usage), toolRequested: delta.stop_reason === 'tool_use' };
+      case 'message_stop':
+        return { last: true };
+      case 'error':
+        return failureOf(event.error);
+      default:
+        return {};
+    }
+  },
+  whole: (answer) => ({
+    ...anthropicUsage(answer.usage),
+    text: joinedText(answer.content),
+    toolRequested: answer.stop_reason === 'tool_use',
+  }),
+};
+
+const CLIENT_TOOL_CALL = /^(function|custom_tool|local_shell|shell|apply_patch|computer)_call$/;
+const isToolCall = (item: JsonObject) => CLIENT_TOOL_CALL.test(textOf(item.type));
+const responsesUsage = (answer: JsonObject) => openAiUsage(answer.usage, 'input_tokens', 'output_tokens');
+
+const responses: Reader = {
+  event(event) {
+    const answer = objectOf(event.response);
+    switch (event.type) {
+      case 'keepalive':
+      case 'ping':
+        return null;
+      case 'response.output_text.delta':
+        return { text: textOf(event.delta) };
+      case 'response.output_item.done':
+        return { toolRequested: isToolCall(objectOf(event.item)) };
+      case 'response.completed':
+      case 'response.incomplete':
+        return { ...responsesUsage(answer), toolRequested: objectsOf(answer.output).some(isToolCall), last: true };
+      case 'response.failed':
+        return { ...responsesUsage(answer), ...failureOf(answer.error) };
+      case 'error':
+        return failureOf(event.error ?? event);
+      default:
+        return { otherOutput: textOf(event.delta) };
+    }
+  },
+  whole: (answer) => ({
+    ...responsesUsage(answer),
+    text: joinedText(objectsOf(answer.output).flatMap((item) => (item.type === 'message' ? item.content : []))),
+    toolRequested: objectsOf(answer.output).some(isToolCall),
+  }),
+};
+
+function readChat(answer: JsonObject): Reading {
+  if (answer.error) return failureOf(answer.error);
+  const parts = objectsOf(answer.choices).map((choice) => objectOf(choice.delta ?? choice.message));
+  const calls = parts.flatMap((part) => objectsOf(part.tool_calls));
+  const reasoning = parts.map((part) => textOf(part.reasoning_content ?? part.reasoning));
+  return {
+    ...openAiUsage(answer.usage, 'prompt_tokens', 'completion_tokens'),
+    // Mistral's content can be a list of blocks.
+    text: parts.map((part) => textOf(part.content) + joinedText(part.content)).join(''),
+    otherOutput: [...reasoning, ...calls.map((call) => textOf(objectOf(call.function).arguments))].join(''),
+    toolRequested: calls.length > 0,
+  };
+}
+
+export const readers: Record<Dialect, Reader> = { messages, responses, chat: { event: readChat, whole: readChat } };

@@ -1,0 +1,124 @@
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { Logger } from '../../config/index.js';
+import type { Outbound } from '../outbound.js';
+import { Refusal } from '../refusal.js';
+import type { ModelEndpoint, ModelMeter, ModelUpstream } from '../types.js';
+import { exchange } from './exchange.js';
+import { Provider } from './provider.js';
+import { MOST_BODY_BYTES, paidRequest, readBody } from './request.js';
+import { basePathOf, routeOf } from './routes.js';
+
+const MOST_REQUESTS = 32;
+const MOST_HELD_BYTES = 2 * MOST_BODY_BYTES;
+const ERROR_TYPES: Record<number, string> = {
+  401: 'authentication_error',
+  404: 'not_found_error',
+  413: 'request_too_large',
+};
+
+/** One run's access to its providers. Upstream number N is served under the path `/N`. */
+export class ModelGateway {
+  readonly server = createServer((incoming, response) => this.accept(incoming, response));
+  private readonly token = `pullwright-run-${randomBytes(24).toString('hex')}`;
+  private readonly providers: Provider[];
+  private readonly meter: ModelMeter;
+  private readonly inFlight = new Set<Promise<void>>();
+  private readonly closing = new AbortController();
+  private heldBytes = 0;
+
+  constructor(
+    { upstreams, meter }: { upstreams: ModelUpstream[]; meter: ModelMeter },
+    outbound: Outbound,
+    private readonly logger: Logger,
+  ) {
+    setMaxListeners(MOST_REQUESTS, this.closing.signal);
+    this.providers = upstreams.map((upstream) => new Provider(upstream, outbound));
+    this.meter = {
+      admit: () => meter.admit(),
+      observe: (activity) => meter.observe(activity),
+      // The answer is paid for either way, so the agent still gets it.
+      charge: (model, tokens) =>
+        meter
+          .charge(model, tokens)
+          .catch((err) => logger.error({ err, model, tokens }, 'A model charge was not recorded')),
+    };
+  }
+
+  endpoints(port: number): ModelEndpoint[] {
+    return this.providers.map(({ protocol }, index) => ({
+      protocol,
+      baseUrl: `http://127.0.0.1:${port}/${index}${basePathOf(protocol)}`,
+      token: this.token,
+    }));
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    await Promise.all(this.inFlight);
+  }
+
+  private accept(incoming: IncomingMessage, response: ServerResponse): void {
+    let held = 0;
+    const reserve = (bytes: number) => {
+      held += bytes;
+      this.heldBytes += bytes;
+      if (this.heldBytes > MOST_HELD_BYTES) throw busy();
+    };
+    const served = this.serve(incoming, response, reserve)
+      .catch((error) => this.refuse(response, error))
+      .finally(() => {
+        incoming.resume();
+        this.heldBytes -= held;
+        this.inFlight.delete(served);
+      });
+    this.inFlight.add(served);
+  }
+
+  private async serve(incoming: IncomingMessage, response: ServerResponse, reserve: (bytes: number) => void) {
+    if (/websocket/i.test(incoming.headers.upgrade ?? '')) {
+      throw new Refusal(426, 'WebSockets are not served here; use HTTP with server-sent events.');
+    }
+    if (!this.authorised(incoming)) throw new Refusal(401, "The token is not this run's.");
+    if (this.inFlight.size >= MOST_REQUESTS) throw busy();
+    const { provider, url, route } = this.locate(incoming);
+    const received = await readBody(incoming, reserve);
+    const paid = route === 'free' ? undefined : paidRequest(provider.protocol, route, received);
+    const refusal = paid && (await this.meter.admit());
+    // 400 is the one status that no CLI retries or takes for a bad key or a usage limit.
+    if (refusal) throw new Refusal(400, refusal);
+    const { meter, closing } = this;
+    if (closing.signal.aborted || incoming.socket.destroyed) return;
+    const body = paid?.body ?? received;
+    await exchange({ incoming, response, provider, url, body, paid, meter, closed: closing.signal });
+  }
+
+  private authorised({ headers }: IncomingMessage): boolean {
+    const digest = (text: string) => createHash('sha256').update(text).digest();
+    const offered = [String(headers['x-api-key']), headers.authorization?.replace(/^bearer +/i, '') ?? ''];
+    return offered.some((token) => timingSafeEqual(digest(token), digest(this.token)));
+  }
+
+  private locate({ method = '', url: target = '' }: IncomingMessage) {
+    const [, index, path = '', query = ''] = /^\/(\d+)(\/[^?]*)(\?.*)?$/.exec(target) ?? [];
+    const provider = this.providers[Number(index)];
+    const route = provider && routeOf(provider.protocol, method, path);
+    if (!provider || !route)
+      throw new Refusal(404, `${method} ${path || target} is not a model route that is passed on.`);
+    return { provider, route, url: new URL(path + query, 'http://sandbox') };
+  }
+
+  /** In a shape that both Anthropic's and OpenAI's clients read. */
+  private refuse(response: ServerResponse, error: unknown): void {
+    if (response.headersSent || response.destroyed) return void response.destroy();
+    if (!(error instanceof Refusal)) this.logger.error({ err: error }, 'The model gateway failed');
+    const { status, message } = error instanceof Refusal ? error : new Refusal(500, 'The model gateway failed.');
+    const type = ERROR_TYPES[status] ?? (status < 500 ? 'invalid_request_error' : 'api_error');
+    response
+      .writeHead(status, { 'content-type': 'application/json', 'x-should-retry': String(status >= 500) })
+      .end(JSON.stringify({ type: 'error', error: { type, message: `Pullwright: ${message}` } }));
+  }
+}
+
+const busy = () => new Refusal(503, 'This run has too many model requests in flight; try again when one has ended.');

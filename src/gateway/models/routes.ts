@@ -1,0 +1,31 @@
+import type { ModelProtocol } from '../types.js';
+
+/** The shape of a paid answer. */
+export type Dialect = 'messages' | 'responses' | 'chat';
+
+/** By method and path below the base address. Nothing here can spend without reporting its tokens. */
+const ROUTES: Record<ModelProtocol, Record<string, Dialect | 'free'>> = {
+  anthropic: {
+    'POST /v1/messages': 'messages',
+    'POST /v1/messages/count_tokens': 'free',
+    'GET /v1/models': 'free',
+  },
+  openai: {
+    'POST /v1/responses': 'responses',
+    'POST /v1/responses/compact': 'responses',
+    'POST /v1/responses/input_tokens': 'free',
+    'POST /v1/chat/completions': 'chat',
+    'GET /v1/models': 'free',
+  },
+  mistral: {
+    'POST /v1/chat/completions': 'chat',
+    'GET /v1/models': 'free',
+  },
+};
+
+export function routeOf(protocol: ModelProtocol, method: string, path: string): Dialect | 'free' | undefined {
+  return ROUTES[protocol][`${method} ${path}`];
+}
+
+/** The part of the path that a protocol's base address includes. */
+export const basePathOf = (protocol: ModelProtocol) => (protocol === 'anthropic' ? '' : '/v1');
