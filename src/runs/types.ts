@@ -75,7 +75,10 @@ export interface AgentRunResult {
 /** Each call starts a sandbox, and returns or throws only when nothing of it is left. */
 export interface Runs {
   agent(run: AgentRun): Promise<AgentRunResult>;
-  /** Setup, then each `validation` command, with no provider access. A failed setup is a failed check. */
+  /**
+   * Setup, then each `validation` command, with no provider access. A failed setup, unless tolerated, is a failed check,
+   * and the others are not run. Throws the signal's reason when it is aborted.
+   */
   checks(run: RunContext): Promise<CheckResult[]>;
   /** Removes what dead workers left: sandboxes and runs' homes. */
   sweep(): Promise<void>;

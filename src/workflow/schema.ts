@@ -56,7 +56,7 @@ const host = z
   .trim()
   .superRefine((entry, context) => {
     const problem = allowlistEntryProblem(entry);
-    if (problem) context.addIssue(`is not allowed: ${problem.replace(/\.$/, '')}`);
+    if (problem) context.addIssue(`is wrong: ${problem}`);
   });
 
 const relativePath = z

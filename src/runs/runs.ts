@@ -1,0 +1,102 @@
+import { join } from 'node:path';
+import type { Accounts } from '../accounts/index.js';
+import type { Environment, Logger } from '../config/index.js';
+import { type Gateway, priceOf } from '../gateway/index.js';
+import { type CheckResult, messageOf } from '../model/index.js';
+import type { Repos } from '../repos/index.js';
+import type { Sandboxes } from '../sandbox/index.js';
+import type { Settings } from '../settings/index.js';
+import { runAgent, withoutAgent } from './agent-run.js';
+import { runChecks } from './checks.js';
+import { RunFolders } from './run-folders.js';
+import type { RunTools } from './session.js';
+import type { Pricing } from './spend.js';
+import type { AgentRun, AgentRunResult, RunContext, Runs } from './types.js';
+import { type RunsConfig, runsVariables } from './variables.js';
+
+/** On a busy machine, a shorter lease would end healthy sandboxes. */
+const SHORTEST_LEASE_MS = 30_000;
+
+interface Dependencies {
+  environment: Environment;
+  logger: Logger;
+  settings: Settings;
+  accounts: Accounts;
+  repos: Repos;
+  gateway: Gateway;
+  sandboxes: Sandboxes;
+  /** A sandbox ends itself when its worker has been silent for this long. */
+  leaseMs?: number;
+}
+
+export function createRuns(dependencies: Dependencies): Runs {
+  return new SandboxedRuns(dependencies);
+}
+
+class SandboxedRuns implements Runs {
+  private readonly config: RunsConfig;
+  private readonly leaseMs: number;
+  private readonly folders: RunFolders;
+
+  constructor(private readonly parts: Dependencies) {
+    const { environment, logger, leaseMs = 0 } = parts;
+    this.config = environment.read(runsVariables);
+    this.leaseMs = Math.max(leaseMs, SHORTEST_LEASE_MS);
+    this.folders = new RunFolders(join(environment.dataDir, 'homes'), this.leaseMs, (error) =>
+      logger.warn({ error: messageOf(error) }, "could not remove a run's home"),
+    );
+  }
+
+  async agent(given: AgentRun): Promise<AgentRunResult> {
+    const run = withRedactedEvents(given);
+    try {
+      run.signal.throwIfAborted();
+      const message = await run.budget.exhausted();
+      if (!message) return await this.withTools(run, (tools) => this.withAccount(run, tools));
+      await run.record('budget.exceeded', { message });
+      return withoutAgent({ kind: 'interrupted', reason: 'cost_cap_exceeded', message });
+    } catch (error) {
+      if (run.signal.aborted) return withoutAgent({ kind: 'aborted' });
+      throw error;
+    }
+  }
+
+  async checks(given: RunContext): Promise<CheckResult[]> {
+    const run = withRedactedEvents(given);
+    run.signal.throwIfAborted();
+    return run.workflow.validation.length === 0 ? [] : this.withTools(run, (tools) => runChecks(run, tools));
+  }
+
+  async sweep(): Promise<void> {
+    await this.parts.sandboxes.sweep();
+    await this.folders.sweep();
+  }
+
+  private async withAccount(run: AgentRun, tools: RunTools): Promise<AgentRunResult> {
+    const agent = await this.parts.accounts.open({ model: run.model, ...run.agent }, tools.folder.home);
+    try {
+      const price: Pricing = (model, tokens) => priceOf(model, tokens, tools.settings.model_prices);
+      return await runAgent(run, tools, agent, price);
+    } finally {
+      await agent.close();
+    }
+  }
+
+  private async withTools<Result>(run: RunContext, work: (tools: RunTools) => Promise<Result>): Promise<Result> {
+    const { environment, repos, gateway, sandboxes } = this.parts;
+    const tools = {
+      config: this.config,
+      settings: await this.parts.settings.read(),
+      provider: sandboxes.get(run.sandbox),
+      cacheRoot: join(environment.dataDir, 'caches'),
+      leaseMs: this.leaseMs,
+      repos,
+      gateway,
+    };
+    return this.folders.use((folder) => work({ ...tools, folder }));
+  }
+}
+
+function withRedactedEvents<Run extends RunContext>(run: Run): Run {
+  return { ...run, record: (type, data) => run.record(type, run.redactor.redactDeep(data)) };
+}

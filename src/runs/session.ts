@@ -1,0 +1,136 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Gateway, GatewaySpec, ModelEndpoint } from '../gateway/index.js';
+import { type Mount, messageOf, SANDBOX_WORKSPACE } from '../model/index.js';
+import type { Repos, RepositorySecret } from '../repos/index.js';
+import type { Sandbox, SandboxProvider } from '../sandbox/index.js';
+import type { SettingValues } from '../settings/index.js';
+import { cacheEnv, cacheHomeFiles, OWN_CACHE, PackageCache } from './cache.js';
+import { Denials, networkPolicy } from './network.js';
+import { type RunFolder, writeFiles } from './run-folders.js';
+import type { RunContext } from './types.js';
+import type { RunsConfig } from './variables.js';
+
+/** What the service gives one run. */
+export interface RunTools {
+  config: RunsConfig;
+  settings: SettingValues;
+  repos: Repos;
+  gateway: Gateway;
+  provider: SandboxProvider;
+  folder: RunFolder;
+  cacheRoot: string;
+  leaseMs: number;
+}
+
+/** How the agent's sandbox differs from that of the checks. */
+export interface Occupant {
+  type: string;
+  programs: string[];
+  image: string | null;
+  hosts: string[];
+  env: Record<string, string>;
+  mounts: Mount[];
+  models?: GatewaySpec['models'];
+}
+
+/** A running sandbox, with its way out. */
+export interface Session {
+  run: RunContext;
+  config: RunsConfig;
+  sandbox: Sandbox;
+  cache: PackageCache;
+  endpoints: ModelEndpoint[];
+  /** For the agent, and what runs beside the processes that it left. */
+  env: Record<string, string>;
+  /** For setup and checks: with every secret of the repository. */
+  setupEnv: Record<string, string>;
+}
+
+/** Returns or throws only when the sandbox and its gateway are closed. */
+export async function inSession<Result>(
+  run: RunContext,
+  tools: RunTools,
+  occupant: Occupant,
+  work: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  const [secrets, forgeToken] = await Promise.all([tools.repos.secrets(run.repository.id), readOnlyToken(run)]);
+  run.redactor.add(...secrets.map(({ value }) => value), forgeToken ?? '');
+
+  const network = networkPolicy(run, tools.settings, occupant.hosts);
+  const denials = new Denials(run.record, network.mode);
+  const gateway = await tools.gateway.open({
+    network,
+    models: occupant.models,
+    portForwards: run.repository.portForwards,
+    onDenied: (denial) => denials.add(denial),
+    approvedHosts: () => run.approvedHosts(),
+  });
+  try {
+    run.redactor.add(...gateway.endpoints.map(({ token }) => token));
+    const { folder, config } = tools;
+    await writeFiles(folder.home, Object.entries({ ...cacheHomeFiles, ...gateway.homeFiles }));
+    await mkdir(join(folder.home, OWN_CACHE), { recursive: true });
+    const cache = new PackageCache(tools.cacheRoot, run.repository.id, folder, config.PROPR_CACHE_LIMIT_MB * 2 ** 20);
+    const common = {
+      ...gateway.env,
+      ...cacheEnv,
+      ...taskEnv(run, occupant.type),
+      ...(forgeToken && { GH_TOKEN: forgeToken, GITHUB_TOKEN: forgeToken }),
+    };
+    const env = { ...common, ...envOf(secrets.filter(({ forAgent }) => forAgent)), ...occupant.env };
+    const setupEnv = { ...env, ...envOf(secrets) };
+
+    run.signal.throwIfAborted();
+    const sandbox = await tools.provider.start({
+      runId: folder.runId,
+      workspace: run.workspace.path,
+      home: folder.home,
+      mounts: [...(await run.workspace.enter()), ...(await cache.mounts()), ...occupant.mounts],
+      programs: occupant.programs,
+      doors: gateway.doors,
+      image: run.repository.image ?? occupant.image ?? undefined,
+      leaseMs: tools.leaseMs,
+    });
+    const session = { run, config, sandbox, cache, endpoints: gateway.endpoints, env, setupEnv };
+    return await untilClosed(sandbox, run.signal, () => work(session));
+  } finally {
+    await gateway.close();
+    await denials.close();
+  }
+}
+
+async function untilClosed<Result>(sandbox: Sandbox, signal: AbortSignal, work: () => Promise<Result>) {
+  // A failure to close is thrown by the second call.
+  const closeNow = () => sandbox.close().catch(() => {});
+  signal.addEventListener('abort', closeNow);
+  try {
+    signal.throwIfAborted();
+    return await work();
+  } finally {
+    signal.removeEventListener('abort', closeNow);
+    await sandbox.close();
+  }
+}
+
+/** Most runs never use the token, so a forge that cannot mint one just now does not stop them. */
+function readOnlyToken(run: RunContext): Promise<string | null> {
+  return run.forge.readOnlyToken().catch((error: unknown) => {
+    run.log.write({ kind: 'notice', text: run.redactor.redact(`The sandbox gets no GH_TOKEN: ${messageOf(error)}`) });
+    return null;
+  });
+}
+
+function taskEnv({ task, repository }: RunContext, agentType: string): Record<string, string> {
+  return {
+    PROPR_WORKSPACE: SANDBOX_WORKSPACE,
+    PROPR_AGENT_TYPE: agentType,
+    PROPR_TASK_ID: task.id,
+    PROPR_CORRELATION_ID: task.correlationId,
+    PROPR_REPOSITORY: repository.name,
+  };
+}
+
+function envOf(secrets: RepositorySecret[]): Record<string, string> {
+  return Object.fromEntries(secrets.map(({ name, value }) => [name, value]));
+}

@@ -1,0 +1,183 @@
+import type { AgentProfile } from '../accounts/index.js';
+import type { ModelMeter } from '../gateway/index.js';
+import type { AgentEvent } from '../model/index.js';
+import type { Exit } from '../sandbox/index.js';
+import type { SettingValues } from '../settings/index.js';
+import { describeExit } from './processes.js';
+import { ProviderWatch } from './provider-watch.js';
+import type { Spend } from './spend.js';
+import type { RunEnding } from './types.js';
+import { type Trip, Watchdog } from './watchdog.js';
+
+export type StopCause =
+  | { kind: 'deadline' }
+  | { kind: 'watchdog'; trip: Trip }
+  | { kind: 'cap'; message: string }
+  | { kind: 'provider' }
+  | { kind: 'fault'; error: unknown };
+
+export interface SupervisedAgent extends Pick<AgentProfile, 'alias' | 'timeoutMs'> {
+  model: string | null;
+  /** Spend is counted by the gateway if so, and else from the CLI's events. */
+  throughGateway: boolean;
+}
+
+/** Sees all that an agent does, and decides when it must be stopped and how its run ended. */
+export class Supervisor {
+  private readonly provider = new ProviderWatch(Date.now);
+  private readonly watchdog: Watchdog;
+  private live: { deadline: number; stop(): void } | null = null;
+  /** For a run that is metered from its events. The answer that reached the cap may be the last, so it may end. */
+  private capReached: string | null = null;
+  private inTool = false;
+  private model: string | null;
+  private succeeded = false;
+  stopCause: StopCause | null = null;
+
+  constructor(
+    private readonly agent: SupervisedAgent,
+    private readonly spend: Spend,
+    settings: SettingValues,
+  ) {
+    this.model = agent.model;
+    const thresholds = {
+      stallMs: settings.agent_stall_timeout_ms,
+      toolStallMs: settings.agent_tool_stall_timeout_ms,
+      whitespace: settings.agent_degenerate_output_limit,
+      loop: settings.agent_loop_limit,
+    };
+    this.watchdog = new Watchdog(thresholds, () => performance.now());
+  }
+
+  readonly meter: ModelMeter = {
+    admit: () => this.admit(),
+    charge: (model, tokens) => this.spend.charge(model, tokens).catch((error) => this.fail(error)),
+    observe: (activity) => {
+      if (!this.live || this.stopCause) return;
+      this.watchdog.model(activity);
+      this.provider.model(activity);
+      this.review();
+    },
+  };
+
+  started(stop: () => void): void {
+    this.live = { deadline: performance.now() + this.agent.timeoutMs, stop };
+    this.watchdog.activity();
+  }
+
+  exited(): void {
+    this.live = null;
+  }
+
+  activity(): void {
+    this.watchdog.activity();
+  }
+
+  /** Whitespace that no line end follows, which no parser gets to see. */
+  blankOutput(text: string): void {
+    this.watchdog.event({ type: 'text', text });
+  }
+
+  async events(events: AgentEvent[]): Promise<void> {
+    for (const event of events) {
+      this.watchdog.event(event);
+      if (event.type === 'text') {
+        this.inTool = false;
+        continue;
+      }
+      // What a CLI says while it is being stopped is a result of that, not a cause.
+      if (!this.stopCause || this.stopCause.kind === 'provider') this.provider.event(event);
+      if (event.type === 'session') this.model = event.model ?? this.model;
+      if (event.type === 'result') this.succeeded = event.succeeded;
+      if (event.type === 'usage' && !this.agent.throughGateway) await this.chargeReported(event);
+      if (event.type === 'tool_start' || event.type === 'tool_end') this.inTool = event.type === 'tool_start';
+      const goesOn = this.inTool || event.type === 'tool_end';
+      if (this.capReached && goesOn) this.stop({ kind: 'cap', message: this.capReached });
+    }
+    this.review();
+  }
+
+  /** Called on every piece of news, and by a timer for the lack of it. */
+  review(): void {
+    if (!this.live || this.stopCause) return;
+    const now = performance.now();
+    const trip = this.watchdog.check();
+    if (now >= this.live.deadline) this.stop({ kind: 'deadline' });
+    else if (this.provider.hopeless) this.stop({ kind: 'provider' });
+    else if (trip) this.stop(this.causeOf(trip));
+  }
+
+  /** Supervision itself failed, so the run cannot go on. */
+  fail(error: unknown): void {
+    this.stopCause = { kind: 'fault', error };
+    this.live?.stop();
+  }
+
+  /** Before the parser has had its last word. */
+  seemsFinished(exit: Exit): boolean {
+    return exit.code === 0 && !this.stopCause && !this.provider.failed;
+  }
+
+  ending(exit: Exit): RunEnding {
+    const { alias, timeoutMs } = this.agent;
+    const cause = this.stopCause;
+    switch (cause?.kind) {
+      case 'fault':
+        throw cause.error;
+      case 'deadline': {
+        const message = `The agent reached its time limit of ${timeoutMs} ms, and was stopped.`;
+        return { kind: 'interrupted', reason: 'timed_out', message };
+      }
+      case 'watchdog':
+        return { kind: 'interrupted', reason: cause.trip.reason, message: cause.trip.message };
+      case 'cap':
+        return { kind: 'interrupted', reason: 'cost_cap_exceeded', message: cause.message };
+    }
+    if (!cause && exit.code === 0 && this.succeeded) return { kind: 'finished' };
+    if (!cause && exit.outOfMemory) {
+      const message = `The agent ${alias} ran out of memory; raise AGENT_CONTAINER_MEMORY_LIMIT.`;
+      return { kind: 'failed', cause: 'out_of_memory', message };
+    }
+    const error = this.provider.fatalError;
+    if (error?.cause === 'max_turns') return { kind: 'interrupted', reason: 'max_turns', message: error.message };
+    const message = `The agent ${alias} failed (${error?.message ?? `it ${describeExit(exit)}`}); see the task's log.`;
+    return this.provider.ending(alias) ?? { kind: 'failed', cause: 'agent', message };
+  }
+
+  /** A CLI that falls silent on a refusal has not stalled by its own fault. */
+  private causeOf(trip: Trip): StopCause {
+    const refused = trip.rule === 'inactivity' && this.provider.ending(this.agent.alias);
+    return refused ? { kind: 'provider' } : { kind: 'watchdog', trip };
+  }
+
+  private stop(cause: StopCause): void {
+    if (!this.live || this.stopCause) return;
+    this.stopCause = cause;
+    this.live.stop();
+  }
+
+  private async admit(): Promise<string | null> {
+    const over = 'The agent is not running, so no model request is served.';
+    if (!this.live || this.stopCause) return over;
+    this.watchdog.modelCalled();
+    try {
+      const message = await this.spend.exhausted();
+      if (message) this.refuseForCap(message);
+      return message;
+    } catch (error) {
+      this.fail(error);
+      return over;
+    }
+  }
+
+  /** Holds even if the CLI exits meanwhile: a run that was refused a request did not finish. */
+  private refuseForCap(message: string): void {
+    this.stopCause ??= { kind: 'cap', message };
+    this.live?.stop();
+  }
+
+  private async chargeReported({ model, tokens }: Extract<AgentEvent, { type: 'usage' }>): Promise<void> {
+    await this.spend.charge(model ?? this.model, tokens);
+    this.capReached ??= await this.spend.exhausted();
+  }
+}

@@ -1,0 +1,12 @@
+import { type ValuesOf, variable } from '../config/index.js';
+
+export const runsVariables = {
+  PROPR_REPO_SETUP: variable.flag("Run a repository's `.propr/setup.sh`.", true),
+  PROPR_REPO_SETUP_STRICT: variable.flag('Fail the task when `.propr/setup.sh` fails.', false),
+  PROPR_CACHE_LIMIT_MB: variable.integer(
+    "The size at which a repository's package caches start afresh. 0 keeps none.",
+    2048,
+  ),
+};
+
+export type RunsConfig = ValuesOf<typeof runsVariables>;
