@@ -9,8 +9,8 @@ import type { Workflow } from '../workflow/index.js';
 export type Target =
   /** Cut from the base. A task that resumes keeps the name that it had. */
   | { kind: 'new_branch'; branch: string }
-  /** Continued from its head. `remote` is a fork's. */
-  | { kind: 'existing_branch'; branch: string; remote?: Remote }
+  /** Continued from its head. `remote` is a fork's. A push made meanwhile is merged in, or with `fixedHead` refused. */
+  | { kind: 'existing_branch'; branch: string; remote?: Remote; fixedHead?: boolean }
   /** Only the agent's answer counts: its changes are dropped. */
   | { kind: 'read_only'; branch: string; remote?: Remote };
 
@@ -68,6 +68,8 @@ export interface JobType {
   name: JobName;
   /** Whether a lost worker or a passing provider error starts a replacement. */
   replaceable: boolean;
+  /** After a lost worker the same task goes on, instead of failing. */
+  survivesWorker?: boolean;
   /** Reads the forge afresh: why the work is no longer wanted, or null. Asked before each start and replacement. */
   withdrawal(context: JobContext): Promise<CancelReason | null>;
   assign(context: JobContext): Promise<Assignment>;

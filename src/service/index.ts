@@ -1,1 +1,4 @@
+export { diagnose } from './diagnose.js';
+export { runOnce } from './run-once.js';
+export { startService } from './serve.js';
 export type * from './types.js';

@@ -21,7 +21,7 @@ export async function migrate(db: Kysely<Tables>, dialect: 'sqlite' | 'postgres'
     }
     for (const [name, migration] of Object.entries(migrations)) {
       if (applied.includes(name)) continue;
-      await migration(schemaTools(trx as Kysely<unknown>, dialect));
+      await migration(schemaTools(trx as unknown as Kysely<unknown>, dialect));
       await trx.insertInto('migrations').values({ name }).execute();
     }
   });

@@ -42,22 +42,19 @@ export class Claims {
     });
   }
 
-  /** Which of these leases are lost, and which tasks were ended by someone else. */
-  async check(leases: TaskLease[]): Promise<{ lost: TaskLease[]; ended: TaskLease[] }> {
-    const rows = await this.db
+  /** Those of these leases that are lost, or whose task someone else ended. */
+  async toStop(leases: TaskLease[]): Promise<TaskLease[]> {
+    const live = await this.db
       .selectFrom('tasks')
-      .select(['uid', 'fence', 'state'])
+      .select(['uid', 'fence'])
       .where(
         'uid',
         'in',
         leases.map((lease) => lease.task.id),
       )
+      .where('state', 'in', activeStates)
       .execute();
-    const rowOf = (lease: TaskLease) => rows.find((row) => row.uid === lease.task.id && row.fence === lease.fence);
-    return {
-      lost: leases.filter((lease) => !rowOf(lease)),
-      ended: leases.filter((lease) => isTerminal(rowOf(lease)?.state ?? 'queued')),
-    };
+    return leases.filter((lease) => !live.some((row) => row.uid === lease.task.id && row.fence === lease.fence));
   }
 
   async renew(leases: TaskLease[]): Promise<void> {

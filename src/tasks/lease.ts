@@ -152,8 +152,10 @@ export class TaskLease {
   }
 
   /** Gives the task back, to be claimed again later. */
-  park({ state, reason, until, message }: Wait): Promise<void> {
+  park({ state, reason, until, message }: Wait, also?: (trx: Database) => Promise<void>): Promise<void> {
     return this.release(async (trx) => {
+      await also?.(trx);
+      if (isTerminal(this.row.state)) return;
       const changes = {
         wait_reason: reason,
         run_after: until,

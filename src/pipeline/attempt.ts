@@ -1,0 +1,91 @@
+import type { Workspace } from '../git/index.js';
+import type { LogWriter } from '../logs/index.js';
+import type { RunContext } from '../runs/index.js';
+import type { Redactor } from '../secrets/index.js';
+import type { Ending, TaskLease, Wait } from '../tasks/index.js';
+import type { Workflow } from '../workflow/index.js';
+import type { PipelineParts } from './parts.js';
+import type { Progress } from './progress.js';
+import type { Assignment, Checkout, JobContext } from './types.js';
+import type { Work } from './work.js';
+
+/** How a worker lets go of a task. */
+export type Exit = (
+  | { kind: 'wait'; wait: Wait }
+  | { kind: 'end'; ending: Ending }
+  /** It was cancelled, or the worker is shutting down. */
+  | { kind: 'stopped' }
+) & {
+  /** Set once the files need no keeping: where a later run starts, or null when the work is over. */
+  next?: Progress | null;
+};
+
+export const STOPPED: Exit = { kind: 'stopped' };
+
+export const waitFor = (wait: Wait): Exit => ({ kind: 'wait', wait });
+
+export const failure = (error: string, details: Partial<Ending> = {}): Exit => ({
+  kind: 'end',
+  ending: { state: 'failed', message: error, error, ...details },
+});
+
+/** One worker's turn at a task, from the claim on. */
+export interface Turn {
+  parts: PipelineParts;
+  lease: TaskLease;
+  signal: AbortSignal;
+  redactor: Redactor;
+  context: JobContext;
+}
+
+/** A turn that has its files. */
+export interface Attempt extends Turn {
+  assignment: Assignment;
+  workflow: Workflow;
+  baseCommit: string;
+  work: Work;
+  log: LogWriter;
+}
+
+/** Moves the work on, and gives an exit when the turn is over. */
+export type Step = (attempt: Attempt) => Promise<Exit | null>;
+
+export async function jobContext(
+  parts: PipelineParts,
+  lease: Pick<TaskLease, 'task'>,
+  record: JobContext['record'],
+): Promise<JobContext> {
+  const repository = await parts.repos.get(lease.task.repositoryId);
+  const forge = parts.repos.forge(repository);
+  return { task: lease.task, repository, forge, mirror: parts.git.mirror(repository.id, forge.remote), record };
+}
+
+export function checkoutOf({ work, workflow, baseCommit }: Attempt): Checkout {
+  return { workspace: work.workspace, workflow, baseCommit };
+}
+
+export function runContext(attempt: Attempt, workspace: Workspace, pristine: boolean): RunContext {
+  const { parts, lease, context, workflow, signal, redactor, log } = attempt;
+  const { task } = lease;
+  return {
+    task,
+    repository: context.repository,
+    forge: context.forge,
+    workflow,
+    workspace,
+    pristine,
+    sandbox: task.overrides.sandbox,
+    networkMode: task.overrides.networkMode,
+    signal,
+    redactor,
+    log,
+    record: (type, data) =>
+      context
+        .record(type, data)
+        .catch((error) => parts.logger.warn({ err: error, taskId: task.id }, 'Event not recorded')),
+    async approvedHosts() {
+      const [now, repository] = await Promise.all([parts.tasks.get(task.id), parts.repos.get(task.repositoryId)]);
+      return [...now.approvedHosts, ...repository.allowedHosts];
+    },
+  };
+}

@@ -1,0 +1,142 @@
+import type { LogWriter } from '../logs/index.js';
+import { hasCode, isTransient, messageOf, PullwrightError } from '../model/index.js';
+import type { Redactor } from '../secrets/index.js';
+import type { Database } from '../store/index.js';
+import { cancellationSentence, readProgress, type TaskLease } from '../tasks/index.js';
+import { admitAgent, diskWait } from './admission.js';
+import { type Attempt, type Exit, failure, jobContext, STOPPED, type Step, type Turn, waitFor } from './attempt.js';
+import { jobTypeNamed, type PipelineParts } from './parts.js';
+import { arrange, prepare } from './prepare.js';
+import type { Progress } from './progress.js';
+import { prove } from './prove.js';
+import { publish } from './publish.js';
+import { decideReplacement } from './replacement.js';
+import { runAgent } from './run-agent.js';
+import { forgetWork } from './work.js';
+
+const steps: Record<Progress['step'], Step> = { arrange, run: runAgent, prove, publish };
+
+const LONGEST_BACKOFF_MS = 5 * 60_000;
+/** About a day of a forge being down; someone at a terminal waits only a few seconds. */
+const MOST_SETBACKS = { service: 300, terminal: 2 };
+
+/** Takes one claimed task as far as it can go now, and gives up the lease. Rejects only if that fails. */
+export async function execute(parts: PipelineParts, lease: TaskLease, signal: AbortSignal): Promise<void> {
+  const held: { attempt?: Attempt; log?: LogWriter } = {};
+  let redactor: Redactor | undefined;
+  let exit: Exit;
+  try {
+    const secrets = await parts.currentSecrets();
+    redactor = secrets;
+    const context = await jobContext(parts, lease, (type, data) => lease.record(type, secrets.redactDeep(data)));
+    exit = await takeTurn({ parts, lease, signal, redactor, context }, held);
+  } catch (error) {
+    // The workspace is now the new holder's, so it is left as it is.
+    if (hasCode(error, 'lease_lost')) throw error;
+    exit = signal.aborted ? STOPPED : exitAfter(parts, lease, error);
+  } finally {
+    await held.log?.close().catch((error) => parts.logger.error({ err: error }, 'The end of the log was not stored'));
+  }
+  await leave(parts, lease, redactor ? { ...redactor.redactDeep(exit), next: exit.next } : exit, held.attempt);
+}
+
+async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }): Promise<Exit> {
+  const { parts, lease, signal, context } = turn;
+  const job = jobTypeNamed(parts.jobTypes, lease.task.jobType);
+  const reason = await job.withdrawal(context);
+  if (reason) {
+    const error = cancellationSentence(reason);
+    return { kind: 'end', ending: { state: 'cancelled', reason, error, message: error } };
+  }
+  const early = await earlyWait(turn);
+  if (early) return early;
+  if (signal.aborted || !(await lease.advance('preparing', 'Preparing the workspace'))) return STOPPED;
+
+  const assignment = await job.assign({ ...context, task: lease.task });
+  await lease.learn({ baseBranch: assignment.baseBranch });
+  held.log = await parts.logs.writer(lease.task.id, (await parts.settings.read()).task_log_limit_mb * 2 ** 20);
+  const attempt = { ...turn, assignment, log: held.log, ...(await prepare(turn, assignment)) };
+  held.attempt = attempt;
+  while (!signal.aborted) {
+    const exit = await steps[attempt.work.progress.step](attempt);
+    if (exit) return exit;
+  }
+  return STOPPED;
+}
+
+/** Waits that are known before any workspace is made. */
+async function earlyWait(turn: Turn): Promise<Exit | null> {
+  const { parts, lease } = turn;
+  const progress = await readProgress<Progress>(parts.db, lease.workId);
+  if (progress?.step === 'publish') return null;
+  const disk = await diskWait(turn);
+  if (disk) return waitFor(disk);
+  const skipsAgent = progress?.step === 'prove' || (progress?.heldForSecret && lease.task.overrides.allowSecret);
+  if (!lease.task.agent || skipsAgent) return null;
+  const admission = await admitAgent(turn);
+  return 'wait' in admission ? waitFor(admission.wait) : null;
+}
+
+function exitAfter({ logger }: PipelineParts, lease: TaskLease, error: unknown): Exit {
+  const { id: taskId, correlationId } = lease.task;
+  if (isTransient(error) && lease.setbacks < MOST_SETBACKS[lease.reserved ? 'terminal' : 'service']) {
+    const delay = Math.max(error.retryAfterMs ?? 0, Math.min(1000 * 2 ** lease.setbacks, LONGEST_BACKOFF_MS));
+    return waitFor({
+      state: 'queued',
+      reason: 'forge',
+      until: Date.now() + delay,
+      message: `Will try again: ${error.message}`,
+    });
+  }
+  if (error instanceof PullwrightError) return failure(error.message);
+  logger.error({ err: error, taskId, correlationId }, 'The task hit an unexpected error');
+  return failure(
+    `Pullwright hit an unexpected error (${messageOf(error)}); its log has the details, and \`pullwright task retry\` continues from any saved work.`,
+  );
+}
+
+async function leave(parts: PipelineParts, lease: TaskLease, exit: Exit, attempt: Attempt | undefined): Promise<void> {
+  const { next } = exit;
+  // The workspace goes before the lease does: after that, a retry may want one under the same name.
+  if (attempt && next === undefined) await keepFiles(attempt);
+  if (attempt && next !== undefined) await dropFiles(attempt);
+  const forget = next === undefined ? undefined : (trx: Database) => forgetWork(parts, trx, lease, next);
+
+  if (exit.kind === 'end') {
+    await lease.end(exit.ending, forget);
+    if (lease.task.pendingReplacement) await decideReplacement(parts, lease.task);
+  } else if (exit.kind === 'wait') {
+    await lease.park(exit.wait, forget);
+  } else {
+    await lease.park({
+      state: 'queued',
+      reason: 'restart',
+      until: 0,
+      message: 'The service stopped; this resumes at its next start',
+    });
+  }
+}
+
+async function keepFiles({ lease, work, context }: Attempt): Promise<void> {
+  await lease.releaseCapacity();
+  try {
+    await work.close();
+  } catch (error) {
+    const { path } = work.workspace;
+    await context.record('work.kept', {
+      path,
+      message: `The files could not be saved (${messageOf(error)}), so they stay in ${path}`,
+    });
+  }
+}
+
+async function dropFiles({ parts, lease, work, context }: Attempt): Promise<void> {
+  // The forge has the commit, so a crash from here on must not take the missing workspace for lost files.
+  if (work.progress.unsavedOn) await work.update({ unsavedOn: null, saved: null, arranged: null });
+  try {
+    await work.workspace.release();
+    await context.mirror.unpin(lease.workId);
+  } catch (error) {
+    parts.logger.warn({ err: error, taskId: lease.task.id }, 'The workspace is left for housekeeping');
+  }
+}

@@ -1,0 +1,39 @@
+import { type TaskLease, workUntouchedSince } from '../tasks/index.js';
+import { jobContext } from './attempt.js';
+import type { PipelineParts } from './parts.js';
+import { rescueFiles, whileHolding } from './rescue.js';
+import { forgetWork } from './work.js';
+
+const DAY_MS = 86_400_000;
+
+/** Removes what ended tasks and dead workers left on this machine, and what has outlived its retention. */
+export async function keepHouse(parts: PipelineParts): Promise<void> {
+  const { db, git, runs, logs, settings } = parts;
+  await runs.sweep();
+  const cutoff = Date.now() - (await settings.read()).log_retention_days * DAY_MS;
+  await logs.removeOlderThan(cutoff);
+  const expired = await workUntouchedSince(db, cutoff);
+  for (const workId of expired) await withEndedWork(parts, workId, (lease) => expire(parts, lease));
+  for (const { taskId: workId } of await git.held()) {
+    await withEndedWork(parts, workId, (lease) => rescueFiles(parts, lease));
+  }
+  await git.tidy();
+}
+
+async function withEndedWork(
+  parts: PipelineParts,
+  workId: string,
+  tidy: (lease: TaskLease) => Promise<void>,
+): Promise<void> {
+  const lease = await parts.claims.seizeEnded(workId);
+  if (!lease) return;
+  await whileHolding(parts, lease, () => tidy(lease));
+  await lease.release();
+}
+
+async function expire(parts: PipelineParts, lease: TaskLease): Promise<void> {
+  const { mirror, record } = await jobContext(parts, lease, (type, data) => lease.record(type, data));
+  await lease.guarded((trx) => forgetWork(parts, trx, lease, null));
+  await mirror.unpin(lease.workId);
+  await record('work.expired', { message: 'The saved work outlived log_retention_days, so a retry starts afresh' });
+}

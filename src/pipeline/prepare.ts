@@ -1,0 +1,89 @@
+import type { Mirror, Remote } from '../git/index.js';
+import { PullwrightError } from '../model/index.js';
+import { readProgress } from '../tasks/index.js';
+import { readWorkflow } from '../workflow/index.js';
+import { type Attempt, checkoutOf, type Step, type Turn } from './attempt.js';
+import { handovers } from './handovers.js';
+import { freshProgress, holdsUnpublishedWork, type Progress } from './progress.js';
+import type { Assignment, Target } from './types.js';
+import { Work } from './work.js';
+
+export const remoteOf = (target: Target) => (target.kind === 'new_branch' ? undefined : target.remote);
+
+/** Reads the base's rules, and gets the files: new ones, or those that an earlier turn left. */
+export async function prepare(
+  turn: Turn,
+  assignment: Assignment,
+): Promise<Pick<Attempt, 'workflow' | 'baseCommit' | 'work'>> {
+  const { mirror, record } = turn.context;
+  const baseCommit = await headOf(mirror, assignment.baseBranch);
+  const workflow = await readWorkflow((path, maxBytes) => mirror.readFile(baseCommit, path, maxBytes));
+  for (const message of workflow.notices) await record('workflow.notice', { message });
+  return { baseCommit, workflow, work: await openWork(turn, assignment.target, baseCommit) };
+}
+
+async function headOf(mirror: Mirror, branch: string, remote?: Remote): Promise<string> {
+  const head = await mirror.fetchBranch(branch, remote);
+  if (head) return head;
+  throw new PullwrightError('unknown_branch', `The repository has no branch "${branch}"; push it, or choose another.`);
+}
+
+async function openWork(turn: Turn, target: Target, baseCommit: string): Promise<Work> {
+  const { parts, lease, context } = turn;
+  const stored = await readProgress<Progress>(parts.db, lease.workId);
+  const left = await parts.git.reopen(context.repository.id, context.forge.remote, lease.workId);
+  if (left && stored?.unsavedOn === parts.machineId) return new Work(parts, lease, left, resumed(turn, stored));
+  await left?.release();
+
+  const known = stored?.unsavedOn ? await withoutUnsavedFiles(turn, stored) : stored;
+  if (known && holdsUnpublishedWork(known)) {
+    // Another machine's mirror may never have seen the commit that the files are built on.
+    if (known.branchExists) await context.mirror.fetchBranch(known.branch, remoteOf(target));
+    await context.record('work.restored', { message: 'Continuing from the saved files' });
+    return Work.checkOut(parts, lease, context.mirror, resumed(turn, known));
+  }
+  return Work.checkOut(parts, lease, context.mirror, await startingPoint(context.mirror, target, baseCommit, known));
+}
+
+async function startingPoint(
+  mirror: Mirror,
+  target: Target,
+  baseCommit: string,
+  known: Progress | null,
+): Promise<Progress> {
+  if (known?.partlyPublished) {
+    const head = await mirror.fetchBranch(known.branch, remoteOf(target));
+    if (head) return { ...known, parent: head, candidate: null, step: 'run' };
+  }
+  if (target.kind === 'new_branch') return freshProgress(target.branch, baseCommit, false);
+  return freshProgress(target.branch, await headOf(mirror, target.branch, target.remote), true);
+}
+
+function resumed({ lease }: Turn, progress: Progress): Progress {
+  if (progress.heldForSecret && lease.task.overrides.allowSecret)
+    return { ...progress, step: 'prove', heldForSecret: false };
+  return progress.step === 'run'
+    ? { ...progress, handover: progress.handover ?? handovers.resumed(progress.summary) }
+    : progress;
+}
+
+async function withoutUnsavedFiles({ context }: Turn, progress: Progress): Promise<Progress> {
+  await context.record('work.unreachable', {
+    message:
+      "The last run's newest files are in a workspace that this worker does not have; continuing from the last save",
+  });
+  return { ...progress, step: 'run', unsavedOn: null, candidate: null, interruption: null };
+}
+
+/** Lets the job change the files before any agent does. */
+export const arrange: Step = async (attempt) => {
+  const { assignment, work } = attempt;
+  if (!assignment.arrange) {
+    work.progress = { ...work.progress, step: 'run' };
+    return null;
+  }
+  const { needsAgent, mergeParent = null, conflicts = [] } = await assignment.arrange(checkoutOf(attempt));
+  const arranged = await work.snapshotCommit(await work.tree(), work.progress.parent);
+  await work.save({ step: needsAgent ? 'run' : 'prove', arranged, mergeParent, conflicts });
+  return null;
+};

@@ -1,0 +1,81 @@
+import type { InterruptReason, Proof } from '../model/index.js';
+import { NO_PROOF } from '../tasks/index.js';
+
+/** What a resumed, retried or replaced task needs to go on where the work stopped. It is stored: only add to it. */
+export interface Progress {
+  step: 'arrange' | 'run' | 'prove' | 'publish';
+  branch: string;
+  /** The commit that the whole change is measured from. */
+  origin: string;
+  /** The parent of the next commit. */
+  parent: string;
+  /** Whether the branch is on the forge, at `parent`. */
+  branchExists: boolean;
+  /** Whether `parent` already holds a published part of this work. */
+  partlyPublished: boolean;
+
+  /** A snapshot of what the job did before the agent, such as a merge. */
+  arranged: string | null;
+  mergeParent: string | null;
+  conflicts: string[];
+
+  /** The commit in the saved bundle that holds the files. */
+  saved: string | null;
+  /** The machine whose workspace holds newer files than the bundle. */
+  unsavedOn: string | null;
+  /** The commit to publish. */
+  candidate: string | null;
+
+  /** What the next agent run is told about the ones before it. */
+  handover: string | null;
+  summary: string;
+  interruption: { reason: InterruptReason; message: string } | null;
+  answerRepaired: boolean;
+  heldForSecret: boolean;
+  proof: Proof;
+  /** The tree that `proof.checks` ran on. */
+  provedTree: string | null;
+  notes: string[];
+}
+
+export function freshProgress(branch: string, head: string, branchExists: boolean): Progress {
+  return {
+    step: 'arrange',
+    branch,
+    origin: head,
+    parent: head,
+    branchExists,
+    partlyPublished: false,
+    arranged: null,
+    mergeParent: null,
+    conflicts: [],
+    saved: null,
+    unsavedOn: null,
+    candidate: null,
+    handover: null,
+    summary: '',
+    interruption: null,
+    answerRepaired: false,
+    heldForSecret: false,
+    proof: NO_PROOF,
+    provedTree: null,
+    notes: [],
+  };
+}
+
+/** Where a later run starts, once `commit` is on the branch. */
+export function progressAfterPush(progress: Progress, commit: string, handover: string | null): Progress {
+  return {
+    ...freshProgress(progress.branch, commit, true),
+    step: 'run',
+    origin: progress.origin,
+    partlyPublished: true,
+    summary: progress.summary,
+    handover,
+  };
+}
+
+/** Whether there is anything to continue from that the forge does not have. */
+export function holdsUnpublishedWork(progress: Progress): boolean {
+  return progress.saved !== null || progress.unsavedOn !== null || progress.step === 'publish';
+}

@@ -1,0 +1,51 @@
+import type { AgentProfile } from '../accounts/index.js';
+import { hasCode, SANDBOX_WORKSPACE } from '../model/index.js';
+import { ATTACHMENTS_DIR } from '../runs/index.js';
+import { type Attempt, checkoutOf } from './attempt.js';
+
+const LARGEST_AGENTS_MD = 128 * 1024;
+
+const section = (title: string, body: string | null) => (body?.trim() ? `## ${title}\n\n${body.trim()}` : null);
+const bullets = (lines: (string | false)[]) => lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n');
+
+export async function buildPrompt(attempt: Attempt, profile: AgentProfile, attachments: string[]): Promise<string> {
+  const { assignment, workflow, work } = attempt;
+  const sections = [
+    await assignment.request({ ...checkoutOf(attempt), conflicts: work.progress.conflicts }),
+    section('Attached files', bullets(attachments.map((name) => `${ATTACHMENTS_DIR}/${name}`))),
+    section('Where the work stands', work.progress.handover),
+    section("The repository's AGENTS.md", profile.readsAgentsMd ? null : await agentsMd(attempt)),
+    section("The repository's instructions", workflow.instructions),
+    section('Constraints', constraints(attempt)),
+  ];
+  return `${sections.filter(Boolean).join('\n\n')}\n`;
+}
+
+async function agentsMd({ context, baseCommit }: Attempt): Promise<string | null> {
+  try {
+    const content = await context.mirror.readFile(baseCommit, 'AGENTS.md', LARGEST_AGENTS_MD);
+    return content && new TextDecoder().decode(content).replaceAll('\r\n', '\n');
+  } catch (error) {
+    if (hasCode(error, 'too_large')) return 'It is too long to repeat here: read AGENTS.md in the workspace.';
+    throw error;
+  }
+}
+
+function constraints({ assignment, context, workflow, work }: Attempt): string {
+  const place = `You are in ${SANDBOX_WORKSPACE}, a checkout of ${context.repository.name} on the branch ${work.progress.branch} (base: ${assignment.baseBranch}).`;
+  const unattended =
+    'Nobody can answer questions while you work. Where the request is unclear, decide, and say what you assumed.';
+  if (assignment.target.kind === 'read_only') {
+    return bullets([place, unattended, 'Only your final message is kept. Changes to files are dropped.']);
+  }
+  return bullets([
+    place,
+    unattended,
+    'Do the work by changing files. Do not commit, push or open a pull request: the files that you leave are committed for you, except those that git ignores.',
+    'Write no key, token or password into a file.',
+    workflow.protectedPaths.length > 0 && `Changes to these paths are left out: ${workflow.protectedPaths.join(', ')}`,
+    workflow.validation.length > 0 &&
+      `These checks are run on a clean checkout of your change, and must pass: ${workflow.validation.map((command) => `\`${command}\``).join(', ')}`,
+    'End with a short summary for the reviewer: what you changed and why, and what remains. Claim only what you ran.',
+  ]);
+}

@@ -1,0 +1,127 @@
+import { hasCode, isTerminal, outcomeOf, PullwrightError } from '../model/index.js';
+import type { Ending, Task } from '../tasks/index.js';
+import { type Attempt, checkoutOf, type Exit, STOPPED, type Step, waitFor } from './attempt.js';
+import { handovers } from './handovers.js';
+import { remoteOf } from './prepare.js';
+import { type Progress, progressAfterPush } from './progress.js';
+import { namePaths } from './work.js';
+
+/** Pushes the recorded commit and lets the job deliver it. Every part can be repeated after a crash. */
+export const publish: Step = async (attempt) => {
+  const { lease, work, assignment, context } = attempt;
+  const { candidate, branch, origin, summary, proof, notes } = work.progress;
+  await lease.releaseCapacity();
+  if (!(await lease.advance('publishing', 'Publishing', { summary: summary || undefined, proof, notes })))
+    return STOPPED;
+
+  if (candidate) {
+    if (!(await push(attempt, candidate))) return null;
+    await context.record('branch.pushed', {
+      branch,
+      commit: candidate,
+      message: `Pushed ${candidate.slice(0, 10)} to ${branch}`,
+    });
+    await lease.learn({ branch, commit: candidate, baseCommit: origin });
+    if (isTerminal(lease.task.state)) return STOPPED;
+  }
+
+  const ending = endingOf(work.progress);
+  const task: Task = {
+    ...lease.task,
+    incomplete: ending.incomplete ?? false,
+    terminalReason: ending.reason ?? null,
+    error: ending.error ?? null,
+  };
+  const { pullRequest, again } = await assignment.deliver(task, checkoutOf(attempt));
+  if (pullRequest) {
+    await lease.learn({ pullRequest });
+    await context.record('pull_request.ready', { ...pullRequest, message: `Pull request ${pullRequest.url}` });
+  }
+  if (!again) return conclude(work.progress, task, ending);
+  const next = candidate ? progressAfterPush(work.progress, candidate, null) : null;
+  return { ...waitFor({ state: 'queued', reason: 'job', until: again.at, message: again.message }), next };
+};
+
+function endingOf({ candidate, interruption, proof }: Progress): Ending {
+  if (!candidate) return { state: 'completed', message: 'Completed with no changes' };
+  if (interruption) {
+    const error = `${interruption.message} The work so far is published as incomplete; \`pullwright task retry\` continues it.`;
+    return { state: 'completed', message: error, error, incomplete: true, reason: interruption.reason };
+  }
+  if (proof.status !== 'failed') return { state: 'completed', message: 'Completed' };
+  const error =
+    "The change is published, but the repository's checks fail on it; `pullwright task retry` has the agent try again.";
+  return { state: 'completed', message: error, error };
+}
+
+function conclude(progress: Progress, task: Task, ending: Ending): Exit {
+  const { candidate, summary, proof } = progress;
+  if (!candidate || outcomeOf({ ...task, state: 'completed' }) === 'done') return { kind: 'end', ending, next: null };
+  const handover = ending.incomplete
+    ? handovers.partlyPublished(summary)
+    : handovers.failedChecks(
+        proof.checks.filter((check) => check.exitCode !== 0),
+        summary,
+      );
+  return { kind: 'end', ending, next: progressAfterPush(progress, candidate, handover) };
+}
+
+/** False when the branch had moved, and the work was sent back to be built on the new head. */
+async function push(attempt: Attempt, commit: string): Promise<boolean> {
+  const { work, assignment } = attempt;
+  const { branch, parent, branchExists } = work.progress;
+  try {
+    await work.workspace.push({
+      commit,
+      branch,
+      expectedHead: branchExists ? parent : null,
+      to: remoteOf(assignment.target),
+    });
+    return true;
+  } catch (error) {
+    if (!hasCode(error, 'push_stale')) throw error;
+    await followBranch(attempt, error);
+    return false;
+  }
+}
+
+async function followBranch(attempt: Attempt, stale: PullwrightError): Promise<void> {
+  const { work, context, assignment } = attempt;
+  const { target } = assignment;
+  const { branch, parent, branchExists } = work.progress;
+  const head = await context.mirror.fetchBranch(branch, remoteOf(target));
+  if (target.kind === 'new_branch' && (!head || !branchExists)) {
+    if (target.branch === branch && !branchExists) throw stale;
+    return work.update({ branch: target.branch, branchExists: false });
+  }
+  if (!head)
+    throw new PullwrightError('unknown_branch', `The branch ${branch} was deleted; restore it, then retry the task.`);
+  if (head === parent) throw stale;
+  if (target.kind === 'existing_branch' && target.fixedHead) {
+    throw new PullwrightError(
+      'push_stale',
+      `Nothing was pushed, because ${branch} has moved since this was asked; ask again.`,
+    );
+  }
+  await rebuildOn(attempt, head);
+}
+
+/** Someone pushed meanwhile. Their commits stay, and our change is made again on top of them. */
+async function rebuildOn({ work, context }: Attempt, head: string): Promise<void> {
+  const { parent, candidate, arranged, conflicts: earlierConflicts } = work.progress;
+  const replay = (commit: string) => work.workspace.merge({ ours: head, theirs: commit, base: parent });
+  const { tree, conflicts } = await replay(candidate ?? parent);
+  await context.record('branch.moved', {
+    head,
+    message: `The branch moved to ${head.slice(0, 10)}; building on that${conflicts.length > 0 ? `, with conflicts in ${namePaths(conflicts)}` : ''}`,
+  });
+  await work.replaceFiles(tree, {
+    step: conflicts.length > 0 ? 'run' : 'prove',
+    parent: head,
+    origin: work.progress.origin === parent ? head : work.progress.origin,
+    candidate: null,
+    arranged: arranged && (await work.snapshotCommit((await replay(arranged)).tree, head)),
+    conflicts: [...new Set([...earlierConflicts, ...conflicts])],
+    handover: conflicts.length > 0 ? handovers.conflicts(conflicts) : null,
+  });
+}

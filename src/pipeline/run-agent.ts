@@ -1,0 +1,136 @@
+import type { AgentProfile, Routing } from '../accounts/index.js';
+import type { AgentRunResult, Budget } from '../runs/index.js';
+import { pauseAccount } from '../tasks/index.js';
+import { admitAgent, agentChoice, capacityWait } from './admission.js';
+import { type Attempt, type Exit, failure, runContext, STOPPED, type Step, waitFor } from './attempt.js';
+import { openBudget } from './budget.js';
+import { handovers } from './handovers.js';
+import { buildPrompt } from './prompt.js';
+
+const UNKNOWN_RESET_MS = 15 * 60_000;
+/** A reset time that has already passed must not become a tight loop against the provider. */
+const SHORTEST_PAUSE_MS = 2000;
+
+export const runAgent: Step = async (attempt) => {
+  const admission = await admitAgent(attempt);
+  if ('wait' in admission) return waitFor(admission.wait);
+  const { profile, fallback } = admission;
+  if (fallback) await handOver(attempt, fallback);
+
+  const budget = await openBudget(attempt, profile);
+  const spent = await budget.exhausted();
+  if (spent) {
+    await attempt.context.record('budget.exceeded', { message: spent });
+    await attempt.work.update({ step: 'prove', interruption: { reason: 'cost_cap_exceeded', message: spent } });
+    return null;
+  }
+  const wait = await capacityWait(attempt, profile);
+  if (wait) return waitFor(wait);
+  return conclude(attempt, profile, await launch(attempt, profile, budget));
+};
+
+async function handOver({ lease, work, context }: Attempt, fallback: Routing): Promise<void> {
+  const from = agentChoice(lease.task).agent;
+  const { handover, saved, unsavedOn, summary } = work.progress;
+  if (saved || unsavedOn) {
+    const stillOwed = work.progress.proof.status === 'failed' || work.progress.conflicts.length > 0 ? handover : null;
+    await work.update({ handover: [handovers.fromAgent(from, summary), stillOwed].filter(Boolean).join('\n\n') });
+  }
+  await context.record('agent.fallback', {
+    from,
+    to: fallback.agent,
+    message: `${from} is at its usage limit, so ${fallback.agent} takes over`,
+  });
+  await lease.learn(fallback);
+}
+
+async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): Promise<AgentRunResult> {
+  const { parts, lease, work, assignment, baseCommit } = attempt;
+  const { saved, unsavedOn } = work.progress;
+  const pristine = work.workspace.base === baseCommit && !saved && !unsavedOn;
+  const attachments = (await assignment.attachments?.()) ?? [];
+  const prompt = await buildPrompt(
+    attempt,
+    profile,
+    attachments.map(({ name }) => name),
+  );
+  const edits = assignment.target.kind !== 'read_only';
+  if (edits) await work.beginEditing();
+
+  let charged = false;
+  const result = await parts.runs.agent({
+    ...runContext(attempt, work.workspace, pristine && !work.progress.answerRepaired),
+    agent: agentChoice(lease.task),
+    model: lease.task.model,
+    effort: lease.task.effort,
+    prompt,
+    attachments,
+    format: edits,
+    budget: {
+      ...budget,
+      charge(usage) {
+        charged = true;
+        return budget.charge(usage);
+      },
+    },
+    async onAgentStart() {
+      await lease.advance('running', `${profile.alias} is working`);
+    },
+  });
+  // An agent that worked and reported no usage was not free: its cost is unknown.
+  if (!charged && (profile.billing === 'none' || result.ending.kind === 'finished')) {
+    await budget.charge({ inputTokens: 0, outputTokens: 0, costUsd: null });
+  }
+  return result;
+}
+
+async function conclude(attempt: Attempt, profile: AgentProfile, result: AgentRunResult): Promise<Exit | null> {
+  const { parts, lease, work } = attempt;
+  const { ending } = result;
+  const summary = result.summary || work.progress.summary;
+  if (result.summary) await lease.learn({ summary });
+
+  switch (ending.kind) {
+    case 'finished':
+      return acceptAnswer(attempt, result.summary);
+    case 'interrupted':
+      await work.update({ step: 'prove', summary, interruption: { reason: ending.reason, message: ending.message } });
+      return null;
+    case 'usage_limit': {
+      const until = Math.max(ending.resetsAt ?? Date.now() + UNKNOWN_RESET_MS, Date.now() + SHORTEST_PAUSE_MS);
+      await work.update({ summary }, (trx) => pauseAccount(trx, profile.accountKey, until));
+      await attempt.context.record('agent.usage_limit', {
+        resetsAt: new Date(until).toISOString(),
+        message: ending.message,
+      });
+      await lease.releaseCapacity();
+      // The next admission finds the account paused, and either waits or hands over.
+      return null;
+    }
+    case 'aborted':
+      await work.update({ summary });
+      return STOPPED;
+    case 'failed':
+      await work.update({ summary });
+      parts.logger.warn({ taskId: lease.task.id, cause: ending.cause }, 'The agent failed');
+      return failure(ending.message, {
+        replacement: ending.cause === 'provider_transient' ? 'provider_error' : undefined,
+      });
+  }
+}
+
+async function acceptAnswer({ assignment, work, context }: Attempt, answer: string): Promise<Exit | null> {
+  const problem = assignment.answerProblem?.(answer);
+  if (!problem) {
+    await work.update({ step: 'prove', summary: answer, handover: null, interruption: null, heldForSecret: false });
+    return null;
+  }
+  if (work.progress.answerRepaired) {
+    return failure(`The agent's answer could not be used, twice: ${problem} Try again, or choose another model.`);
+  }
+  await context.record('agent.bad_answer', {
+    message: `The answer could not be used, so the agent is asked again: ${problem}`,
+  });
+  await work.update({ answerRepaired: true, handover: handovers.badAnswer(problem, answer) });
+  return null;
+}

@@ -1,0 +1,124 @@
+import { randomUUID } from 'node:crypto';
+import { createAccounts } from '../accounts/index.js';
+import { createLogger, type Environment } from '../config/index.js';
+import { createForges } from '../forge/index.js';
+import { createGateway } from '../gateway/index.js';
+import { createGit } from '../git/index.js';
+import { createInbox } from '../inbox/index.js';
+import { createJobTypes } from '../jobs/index.js';
+import { createLogs } from '../logs/index.js';
+import { messageOf, PullwrightError } from '../model/index.js';
+import { createOutbox } from '../outbox/index.js';
+import { jobTypeNamed } from '../pipeline/index.js';
+import { createInProcessQueue } from '../queue/index.js';
+import { createRepos } from '../repos/index.js';
+import { createRuns } from '../runs/index.js';
+import { createSandboxes } from '../sandbox/index.js';
+import { createRedactor } from '../secrets/index.js';
+import { Settings } from '../settings/index.js';
+import { type Database, openDatabase, openVault } from '../store/index.js';
+import { Claims, createTasks, notifyInbox, Replacements, TaskWriter } from '../tasks/index.js';
+import { machineId } from './machine-id.js';
+import { variableGroups, workerVariables } from './variables.js';
+
+const LONGEST_OUTBOX_LEASE_MS = 15_000;
+
+export type Instance = Awaited<ReturnType<typeof assemble>>;
+
+/** Builds every part from the configuration, and starts none. A wrong variable is refused before anything is written. */
+export async function openInstance(
+  environment: Environment,
+  options: { reservedOnly?: boolean } = {},
+): Promise<Instance> {
+  for (const variables of Object.values(variableGroups)) environment.read(variables);
+  const db = await openDatabase({ dataDir: environment.dataDir }).catch((cause) => {
+    if (cause instanceof PullwrightError) throw cause;
+    const problem = `The database in ${environment.dataDir} cannot be opened (${messageOf(cause)})`;
+    throw new PullwrightError(
+      'invalid_config',
+      `${problem}; set PROPR_DATA_DIR to a folder that this user can write.`,
+      { cause },
+    );
+  });
+  try {
+    return await assemble(environment, db, options.reservedOnly ?? false);
+  } catch (error) {
+    await db.destroy();
+    throw error;
+  }
+}
+
+async function assemble(environment: Environment, db: Database, reservedOnly: boolean) {
+  const leaseMs = environment.read(workerVariables).TASK_STATE_RECONCILIATION_ORPHAN_GRACE_MS;
+  const serviceSecrets = createRedactor();
+  serviceSecrets.add(...Object.values(variableGroups).flatMap((variables) => environment.secrets(variables)));
+  // Keeps hiding a secret that was deleted, which a task's own redactor must forget: it also decides what is published.
+  const redactor = serviceSecrets.child();
+  const logger = createLogger(environment, (line) => redactor.redact(line));
+
+  const vault = await openVault({ db, environment });
+  const settings = new Settings(db, environment);
+  const queue = createInProcessQueue();
+  const sandboxes = createSandboxes({ environment, logger });
+  const gateway = createGateway({ environment, logger });
+  const git = createGit({ environment, logger });
+  const forges = createForges({ environment, logger, onSecret: (value) => serviceSecrets.add(value) });
+  const repos = createRepos({ db, vault, forges });
+  const accounts = createAccounts({
+    db,
+    vault,
+    environment,
+    logger,
+    hasProgram: (program, image) => sandboxes.get().hasProgram(program, image),
+  });
+  const inbox = createInbox({ db, redactor });
+  const outbox = createOutbox({
+    db,
+    repos,
+    inbox,
+    redactor,
+    logger,
+    leaseMs: Math.min(leaseMs, LONGEST_OUTBOX_LEASE_MS),
+  });
+  const writer = new TaskWriter(queue, redactor);
+  const tasks = createTasks({ db, writer });
+  const jobTypes = createJobTypes({ tasks, outbox, environment, redactor });
+  writer.onChange((trx, task) => jobTypeNamed(jobTypes, task.jobType).announce(trx, task));
+  writer.onChange(notifyInbox(inbox));
+
+  return {
+    environment,
+    dataDir: environment.dataDir,
+    machineId: machineId(environment.dataDir),
+    db,
+    vault,
+    logger,
+    redactor,
+    settings,
+    queue,
+    sandboxes,
+    git,
+    forges,
+    repos,
+    accounts,
+    inbox,
+    outbox,
+    tasks,
+    jobTypes,
+    logs: createLogs({ db }),
+    runs: createRuns({ environment, logger, settings, accounts, repos, gateway, sandboxes, leaseMs }),
+    claims: new Claims(db, writer, { workerId: randomUUID(), leaseMs, reservedOnly }),
+    replacements: new Replacements(db, writer),
+    async currentSecrets() {
+      const stored = [...(await accounts.secrets()), ...(await repos.secrets()).map((secret) => secret.value)];
+      redactor.add(...stored);
+      const current = serviceSecrets.child();
+      current.add(...stored);
+      return current;
+    },
+    async close() {
+      await queue.close();
+      await db.destroy();
+    },
+  };
+}

@@ -1,0 +1,21 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** Names this data directory. Processes that start together agree on it, because a link never replaces a file. */
+export function machineId(dataDir: string): string {
+  const path = join(dataDir, 'machine-id');
+  if (!existsSync(path)) {
+    const id = randomUUID();
+    const draft = `${path}.${id}`;
+    writeFileSync(draft, id, { flush: true });
+    try {
+      linkSync(draft, path);
+    } catch (error) {
+      if (!existsSync(path)) throw error;
+    } finally {
+      rmSync(draft);
+    }
+  }
+  return readFileSync(path, 'utf8');
+}

@@ -1,0 +1,29 @@
+import { agentVariables } from '../agents/index.js';
+import { apiVariables } from '../api/index.js';
+import { loggingVariables, type Variables, variable } from '../config/index.js';
+import { forgeVariables } from '../forge/index.js';
+import { gatewayVariables } from '../gateway/index.js';
+import { gitVariables } from '../git/index.js';
+import { intakeVariables } from '../intake/index.js';
+import { jobsVariables } from '../jobs/index.js';
+import { reconcilerVariables } from '../pipeline/index.js';
+import { runsVariables } from '../runs/index.js';
+import { sandboxVariables } from '../sandbox/index.js';
+import { secretsVariables } from '../secrets/index.js';
+
+export const workerVariables = {
+  WORKER_CONCURRENCY: variable.integer('How many tasks one worker runs at once.', 5, 1, 1000),
+  ...reconcilerVariables,
+};
+
+/** Every variable but the settings' defaults, under the headings of the reference page. */
+export const variableGroups: Record<string, Variables> = {
+  Service: { ...apiVariables, ...loggingVariables, ...workerVariables },
+  Forges: forgeVariables,
+  Intake: { ...intakeVariables, ...jobsVariables },
+  Commits: gitVariables,
+  Agents: agentVariables,
+  Sandboxes: { ...sandboxVariables, ...runsVariables },
+  Network: gatewayVariables,
+  Encryption: secretsVariables,
+};
