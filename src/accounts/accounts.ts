@@ -99,6 +99,8 @@ class AgentAccounts implements Accounts {
     await copyConfig(config, home);
     const copy = login && new LoginCopy(login, home, this.logger);
     await copy?.open();
+    const ownProvider = Boolean(account.providerUrl || account.providerKey);
+    const context = { command: account.command, env: account.envVars, ownProvider, home };
     const keys = upstreams.flatMap(({ key }) => key ?? []);
     return {
       ...profile,
@@ -108,7 +110,7 @@ class AgentAccounts implements Accounts {
       upstreams,
       env: account.envVars,
       secrets: async () => [...new Set([...ownSecrets(account), ...keys, ...((await copy?.secrets()) ?? [])])],
-      launch: (request) => adapter.launch(request, { command: account.command, env: account.envVars, home }),
+      launch: (request) => adapter.launch(request, context),
       close: async () => copy?.close(),
     };
   }
@@ -139,7 +141,7 @@ class AgentAccounts implements Accounts {
   private async resolve(choice: AgentChoice) {
     const account = await this.roster.chosen(choice);
     const { adapter } = this.roster.subject(account);
-    const credentials = await this.roster.credentials(account, choice.model ?? account.defaultModel);
+    const credentials = await this.roster.credentials(account, choice.model ?? null);
     if (!credentials) {
       const remedy = credentialsRemedy(account, adapter);
       throw new PullwrightError('agent_unavailable', `${account.alias} has neither a key nor a login; ${remedy}.`);

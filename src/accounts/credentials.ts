@@ -47,15 +47,17 @@ export async function findCredentials(subject: Subject, model: string | null): P
     config,
   });
   for (const [name, value] of Object.entries(account.envVars)) {
-    const billing = value && adapter.billingOfVariable(name);
+    const billing = value && adapter.billingOfVariable(name, model);
     if (billing) return direct(billing, value, `${name} among its variables, which enters the sandbox`);
   }
-  const shared = sharedUpstreams(subject);
+  const shared = sharedUpstreams(subject, model);
   if (login && (isOwn || shared.length === 0 || login.spec.preferredFor?.(model))) {
     return direct(login.facts.billing, login.source, `the login in ${login.source}`, login);
   }
   if (shared.length > 0) return throughGateway(shared, "the service's environment");
-  return adapter.needsCredentials ? null : direct('none', ['agent', account.id], 'no key or login');
+  return adapter.needsCredentials
+    ? null
+    : direct('none', ['agent', account.id], 'only free models, or a provider of its own configuration');
 }
 
 export async function findLogin({ account, adapter: { login: spec }, environment }: Subject) {
@@ -96,10 +98,10 @@ function inForm(address: string, protocol: ModelProtocol): string {
   return origin + (protocol === 'anthropic' ? path.replace(/\/v1$/, '') : path || '/v1');
 }
 
-function sharedUpstreams({ adapter, environment }: Subject): ModelUpstream[] {
-  if (!adapter.usesServiceKeys) return [];
+function sharedUpstreams({ adapter, environment }: Subject, model: string | null): ModelUpstream[] {
   const all = serviceUpstreams(environment);
-  return adapter.protocols
+  return adapter
+    .serviceProtocols(model)
     .map((protocol) => ({ ...all[protocol], key: all[protocol].key ?? adapter.subscriptionToken ?? null }))
     .filter(({ key }) => key !== null);
 }

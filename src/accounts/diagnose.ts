@@ -3,7 +3,7 @@ import type { Finding } from '../model/index.js';
 import type { Account } from './account.js';
 import { type Credentials, credentialsRemedy } from './credentials.js';
 
-const BILLING = { key: 'Bills a key', subscription: 'Bills a subscription', none: 'Bills nothing' };
+const BILLING = { key: 'Bills a key', subscription: 'Bills a subscription', none: 'Has no key or login' };
 
 export interface Examined {
   account: Account;

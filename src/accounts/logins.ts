@@ -26,10 +26,12 @@ async function readHostFile(path: string): Promise<string | null> {
 }
 
 export async function readLogin(spec: LoginSpec, dir: string, env: Record<string, string>): Promise<Login | null> {
-  const { source, target } = spec.files(dir, env).credential;
-  const text = await readHostFile(source);
-  const facts = text === null ? null : spec.inspect(text);
-  return text !== null && facts ? { spec, source: await realpath(source), target, text, facts } : null;
+  for (const { source, target } of spec.files(dir, env).credentials) {
+    const text = (await readHostFile(source)) ?? '';
+    const facts = spec.inspect(text);
+    if (facts) return { spec, source: await realpath(source), target, text, facts };
+  }
+  return null;
 }
 
 async function writePrivate(path: string, text: string): Promise<void> {

@@ -27,13 +27,13 @@ export interface AgentAdapter {
   timeoutMs: number;
   /** What it can speak through the model gateway, the usual one first. */
   protocols: ModelProtocol[];
-  /** Whether the keys in the service's environment are meant for it. */
-  usesServiceKeys: boolean;
+  /** The providers whose keys in the service's environment may serve this model. */
+  serviceProtocols(model: string | null): ModelProtocol[];
   /** A subscription's token from the service's environment, for its usual protocol when that has no key. */
   subscriptionToken?: string;
   needsCredentials: boolean;
   /** How a run is billed if this variable, among an account's `envVars`, lets the CLI reach a provider itself. */
-  billingOfVariable(name: string): Billing | null;
+  billingOfVariable(name: string, model: string | null): Billing | null;
   login: LoginSpec | null;
   launch(request: LaunchRequest, context: LaunchContext): Launch;
 }
@@ -43,6 +43,8 @@ export interface LaunchContext {
   command: string | null;
   /** The account's `envVars`. */
   env: Record<string, string>;
+  /** The endpoints lead to the account's own provider, whatever the model is called. */
+  ownProvider: boolean;
   /** The host folder that is the sandbox's home. */
   home: string;
 }
@@ -74,7 +76,8 @@ export interface LoginVersions {
 export interface LoginSpec {
   /** Where this machine's own login is. */
   hostDir: string;
-  files(dir: string, env: Record<string, string>): { credential: LoginFile; config: LoginFile[] };
+  /** The first of `credentials` that holds a login is used. */
+  files(dir: string, env: Record<string, string>): { credentials: LoginFile[]; config: LoginFile[] };
   /** Null when the text holds no login. */
   inspect(text: string): LoginFacts | null;
   /** `current` with the run's new tokens; null when there are none, they are not valid, or the host has others by now. */

@@ -1,11 +1,15 @@
 import type { Environment, Variables } from '../config/index.js';
 import type { AgentAdapter } from './adapter.js';
+import { antigravity } from './antigravity/index.js';
 import { claude } from './claude/index.js';
+import { codex } from './codex/index.js';
 import { command } from './command/index.js';
+import { opencode } from './opencode/index.js';
 import { providerVariables } from './providers.js';
+import { vibe } from './vibe/index.js';
 
 /** In the order in which an installed one becomes the default agent. */
-const agentTypes = [claude, command];
+const agentTypes = [claude, codex, opencode, antigravity, vibe, command];
 
 export const agentVariables: Variables = Object.assign(
   {},

@@ -68,7 +68,7 @@ export const claude: AgentType = {
       readsAgentsMd: false,
       timeoutMs: values.CLAUDE_TIMEOUT_MS,
       protocols: ['anthropic'],
-      usesServiceKeys: true,
+      serviceProtocols: () => ['anthropic'],
       subscriptionToken: values.CLAUDE_CODE_OAUTH_TOKEN,
       needsCredentials: true,
       billingOfVariable: (name) => OWN_CREDENTIALS.get(name) ?? null,

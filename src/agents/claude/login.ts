@@ -7,7 +7,7 @@ const oauthOf = (file: string) => object(parseObject(file)?.claudeAiOauth);
 export const claudeLogin = (hostDir: string): LoginSpec => ({
   hostDir,
   files: (dir) => ({
-    credential: { source: join(dir, '.credentials.json'), target: '.claude/.credentials.json' },
+    credentials: [{ source: join(dir, '.credentials.json'), target: '.claude/.credentials.json' }],
     config: [],
   }),
   inspect(file) {

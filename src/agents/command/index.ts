@@ -43,7 +43,7 @@ export const command: AgentType = {
     readsAgentsMd: false,
     timeoutMs: environment.read(variables).COMMAND_TIMEOUT_MS,
     protocols: ['openai', 'anthropic', 'mistral'],
-    usesServiceKeys: false,
+    serviceProtocols: () => [],
     needsCredentials: false,
     billingOfVariable: () => null,
     login: null,

@@ -1,0 +1,110 @@
+import { join } from 'node:path';
+import { stringify } from 'smol-toml';
+import { type ValuesOf, variable } from '../../config/index.js';
+import { SANDBOX_WORKSPACE } from '../../model/index.js';
+import type { AgentType, LaunchContext } from '../adapter.js';
+import { nearestEffort } from '../effort.js';
+import type { Launch, LaunchRequest } from '../types.js';
+import { codexLogin } from './login.js';
+import { codexParser } from './parser.js';
+
+const variables = {
+  CODEX_TIMEOUT_MS: variable.milliseconds('How long Codex may run.', 86_400_000),
+  CODEX_CONFIG_PATH: variable.path("The folder with Codex's login; `~/.codex` if unset."),
+  HOST_CODEX_DIR: variable.path('Used when `CODEX_CONFIG_PATH` is not set.'),
+  CODEX_STREAM_TRANSPORT: variable.choice(
+    'How Codex streams when it talks to OpenAI itself; through the model gateway it is always `sse`. `inherit` keeps the provider of your `config.toml`.',
+    ['websocket', 'sse', 'inherit'],
+    'websocket',
+  ),
+  CODEX_STREAM_IDLE_TIMEOUT_MS: variable.milliseconds('How long Codex waits on a quiet stream.', 1_800_000),
+  CODEX_STREAM_MAX_RETRIES: variable.integer('How often Codex reconnects a stream.', 5, 0, 100),
+};
+type Values = ValuesOf<typeof variables>;
+
+const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'];
+const KEY_VARIABLES = ['CODEX_API_KEY', 'OPENAI_API_KEY'];
+const TOKEN_VARIABLE = 'PROPR_MODEL_TOKEN';
+
+const OVERRIDES = [
+  'features.multi_agent=false',
+  'agents.enabled=false',
+  'analytics.enabled=false',
+  'check_for_update_on_startup=false',
+  'cli_auth_credentials_store="file"',
+];
+
+/** Null leaves the provider to the user's own configuration. */
+function providerOf({ endpoints: [endpoint] }: LaunchRequest, { env }: LaunchContext, values: Values) {
+  if (endpoint) return { name: 'Pullwright', base_url: endpoint.baseUrl, env_key: TOKEN_VARIABLE };
+  if (values.CODEX_STREAM_TRANSPORT === 'inherit') return null;
+  const keyVariable = KEY_VARIABLES.find((name) => env[name]);
+  return {
+    name: 'OpenAI',
+    supports_websockets: values.CODEX_STREAM_TRANSPORT === 'websocket',
+    ...(keyVariable ? { env_key: keyVariable } : { requires_openai_auth: true }),
+    ...(env.OPENAI_BASE_URL && { base_url: env.OPENAI_BASE_URL }),
+  };
+}
+
+/** A file, since the address may be one of the account's variables, which stay out of arguments. */
+function configFile(provider: object, values: Values): string {
+  const pullwright = {
+    ...provider,
+    wire_api: 'responses',
+    stream_idle_timeout_ms: values.CODEX_STREAM_IDLE_TIMEOUT_MS,
+    stream_max_retries: values.CODEX_STREAM_MAX_RETRIES,
+  };
+  return stringify({ model_provider: 'pullwright', model_providers: { pullwright } });
+}
+
+function launch(request: LaunchRequest, context: LaunchContext, values: Values): Launch {
+  const { model, session } = request;
+  const [endpoint] = request.endpoints;
+  const effort = nearestEffort(request.effort, EFFORTS);
+  const provider = providerOf(request, context, values);
+  const overrides = effort ? [...OVERRIDES, `model_reasoning_effort="${effort}"`] : OVERRIDES;
+  const argv = [
+    ['codex', 'exec'],
+    session ? [] : ['--ephemeral'],
+    ['--json', '--dangerously-bypass-approvals-and-sandbox'],
+    overrides.flatMap((override) => ['--config', override]),
+    ['--disable', 'plugins', '--disable', 'unbounded_connection_retries'],
+    ['--skip-git-repo-check', '--cd', SANDBOX_WORKSPACE],
+    model ? ['--model', model] : [],
+    session?.resumeId ? ['resume', session.resumeId] : [],
+    ['-'],
+  ].flat();
+  const env = { ...context.env, ...(endpoint && { [TOKEN_VARIABLE]: endpoint.token }) };
+  return {
+    command: { argv, env, stdin: request.prompt },
+    homeFiles: provider ? { '.codex/config.toml': configFile(provider, values) } : {},
+    parser: codexParser(model, context.env.TZ),
+  };
+}
+
+export const codex: AgentType = {
+  name: 'codex',
+  variables,
+  configure(environment) {
+    const values = environment.read(variables);
+    const inherits = values.CODEX_STREAM_TRANSPORT === 'inherit';
+    const ownDir = environment.raw.CODEX_HOME || join(environment.home, '.codex');
+    return {
+      cli: { title: 'Codex', program: 'codex', installCommand: 'npm install -g @openai/codex' },
+      models: { 'gpt-6.1-sol': 'sol', 'gpt-6-astra': 'astra', 'gpt-6-luna': 'luna', 'gpt-5.5': 'gpt55' },
+      // The CLI's own default is newer than the price table, and no cap holds without a price.
+      defaultModel: 'gpt-6.1-sol',
+      efforts: EFFORTS,
+      hosts: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'],
+      readsAgentsMd: true,
+      timeoutMs: values.CODEX_TIMEOUT_MS,
+      protocols: ['openai'],
+      serviceProtocols: () => (inherits ? [] : ['openai']),
+      needsCredentials: !inherits,
+      billingOfVariable: (name) => (KEY_VARIABLES.includes(name) ? 'key' : null),
+      login: codexLogin(values.CODEX_CONFIG_PATH ?? values.HOST_CODEX_DIR ?? ownDir, inherits),
+      launch: (request, context) => launch(request, context, values),
+    };
+  },
+};
