@@ -1,0 +1,39 @@
+// Installs what a checkout lacks, and builds it. With --tests, also what the tests need. Imports only Node's own modules.
+import { existsSync, readFileSync } from 'node:fs';
+import { ensureGitea } from './setup/gitea.mjs';
+import { ensureBuild, ensureDependencies, ensureTestTools } from './setup/project.mjs';
+import { isRoot, SetupError, say } from './setup/shell.mjs';
+import { ensurePackages, runtimePackages, testPackages } from './setup/system.mjs';
+
+const APPARMOR_SWITCH = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';
+
+async function offerAppArmorProfile() {
+  if (isRoot || !existsSync(APPARMOR_SWITCH) || readFileSync(APPARMOR_SWITCH, 'utf8').trim() !== '1') return;
+  const { offerAppArmorFix } = await import('../dist/cli/apparmor.js');
+  await offerAppArmorFix({ yes: false }).catch((error) => say(error.message));
+}
+
+async function setUp({ tests }) {
+  const [major, minor] = process.versions.node.split('.').map(Number);
+  if (major < 20 || (major === 20 && minor < 19)) {
+    throw new SetupError(`Node ${process.versions.node} is too old; install 20.19 or later.`);
+  }
+  if (process.platform !== 'linux') throw new SetupError('The service and its tests need Linux; on Windows, use WSL2.');
+
+  ensurePackages([...runtimePackages, ...(tests ? testPackages : [])]);
+  ensureDependencies();
+  ensureBuild();
+  await offerAppArmorProfile();
+  if (tests) {
+    ensureTestTools();
+    ensureGitea();
+  }
+}
+
+try {
+  await setUp({ tests: process.argv.includes('--tests') });
+} catch (error) {
+  if (!(error instanceof SetupError)) throw error;
+  say(error.message);
+  process.exitCode = 2;
+}
