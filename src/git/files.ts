@@ -71,11 +71,11 @@ export function copyIndex(from: string, to: string): void {
 /** No filter can run, and text is never re-encoded, which can fail. */
 export const ATTRIBUTES = '* -filter !working-tree-encoding\n';
 
-/** What `git init --bare` makes, without a process. */
+/** What `git init --bare` makes, without a process. Refs stay unpacked, since we read and remove them as files. */
 export function writeGitDirectory(gitDir: string, alternate?: string): void {
   writeFiles(gitDir, {
     HEAD: 'ref: refs/heads/none\n',
-    config: '[core]\n\trepositoryformatversion = 0\n\tbare = true\n',
+    config: '[core]\n\trepositoryformatversion = 0\n\tbare = true\n[gc]\n\tpackRefs = false\n',
     'info/attributes': ATTRIBUTES,
     'objects/info/alternates': alternate ? `${alternate}\n` : '',
   });

@@ -1,8 +1,9 @@
 import { cp } from 'node:fs/promises';
+import { uptime } from 'node:os';
 import { join } from 'node:path';
 import { messageOf } from '../model/index.js';
 import { namesIn, removeTree, tryRename } from './files.js';
-import { uniqueName } from './layout.js';
+import { ageOf, type Layout, uniqueName } from './layout.js';
 import type { Repository } from './repository.js';
 import { scrub } from './scrub.js';
 import { type Occupancy, Slot } from './slot.js';
@@ -40,7 +41,7 @@ export async function recycle(repository: Repository, root: string): Promise<voi
   const { layout, git } = repository;
   const slot = new Slot(layout.newScratch(), git);
   if (!tryRename(root, slot.root)) return;
-  const hasRoom = () => namesIn(layout.spare).length < MOST_SPARES;
+  const hasRoom = () => spares(layout).length < MOST_SPARES;
   try {
     if (hasRoom()) {
       const occupancy = slot.read();
@@ -56,9 +57,14 @@ export async function recycle(repository: Repository, root: string): Promise<voi
   await removeTree(slot.root).catch((error) => logDiscarded(repository, error));
 }
 
+/** Only those made since the machine started: a power cut may have emptied the files of others. */
+function spares(layout: Layout): string[] {
+  return namesIn(layout.spare).filter((name) => ageOf(name) < uptime() * 1000);
+}
+
 function claimSpare({ layout, git }: Repository): Slot | null {
   const root = layout.newScratch();
-  const newestFirst = namesIn(layout.spare).reverse();
+  const newestFirst = spares(layout).reverse();
   return newestFirst.some((name) => tryRename(join(layout.spare, name), root)) ? new Slot(root, git) : null;
 }
 

@@ -6,7 +6,7 @@ import { PullwrightError } from '../model/index.js';
 const DEADLINE_MS = 10 * 60_000;
 const STDERR_LIMIT = 256 * 1024;
 
-const INHERITED = /^(PATH|TMPDIR|(https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|GIT_(PROXY_)?SSL_CA(INFO|PATH))$/i;
+const INHERITED = /^(PATH|TMPDIR|(https?|all|no)_proxy|GIT_PROXY_SSL_CAINFO)$/i;
 
 const SETTINGS = {
   'core.hooksPath': '/dev/null',
@@ -126,7 +126,7 @@ export class Runner {
       ...Object.fromEntries(Object.entries(this.variables).filter(([name]) => INHERITED.test(name))),
       // Git's HTTP client reads this one in lower case only.
       http_proxy: this.variables.http_proxy || this.variables.HTTP_PROXY,
-      GIT_SSL_CAINFO: this.variables.GIT_SSL_CAINFO || this.variables.SSL_CERT_FILE || undefined,
+      ...certificateAuthorities(this.variables),
       HOME: '/dev/null',
       LC_ALL: 'C',
       GIT_CONFIG_NOSYSTEM: '1',
@@ -150,6 +150,19 @@ export class Runner {
       ...env,
     };
   }
+}
+
+/** Whatever makes Node trust the forge must make git trust it too. */
+function certificateAuthorities(variables: Variables) {
+  return {
+    GIT_SSL_CAINFO: variables.GIT_SSL_CAINFO || variables.SSL_CERT_FILE || variables.NODE_EXTRA_CA_CERTS || undefined,
+    // Node's extra file adds to the system's authorities, which git then still finds in their folder.
+    GIT_SSL_CAPATH:
+      variables.GIT_SSL_CAPATH ||
+      variables.SSL_CERT_DIR ||
+      (variables.NODE_EXTRA_CA_CERTS && '/etc/ssl/certs') ||
+      undefined,
+  };
 }
 
 /** What git said, on one line. */

@@ -1,4 +1,4 @@
-import { chmodSync, lchownSync, lstatSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { chmodSync, lchownSync, lstatSync, mkdirSync, renameSync, statfsSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { makeDirectory, removeTree } from './files.js';
@@ -8,6 +8,20 @@ import { below, childOf, entriesOf, grantOwner, pacer } from './sweep.js';
 /** File times come from a clock that lags by up to one tick of the kernel. */
 const CLOCK_TICK_MS = 20;
 
+const FILE_SYSTEMS = {
+  ext4: 0xef53,
+  xfs: 0x58465342,
+  btrfs: 0x9123683e,
+  zfs: 0x2fc12fc1,
+  f2fs: 0xf2f52010,
+  overlay: 0x794c7630,
+};
+
+/** On tmpfs a write through `mmap` need not change a file's times, and a network file system has its own clock. */
+export function recordsEveryChange(path: string): boolean {
+  return Object.values(FILE_SYSTEMS).includes(statfsSync(path).type);
+}
+
 /**
  * Makes the files those of a fresh checkout of `commit`. Nothing is repaired in place: folders in which nothing
  * was touched move to a new tree, and git writes the rest anew. "Touched" is the inode's change time, to the
@@ -16,6 +30,7 @@ const CLOCK_TICK_MS = 20;
 export async function scrub(slot: Slot, base: string, commit: string): Promise<void> {
   const sealedAt = statSync(slot.seal).ctimeMs;
   const owner = lstatSync(slot.files);
+  if (!recordsEveryChange(slot.root)) throw new Error('The file system may not record every change.');
   if (sealedAt > Date.now() + CLOCK_TICK_MS) throw new Error('The clock was set back.');
 
   grantOwner(slot.files, 0o700);

@@ -7,7 +7,12 @@ import { gitFailed } from './runner.js';
 import { RUNTIME_PATHS, type Slot } from './slot.js';
 import { below, sweep } from './sweep.js';
 
-const ADD = ['add', '--all', '--ignore-errors', '--', '.', ...RUNTIME_PATHS.map((path) => `:(exclude)${path}`)];
+/** As patterns: git refuses a literal path that leads through a link or a submodule, even to exclude it. */
+const EXCLUSIONS = RUNTIME_PATHS.map((path) => path.replace('r/', '[r]/')).flatMap((path) => [
+  `:!${path}`,
+  `:!${path}/*`,
+]);
+const ADD = ['add', '--all', '--ignore-errors', '--', '.', ...EXCLUSIONS];
 
 export async function snapshot(slot: Slot): Promise<{ tree: string; refused: string[] }> {
   return withFilesStaged(slot, async (index, refused) => ({

@@ -2,7 +2,7 @@ import { existsSync, realpathSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Mount, messageOf, SANDBOX_WORKSPACE } from '../model/index.js';
 import { Fetcher } from './fetcher.js';
-import { makeDirectory, removeTree, tryRename } from './files.js';
+import { makeDirectory, removeTree, tryRename, writeRef } from './files.js';
 import { digest } from './names.js';
 import type { Repository } from './repository.js';
 import type { Runner } from './runner.js';
@@ -36,6 +36,10 @@ export async function submoduleMounts(
       mounts.push(mount, ...(await submoduleMounts(repository, child, mount.target, depth + 1)));
     } catch (error) {
       repository.logger.warn({ repositoryId: repository.id, path, reason: messageOf(error) }, 'submodule left empty');
+      // Read-only all the same: a file written there could not be committed.
+      const source = join(repository.layout.submodules, 'empty');
+      makeDirectory(source);
+      mounts.push({ source, target: `${target}/${path}`, writable: false });
     }
   }
   return mounts;
@@ -81,6 +85,8 @@ async function fetchSubmodule({ layout, git: mirror }: Repository, remote: Remot
   layout.ensureStore(git.gitDir);
   if (!existsSync(files)) {
     await withRetries(() => new Fetcher(git, layout).commit(remote, commit));
+    // So that the next fetch brings only what is new.
+    writeRef(git.gitDir, 'refs/latest', commit);
     const place = { workTree: layout.newScratch(), index: layout.newScratch() };
     makeDirectory(place.workTree);
     try {

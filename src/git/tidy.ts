@@ -10,8 +10,6 @@ const DAY_MS = 24 * 3_600_000;
 const COLLECTION = {
   'gc.auto': '2000',
   'gc.autoDetach': 'false',
-  // Refs are read and removed as files.
-  'gc.packRefs': 'false',
   'gc.reflogExpire': 'never',
   'gc.reflogExpireUnreachable': 'never',
   'gc.writeCommitGraph': 'false',

@@ -6,6 +6,7 @@ import { hasCode, PullwrightError } from '../model/index.js';
 import { type Outcome, type Runner, reasonOf } from './runner.js';
 import type { Remote } from './types.js';
 
+const LISTING_DEADLINE_MS = 60_000;
 const TRANSFER_DEADLINE_MS = 60 * 60_000;
 
 const HTTP_SETTINGS = {
@@ -34,14 +35,15 @@ export function withRetries<Result>(action: () => Promise<Result>): Promise<Resu
 
 /** Runs a git command whose arguments name the remote. */
 export async function contact(git: Runner, localConfig: string, remote: Remote, args: string[]): Promise<Outcome> {
+  const deadlineMs = args[0] === 'ls-remote' ? LISTING_DEADLINE_MS : TRANSFER_DEADLINE_MS;
   if (localPath(remote)) {
     // The repository may be another user's, and older versions of git accept that only from a configuration file.
-    return git.attempt(args, { env: { GIT_CONFIG_GLOBAL: localConfig }, deadlineMs: TRANSFER_DEADLINE_MS });
+    return git.attempt(args, { env: { GIT_CONFIG_GLOBAL: localConfig }, deadlineMs });
   }
   const { origin } = httpAddress(remote);
   const authorization = await remote.authorization?.();
   const header = authorization ? { [`http.${origin}/.extraHeader`]: `Authorization: ${authorization}` } : {};
-  return git.attempt(args, { config: { ...HTTP_SETTINGS, ...header }, deadlineMs: TRANSFER_DEADLINE_MS });
+  return git.attempt(args, { config: { ...HTTP_SETTINGS, ...header }, deadlineMs });
 }
 
 function httpAddress({ url }: Remote): URL {
@@ -76,7 +78,13 @@ export function remoteFailure(remote: Remote, outcome: Outcome): PullwrightError
   if (/mismatched algorithms/.test(outcome.stderr)) {
     return new PullwrightError('git_failed', `${url} does not use SHA-1 object ids; use a repository that does.`);
   }
-  if (localPath(remote) || /No space left on device|SSL certificate|certificate verification/.test(outcome.stderr)) {
+  if (/SSL certificate|(certificate|server) verification failed/.test(outcome.stderr)) {
+    return new PullwrightError(
+      'git_failed',
+      `${url} is not trusted (${reason}); set SSL_CERT_FILE to its authority's certificate.`,
+    );
+  }
+  if (localPath(remote) || outcome.stderr.includes('No space left on device')) {
     return new PullwrightError('git_failed', `Git could not use ${url} (${reason}); fix that and try again.`);
   }
   if (status === 401 || status === 403 || /could not read Username|Authentication failed/.test(outcome.stderr)) {
