@@ -12,6 +12,8 @@ export interface Reading {
   /** `tokens` counts all output so far. */
   outputCounted?: boolean;
   toolRequested?: boolean;
+  /** The model has stopped by itself. Some servers then end a chat stream without `[DONE]`. */
+  stopped?: boolean;
   /** The HTTP status that an error inside a stream stands for. */
   failure?: number;
   /** The last event, after which the client goes on. */
@@ -148,6 +150,7 @@ function readChat(answer: JsonObject): Reading {
     text: parts.map((part) => textOf(part.content) + joinedText(part.content)).join(''),
     otherOutput: [...reasoning, ...calls.map((call) => textOf(objectOf(call.function).arguments))].join(''),
     toolRequested: calls.length > 0,
+    stopped: objectsOf(answer.choices).some((choice) => choice.finish_reason),
   };
 }
 

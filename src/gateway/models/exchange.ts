@@ -33,12 +33,14 @@ export async function exchange({ incoming, response, provider, url, body, paid, 
   let tally = paid && new Tally(paid, meter);
   let sent = false;
   let accepted = false;
+  let brokenOff = false;
   try {
     const outgoing = provider.send(incoming.method ?? '', url, incoming.headers, body, abandoned.signal);
     outgoing.once('finish', () => (sent = !abandoned.signal.aborted)).on('error', () => outgoing.destroy());
     const [answer] = (await once(outgoing, 'response', { signal: abandoned.signal })) as [IncomingMessage];
     const status = answer.statusCode ?? 502;
     accepted = status < 300;
+    answer.once('error', () => (brokenOff = !abandoned.signal.aborted));
     if (paid && !accepted) {
       tally = undefined;
       const resetsAt = status === 429 ? resetTimeOf(answer.headers, Date.now()) : null;
@@ -50,8 +52,8 @@ export async function exchange({ incoming, response, provider, url, body, paid, 
     }
     await relay(answer, response, provider.redactorFor(status), paid && tally && { tally, streamed: paid.streamed });
   } catch (error) {
-    const ours = abandoned.signal.aborted;
-    if (accepted || (ours && sent)) await tally?.settle(!ours);
+    const ours = abandoned.signal.aborted && !brokenOff;
+    if (accepted || (ours && sent)) await tally?.settle(ours ? 'run' : 'provider');
     else if (tally && !ours) meter.observe({ type: 'refused', status: null, resetsAt: null });
     const cause = provider.redactorFor(502).redact(messageOf(error));
     throw new Refusal(502, `The model provider at ${provider.host} did not answer: ${cause}.`);

@@ -60,6 +60,8 @@ export class ModelGateway {
   }
 
   private accept(incoming: IncomingMessage, response: ServerResponse): void {
+    // A pipelined request has no socket yet, and would never learn that its client has gone.
+    if (!response.socket) return void incoming.socket.destroy();
     let held = 0;
     const reserve = (bytes: number) => {
       held += bytes;

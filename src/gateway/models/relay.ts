@@ -26,7 +26,7 @@ export async function relay(
   }
   const body = await whole(answer);
   paid?.tally.readWhole(body.toString());
-  await paid?.tally.settle();
+  await paid?.tally.settle('provider');
   response.writeHead(status, headers).end(redactor.redact(body.toString('latin1')), 'latin1');
 }
 
@@ -35,12 +35,12 @@ async function* metered(answer: AsyncIterable<Buffer>, tally: Tally): AsyncGener
   const parser = createParser({ onEvent: ({ data }) => tally.readEvent(data), maxBufferSize: LONGEST_EVENT_CHARS });
   for await (const chunk of answer) {
     parser.feed(decoder.decode(chunk, { stream: true }));
-    if (tally.finished) await tally.settle();
+    if (tally.finished) await tally.settle('provider');
     yield chunk;
   }
-  // The last event may lack its blank line, and some servers end a chat stream without `[DONE]`.
+  // The last event may lack its blank line.
   parser.feed('\n\n');
-  await tally.settle();
+  await tally.settle('provider');
 }
 
 /** Latin-1 maps bytes to characters one to one, so all but the key passes unchanged. */

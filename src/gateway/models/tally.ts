@@ -16,7 +16,8 @@ export class Tally {
   private uncountedChars = 0;
   private toolRequested = false;
   private failure: number | undefined;
-  private settled = false;
+  private stopped = false;
+  private settled: Promise<void> | undefined;
 
   constructor(
     private readonly request: PaidRequest,
@@ -35,13 +36,17 @@ export class Tally {
     this.read({ ...(answer ? readers[this.request.dialect].whole(answer) : { otherOutput: body }), last: true });
   }
 
-  /** `broken` says that the provider's side ended it early. */
-  async settle(broken = false): Promise<void> {
-    if (this.settled) return;
-    this.settled = true;
-    if (this.failure !== undefined || (broken && !this.finished)) {
+  /** `endedBy` tells an answer that the provider broke off from one that the run gave up. */
+  settle(endedBy: 'provider' | 'run'): Promise<void> {
+    this.settled ??= this.reportAndCharge(endedBy);
+    return this.settled;
+  }
+
+  private async reportAndCharge(endedBy: 'provider' | 'run'): Promise<void> {
+    const complete = this.finished || this.stopped;
+    if (this.failure !== undefined || (endedBy === 'provider' && !complete)) {
       this.meter.observe({ type: 'refused', status: this.failure ?? null, resetsAt: null });
-    } else if (this.finished) {
+    } else if (complete) {
       this.meter.observe({ type: 'answered' });
       if (this.toolRequested) this.meter.observe({ type: 'tool_requested' });
     }
@@ -49,7 +54,7 @@ export class Tally {
     if (!neverStarted) await this.meter.charge(this.request.model, this.tokens());
   }
 
-  private read({ text, otherOutput, tokens, outputCounted, toolRequested, failure, last }: Reading): void {
+  private read({ text, otherOutput, tokens, outputCounted, toolRequested, stopped, failure, last }: Reading): void {
     this.uncountedChars += (text?.length ?? 0) + (otherOutput?.length ?? 0);
     // Some compatible servers fill in zeros where they have no count.
     if (tokens && Object.values(tokens).some(Boolean)) {
@@ -57,6 +62,7 @@ export class Tally {
       if (outputCounted) this.uncountedChars = 0;
     }
     this.toolRequested ||= toolRequested === true;
+    this.stopped ||= stopped === true;
     this.failure ??= failure;
     this.finished ||= last === true;
     if (text) this.meter.observe({ type: 'text', text });
