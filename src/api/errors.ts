@@ -55,5 +55,6 @@ export function errorAnswer({ logger, redactor }: ApiParts, thrown: Error, conte
   if (status === 401) context.header('WWW-Authenticate', 'Bearer');
   if (error.retryAfterMs) context.header('Retry-After', String(Math.ceil(error.retryAfterMs / 1000)));
   const field = error instanceof InvalidField ? error.field : null;
-  return context.json(redactor.redactDeep<ApiError>({ code: error.code, message: error.message, field }), status);
+  const answer: ApiError = { code: error.code, ...redactor.redactDeep({ message: error.message, field }) };
+  return context.json(answer, status);
 }

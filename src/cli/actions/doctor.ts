@@ -7,6 +7,7 @@ const styles: Record<Finding['status'], Style | undefined> = { ok: undefined, wa
 
 export async function doctor(options: JsonOption & { fix?: boolean; yes?: boolean }): Promise<void> {
   const { diagnose } = await loadService();
+  if (options.fix) await (await import('../apparmor.js')).offerAppArmorFix(options);
   const findings = await diagnose(new Environment());
   process.exitCode = findings.some(({ status }) => status === 'problem') ? 1 : 0;
   if (options.json) return print(printableJson(findings, 2));

@@ -2,8 +2,15 @@ import { Environment } from '../../config/index.js';
 import { buildImage } from '../../sandbox/index.js';
 import { printable, say } from '../terminal.js';
 
-export async function build(options: { tag?: string; baseImage?: string; without?: string[] }): Promise<void> {
+interface BuildOptions {
+  tag?: string;
+  baseImage?: string;
+  without?: string[];
+  buildArg?: Record<string, string>;
+}
+
+export async function build({ buildArg, ...options }: BuildOptions): Promise<void> {
   const onOutput = (text: string) => process.stderr.write(printable(text));
-  await buildImage({ ...options, environment: new Environment(), onOutput });
-  say('The image is built.', 'green');
+  const tag = await buildImage({ ...options, buildArguments: buildArg, environment: new Environment(), onOutput });
+  say(`Built ${tag}.`, 'green');
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { commaSeparated, examples, jsonOption, wholeNumber } from './options.js';
+import { assignment, commaSeparated, examples, jsonOption, wholeNumber } from './options.js';
 
 export function declareMachine(program: Command): void {
   program
@@ -16,9 +16,10 @@ export function declareMachine(program: Command): void {
     .description("manage the Docker sandbox's image")
     .command('build')
     .description('build the image with the agent CLIs')
-    .option('--tag <name>', 'default: pullwright/agent')
+    .option('--tag <name>', 'default: AGENT_DOCKER_IMAGE')
     .option('--base-image <name>', 'the image to build on')
     .option('--without <agents>', 'leave out these CLIs', commaSeparated)
+    .option('--build-arg <name=value>', 'an argument of Dockerfile.agent, such as PACKAGES; repeatable', assignment)
     .addHelpText('after', examples('image build', 'image build --without antigravity,vibe --tag acme/agent'))
     .action(async (options) => (await import('../actions/image.js')).build(options));
 

@@ -20,6 +20,13 @@ export function commaSeparated(value: string, earlier: string[] = []): string[] 
   return [...earlier, ...value.split(',').flatMap((item) => item.trim() || [])];
 }
 
+/** Repeatable too. */
+export function assignment(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value = ''] = text.match(/^(\w+)=(.*)$/s) ?? [];
+  if (!name) throw new InvalidArgumentError('Write it as NAME=value.');
+  return { ...earlier, [name]: value };
+}
+
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
