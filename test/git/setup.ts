@@ -1,5 +1,7 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
+import { expect } from 'vitest';
 import { Environment } from '../../src/config/index.js';
 import { createGit } from '../../src/git/index.js';
 import { type Files, makeRepository } from '../support/git.js';
@@ -41,4 +43,11 @@ export async function collect(items) {
   const all = [];
   for await (const item of items) all.push(item);
   return all;
+}
+
+export const failure = (code: string, words: string) => ({ code, message: expect.stringContaining(words) });
+
+/** A folder of the only repository in a data directory. */
+export function folderOf(dataDir: string, name: string) {
+  return join(dataDir, 'git', readdirSync(join(dataDir, 'git'))[0], name);
 }
