@@ -1,4 +1,4 @@
-import type { History } from '../git/index.js';
+import type { FileChange, History } from '../git/index.js';
 import { hasCode } from '../model/index.js';
 
 const LARGEST_TEST_FILE = 1024 * 1024;
@@ -30,7 +30,7 @@ export interface TestChanges {
 
 export async function testChanges(history: History, from: string, to: string): Promise<TestChanges> {
   const changes = (await history.changes(from, to)).filter((change) => isTestPath(change.path));
-  const files = [];
+  const files: (FileChange & { before: string[]; after: string[] })[] = [];
   for (const [index, change] of changes.entries()) {
     const read = (revision: string) => (index < MOST_FILES_READ ? namesIn(history, revision, change.path) : []);
     const before = change.status === 'added' ? [] : await read(from);

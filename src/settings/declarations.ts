@@ -8,7 +8,7 @@ const pricesSchema = z.record(
   z.strictObject({ input: price, output: price, cacheRead: price.optional(), cacheWrite: price.optional() }),
 );
 
-function parseJson(text: unknown): unknown {
+export function parseJson(text: unknown): unknown {
   try {
     return JSON.parse(String(text));
   } catch {

@@ -2,7 +2,7 @@ import { closest } from 'fastest-levenshtein';
 import type { Environment, Variable, Variables } from '../config/index.js';
 import { PullwrightError } from '../model/index.js';
 import type { Database } from '../store/index.js';
-import { type SettingKey, type SettingValues, settingDeclarations } from './declarations.js';
+import { parseJson, type SettingKey, type SettingValues, settingDeclarations } from './declarations.js';
 
 export interface SettingEntry {
   key: string;
@@ -82,10 +82,16 @@ function settingKey(name: string): SettingKey {
 
 function parseSetting(key: SettingKey, value: unknown): unknown {
   const { schema, expected, defaultText }: Variable<unknown> = settingDeclarations[key];
-  const isRecord = typeof value === 'object' && !Array.isArray(value);
-  const text = (isRecord ? JSON.stringify(value) : String(value)).trim();
+  const text = asTyped(value).trim();
   const parsed = schema.safeParse(text);
   // An empty text would count as the number 0, which switches a limit off.
   if (parsed.success && (text !== '' || defaultText === undefined)) return parsed.data;
   throw new PullwrightError('invalid_input', `${key} cannot be ${JSON.stringify(value)}; set it to ${expected}.`);
+}
+
+/** A list may be given as `a, b` or as JSON, which is how `setting list --json` shows it. */
+function asTyped(value: unknown): string {
+  const json = typeof value === 'string' ? parseJson(value) : value;
+  if (Array.isArray(json)) return json.join(',');
+  return typeof value === 'object' ? JSON.stringify(value) : String(value);
 }

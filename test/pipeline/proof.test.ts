@@ -1,0 +1,67 @@
+import { expect, test } from 'vitest';
+import { isTestPath, testNames } from '../../src/pipeline/test-changes.js';
+import { git, makeRepository } from '../support/git.js';
+import { eventsOf, testInstance } from '../support/instance.js';
+
+const checked = (check: string, files = {}, rounds = 0) =>
+  makeRepository({
+    '.propr/workflow.yml': `validation: [${JSON.stringify(check)}]\nlimits: {max_repair_rounds: ${rounds}}\n`,
+    ...files,
+  });
+
+test('a failed check goes back to the agent with its output, and only the repaired commit is pushed', async () => {
+  const repo = checked('grep -q right answer || { echo expected-right; exit 4; }', {}, 2);
+  const command = 'if grep -q "^expected-right"; then echo right > answer; else echo wrong > answer; fi';
+  const task = await (await testInstance()).run(repo, { command });
+  expect(task.proof).toMatchObject({ status: 'passed', repairRounds: 1, checks: [{ exitCode: 0 }] });
+  expect(git(repo, 'rev-list', '--count', `main..${task.branch}`)).toBe('1');
+  expect(eventsOf(task, 'proof.passed')).toMatchObject([{ commit: task.commit }]);
+});
+
+test('repair rounds are bounded, and the proof says that the base fails too', async () => {
+  const task = await (await testInstance()).run(checked('exit 3', {}, 1), {
+    command: 'echo x >> tries; echo all tests pass',
+  });
+  expect(task).toMatchObject({ state: 'completed', incomplete: false, error: expect.stringContaining('checks fail') });
+  expect(task.proof).toMatchObject({ status: 'failed', repairRounds: 1, baseFails: true, checks: [{ exitCode: 3 }] });
+});
+
+test.each([
+  ['drops the checks from the workflow', 'touch broken; echo "validation: []" > .propr/workflow.yml'],
+  ['passes only thanks to an ignored file', 'touch broken ignored'],
+])('an agent that %s gets a failed proof', async (_, command) => {
+  const repo = checked('test ! -f broken || test -f ignored', { '.gitignore': 'ignored\n' });
+  const task = await (await testInstance()).run(repo, { command });
+  expect(task.proof).toMatchObject({ status: 'failed', baseFails: false });
+});
+
+test('formatters run after the agent, and their edits are in the commit that is checked', async () => {
+  const repo = makeRepository({
+    '.propr/workflow.yml': 'format: ["sed -i s/a/A/ text"]\nvalidation: [grep -q A text]\n',
+  });
+  const task = await (await testInstance()).run(repo, { command: 'echo a > text' });
+  expect([task.proof.status, git(repo, 'show', `${task.branch}:text`)]).toEqual(['passed', 'A']);
+});
+
+test('new tests are run on the base, and deleted ones are named', async () => {
+  const files = { 'test/old.sh': 'true', 'test/a.test.js': "test('stays', f); test('goes', f); test('moves', f);" };
+  const command = `rm test/old.sh; echo "test('stays', f);" > test/a.test.js; echo "it('moves', f)" > test/b.test.js
+    echo 'test -f feature' > test/new.sh; touch feature`;
+  const repo = checked('for t in test/*.sh; do sh $t || exit 1; done', files);
+  const pw = await testInstance();
+  expect((await pw.run(repo, { command })).proof).toMatchObject({
+    status: 'passed',
+    testsFailOnBase: true,
+    deletedTests: ['test/a.test.js: goes', 'test/old.sh'],
+  });
+  await pw.settings.update('proof_tests_on_base', 'false');
+  expect((await pw.run(repo, { command })).proof.testsFailOnBase).toBeNull();
+});
+
+test('tests are recognised in the common languages', () => {
+  const tests = ['a/b_test.go', 'test_a.py', 'src/a.spec.ts', 'src/test/java/A.java', 'ParserTest.kt', 'spec/a.rb'];
+  expect([...tests, 'latest.ts', 'contest/a.py', 'src/attest.rs'].filter(isTestPath)).toEqual(tests);
+  const source =
+    'def test_one(self):\nfunc TestTwo(t *testing.T)\n#[test]\nfn three() {}\n@Test\n public void four() {}\nit "five" do';
+  expect(testNames(source).sort()).toEqual(['TestTwo', 'five', 'four', 'test_one', 'three']);
+});
