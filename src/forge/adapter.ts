@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Environment, type Logger, variable } from '../config/index.js';
 import type { Finding } from '../model/index.js';
-import type { ForgeRepository } from './types.js';
+import type { ForgeRepository, OAuthClient, SignIn } from './types.js';
 
 export interface ForgeContext {
   environment: Environment;
@@ -19,6 +19,8 @@ export interface Adapter {
   /** Checks that it can be reached, and gives the name as the forge spells it. */
   locate(name: string): Promise<string>;
   open(name: string): ForgeRepository;
+  /** Absent where there are no accounts. */
+  signIn?(client: OAuthClient): SignIn;
   sentWebhook(headers: Headers): boolean;
   diagnose(): Promise<Finding[]>;
 }

@@ -47,6 +47,11 @@ export function createForges(context: ForgeContext): Forges {
       return reachOnlyOne(source.trim(), usable.length > 0 ? usable : candidates);
     },
     open: ({ forge, name }) => adapter(forge).open(name),
+    signIn(forge, client) {
+      const signIn = adapter(forge).signIn?.(client);
+      if (signIn) return signIn;
+      throw new PullwrightError('invalid_config', `The forge "${forge}" has no accounts; sign in with another.`);
+    },
     readWebhook(headers, payload) {
       const sender = [...adapters].find(([, each]) => each.sentWebhook(headers));
       return sender ? hintOf(sender[0], headers, payload) : null;

@@ -17,6 +17,8 @@ export interface Issue {
   open: boolean;
   labels: string[];
   isPullRequest: boolean;
+  /** Links to files that are attached beside the text, for `Tracker.attachment`. */
+  uploads: string[];
   updatedAt: number;
 }
 
@@ -26,6 +28,7 @@ export interface Comment {
   body: string;
   /** The hidden marker that it starts with: some Pullwright posted it, or someone copied that. Check the author too. */
   marker: string | null;
+  uploads: string[];
   author: User | null;
   createdAt: number;
   updatedAt: number;
@@ -65,6 +68,78 @@ export interface PullRequestDraft {
   draft: boolean;
 }
 
+export interface LineComment extends Comment {
+  path: string;
+  /** Null for a comment on the whole file. */
+  lines: { first: number; last: number } | null;
+  /** Whether the lines count in the file before or after the change. */
+  side: 'old' | 'new';
+  diffHunk: string;
+}
+
+export interface Review {
+  id: number;
+  url: string;
+  body: string;
+  marker: string | null;
+  author: User | null;
+  state: 'approved' | 'changes_requested' | 'commented' | 'dismissed';
+  commit: string | null;
+  submittedAt: number;
+  /** On Gitea a reply joins the review that it answers, so go by each comment's own author and time. */
+  comments: LineComment[];
+}
+
+export interface ReviewDraft {
+  commit: string;
+  body: string;
+  /** Lines of the new file. One that the forge cannot show on its line is added to the body. */
+  comments: { path: string; line: number; body: string }[];
+}
+
+export interface Check {
+  name: string;
+  state: 'pending' | 'success' | 'failure' | 'cancelled' | 'skipped';
+  description: string;
+  url: string | null;
+  /** For `checkLog`; null when the forge does not keep the log. */
+  logReference: string | null;
+}
+
+export type MergeOutcome =
+  | { status: 'merged' | 'queued' | 'closed' | 'head_moved' }
+  /** Ask again later. The reason is a sentence, and may be the forge's own. */
+  | { status: 'waiting'; reason: string };
+
+export interface PlannedPush {
+  headBranch: string;
+  baseBranch: string;
+  signed: boolean;
+  authorEmail: string;
+}
+
+export interface Attachment {
+  /** As the forge says, without parameters. */
+  contentType: string;
+  data: Buffer;
+}
+
+export interface OAuthClient {
+  clientId: string;
+  clientSecret: string;
+  redirectUri: string;
+}
+
+/** The caller makes and checks `state`, and the PKCE pair (S256). */
+export interface SignIn {
+  authorizeUrl(request: { state: string; codeChallenge: string }): string;
+  /** Who signed in. Only `id` is lasting: a login can pass to someone else. Throws `unauthenticated` for a bad code. */
+  identify(answer: {
+    code: string;
+    codeVerifier: string;
+  }): Promise<{ id: number; login: string; name: string | null; avatarUrl: string | null }>;
+}
+
 /** Issues, labels and comments. Pull requests share their numbers. Label names match in any letter case. */
 export interface Tracker {
   /** The longest body that the forge takes. */
@@ -89,6 +164,20 @@ export interface Tracker {
   comments(number: number): Promise<Comment[]>;
   /** Edits our comment that carries this hidden marker, or posts one. `knownId` saves the search. */
   ensureComment(number: number, marker: string, body: string, knownId?: number): Promise<{ id: number }>;
+  /** Comments, not reviews, made or edited in or after that second on any issue or pull request. Cheap to poll. */
+  recentComments(since: number): Promise<(Comment & { number: number })[]>;
+  /** `onLine` is for a `LineComment`. Reacting twice is no error. */
+  react(comment: { id: number; onLine?: boolean }, reaction: 'eyes' | '+1' | 'rocket' | 'confused'): Promise<void>;
+  /** Our issue with this hidden marker, left as it is, or a new one. The search goes back to `firstTriedAt`. */
+  ensureIssue(
+    marker: string,
+    draft: { title: string; body: string; labels: string[] },
+    firstTriedAt: number,
+  ): Promise<Issue>;
+  /** The links in a text that are uploads to this forge. */
+  attachmentLinks(text: string): string[];
+  /** A file linked from that issue or its comments. Null when it is gone or on another host. Throws `too_large`. */
+  attachment(number: number, link: string, maxBytes: number): Promise<Attachment | null>;
   ensureLabel(name: string, look: { color: string; description: string }): Promise<void>;
   /** Creates added labels where they are missing. Removing an absent one is no error. */
   changeLabels(number: number, change: { add: string[]; remove: string[] }): Promise<void>;
@@ -98,6 +187,22 @@ export interface PullRequests {
   get(number: number): Promise<PullRequest | null>;
   /** Opens one for the branch, or brings the open one's title, body and draft state up to date. A closed one stays so. */
   ensure(draft: PullRequestDraft): Promise<PullRequest>;
+  /** Cheap to poll; a push, comment or review moves `updatedAt`. Only `get` is sure of `fork.canPush`. */
+  listOpen(): Promise<PullRequest[]>;
+  /** Submitted ones, oldest first. */
+  reviews(number: number): Promise<Review[]>;
+  /** Posts a review that neither approves nor blocks, unless ours with this hidden marker is there. */
+  ensureReview(number: number, marker: string, review: ReviewDraft): Promise<{ id: number }>;
+  /** The latest of each status and check run, our own status among them. */
+  checks(commit: string): Promise<Check[]>;
+  /** The end of its log, as the job printed it; null when there is none. */
+  checkLog(check: Check, maxBytes: number): Promise<string | null>;
+  /** A hint, to be confirmed by merging: forges work it out late, and Gitea says `conflicting` while it does. */
+  mergeability(number: number): Promise<'clean' | 'conflicting' | 'unknown'>;
+  /** Merges that very head or nothing. Never passes over required reviews or checks; joins a merge queue. */
+  merge(number: number, options: { commit: string; method: 'merge' | 'squash' | 'rebase' }): Promise<MergeOutcome>;
+  /** The rules that would stop such a push, or its merge; a `warning` where that depends or cannot be read. */
+  brokenRules(push: PlannedPush): Promise<Finding[]>;
   /** A reviewer who cannot be asked, such as the author, is no error. */
   requestReview(number: number, login: string): Promise<void>;
   setCommitStatus(
@@ -142,6 +247,8 @@ export interface Forges {
   addresses(source: string): RepositoryAddress[];
   /** Makes no request. Throws `invalid_config` when that forge has no credentials. */
   open(address: RepositoryAddress): ForgeRepository;
+  /** Needs only the forge's address, not its token. */
+  signIn(forge: string, client: OAuthClient): SignIn;
   /** Reads a delivery whose signature was checked. Null for one that says nothing of a repository. */
   readWebhook(headers: Headers, payload: unknown): WebhookHint | null;
   /** Whether each configured forge accepts its credentials. */

@@ -6,8 +6,6 @@ import type { Issue, User } from '../types.js';
 import { type TimelineEntry, timeline } from './timeline.js';
 
 const historySchema = z.object({ results: z.array(z.object({ name: z.string() })).nullable() });
-/** An entry and the issue's own time are written one after the other, in whole seconds. */
-const CLOCK_SLACK_MS = 1000;
 
 /**
  * When the body was edited. Gitea's API has no such record; its web page has, but takes no token. Null where that is
@@ -42,8 +40,10 @@ export async function editedByOutsiderSince(
   const edits = await bodyEditTimes(scope, issue.number);
   if (edits) return edits.some((time) => time >= since);
 
-  // All that is left is the time of the last change. Anything that the author did could cover an edit.
-  if (recent.some(byAuthor)) return true;
-  const explainedUntil = Math.max(since, ...recent.map((entry) => Date.parse(entry.updated_at)));
-  return issue.updatedAt > explainedUntil + CLOCK_SLACK_MS;
+  // All that is left is the time of the last change. It must be a writer's, since anything an outsider does could
+  // cover an edit.
+  for (const user of new Map(recent.map((entry) => [entry.user?.id, toUser(entry.user)])).values()) {
+    if (!user || !(await canWrite(user))) return true;
+  }
+  return issue.updatedAt > Math.max(since, ...recent.map((entry) => Date.parse(entry.updated_at)));
 }

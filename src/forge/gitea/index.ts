@@ -5,6 +5,7 @@ import { Api } from '../rest/api.js';
 import { canonicalName, diagnoseLogin, findings, repositoryProblems } from '../rest/hosted.js';
 import { remember } from '../rest/remember.js';
 import { Scope } from '../rest/scope.js';
+import { oauthSignIn } from '../rest/sign-in.js';
 import type { WireRepository } from '../rest/wire.js';
 import { hostedName } from '../sources.js';
 import type { ForgeRepository, User } from '../types.js';
@@ -27,20 +28,21 @@ const wording = {
   permissions: 'the scopes write:repository, write:issue and read:user, and its account write access',
 };
 
-export function createGitea({ environment, logger }: ForgeContext): Adapter {
+export function createGitea({ environment, logger, onSecret }: ForgeContext): Adapter {
   const values = environment.read({ ...giteaVariables, ...allowListVariables, ...sharedVariables });
   const webUrl = values.GITEA_URL?.replace(/\/api\/v1$/, '');
   const token = values.GITEA_TOKEN;
 
+  const options = {
+    baseUrl: `${webUrl}/api/v1`,
+    wording,
+    logger,
+    pageSize: { parameter: 'limit', size: 50 },
+    timeoutMs: values.FORGE_REQUEST_TIMEOUT_MS,
+  };
+
   function connect(url: string, credentials: string) {
-    const api = new Api({
-      baseUrl: `${url}/api/v1`,
-      wording,
-      credentials: { token: async () => credentials },
-      logger,
-      pageSize: { parameter: 'limit', size: 50 },
-      timeoutMs: values.FORGE_REQUEST_TIMEOUT_MS,
-    });
+    const api = new Api({ ...options, credentials: { token: async () => credentials } });
     const self = remember(async (): Promise<User> => {
       const { id, login } = await api.get<User>('/user');
       return { id, login, bot: false };
@@ -62,6 +64,10 @@ export function createGitea({ environment, logger }: ForgeContext): Adapter {
     open(name) {
       const { api, url, self } = connected();
       return openRepository(new Scope(api, url, name, self), values.GITHUB_USER_WHITELIST);
+    },
+    signIn(client) {
+      if (!webUrl) throw new PullwrightError('invalid_config', 'Gitea is not set up; set GITEA_URL.');
+      return oauthSignIn({ webUrl, scope: 'read:user', options, onSecret }, client);
     },
     sentWebhook: (headers) => headers.has('x-gitea-event') || headers.has('x-forgejo-event'),
     diagnose: () => diagnoseLogin('Gitea', webUrl ?? '', async () => connected().self()),

@@ -4,10 +4,15 @@ import type { Scope } from '../rest/scope.js';
 import { sameName, type WireIssue, type WireLabel, withLabel } from '../rest/wire.js';
 import type { Tracker } from '../types.js';
 
+interface Labelling extends Pick<Tracker, 'labelledIssues' | 'ensureLabel' | 'changeLabels'> {
+  /** Creates those that are missing. */
+  labelIds(names: string[]): Promise<number[]>;
+}
+
 const DEFAULT_LOOK = { color: 'ededed', description: '' };
 
 /** Gitea matches label names exactly, allows duplicates, and answers 200 to adding one that it does not know. */
-export function giteaLabels(scope: Scope): Pick<Tracker, 'labelledIssues' | 'ensureLabel' | 'changeLabels'> {
+export function giteaLabels(scope: Scope): Labelling {
   const named = (labels: WireLabel[], name: string) => labels.filter((label) => sameName(label.name, name));
   const ownLabels = () => scope.list<WireLabel>('/labels');
   /** Null when the token's scopes hide them. */
@@ -21,7 +26,10 @@ export function giteaLabels(scope: Scope): Pick<Tracker, 'labelledIssues' | 'ens
       return (existing ?? (await scope.write<WireLabel>('POST', '/labels', { name, ...look, color }))).id;
     });
 
+  const labelIds = (names: string[]) => Promise.all(names.map((name) => labelId(name, DEFAULT_LOOK)));
+
   return {
+    labelIds,
     // Not filtered by the forge: its filter misses an organisation's label, another letter case and a duplicate.
     labelledIssues: async (label) =>
       withLabel(await scope.list<WireIssue>('/issues', { state: 'open', type: 'issues' }), label),
@@ -32,7 +40,7 @@ export function giteaLabels(scope: Scope): Pick<Tracker, 'labelledIssues' | 'ens
       const current = (await scope.get<WireLabel[] | null>('/issues/{number}/labels', { number })) ?? [];
       const missing = add.filter((name) => named(current, name).length === 0);
       if (missing.length > 0) {
-        const labels = await Promise.all(missing.map((name) => labelId(name, DEFAULT_LOOK)));
+        const labels = await labelIds(missing);
         const now = await scope.write<WireLabel[]>('POST', '/issues/{number}/labels', { number, labels });
         const dropped = missing.find((name) => named(now, name).length === 0);
         if (dropped)

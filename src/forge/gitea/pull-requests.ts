@@ -3,11 +3,14 @@ import { cut } from '../rest/markers.js';
 import type { Scope } from '../rest/scope.js';
 import { toPullRequest, type WirePull } from '../rest/wire.js';
 import type { PullRequest, PullRequestDraft, PullRequests } from '../types.js';
-import { MAX_BODY_LENGTH } from './tracker.js';
+import { giteaChecks } from './checks.js';
+import { giteaMerging } from './merging.js';
+import { giteaReviews } from './reviews.js';
+import { brokenRules } from './rules.js';
+import { MAX_BODY_LENGTH, MAX_TITLE_LENGTH } from './tracker.js';
 
 /** On Gitea a draft is a title that starts like this. */
 const DRAFT_PREFIX = /^(?:WIP:|\[WIP\])\s*/i;
-const MAX_TITLE_LENGTH = 255;
 
 export function giteaPullRequests(scope: Scope): PullRequests {
   const read = (pull: WirePull): PullRequest => ({
@@ -40,6 +43,11 @@ export function giteaPullRequests(scope: Scope): PullRequests {
   }
 
   return {
+    ...giteaReviews(scope),
+    ...giteaChecks(scope),
+    ...giteaMerging(scope),
+    brokenRules: (push) => brokenRules(scope, push),
+    listOpen: async () => (await scope.list<WirePull>('/pulls', { state: 'open' })).map(read),
     async get(number) {
       const pull = await scope.find<WirePull>('/pulls/{number}', { number });
       return pull && read(pull);

@@ -1,21 +1,38 @@
 import { commentsOf } from '../rest/comments.js';
+import { ensureIssue } from '../rest/issues.js';
+import { cut, marked } from '../rest/markers.js';
 import type { Scope } from '../rest/scope.js';
 import { toIssue, toUser, type WireIssue } from '../rest/wire.js';
 import type { Tracker } from '../types.js';
+import { giteaAttachments } from './attachments.js';
 import { editedByOutsiderSince } from './edits.js';
 import { giteaLabels } from './labels.js';
 import { timeline } from './timeline.js';
 
 /** Gitea states no limit; GitHub's keeps a body readable. */
 export const MAX_BODY_LENGTH = 65_536;
+export const MAX_TITLE_LENGTH = 255;
 
 export function giteaTracker(scope: Scope, canWrite: Tracker['canWrite']): Tracker {
+  const { labelIds, ...labelling } = giteaLabels(scope);
   return {
     maxBodyLength: MAX_BODY_LENGTH,
     self: scope.self,
     canWrite,
     ...commentsOf(scope, MAX_BODY_LENGTH),
-    ...giteaLabels(scope),
+    ...labelling,
+    ...giteaAttachments(scope),
+    ensureIssue: (marker, { title, body, labels }, firstTriedAt) =>
+      ensureIssue(scope, marker, firstTriedAt, async () =>
+        scope.write('POST', '/issues', {
+          title: cut(title, MAX_TITLE_LENGTH),
+          body: marked(marker, body, MAX_BODY_LENGTH),
+          labels: await labelIds(labels),
+        }),
+      ),
+    async react({ id }, content) {
+      await scope.write('POST', '/issues/comments/{id}/reactions', { id, content });
+    },
     async issue(number) {
       const found = await scope.find<WireIssue>('/issues/{number}', { number });
       return found && toIssue(found);

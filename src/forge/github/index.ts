@@ -5,6 +5,7 @@ import { Api } from '../rest/api.js';
 import { canonicalName, diagnoseLogin, findings } from '../rest/hosted.js';
 import { remember } from '../rest/remember.js';
 import { Scope } from '../rest/scope.js';
+import { oauthSignIn } from '../rest/sign-in.js';
 import { hostedName } from '../sources.js';
 import type { ForgeRepository, User } from '../types.js';
 import { githubAddresses } from './addresses.js';
@@ -73,6 +74,7 @@ export function createGitHub({ environment, logger, onSecret }: ForgeContext): A
     nameOf: (source) => hostedName(source, webUrl),
     locate: async (name) => canonicalName(connected(), name),
     open: (name) => openRepository(new Scope(connected(), webUrl, name, self), app),
+    signIn: (client) => oauthSignIn({ webUrl, scope: '', options, onSecret }, client),
     sentWebhook: (headers) => headers.has('x-github-event'),
     diagnose: () => diagnoseLogin('GitHub', webUrl, self),
   };

@@ -4,10 +4,13 @@ import { cut } from '../rest/markers.js';
 import type { Scope } from '../rest/scope.js';
 import { toPullRequest, type WirePull, type WireRepository } from '../rest/wire.js';
 import type { PullRequestDraft, PullRequests } from '../types.js';
+import { githubChecks } from './checks.js';
 import { graphql } from './graphql.js';
-import { MAX_BODY_LENGTH } from './tracker.js';
+import { githubMerging } from './merging.js';
+import { githubReviews } from './reviews.js';
+import { brokenRules } from './rules.js';
+import { MAX_BODY_LENGTH, MAX_TITLE_LENGTH } from './tracker.js';
 
-const MAX_TITLE_LENGTH = 256;
 const MAX_STATUS_DESCRIPTION_LENGTH = 140;
 
 export function githubPullRequests(scope: Scope): PullRequests {
@@ -55,6 +58,12 @@ export function githubPullRequests(scope: Scope): PullRequests {
   }
 
   return {
+    ...githubReviews(scope),
+    ...githubChecks(scope),
+    ...githubMerging(scope),
+    brokenRules: (push) => brokenRules(scope, push),
+    listOpen: async () =>
+      (await scope.list<WirePull>('/pulls', { state: 'open' })).map((pull) => toPullRequest(pull, scope)),
     async get(number) {
       const pull = await scope.find<WirePull>('/pulls/{pull_number}', { pull_number: number });
       return pull && toPullRequest(pull, scope);

@@ -1,6 +1,7 @@
 import { commentsOf } from '../rest/comments.js';
 import { refusedWith, tolerate } from '../rest/failures.js';
-import { cut } from '../rest/markers.js';
+import { ensureIssue } from '../rest/issues.js';
+import { cut, marked } from '../rest/markers.js';
 import type { Scope } from '../rest/scope.js';
 import {
   sameName,
@@ -12,9 +13,11 @@ import {
   withLabel,
 } from '../rest/wire.js';
 import type { Tracker } from '../types.js';
+import { githubAttachments } from './attachments.js';
 import { bodyEditorsSince } from './edits.js';
 
 export const MAX_BODY_LENGTH = 65_536;
+export const MAX_TITLE_LENGTH = 256;
 const MAX_LABEL_DESCRIPTION_LENGTH = 100;
 
 interface IssueEvent {
@@ -44,6 +47,21 @@ export function githubTracker(scope: Scope): Tracker {
     self: scope.self,
     canWrite: (user) => mayWrite(user.login),
     ...commentsOf(scope, MAX_BODY_LENGTH),
+    ...githubAttachments(scope),
+    ensureIssue: (marker, { title, body, labels }, firstTriedAt) =>
+      ensureIssue(scope, marker, firstTriedAt, () =>
+        scope.write('POST', '/issues', {
+          title: cut(title, MAX_TITLE_LENGTH),
+          body: marked(marker, body, MAX_BODY_LENGTH),
+          labels,
+        }),
+      ),
+    async react({ id, onLine }, content) {
+      await scope.write('POST', `/${onLine ? 'pulls' : 'issues'}/comments/{comment_id}/reactions`, {
+        comment_id: id,
+        content,
+      });
+    },
     async labelledIssues(label) {
       // A comma in the filter would separate two labels.
       const filter = label.includes(',') ? {} : { labels: label };

@@ -80,14 +80,15 @@ export class Api {
   private async read(path: string, parameters: Parameters): Promise<Answer> {
     const key = JSON.stringify([path, parameters]);
     const cached = this.cache.get(key);
-    const headers = cached ? { 'if-none-match': cached.headers.etag } : {};
+    const headers = { ...(parameters.headers as object), ...(cached && { 'if-none-match': cached.headers.etag }) };
     const answer = await pRetry(() => this.exchange(`GET ${path}`, { ...parameters, headers }), {
       retries: 2,
       minTimeout: 200,
       shouldRetry: (error) => hasCode(error, 'forge_unavailable'),
     });
     if (cached && answer.status === 304) return cached;
-    if (answer.headers.etag) this.cache.set(key, answer);
+    // Other media types hold signed links, which expire.
+    if (answer.headers.etag && !parameters.headers) this.cache.set(key, answer);
     return answer;
   }
 

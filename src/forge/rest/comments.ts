@@ -1,10 +1,14 @@
 import type { Tracker } from '../types.js';
+import { hourBefore } from './issues.js';
 import { marked } from './markers.js';
 import type { Scope } from './scope.js';
 import { toComment, type WireComment } from './wire.js';
 
 /** Comments have the same paths on GitHub and Gitea. */
-export function commentsOf(scope: Scope, maxLength: number): Pick<Tracker, 'comments' | 'ensureComment'> {
+export function commentsOf(
+  scope: Scope,
+  maxLength: number,
+): Pick<Tracker, 'comments' | 'recentComments' | 'ensureComment'> {
   const comments = async (number: number) =>
     (await scope.list<WireComment>('/issues/{issue_number}/comments', { issue_number: number })).map(toComment);
 
@@ -18,14 +22,22 @@ export function commentsOf(scope: Scope, maxLength: number): Pick<Tracker, 'comm
 
   return {
     comments,
-    async ensureComment(number, marker, text, knownId) {
-      const body = marked(marker, text, maxLength);
-      const earlier = await earlierPost(number, marker, knownId);
-      if (earlier?.body === body) return { id: earlier.id };
-      const { id } = await (earlier
-        ? scope.write<WireComment>('PATCH', '/issues/comments/{comment_id}', { comment_id: earlier.id, body })
-        : scope.write<WireComment>('POST', '/issues/{issue_number}/comments', { issue_number: number, body }));
-      return { id };
+    async recentComments(since) {
+      type Listed = WireComment & { issue_url: string; pull_request_url?: string };
+      const listed = await scope.list<Listed>('/issues/comments', { since: hourBefore(since) });
+      const numberOf = (comment: Listed) => Number((comment.issue_url || comment.pull_request_url)?.split('/').at(-1));
+      const found = listed.map((comment) => ({ ...toComment(comment), number: numberOf(comment) }));
+      return found.filter(({ updatedAt }) => updatedAt >= Math.floor(since / 1000) * 1000);
     },
+    ensureComment: (number, marker, text, knownId) =>
+      scope.inTurn(`comment ${number} ${marker}`, async () => {
+        const body = marked(marker, text, maxLength);
+        const earlier = await earlierPost(number, marker, knownId);
+        if (earlier?.body === body) return { id: earlier.id };
+        const { id } = await (earlier
+          ? scope.write<WireComment>('PATCH', '/issues/comments/{comment_id}', { comment_id: earlier.id, body })
+          : scope.write<WireComment>('POST', '/issues/{issue_number}/comments', { issue_number: number, body }));
+        return { id };
+      }),
   };
 }

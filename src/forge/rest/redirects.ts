@@ -1,4 +1,4 @@
-const MAX_REDIRECTS = 5;
+export const MAX_REDIRECTS = 5;
 
 export const redirectOf = (response: Response, from: URL | string): URL | null => {
   const location = response.headers.get('location');

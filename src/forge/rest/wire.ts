@@ -33,11 +33,15 @@ interface WireThread {
   updated_at: string;
 }
 
+type Assets = { uuid: string }[] | null;
+
 export interface WireIssue extends WireThread {
+  assets?: Assets;
   pull_request?: object | null;
 }
 
 export interface WireComment {
+  assets?: Assets;
   id: number;
   html_url: string;
   body?: string | null;
@@ -80,8 +84,15 @@ function toThread(thread: WireThread) {
   };
 }
 
+const toUploads = (assets?: Assets) => (assets ?? []).map(({ uuid }) => `/attachments/${uuid}`);
+
 export function toIssue(issue: WireIssue): Issue {
-  return { ...toThread(issue), open: issue.state === 'open', isPullRequest: Boolean(issue.pull_request) };
+  return {
+    ...toThread(issue),
+    open: issue.state === 'open',
+    isPullRequest: Boolean(issue.pull_request),
+    uploads: toUploads(issue.assets),
+  };
 }
 
 export function toComment(comment: WireComment): Comment {
@@ -90,6 +101,7 @@ export function toComment(comment: WireComment): Comment {
     url: comment.html_url,
     body: comment.body ?? '',
     marker: markerOf(comment.body),
+    uploads: toUploads(comment.assets),
     author: toUser(comment.user),
     createdAt: Date.parse(comment.created_at),
     updatedAt: Date.parse(comment.updated_at),

@@ -1,0 +1,43 @@
+import { downloadFile } from '../rest/download.js';
+import { linksIn, UUID } from '../rest/links.js';
+import type { Scope } from '../rest/scope.js';
+import type { Tracker } from '../types.js';
+
+const PATH = new RegExp(
+  `^/(?:user-attachments/(?:assets/${UUID.source}|files/\\d+/[^/]+)|[^/]+/[^/]+/assets/\\d+/${UUID.source}|storage/user/\\d+/files/${UUID.source})$`,
+);
+const GITHUB_COM_STORAGE =
+  /^(?:(?:private-user-images|user-images|objects)\.githubusercontent\.com|github-production-user-asset-6210df\.s3\.amazonaws\.com)$/;
+
+export function githubAttachments(scope: Scope): Pick<Tracker, 'attachmentLinks' | 'attachment'> {
+  const site = new URL(scope.webUrl);
+  const isStorage = ({ protocol, host }: URL) =>
+    protocol === 'https:' &&
+    (site.host === 'github.com' ? GITHUB_COM_STORAGE.test(host) : host === `media.${site.host}`);
+
+  function isAttachment(link: string): boolean {
+    const url = URL.canParse(link) ? new URL(link) : null;
+    if (!url || url.username || url.password) return false;
+    return url.origin === site.origin ? PATH.test(url.pathname) : isStorage(url);
+  }
+
+  /** In a private repository only a classic token opens the link itself; the rendered text has a signed one for any. */
+  async function signedLink(number: number, id: string): Promise<string | undefined> {
+    const rendered = { issue_number: number, headers: { accept: 'application/vnd.github.html+json' } };
+    const posts = [
+      await scope.get<{ body_html?: string }>('/issues/{issue_number}', rendered),
+      ...(await scope.list<{ body_html?: string }>('/issues/{issue_number}/comments', rendered)),
+    ];
+    const links = posts.flatMap((post) => linksIn(post.body_html ?? '')).map((link) => link.replaceAll('&amp;', '&'));
+    return links.find((link) => link.includes(id) && link.includes('?') && isAttachment(link));
+  }
+
+  return {
+    attachmentLinks: (text) => linksIn(text).filter(isAttachment),
+    async attachment(number, link, maxBytes) {
+      if (!isAttachment(link)) return null;
+      const id = UUID.exec(link)?.[0];
+      return downloadFile(scope, (id && (await signedLink(number, id))) || link, maxBytes, isStorage);
+    },
+  };
+}

@@ -1,0 +1,23 @@
+import type { Issue } from '../types.js';
+import { markerOf } from './markers.js';
+import type { Scope } from './scope.js';
+import { toIssue, type WireIssue } from './wire.js';
+
+const HOUR_MS = 3_600_000;
+
+/** A `since` parameter. It changes once an hour, so that polls in between are the same, conditional, request. */
+export const hourBefore = (time: number) =>
+  new Date(Math.max(0, Math.floor(time / HOUR_MS) * HOUR_MS - 1000)).toISOString().replace('.000', '');
+
+/** Our issue with this marker, open or closed; `create` makes it where there is none. */
+export function ensureIssue(scope: Scope, marker: string, firstTriedAt: number, create: () => Promise<WireIssue>) {
+  return scope.inTurn(`issue ${marker}`, async (): Promise<Issue> => {
+    const self = await scope.self();
+    // The hour's margin is for a forge whose clock is behind ours.
+    const recent = await scope.list<WireIssue>('/issues', { state: 'all', since: hourBefore(firstTriedAt - HOUR_MS) });
+    const earlier = recent.find(
+      ({ body, user, pull_request }) => !pull_request && user?.id === self.id && markerOf(body) === marker,
+    );
+    return toIssue(earlier ?? (await create()));
+  });
+}
