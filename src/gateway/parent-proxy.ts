@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
 import ipaddr from 'ipaddr.js';
 import type { Environment } from '../config/index.js';
+import { PullwrightError } from '../model/index.js';
 import { type Destination, isLoopback, parseAuthority } from './address.js';
 import { gatewayVariables } from './variables.js';
 
@@ -10,14 +11,23 @@ export type ParentProxies = (destination: Destination, kind: 'tunnel' | 'plain')
 
 export function parentProxies(environment: Environment): ParentProxies {
   const values = environment.read(gatewayVariables);
-  const plain = values.http_proxy ?? values.HTTP_PROXY;
-  const proxies = { plain, tunnel: values.https_proxy ?? values.HTTPS_PROXY ?? plain };
+  const read = (name: Exclude<keyof typeof values, 'NO_PROXY' | 'no_proxy'>) => proxyAddress(name, values[name]);
+  const plain = read('http_proxy') ?? read('HTTP_PROXY');
+  const proxies = { plain, tunnel: read('https_proxy') ?? read('HTTPS_PROXY') ?? plain };
   const exceptions = [...values.no_proxy, ...values.NO_PROXY].flatMap((entry) => entry.split(/\s+/));
   return (destination, kind) => {
     const proxy = proxies[kind];
     if (!proxy || isLoopback(destination.host)) return null;
-    return exceptions.some((entry) => exempts(entry, destination)) ? null : new URL(proxy);
+    return exceptions.some((entry) => exempts(entry, destination)) ? null : proxy;
   };
+}
+
+/** Like curl, takes `proxy:3128` to mean `http://proxy:3128`. The error leaves out the value, which may hold a password. */
+function proxyAddress(name: string, value: string | undefined): URL | undefined {
+  if (!value) return undefined;
+  const text = value.includes('://') ? value : `http://${value}`;
+  if (/^https?:/i.test(text) && URL.canParse(text)) return new URL(text);
+  throw new PullwrightError('invalid_config', `${name} is not valid; set it to the http or https address of a proxy.`);
 }
 
 function exempts(entry: string, { host, port }: Destination): boolean {

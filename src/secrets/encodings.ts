@@ -50,7 +50,7 @@ function base64Forms(bytes: Buffer): string[] {
       .toString('base64')
       .slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3)),
   );
-  const standard = [whole, ...embedded];
+  const standard = [whole, whole.replace(/=+$/, ''), ...embedded];
   const urlSafe = standard.map((form) => form.replaceAll('+', '-').replaceAll('/', '_'));
   const wrapped = BASE64_WIDTHS.flatMap((width) => embedded[0]?.match(new RegExp(`.{16,${width}}`, 'g')) ?? []);
   return [...standard, ...urlSafe, ...standard.map(encodeURIComponent), ...wrapped];

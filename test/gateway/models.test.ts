@@ -167,7 +167,7 @@ describe('what is let through', () => {
     expect(gateway.requests).toEqual([]);
   });
 
-  test('requests past the limit wait their turn elsewhere', async () => {
+  test('requests past the limit are told to try again', async () => {
     const gateway = await modelGateway((_request, response) => startStream(response).flushHeaders());
     for (let index = 0; index < 32; index++)
       (await gateway.start('/v1/messages', { stream: true })).on('error', () => {});
@@ -217,9 +217,15 @@ describe('timing', () => {
     let upstream;
     let finishCharge;
     const meter = { charge: () => new Promise((resolve) => (finishCharge = resolve)) };
-    const gateway = await modelGateway((_request, response) => (upstream = startStream(response)).flushHeaders(), {
-      meter,
-    });
+    const gateway = await modelGateway(
+      (_request, response) => {
+        upstream = startStream(response);
+        upstream.flushHeaders();
+      },
+      {
+        meter,
+      },
+    );
     let received = '';
     const answer = (await gateway.start('/v1/messages', { stream: true })).on('data', (chunk) => (received += chunk));
     upstream.write(sse({ type: 'ping' }));
@@ -238,7 +244,10 @@ describe('timing', () => {
 
   test.each(['client', 'provider', 'run'])('an answer cut by the %s is charged by estimate', async (cutter) => {
     let upstream;
-    const gateway = await modelGateway((_request, response) => (upstream = startStream(response)).write(partial));
+    const gateway = await modelGateway((_request, response) => {
+      upstream = startStream(response);
+      upstream.write(partial);
+    });
     const answer = await gateway.start('/v1/messages', { stream: true });
     const read = text(answer).catch(() => 'cut');
     await expect.poll(() => gateway.activity).toHaveLength(2);
