@@ -1,2 +1,2 @@
 validation:
-  - node --test
+  - node --test --test-reporter=spec

@@ -37,7 +37,8 @@ export async function demo({ json, ...choices }: DemoOptions): Promise<void> {
     });
     process.exitCode = exitStatusOf(task);
     const diff = task.commit ? await git('diff', 'main', task.commit) : '';
-    await (json ? print(printableJson({ ...task, diff }, 2)) : showResult(task, diff));
+    const agent = choices.agent ? task.agent : 'scripted stand-in';
+    await (json ? print(printableJson({ ...task, diff }, 2)) : showResult({ ...task, agent }, diff));
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
