@@ -155,7 +155,7 @@ describe('what is let through', () => {
   test('a reached cap refuses paid requests for good, and leaves free ones', async () => {
     const gateway = await modelGateway(undefined, { meter: { admit: async () => 'The cap of $5 is reached.' } });
     const refused = await gateway.call('/v1/messages');
-    expect(refused).toMatchObject({ status: 400, headers: { 'x-should-retry': 'false' } });
+    expect(refused).toMatchObject({ status: 402, headers: { 'x-should-retry': 'false' } });
     expect(JSON.parse(refused.body).error.message).toContain('The cap of $5 is reached.');
     expect((await gateway.call('/v1/messages/count_tokens')).status).toBe(200);
     expect(gateway).toMatchObject({ requests: [{ url: '/api/v1/messages/count_tokens' }], charges: [], activity: [] });

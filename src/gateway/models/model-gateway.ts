@@ -14,6 +14,7 @@ const MOST_REQUESTS = 32;
 const MOST_HELD_BYTES = 2 * MOST_BODY_BYTES;
 const ERROR_TYPES: Record<number, string> = {
   401: 'authentication_error',
+  402: 'billing_error',
   404: 'not_found_error',
   413: 'request_too_large',
 };
@@ -88,8 +89,8 @@ export class ModelGateway {
     const received = await readBody(incoming, reserve);
     const paid = route === 'free' ? undefined : paidRequest(provider.protocol, route, received);
     const refusal = paid && (await this.meter.admit());
-    // 400 is the one status that no CLI retries or takes for a bad key or a usage limit.
-    if (refusal) throw new Refusal(400, refusal);
+    // Claude Code sends a request again after a 400, and Codex after almost anything else.
+    if (refusal) throw new Refusal(provider.protocol === 'anthropic' ? 402 : 400, refusal);
     const { meter, closing } = this;
     if (closing.signal.aborted || incoming.socket.destroyed) return;
     const body = paid?.body ?? received;
