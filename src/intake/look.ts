@@ -31,6 +31,7 @@ export async function lookAt(parts: IntakeParts, repository: Repository, number:
   // Listed first: a task made after the forge was read must not be judged by that older reading.
   const active = await activeIssueTasks(tasks, repository, number);
   const issue = await tracker.issue(number);
+  // Pull requests share the issues' numbers and deliveries, but a trigger on one asks for no implementation.
   if (issue?.isPullRequest) return;
 
   if (!issue?.open || !triggers.some((trigger) => hasLabel(issue, trigger))) {
@@ -44,7 +45,7 @@ export async function lookAt(parts: IntakeParts, repository: Repository, number:
   if (!repository.watched) return;
   const { applications, complete } = currentApplications(issue, events, triggers);
   for (const application of applications) {
-    await considerApplication(parts, { repository, forge, tracker, issue, key, application });
+    await considerApplication(parts, { repository, forge, tracker, key, application });
   }
   await markSeen(db, key, issue, { at, complete });
 }

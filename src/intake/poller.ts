@@ -29,7 +29,7 @@ export async function pollRepository(parts: IntakeParts, repository: Repository,
   const look = async (number: number) => {
     if (signal?.aborted) return;
     await lookAt(parts, repository, number, settled.get(number)).catch((error) => {
-      if (hasCode(error, 'forge_rate_limited', 'forge_unauthorized')) throw error;
+      if (hasCode(error, 'forge_rate_limited')) throw error;
       failures.push(error);
     });
   };

@@ -1,6 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import type { ForgeRepository, Issue, Tracker } from '../forge/index.js';
-import { code, FORGE_CLOCK_STEP_MS, type IssueInput, inline, paragraphs, stateLabels } from '../jobs/index.js';
+import {
+  code,
+  FORGE_CLOCK_STEP_MS,
+  hasLabel,
+  type IssueInput,
+  inline,
+  paragraphs,
+  sameLabel,
+  stateLabels,
+} from '../jobs/index.js';
 import type { Repository } from '../model/index.js';
 import { type Database, inTransaction, lockUntilCommit } from '../store/index.js';
 import { type Application, laterOneStarted, recordVerdict, type Verdict, verdictOn } from './applications.js';
@@ -31,10 +40,14 @@ const logMessages: Record<Decision['verdict'], string> = {
 };
 
 /** Decides one application of a trigger label, once and for all. */
-export async function considerApplication(parts: IntakeParts, candidate: Candidate): Promise<void> {
-  const { repository, issue, key, application } = candidate;
+export async function considerApplication(parts: IntakeParts, found: Omit<Candidate, 'issue'>): Promise<void> {
+  const { repository, tracker, key, application } = found;
   const earlier = await verdictOn(parts.db, key, application);
   if (earlier !== undefined && earlier !== 'wanted') return;
+  // Read again, so that its text and routing labels are no older than the application.
+  const issue = await tracker.issue(key.number);
+  if (!issue?.open || !hasLabel(issue, application.trigger)) return;
+  const candidate = { ...found, issue };
   const proposed = await decide(parts, candidate, earlier);
   const correlationId = randomUUID();
 
@@ -73,7 +86,7 @@ async function isRedundant({ tasks }: IntakeParts, trx: Database, { key, applica
   };
   const overlaps = (await tasks.list(filter, trx)).some(
     ({ triggerLabel, state, finishedAt }) =>
-      triggerLabel !== application.trigger &&
+      !sameLabel(triggerLabel ?? '', application.trigger) &&
       state !== 'cancelled' &&
       (finishedAt === null || Date.parse(finishedAt) > application.event.at + FORGE_CLOCK_STEP_MS),
   );

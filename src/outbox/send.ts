@@ -3,10 +3,6 @@ import type { Database } from '../store/index.js';
 import { knownCommentId, type PendingWrite, rememberCommentId } from './pending.js';
 import type { ForgeWrite } from './types.js';
 
-/** What the forge's adapter adds around a marker. */
-const MARKER_ROOM = 64;
-const CUT_NOTICE = '\n\n… (cut to fit)';
-
 export const writeDescriptions: Record<ForgeWrite['kind'], string> = {
   comment: 'A comment',
   labels: 'A change of labels',
@@ -14,15 +10,14 @@ export const writeDescriptions: Record<ForgeWrite['kind'], string> = {
   commit_status: 'A commit status',
 };
 
-/** A local repository has nowhere to put any of these, so nothing is sent. */
+/** A local repository has nowhere to put any of these, so nothing is sent. The forge cuts a body to its limit. */
 export async function send(db: Database, forge: ForgeRepository, pending: PendingWrite, write: ForgeWrite) {
   const { tracker, pullRequests } = forge;
   switch (write.kind) {
     case 'comment': {
       if (!tracker) return;
-      const body = cutToFit(write.body, tracker.maxBodyLength - write.marker.length - MARKER_ROOM);
       const knownId = await knownCommentId(db, pending);
-      const { id } = await tracker.ensureComment(pending.number, write.marker, body, knownId);
+      const { id } = await tracker.ensureComment(pending.number, write.marker, write.body, knownId);
       if (id !== knownId) await rememberCommentId(db, pending, id);
       return;
     }
@@ -35,9 +30,4 @@ export async function send(db: Database, forge: ForgeRepository, pending: Pendin
       return pullRequests?.setCommitStatus(commit, status);
     }
   }
-}
-
-function cutToFit(body: string, limit: number): string {
-  if (body.length <= limit) return body;
-  return body.slice(0, limit - CUT_NOTICE.length).replace(/[\ud800-\udbff]$/, '') + CUT_NOTICE;
 }

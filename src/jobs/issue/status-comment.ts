@@ -32,6 +32,7 @@ export function statusComment(task: Task, attempts: Task[], taskUrl: TaskUrl): s
   const showSummary = ended && task.summary !== null && outcomeOf(task) !== 'done';
   return paragraphs(
     headlines[outcomeOf(task)](task),
+    ended && task.state !== 'completed' && task.pullRequest !== null && `What was published stays in ${result(task)}.`,
     ended && notesList(task, NOTES_LIMIT),
     showSummary && paragraphs("The agent's last words:", quote(task.summary ?? '', SUMMARY_LIMIT)),
     attempts.length > 1 && attempts.map((attempt) => attemptLine(attempt, taskUrl)).join('\n'),

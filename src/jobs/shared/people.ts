@@ -8,8 +8,6 @@ export const peopleVariables = {
   GITHUB_USER_BLACKLIST: variable.list('Logins that may never start or steer work, on any forge.'),
 };
 
-const OWN_MARKER = /<!--\s*pullwright\b/;
-
 const normalLogin = (login: string) => login.replace(/^@/, '').toLowerCase();
 
 /** Who may start and steer work. */
@@ -36,7 +34,7 @@ export class People {
     const kept = [];
     for (const comment of comments) {
       const { author } = comment;
-      if (!author || author.bot || OWN_MARKER.test(comment.body)) continue;
+      if (!author || author.bot || comment.marker !== null) continue;
       if (!verdicts.has(author.id)) verdicts.set(author.id, await this.mayStart(tracker, author));
       if (verdicts.get(author.id)) kept.push({ ...comment, author });
     }

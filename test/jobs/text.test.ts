@@ -1,0 +1,194 @@
+import fc from 'fast-check';
+import MarkdownIt from 'markdown-it';
+import { describe, expect, test } from 'vitest';
+import { isValidBranchName } from '../../src/git/index.js';
+import { branchName } from '../../src/jobs/issue/branch.js';
+import { statesOf } from '../../src/jobs/issue/labels.js';
+import { pullRequestBody, pullRequestTitle } from '../../src/jobs/issue/pull-request.js';
+import { formatCost, formatDuration } from '../../src/jobs/shared/format.js';
+import { cut, plainLine } from '../../src/jobs/shared/markdown.js';
+import { proofSection, proofStatus } from '../../src/jobs/shared/proof.js';
+import { visibleText } from '../../src/jobs/shared/visible-text.js';
+import { NO_PROOF } from '../../src/tasks/index.js';
+
+const pieces = [
+  ...[
+    '@',
+    'everyone',
+    '@org/team',
+    'Closes ',
+    'fixes: ',
+    '#',
+    '1',
+    '#1',
+    'o/r#1',
+    'GH-1',
+    'https://forge/o/r/issues/1',
+  ],
+  ...['`', '```', '~~~', '\n', '\r', '\r\n', '    ', ' ', '> ', '## Proof', '</details>', '<!--', '-->', '<img src=x>'],
+  ...['<!-- pullwright:status -->', '&#64;', '&commat;', '![a](b)', '😀', '\0', '\\', '[skip ci]', '\u001b[31m'],
+];
+const awkward = fc.array(fc.constantFrom(...pieces), { maxLength: 30 }).map((parts) => parts.join(''));
+
+const task = (changes = {}) => ({
+  id: 'the-task',
+  issueNumber: 7,
+  title: 'Add a greeting',
+  agent: 'claude',
+  model: 'opus',
+  state: 'completed',
+  commit: 'abc',
+  pullRequest: null,
+  replacedByTaskId: null,
+  summary: null,
+  notes: [],
+  proof: NO_PROOF,
+  usage: { costUsd: null },
+  createdAt: '2026-03-04T05:06:07.000Z',
+  startedAt: '2026-03-04T05:06:07.000Z',
+  finishedAt: '2026-03-04T05:07:10.000Z',
+  ...changes,
+});
+const failedProof = (checks, changes = {}) => ({ ...NO_PROOF, status: 'failed', checks, ...changes });
+const check = (command: string, output: string, exitCode = 1) => ({ command, output, exitCode, timedOut: false });
+const ACTS = /(?<!\w)@\w|#\d|GH-\d|(closes|fixes):? *https?:/i;
+
+describe('a pull request', () => {
+  test('has no ping, reference, HTML or heading from the agent or from a check', () => {
+    fc.assert(
+      fc.property(awkward, awkward, awkward, awkward, (summary, note, command, output) => {
+        const proof = failedProof([check(command, output)], { deletedTests: [command] });
+        const changes = { issueNumber: null, summary, notes: [note], proof, incomplete: true, error: note };
+        const body = pullRequestBody(task(changes), () => null, 65_536);
+        expect(body).not.toMatch(ACTS);
+        expect(body).not.toMatch(/<[a-z!/]|&#|&commat;|!\[/);
+        const tokens = new MarkdownIt({ html: true }).parse(body, {});
+        const headings = tokens.filter(
+          (_, at) => tokens[at - 1]?.type === 'heading_open' && tokens[at - 1].level === 0,
+        );
+        expect(headings.map(({ content }) => content)).toEqual(["The agent's last summary", 'Proof']);
+        expect(tokens.at(-2).content).toMatch(/^Agent: .*Time: 1 min 3 s · Cost: unknown/);
+      }),
+      { numRuns: 500 },
+    );
+  });
+
+  test.each(['x', '@a\n', '`', '😀'])('fits the limit with every check named, when all is full of %j', (filler) => {
+    const long = filler.repeat(70_000);
+    const checks = Array.from({ length: 100 }, (_, index) => check(`check-${index}`, `${long}end-${index}`));
+    const body = pullRequestBody(
+      task({ summary: long, notes: [long], proof: failedProof(checks) }),
+      () => null,
+      65_536,
+    );
+    expect(body.length).toBeLessThanOrEqual(65_536);
+    expect(body).toMatch(/^Closes #7\n.*`check-99`: ❌.*end-99.*Cost: unknown/s);
+    expect(body.isWellFormed()).toBe(true);
+  });
+
+  test('has a title, as a commit has a subject, that pings, closes and skips nothing', () => {
+    expect(pullRequestTitle(task())).toBe('[7 by opus] Add a greeting');
+    expect(plainLine('Fix issue #12,\r\nmail a@b.example [skip ci]', 72)).toBe(
+      'Fix issue 12, mail a@b.example (skip ci)',
+    );
+    fc.assert(
+      fc.property(awkward, (title) => {
+        expect(plainLine(title, 72)).not.toMatch(ACTS);
+        expect(plainLine(title, 72)).not.toMatch(/\[skip ci\]|\p{Cc}/u);
+      }),
+      { numRuns: 2000 },
+    );
+  });
+});
+
+test('the proof names each finding', () => {
+  const checks = [check('a', '\u001b[31mred\u001b[0m'), { ...check('b', ''), timedOut: true }, check('c', '', null)];
+  const proof = failedProof(checks, {
+    baseFails: true,
+    testsFailOnBase: false,
+    deletedTests: ['a.test.ts'],
+    repairRounds: 2,
+  });
+  expect(proofSection(proof, 10_000)).toMatch(
+    /2 repair rounds.*base branch too.*do not need the change.*Deleted tests:\*\* `a.test.ts`.*\nred\n.*timed out.*not run/s,
+  );
+  expect(proofStatus(proof, 'abc', null)).toMatchObject({
+    state: 'failure',
+    description: 'Failed, as on the base: a; b; c',
+  });
+  expect(proofStatus(failedProof([check('x'.repeat(200), '')]), 'abc', null).description).toHaveLength(140);
+});
+
+test.each([
+  [null, 'key', 'unknown'],
+  [0.001, 'key', 'under $0.01'],
+  [0, 'none', '$0.00'],
+  [2.5, 'subscription', '$2.50 (an estimate: the run used a subscription)'],
+])('a cost of %s billed by %s is shown as %s', (costUsd, billing, text) => {
+  expect(formatCost({ usage: { costUsd }, billing })).toBe(text);
+});
+
+test('durations and cuts', () => {
+  expect([400, 59_600, 3_725_000].map(formatDuration)).toEqual(['0 s', '1 min 0 s', '1 h 2 min']);
+  expect([cut('abc', 3), cut('abcd', 3), cut('a😀b', 3), cut('a', 0)]).toEqual(['abc', 'ab…', 'a…', '']);
+});
+
+test('a branch name is valid for any title and model, and stays the same', () => {
+  const named = task({ title: 'Größe: résumé of a very long title', model: 'anthropic/claude-4.5' });
+  expect(branchName(named)).toMatch(/^7\/anthropic-claude-4-5-gro-e-resume-of-a-very-lo-20260304-0506-[a-z\d]{3}$/);
+  expect(branchName(named)).toBe(branchName({ ...named }));
+  fc.assert(
+    fc.property(fc.string({ unit: 'binary' }), fc.string(), (title, model) => {
+      expect(isValidBranchName(branchName(task({ title, model })))).toBe(true);
+    }),
+  );
+});
+
+test.each([
+  ['a<!-- x -->b<!-- y\n\nz', 'ab<!-- y\n\nz'],
+  ['a\n\n<!-- never closed\n\nb', 'a'],
+  ['<!-- one <!-- two -->\r\nb\r\n', 'b'],
+  ['Keep `<!-- a -->`<!-- b -->\n```html\n<!-- c -->\n```', 'Keep `<!-- a -->`\n```html\n<!-- c -->\n```'],
+  ['<div>\n```\n<!-- no fence in HTML -->\n```', '<div>\n```\n\n```'],
+  ['<!--\n```\n-->\n<!-- b -->c', 'c'],
+  ['`<!--1:` <!-- b -->', '`<!--1:`'],
+  ['\ufeffa\u200b\u200d\u202e\u00ad\u{e0041}\u{e0100}\u001b\tb', 'a\tb'],
+  ['می\u200cخواهم 👩\u200d💻 ❤\ufe0f', 'می\u200cخواهم 👩\u200d💻 ❤\ufe0f'],
+  ['é\u200d\u200c\u200d\u200c', 'é\u200d'],
+])('of %j the agent sees %j', async (markdown, visible) => {
+  expect(await visibleText(markdown)).toBe(visible);
+});
+
+describe('the labels of siblings', () => {
+  const pullRequest = { number: 1, url: '' };
+  const kinds = {
+    running: { state: 'running' },
+    waiting: { state: 'waiting' },
+    done: { pullRequest },
+    draft: { pullRequest, incomplete: true },
+    unchanged: { commit: null },
+    failed: { state: 'failed' },
+    cancelled: { state: 'cancelled' },
+  };
+  const states = (names: string[]) =>
+    [...new Set(statesOf(names.map((name) => task({ id: name, ...kinds[name] }))))].sort().join(' ');
+
+  test.each([
+    ['done failed', 'done failed'],
+    ['running cancelled', 'processing'],
+    ['waiting running', 'processing waiting'],
+    ['draft cancelled', 'incomplete'],
+    ['unchanged cancelled', 'cancelled incomplete'],
+  ])('%s show %s', (names, expected) => {
+    expect(states(names.split(' '))).toBe(expected);
+  });
+
+  test('are never empty, and say done only when a task is', () => {
+    fc.assert(
+      fc.property(fc.array(fc.constantFrom(...Object.keys(kinds)), { minLength: 1 }), (names) => {
+        expect(states(names)).not.toBe('');
+        expect(states(names).includes('done')).toBe(names.includes('done'));
+      }),
+    );
+  });
+});
