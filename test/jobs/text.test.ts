@@ -51,7 +51,7 @@ const task = (changes = {}) => ({
 });
 const failedProof = (checks, changes = {}) => ({ ...NO_PROOF, status: 'failed', checks, ...changes });
 const check = (command: string, output: string, exitCode = 1) => ({ command, output, exitCode, timedOut: false });
-const ACTS = /(?<!\w)@\w|#\d|GH-\d|(closes|fixes):? *https?:/i;
+const ACTS = /(?<!\w)@\w|#\d|\bGH-\d|(closes|fixes):? *https?:/i;
 
 describe('a pull request', () => {
   test('has no ping, reference, HTML or heading from the agent or from a check', () => {

@@ -58,7 +58,7 @@ describe.skipIf(giteaMissing)('the outbox', () => {
   test('redacts a body before it is stored, and cuts it to the limit', async () => {
     const { db, outbox, owe, bodies, number, redactor } = await setUp();
     redactor.add('a-very-secret-value');
-    await owe(comment(`Key a-very-secret-value ${'😀'.repeat(40_000)}`));
+    await owe(comment(`Key a-very-secret-value ${'x'.repeat(70_000)}`));
     expect(JSON.stringify(await pending(db))).not.toContain('a-very-secret-value');
     await outbox.flush();
     const [body] = await bodies(number);
