@@ -24,7 +24,8 @@ async function startMeddler(meddle, afterLoss = async () => {}) {
     const verdict = body ? await meddle(`${incoming.method} ${incoming.url}`, body.toString()) : 'drop';
     if (typeof verdict === 'number')
       return response.writeHead(verdict, { 'retry-after': '1' }).end('{"message":"trouble"}');
-    if (verdict === 'drop' || incoming.url.startsWith('/step/')) return response.destroy();
+    if (verdict === 'drop') return response.destroy();
+    if (incoming.url.startsWith('/step/')) return response.end();
     const { 'transfer-encoding': _, connection: __, expect: ___, ...headers } = incoming.headers;
     const answer = await request(gitea.url + incoming.url, { method: incoming.method, headers, body });
     const content = await buffer(answer.body);
