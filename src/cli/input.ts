@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Client, MAX_REQUEST_BYTES, PullwrightError } from '../model/index.js';
 
@@ -51,7 +51,7 @@ export async function askYesOrNo(message: string): Promise<boolean> {
 
 /** The service has another working directory, so a folder is sent by its absolute path. */
 export function repositorySource(text: string): string {
-  const isFolder = /^\.\.?([\\/]|$)/.test(text) || statSync(text, { throwIfNoEntry: false })?.isDirectory();
+  const isFolder = /^\.\.?([\\/]|$)/.test(text) || (existsSync(text) && statSync(text).isDirectory());
   return isFolder ? resolve(text) : text;
 }
 

@@ -64,6 +64,9 @@ test('secrets reach the agent as they were given, and are never shown', async ()
   const task = await service.json(['task', 'create', 'shop', 'Measure', '--agent', 'sizer', '--wait']);
   expect(git(repository, 'show', `${task.commit}:sizes`).split('\n')).toEqual(['15', '17', '18', '13', '0']);
 
+  await expect(service.client.removeRepositorySecret({ repository, name: 'REPO_KYE' })).rejects.toMatchObject({
+    code: 'not_found',
+  });
   await service.json(['repo', 'secret', 'remove', 'shop', 'REPO_KEY']);
   expect(await service.client.listRepositorySecrets({ repository })).toEqual({ secrets: [] });
 });

@@ -52,6 +52,7 @@ describe('wrong usage exits 2 with one sentence', () => {
     [['agent', 'add', 'a', '--type', 'claude', '--env-from', 'absent.env'], 'absent.env cannot be read'],
     [['repo', 'set', 'a/b', '--forward', 'db:5432'], 'NAME=PORT:HOST:PORT'],
     [['repo', 'secret', 'set', 'a/b', 'NAME=value'], 'Give only the name'],
+    [['task', 'create', 'a/b', 'Do it', '--idempotency-key', '✓'], 'only ASCII'],
     [['task', 'get', '..'], 'cannot be ".."'],
   ])('%j', async (args, sentence) => {
     const { url } = await otherServer();

@@ -1,3 +1,4 @@
+import { PullwrightError } from '../../model/index.js';
 import { canSee } from '../caller.js';
 import type { ApiParts, Handlers } from '../types.js';
 import { visibleRepository } from './visible.js';
@@ -33,7 +34,15 @@ export function repositoryHandlers({ repos, intake, redactor }: ApiParts) {
     },
 
     async removeRepositorySecret({ repository, name }, caller) {
-      await repos.removeSecret((await visibleRepository(repos, caller, repository)).id, name);
+      const { id } = await visibleRepository(repos, caller, repository);
+      // A misspelt name must not pass for a revoked secret.
+      if (!(await repos.secrets(id)).some((secret) => secret.name === name)) {
+        throw new PullwrightError(
+          'not_found',
+          `There is no secret ${name}; \`pullwright repo secret list\` shows them.`,
+        );
+      }
+      await repos.removeSecret(id, name);
       return {};
     },
   } satisfies Partial<Handlers>;

@@ -116,8 +116,11 @@ async function reportStart(client: Client, started: TaskDetail, options: StartOp
   const progress = liveProgress();
   let latest: TaskDetail = { ...started, events: [] };
   for await (const { task, entries } of watch(client, started.id, true)) {
-    task.events.slice(latest.events.length).forEach(progress.onEvent);
-    entries.forEach(progress.onLog);
+    const steps = [...task.events.slice(latest.events.length), ...entries];
+    for (const step of steps.sort((one, other) => one.at.localeCompare(other.at))) {
+      if ('kind' in step) progress.onLog(step);
+      else progress.onEvent(step);
+    }
     latest = task;
   }
   process.exitCode = exitStatusOf(latest);

@@ -9,7 +9,7 @@ export interface ClientOptions {
   token?: string;
 }
 
-/** One method for each operation. Failures are thrown as `PullwrightError`, with the service's code and sentence. */
+/** One method for each operation. A refusal is thrown as a `PullwrightError` whose cause is the `ApiError`. */
 export type Client = { [Name in OperationName]: (input: InputOf<Name>) => Promise<OutputOf<Name>> };
 
 type Fields = Record<string, unknown>;
@@ -31,7 +31,7 @@ async function call({ url, token }: ClientOptions, operation: Operation, input: 
   const answer = operation.output.safeParse(json);
   if (response.ok && answer.success) return answer.data;
   const failure = apiErrorSchema.safeParse(json);
-  if (failure.success) throw new PullwrightError(failure.data.code, failure.data.message);
+  if (failure.success) throw new PullwrightError(failure.data.code, failure.data.message, { cause: failure.data });
   throw new PullwrightError(
     'service_unreachable',
     `The answer from ${url} (HTTP ${response.status}) is not one of this Pullwright version; check the address and the version.`,
@@ -43,7 +43,8 @@ function encode(operation: Operation, input: Fields) {
     Object.entries(input).filter(([field, value]) => value !== undefined && placeOf(operation, field) === place);
   const path = operation.path.replace(/:(\w+)/g, (_, field: string) => pathSegment(field, input[field]));
   const headers = new Headers();
-  for (const [field, value] of inPlace('header')) headers.set(operation.headers?.[field] ?? field, String(value));
+  for (const [field, value] of inPlace('header'))
+    headers.set(operation.headers?.[field] ?? field, headerValue(field, value));
   if (takesBody(operation)) {
     headers.set('Content-Type', 'application/json');
     return { path, headers, body: withinLimit(JSON.stringify(Object.fromEntries(inPlace('body')))) };
@@ -58,6 +59,11 @@ function pathSegment(field: string, value: unknown): string {
     throw new PullwrightError('invalid_input', `The ${field} cannot be "${value}"; give its name.`);
   }
   return encodeURIComponent(String(value));
+}
+
+function headerValue(field: string, value: unknown): string {
+  if (/^[ -~]*$/.test(String(value))) return String(value);
+  throw new PullwrightError('invalid_input', `The field "${field}" travels in a header; use only ASCII characters.`);
 }
 
 /** The service refuses before the upload ends, which a sender may see only as a broken connection. */
