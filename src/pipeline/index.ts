@@ -1,6 +1,5 @@
 export { keepHouse } from './housekeeping.js';
 export { jobTypeNamed, type PipelineParts } from './parts.js';
-export { periodically } from './periodic.js';
 export { reconcile, reconcilerVariables } from './reconciler.js';
 export type * from './types.js';
 export { startWorker } from './worker.js';

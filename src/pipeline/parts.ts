@@ -1,10 +1,12 @@
 import type { Accounts } from '../accounts/index.js';
 import type { Logger } from '../config/index.js';
+import type { createExtensions } from '../extensions/index.js';
 import type { Git } from '../git/index.js';
 import type { Logs } from '../logs/index.js';
 import { type JobName, PullwrightError } from '../model/index.js';
 import type { Repos } from '../repos/index.js';
 import type { Runs } from '../runs/index.js';
+import type { createSearch } from '../search/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { Settings } from '../settings/index.js';
 import type { Database, Vault } from '../store/index.js';
@@ -29,6 +31,8 @@ export interface PipelineParts {
   tasks: Tasks;
   claims: Claims;
   replacements: Replacements;
+  extensions: ReturnType<typeof createExtensions>;
+  search: ReturnType<typeof createSearch>;
   jobTypes: JobType[];
 }
 

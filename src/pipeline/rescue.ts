@@ -1,7 +1,7 @@
+import { periodically } from '../queue/index.js';
 import { readProgress, type TaskLease } from '../tasks/index.js';
 import { jobContext } from './attempt.js';
 import type { PipelineParts } from './parts.js';
-import { periodically } from './periodic.js';
 import type { Progress } from './progress.js';
 import { Work } from './work.js';
 

@@ -73,6 +73,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
         return budget.charge(usage);
       },
     },
+    ...(await assignment.runOptions?.()),
     async onAgentStart() {
       await lease.advance('running', `${profile.alias} is working`);
     },

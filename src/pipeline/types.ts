@@ -1,6 +1,7 @@
 import type { ForgeRepository } from '../forge/index.js';
 import type { Mirror, Remote, Workspace } from '../git/index.js';
 import type { CancelReason, JobName, Repository } from '../model/index.js';
+import type { AgentRun } from '../runs/index.js';
 import type { Database } from '../store/index.js';
 import type { Task } from '../tasks/index.js';
 import type { Workflow } from '../workflow/index.js';
@@ -46,6 +47,8 @@ export interface Assignment {
   attachments?(): Promise<{ name: string; content: Buffer }[]>;
   /** What is wrong with the agent's final answer, if anything: it gets one more try, and then the task fails. */
   answerProblem?(answer: string): string | null;
+  /** More for each agent run, such as a session to continue. */
+  runOptions?(): Promise<Partial<AgentRun>>;
   commitMessage(task: Task): string;
   /**
    * After the push; `task.commit` is null when there was nothing to push. `task` already has the summary, usage and

@@ -1,9 +1,9 @@
 import { hasCode } from '../model/index.js';
 import type { Queue } from '../queue/index.js';
+import { periodically } from '../queue/index.js';
 import type { TaskLease } from '../tasks/index.js';
 import { execute } from './execute.js';
 import type { PipelineParts } from './parts.js';
-import { periodically } from './periodic.js';
 
 /** The queue wakes a worker at once; this finds what it cannot know of, such as a wait that is over. */
 const LOOK_INTERVAL_MS = 1000;

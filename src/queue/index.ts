@@ -1,2 +1,3 @@
 export { createInProcessQueue } from './in-process.js';
+export { type Periodic, periodically } from './periodic.js';
 export type { Queue } from './types.js';

@@ -1,19 +1,26 @@
 import { randomUUID } from 'node:crypto';
+import { createAccess } from '../access/index.js';
 import { createAccounts } from '../accounts/index.js';
+import { createAutomations } from '../automations/index.js';
 import { createLogger, type Environment } from '../config/index.js';
+import { createExtensions } from '../extensions/index.js';
 import { createForges } from '../forge/index.js';
 import { createGateway } from '../gateway/index.js';
 import { createGit } from '../git/index.js';
+import { createGoals } from '../goals/index.js';
 import { createInbox } from '../inbox/index.js';
+import { type Submission, submit } from '../intake/index.js';
 import { createJobTypes } from '../jobs/index.js';
 import { createLogs } from '../logs/index.js';
 import { messageOf, PullwrightError } from '../model/index.js';
 import { createOutbox } from '../outbox/index.js';
 import { jobTypeNamed } from '../pipeline/index.js';
+import { createPlans } from '../plans/index.js';
 import { createInProcessQueue } from '../queue/index.js';
 import { createRepos } from '../repos/index.js';
 import { createRuns } from '../runs/index.js';
 import { createSandboxes } from '../sandbox/index.js';
+import { createSearch } from '../search/index.js';
 import { createRedactor } from '../secrets/index.js';
 import { Settings } from '../settings/index.js';
 import { type Database, openDatabase, openVault } from '../store/index.js';
@@ -49,6 +56,22 @@ export async function openInstance(
 }
 
 async function assemble(environment: Environment, db: Database, reservedOnly: boolean) {
+  const core = await assembleCore(environment, db, reservedOnly);
+  const withAccess = { ...core, access: createAccess(core) };
+  const shared = { ...withAccess, extensions: createExtensions(withAccess), search: createSearch(withAccess) };
+  const subjects = {
+    ...shared,
+    plans: createPlans(shared),
+    goals: createGoals(shared),
+    automations: createAutomations(shared),
+  };
+  const jobTypes = createJobTypes(subjects);
+  core.onTaskChange((trx, task) => jobTypeNamed(jobTypes, task.jobType).announce(trx, task));
+  core.onTaskChange(notifyInbox(core.inbox));
+  return { ...subjects, jobTypes };
+}
+
+async function assembleCore(environment: Environment, db: Database, reservedOnly: boolean) {
   const leaseMs = environment.read(workerVariables).TASK_STATE_RECONCILIATION_ORPHAN_GRACE_MS;
   const serviceSecrets = createRedactor();
   serviceSecrets.add(...Object.values(variableGroups).flatMap((variables) => environment.secrets(variables)));
@@ -82,12 +105,11 @@ async function assemble(environment: Environment, db: Database, reservedOnly: bo
   });
   const writer = new TaskWriter(queue, redactor);
   const tasks = createTasks({ db, writer });
-  const jobTypes = createJobTypes({ tasks, outbox, environment, redactor });
-  writer.onChange((trx, task) => jobTypeNamed(jobTypes, task.jobType).announce(trx, task));
-  writer.onChange(notifyInbox(inbox));
-
   return {
     environment,
+    gateway,
+    onTaskChange: writer.onChange.bind(writer),
+    submit: (submission: Submission) => submit({ tasks, repos, accounts }, submission),
     dataDir: environment.dataDir,
     machineId: machineId(environment.dataDir),
     db,
@@ -104,7 +126,6 @@ async function assemble(environment: Environment, db: Database, reservedOnly: bo
     inbox,
     outbox,
     tasks,
-    jobTypes,
     logs: createLogs({ db }),
     runs: createRuns({ environment, logger, settings, accounts, repos, gateway, sandboxes, leaseMs }),
     claims: new Claims(db, writer, { workerId: randomUUID(), leaseMs, reservedOnly }),

@@ -1,7 +1,8 @@
 import { createApi, listen } from '../api/index.js';
 import type { Environment } from '../config/index.js';
 import { createIntake } from '../intake/index.js';
-import { keepHouse, periodically, reconcile, startWorker } from '../pipeline/index.js';
+import { keepHouse, reconcile, startWorker } from '../pipeline/index.js';
+import { periodically } from '../queue/index.js';
 import { diagnoseInstance } from './diagnose.js';
 import { type Instance, openInstance } from './instance.js';
 import type { RunningService, ServiceOptions } from './types.js';
@@ -9,34 +10,50 @@ import { workerVariables } from './variables.js';
 
 const HOUSEKEEPING_INTERVAL_MS = 10 * 60_000;
 
+interface Started {
+  stop(): Promise<void>;
+}
+
 export async function startService(environment: Environment, options: ServiceOptions): Promise<RunningService> {
+  const { role } = options;
   const instance = await openInstance(environment);
-  const front = await (options.role === 'serve' ? openFront(instance, options) : Promise.resolve(null)).catch(
-    async (error) => {
-      await instance.close();
-      throw error;
-    },
-  );
-  const { logger, outbox, queue } = instance;
-  const config = environment.read(workerVariables);
-  outbox.start();
+  const front = await (role === 'serve' ? openFront(instance, options) : Promise.resolve(null)).catch(async (error) => {
+    await instance.close();
+    throw error;
+  });
+  instance.outbox.start();
   const background = [
-    startWorker(instance, queue, config.WORKER_CONCURRENCY),
-    periodically('Reconciling', config.TASK_STATE_RECONCILIATION_INTERVAL_MS, logger, () =>
-      reconcile(instance, config),
-    ),
-    periodically('Housekeeping', HOUSEKEEPING_INTERVAL_MS, logger, () => keepHouse(instance)),
+    ...(role === 'indexing-worker' ? [] : startWorking(instance)),
+    ...(role === 'worker' ? [] : startAll([instance.search])),
   ];
-  logger.info({ role: options.role, url: front?.url }, 'Started');
+  instance.logger.info({ role, url: front?.url }, 'Started');
 
   return {
     url: front?.url ?? null,
     async stop() {
       await Promise.all([front?.stop(), ...background.map((part) => part.stop())]);
-      await outbox.stop();
+      await instance.outbox.stop();
       await instance.close();
     },
   };
+}
+
+function startAll(parts: (Started & { start(): void })[]): Started[] {
+  for (const part of parts) part.start();
+  return parts;
+}
+
+function startWorking(instance: Instance): Started[] {
+  const { environment, logger, queue, extensions, plans, goals, automations } = instance;
+  const config = environment.read(workerVariables);
+  return [
+    startWorker(instance, queue, config.WORKER_CONCURRENCY),
+    periodically('Reconciling', config.TASK_STATE_RECONCILIATION_INTERVAL_MS, logger, () =>
+      reconcile(instance, config),
+    ),
+    periodically('Housekeeping', HOUSEKEEPING_INTERVAL_MS, logger, () => keepHouse(instance)),
+    ...startAll([extensions, plans, goals, automations]),
+  ];
 }
 
 /** The side that takes requests: HTTP, webhooks and polling. */
@@ -44,11 +61,11 @@ async function openFront(instance: Instance, options: ServiceOptions): Promise<R
   const intake = createIntake(instance);
   const api = createApi({ ...instance, intake, diagnose: () => diagnoseInstance(instance) });
   const listener = await listen(api, options);
-  intake.start();
+  const started = startAll([intake, instance.access]);
   return {
     url: listener.url,
     async stop() {
-      await Promise.all([listener.close(), intake.stop()]);
+      await Promise.all([listener.close(), ...started.map((part) => part.stop())]);
     },
   };
 }

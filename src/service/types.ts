@@ -8,7 +8,7 @@ export interface RunningService {
 }
 
 export interface ServiceOptions {
-  role: 'serve' | 'worker';
+  role: 'serve' | 'worker' | 'indexing-worker';
   port?: number;
   host?: string;
 }

@@ -1,14 +1,20 @@
+import { accessVariables } from '../access/index.js';
 import { agentVariables } from '../agents/index.js';
 import { apiVariables } from '../api/index.js';
+import { automationsVariables } from '../automations/index.js';
 import { loggingVariables, type Variables, variable } from '../config/index.js';
+import { extensionsVariables } from '../extensions/index.js';
 import { forgeVariables } from '../forge/index.js';
 import { gatewayVariables } from '../gateway/index.js';
 import { gitVariables } from '../git/index.js';
+import { goalsVariables } from '../goals/index.js';
 import { intakeVariables } from '../intake/index.js';
 import { jobsVariables } from '../jobs/index.js';
 import { reconcilerVariables } from '../pipeline/index.js';
+import { plansVariables } from '../plans/index.js';
 import { runsVariables } from '../runs/index.js';
 import { sandboxVariables } from '../sandbox/index.js';
+import { searchVariables } from '../search/index.js';
 import { secretsVariables } from '../secrets/index.js';
 
 export const workerVariables = {
@@ -25,5 +31,8 @@ export const variableGroups: Record<string, Variables> = {
   Agents: agentVariables,
   Sandboxes: { ...sandboxVariables, ...runsVariables },
   Network: gatewayVariables,
+  Access: accessVariables,
+  'Extensions and automations': { ...extensionsVariables, ...automationsVariables },
+  'Index, plans and goals': { ...searchVariables, ...plansVariables, ...goalsVariables },
   Encryption: secretsVariables,
 };

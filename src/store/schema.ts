@@ -1,15 +1,29 @@
 import type { Migration } from './columns.js';
+import { type AccessTables, createAccessTables } from './tables/access.js';
 import { type AccountsTables, createAccountsTables } from './tables/accounts.js';
+import { type AutomationsTables, createAutomationsTables } from './tables/automations.js';
+import { createExtensionsTables, type ExtensionsTables } from './tables/extensions.js';
+import { createGoalsTables, type GoalsTables } from './tables/goals.js';
 import { createInboxTables, type InboxTables } from './tables/inbox.js';
 import { createInstanceTables, type InstanceTables } from './tables/instance.js';
 import { createIntakeTables, type IntakeTables } from './tables/intake.js';
 import { createLogsTables, type LogsTables } from './tables/logs.js';
 import { createOutboxTables, type OutboxTables } from './tables/outbox.js';
+import { createPlansTables, type PlansTables } from './tables/plans.js';
+import { createPullsTables, type PullsTables } from './tables/pulls.js';
 import { createReposTables, type ReposTables } from './tables/repos.js';
+import { createSearchTables, type SearchTables } from './tables/search.js';
 import { createTasksTables, type TasksTables } from './tables/tasks.js';
 import { createVaultTables, type VaultTables } from './tables/vault.js';
 
 export type Tables = InstanceTables &
+  PullsTables &
+  AutomationsTables &
+  GoalsTables &
+  PlansTables &
+  SearchTables &
+  ExtensionsTables &
+  AccessTables &
   VaultTables &
   ReposTables &
   AccountsTables &
@@ -30,4 +44,11 @@ export const migrations: Record<string, Migration> = {
   'create-outbox': createOutboxTables,
   'create-inbox': createInboxTables,
   'create-intake': createIntakeTables,
+  'create-access': createAccessTables,
+  'create-extensions': createExtensionsTables,
+  'create-search': createSearchTables,
+  'create-plans': createPlansTables,
+  'create-goals': createGoalsTables,
+  'create-automations': createAutomationsTables,
+  'create-pulls': createPullsTables,
 };

@@ -1,0 +1,5 @@
+import type { Migration } from '../columns.js';
+
+export type GoalsTables = Record<never, never>;
+
+export const createGoalsTables: Migration = async () => {};

@@ -1,0 +1,5 @@
+import type { Migration } from '../columns.js';
+
+export type PullsTables = Record<never, never>;
+
+export const createPullsTables: Migration = async () => {};
