@@ -1,4 +1,4 @@
-import { type Adapters, agentVariables, configureAdapters, serviceUpstreams } from '../agents/index.js';
+import { type Adapters, agentVariables, configureAdapters } from '../agents/index.js';
 import type { Environment, Logger } from '../config/index.js';
 import { type AgentAccount, type AgentAccountInput, type Finding, PullwrightError } from '../model/index.js';
 import type { Database, Vault } from '../store/index.js';
@@ -22,7 +22,7 @@ interface Dependencies {
 
 /** Throws `invalid_config` for a wrong variable of any agent. */
 export function createAccounts(dependencies: Dependencies): Accounts {
-  serviceUpstreams(dependencies.environment);
+  dependencies.environment.read(agentVariables);
   return new AgentAccounts(dependencies);
 }
 
@@ -96,12 +96,12 @@ class AgentAccounts implements Accounts {
   async open(choice: AgentChoice, home: string): Promise<OpenAgent> {
     const { account, adapter, credentials, profile } = await this.resolve(choice);
     const { upstreams, login, config } = credentials;
-    await copyConfig(config, home);
+    const configKeys = await copyConfig(config, home);
     const copy = login && new LoginCopy(login, home, this.logger);
     await copy?.open();
     const ownProvider = Boolean(account.providerUrl || account.providerKey);
     const context = { command: account.command, env: account.envVars, ownProvider, home };
-    const keys = upstreams.flatMap(({ key }) => key ?? []);
+    const keys = [...upstreams.flatMap(({ key }) => key ?? []), ...configKeys];
     return {
       ...profile,
       programs: adapter.cli ? [adapter.cli.program] : [],

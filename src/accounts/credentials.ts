@@ -54,7 +54,7 @@ export async function findCredentials(subject: Subject, model: string | null): P
   if (login && (isOwn || shared.length === 0 || login.spec.preferredFor?.(model))) {
     return direct(login.facts.billing, login.source, `the login in ${login.source}`, login);
   }
-  if (shared.length > 0) return throughGateway(shared, "the service's environment");
+  if (shared.length > 0) return throughGateway(shared, "the service's key or token");
   return adapter.needsCredentials
     ? null
     : direct('none', ['agent', account.id], 'only free models, or a provider of its own configuration');

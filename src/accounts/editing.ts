@@ -3,6 +3,13 @@ import { type AgentAccountInput, PullwrightError } from '../model/index.js';
 import { type Account, sameName, withAlias } from './account.js';
 import { checkCount, checkList, toAccount } from './validation.js';
 
+const BOUND_TO_TYPE = {
+  command: undefined,
+  supportedModels: undefined,
+  modelCustomLabels: undefined,
+  defaultModel: undefined,
+};
+
 /** Each function gives the list of configured agents after one edit. */
 
 export function replaced(stored: Account[], inputs: AgentAccountInput[], adapters: Adapters): Account[] {
@@ -22,7 +29,9 @@ export function added(stored: Account[], input: AgentAccountInput, adapters: Ada
 export function updated(stored: Account[], before: Account, changes: Partial<AgentAccountInput>, adapters: Adapters) {
   const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
   const lostDefault = changes.supportedModels && !changes.supportedModels.includes(before.defaultModel ?? '');
-  const input = { ...before, ...(lostDefault && { defaultModel: undefined }), ...given, id: before.id };
+  const retyped = changes.type && !sameName(changes.type, before.type);
+  const kept = { ...before, ...(lostDefault && { defaultModel: undefined }), ...(retyped && BOUND_TO_TYPE) };
+  const input = { ...kept, ...given, id: before.id };
   const account = toAccount(input, before, adapters);
   const others = yieldDefault(stored, account).map((other) =>
     sameName(other.fallbackAgent ?? '', before.alias) ? { ...other, fallbackAgent: account.alias } : other,

@@ -9,6 +9,10 @@ const FILE_LIMIT_BYTES = 1024 * 1024;
 /** A refresh spends the host's token, so it is saved while the run goes on: a crash must not log the account out. */
 const SAVE_INTERVAL_MS = 2000;
 
+/** In JSON or TOML, and not a reference such as `{env:NAME}`. */
+const KEY_IN_CONFIG =
+  /(?:api[_-]?key|token|secret|password|authorization)"?\s*[:=]\s*["'](?:Bearer )?([^"'\s{]+)["']/gi;
+
 export interface Login extends LoginFile {
   spec: LoginSpec;
   text: string;
@@ -40,11 +44,16 @@ async function writePrivate(path: string, text: string): Promise<void> {
   await writeFile(path, text, { mode: 0o600, flag: 'wx', flush: true });
 }
 
-export async function copyConfig(files: LoginFile[], home: string): Promise<void> {
+/** Returns the keys that are written in those files. */
+export async function copyConfig(files: LoginFile[], home: string): Promise<string[]> {
+  const keys: string[] = [];
   for (const { source, target } of files) {
     const text = await readHostFile(source);
-    if (text !== null) await writePrivate(join(home, target), text);
+    if (text === null) continue;
+    await writePrivate(join(home, target), text);
+    keys.push(...[...text.matchAll(KEY_IN_CONFIG)].flatMap(([, key]) => key ?? []));
   }
+  return keys;
 }
 
 async function replaceAtomically(path: string, text: string): Promise<void> {

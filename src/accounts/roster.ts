@@ -48,13 +48,13 @@ export class Roster {
     return accounts.filter((_, index) => found[index]);
   }
 
-  /** The enabled agents, the default first: the marked one, else one that can work, a configured one by preference. */
+  /** The enabled agents, the default first: the marked one, else configured before discovered, ready before not. */
   async ranked(accounts: Account[]): Promise<Account[]> {
     const rank = async (account: Account) => {
       if (account.default) return 0;
       const credentials = await this.credentials(account);
-      if (!account.discovered) return credentials ? 1 : 3;
-      return credentials && credentials.billing !== 'none' ? 2 : 4;
+      if (!account.discovered) return credentials ? 1 : 2;
+      return credentials && credentials.billing !== 'none' ? 3 : 4;
     };
     const enabled = accounts.filter((account) => account.enabled);
     const entries = await Promise.all(enabled.map(async (account) => ({ account, rank: await rank(account) })));

@@ -51,6 +51,8 @@ export type Script = Step[] | ((request: ModelRequest) => Answer | Promise<Answe
 export async function startModelServer(script: Script = []) {
   const requests: ModelRequest[] = [];
   const server = createServer(async (incoming, response) => {
+    // Makes Codex fall back from WebSockets at once.
+    if (incoming.headers.upgrade) return refuse(response, { status: 426 });
     const path = incoming.url ?? '';
     const dialect = (['messages', 'responses', 'completions'] as const).find((name) =>
       path.split('?')[0]?.endsWith(`/${name}`),

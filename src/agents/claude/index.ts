@@ -62,6 +62,7 @@ export const claude: AgentType = {
         'claude-haiku-5-5': 'haiku',
         'claude-fable-5-1': 'fable',
       },
+      // The CLI's own default is newer than the price table, and no cap holds without a price.
       defaultModel: 'claude-opus-5-5',
       efforts: EFFORTS,
       hosts: ['api.anthropic.com', 'console.anthropic.com', 'platform.claude.com'],

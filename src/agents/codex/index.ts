@@ -6,7 +6,7 @@ import type { AgentType, LaunchContext } from '../adapter.js';
 import { nearestEffort } from '../effort.js';
 import type { Launch, LaunchRequest } from '../types.js';
 import { codexLogin } from './login.js';
-import { codexParser } from './parser.js';
+import { codexParser, USAGE_LOG_FILTER } from './parser.js';
 
 const variables = {
   CODEX_TIMEOUT_MS: variable.milliseconds('How long Codex may run.', 86_400_000),
@@ -33,6 +33,9 @@ const OVERRIDES = [
   'check_for_update_on_startup=false',
   'cli_auth_credentials_store="file"',
 ];
+
+/** `apps` would hand the agent the connectors of a ChatGPT account. */
+const DISABLED_FEATURES = ['plugins', 'apps', 'unbounded_connection_retries'];
 
 /** Null leaves the provider to the user's own configuration. */
 function providerOf({ endpoints: [endpoint] }: LaunchRequest, { env }: LaunchContext, values: Values) {
@@ -63,19 +66,23 @@ function launch(request: LaunchRequest, context: LaunchContext, values: Values):
   const [endpoint] = request.endpoints;
   const effort = nearestEffort(request.effort, EFFORTS);
   const provider = providerOf(request, context, values);
-  const overrides = effort ? [...OVERRIDES, `model_reasoning_effort="${effort}"`] : OVERRIDES;
+  const hiddenFromShell = context.env.RUST_LOG ? [TOKEN_VARIABLE] : [TOKEN_VARIABLE, 'RUST_LOG'];
+  const overrides = [...OVERRIDES, `shell_environment_policy.exclude=${JSON.stringify(hiddenFromShell)}`];
+  if (effort) overrides.push(`model_reasoning_effort="${effort}"`);
   const argv = [
     ['codex', 'exec'],
     session ? [] : ['--ephemeral'],
     ['--json', '--dangerously-bypass-approvals-and-sandbox'],
     overrides.flatMap((override) => ['--config', override]),
-    ['--disable', 'plugins', '--disable', 'unbounded_connection_retries'],
+    DISABLED_FEATURES.flatMap((feature) => ['--disable', feature]),
     ['--skip-git-repo-check', '--cd', SANDBOX_WORKSPACE],
     model ? ['--model', model] : [],
     session?.resumeId ? ['resume', session.resumeId] : [],
     ['-'],
   ].flat();
-  const env = { ...context.env, ...(endpoint && { [TOKEN_VARIABLE]: endpoint.token }) };
+  const env = endpoint
+    ? { ...context.env, [TOKEN_VARIABLE]: endpoint.token }
+    : { ...context.env, RUST_LOG: `${context.env.RUST_LOG || 'error'},${USAGE_LOG_FILTER}` };
   return {
     command: { argv, env, stdin: request.prompt },
     homeFiles: provider ? { '.codex/config.toml': configFile(provider, values) } : {},

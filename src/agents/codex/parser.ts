@@ -1,7 +1,18 @@
+import type { TokenCounts } from '../../model/index.js';
 import { contentText, count, type JsonObject, object, shown, text } from '../json.js';
 import { jsonLinesParser, type RecordReader, RunReport } from '../output/run-report.js';
-import { RunningTotals } from '../output/tokens.js';
 import type { OutputParser } from '../types.js';
+
+/** Codex's events give tokens only at the very end, too late for a cap; with this filter it logs each answer's. */
+export const USAGE_LOG_FILTER = 'codex_otel.trace_safe[{input_token_count}]=info';
+const USAGE_LOG_LINE = /^\S+ +INFO codex_otel\.trace_safe: event\.name="codex\.sse_event" /;
+
+/** Codex counts cached tokens as input too. */
+function tokensOf(input: unknown, output: unknown, cacheRead: unknown, cacheWrite: unknown): TokenCounts {
+  const cached = { cacheReadTokens: count(cacheRead), cacheWriteTokens: count(cacheWrite) };
+  const inputTokens = count(count(input) - cached.cacheReadTokens - cached.cacheWriteTokens);
+  return { inputTokens, outputTokens: count(output), ...cached };
+}
 
 function toolOf(item: JsonObject): { name: string; input: string; output: string } | null {
   switch (item.type) {
@@ -22,7 +33,8 @@ function toolOf(item: JsonObject): { name: string; input: string; output: string
 }
 
 class CodexReader implements RecordReader {
-  private readonly totals = new RunningTotals();
+  private finalUsage: JsonObject = {};
+  private usageWasLogged = false;
   /** An `error` line may be a reconnect notice: it counts only if nothing follows it. */
   private lastError = '';
 
@@ -38,8 +50,10 @@ class CodexReader implements RecordReader {
     else if (record.type === 'item.started') this.item(object(record.item), false);
     else if (record.type === 'item.completed') this.item(object(record.item), true);
     else if (record.type === 'turn.failed') report.fail(text(object(record.error).message) || this.lastError);
-    else if (record.type === 'turn.completed') this.completed(object(record.usage));
-    else if (record.type === 'error') {
+    else if (record.type === 'turn.completed') {
+      this.finalUsage = object(record.usage);
+      report.finished = true;
+    } else if (record.type === 'error') {
       this.lastError = text(record.message);
       report.notice(this.lastError);
     }
@@ -49,27 +63,29 @@ class CodexReader implements RecordReader {
     return /"item\.completed","item":\{"id":"([^"]+)"/.exec(start)?.[1];
   }
 
+  stderr(line: string): void {
+    if (!USAGE_LOG_LINE.test(line)) return;
+    const logged = (kind: string) => Number(new RegExp(` ${kind}_token_count=(\\d+)`).exec(line)?.[1]);
+    const tokens = tokensOf(logged('input'), logged('output'), logged('cached'), logged('cache_write'));
+    this.usageWasLogged = true;
+    this.report.use(tokens, this.model || / model=(\S+)/.exec(line)?.[1]);
+  }
+
   end(): void {
+    const { input_tokens, output_tokens, cached_input_tokens, cache_write_input_tokens } = this.finalUsage;
+    const total = tokensOf(input_tokens, output_tokens, cached_input_tokens, cache_write_input_tokens);
+    if (!this.usageWasLogged) this.report.use(total, this.model);
     if (this.lastError && !this.report.finished) this.report.fail(this.lastError);
   }
 
   private item(item: JsonObject, done: boolean): void {
-    if (item.type === 'error') return this.report.notice(text(item.message), 'other');
-    this.lastError = '';
+    if (item.type === 'error') this.report.notice(text(item.message), 'other');
+    else this.lastError = '';
     if (item.type === 'agent_message' && done) this.report.say(text(item.text));
     const tool = toolOf(item);
     if (!tool) return;
     this.report.startTool(text(item.id), tool.name, tool.input);
     if (done) this.report.endTool(text(item.id), tool.output, item.status === 'failed' || item.status === 'declined');
-  }
-
-  private completed(usage: JsonObject): void {
-    const cacheReadTokens = count(usage.cached_input_tokens);
-    const cacheWriteTokens = count(usage.cache_write_input_tokens);
-    const inputTokens = count(count(usage.input_tokens) - cacheReadTokens - cacheWriteTokens);
-    const total = { inputTokens, outputTokens: count(usage.output_tokens), cacheReadTokens, cacheWriteTokens };
-    this.report.use(this.totals.advance('', total), this.model);
-    this.report.finished = true;
   }
 }
 
