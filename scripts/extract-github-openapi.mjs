@@ -9,7 +9,7 @@ const OPERATIONS = `
   actions/download-job-logs-for-workflow-run apps/create-installation-access-token apps/get-authenticated
   checks/list-for-ref issues/add-labels issues/create issues/create-comment issues/create-label issues/get
   issues/get-comment issues/get-label issues/list-comments issues/list-comments-for-repo issues/list-events
-  issues/list-for-repo issues/list-labels-on-issue issues/remove-label issues/update issues/update-comment
+  issues/list-for-repo issues/list-labels-on-issue issues/remove-label issues/update-comment
   pulls/create pulls/create-review pulls/get pulls/list pulls/list-files pulls/list-review-comments pulls/list-reviews
   pulls/merge pulls/request-reviewers pulls/update reactions/create-for-issue-comment
   reactions/create-for-pull-request-review-comment repos/create-commit-status repos/get repos/get-branch

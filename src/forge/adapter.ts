@@ -31,6 +31,7 @@ export const sharedVariables = {
 
 const isPlain = (url: URL) => !url.username && !url.password && !url.search && !url.hash;
 
+/** Secret only so that the error for an address with a password does not repeat it. */
 export function addressVariable(description: string, fallback?: string) {
   const address = z
     .url({ protocol: /^https?$/, abort: true })

@@ -8,7 +8,7 @@ export const isAddress = (source: string) => SCHEME.test(source) || SCP_FORM.tes
 
 /** Refuses before anything can store or print the source. `git@` in an SSH address is no secret. */
 export function refuseCredentials(source: string): void {
-  const inAddress = /^(?:https?:\/\/[^/]*|(?:[a-z+]+:\/\/)?[^/:@]+:(?!\/\/)[^@]*)@/i;
+  const inAddress = /^(?:(?:git\+)?https?:\/\/[^/]*|(?:[a-z+]+:\/\/)?[^/:@]+:(?!\/\/|\d+\/)[^@]*)@/i;
   if (!inAddress.test(source) && !/[?&](?:access_|private_)?token=/i.test(source)) return;
   const message = 'That address holds a login or token; give it without, and put the token in GH_TOKEN or GITEA_TOKEN.';
   throw new PullwrightError('invalid_input', message);

@@ -222,6 +222,19 @@ function repository(giteaUrl: string, fullName: string, maintainer: GiteaUser, d
       return number as number;
     },
     comment: (number: number, body: string, as = maintainer) => api('POST', `/issues/${number}/comments`, { body }, as),
+    editIssue: (number: number, changes: object, as = maintainer) => api('PATCH', `/issues/${number}`, changes, as),
+    createPull: async (head: string, as = maintainer): Promise<number> =>
+      (await api('POST', '/pulls', { title: head, head, base: defaultBranch }, as)).number,
+    /** Takes GitHub's form: `event` APPROVE, REQUEST_CHANGES or COMMENT, and comments with `path`, `line` and `body`. */
+    review(number: number, { event = 'COMMENT', body = '', comments = [] }, as = maintainer) {
+      const placed = comments.map(({ path, line, body }) => ({ path, new_position: line, body }));
+      return api(
+        'POST',
+        `/pulls/${number}/reviews`,
+        { event: event === 'APPROVE' ? 'APPROVED' : event, body, comments: placed },
+        as,
+      );
+    },
     close: (number: number) => api('PATCH', `/issues/${number}`, { state: 'closed' }),
     comments: (number: number) => api('GET', `/issues/${number}/comments`),
     labels: async (number: number): Promise<string[]> =>

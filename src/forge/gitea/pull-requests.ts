@@ -21,11 +21,26 @@ export function giteaPullRequests(scope: Scope): PullRequests {
     headBranch: pull.head.label || pull.head.ref,
   });
 
-  /** The lookup by branch gives only one, which may be closed or miss one whose base was changed. */
-  async function existing({ baseBranch, headBranch }: PullRequestDraft): Promise<WirePull | null> {
+  async function oldestOpen(headBranch: string): Promise<WirePull | undefined> {
     const open = await scope.list<WirePull>('/pulls', { state: 'open' });
-    const ours = open.find((pull) => !read(pull).fork && pull.head.ref === headBranch);
-    return ours ?? scope.find<WirePull>('/pulls/{base}/{+head}', { base: baseBranch, head: escapePath(headBranch) });
+    const ours = open.filter((pull) => !read(pull).fork && pull.head.ref === headBranch);
+    return ours.sort((one, other) => one.number - other.number)[0];
+  }
+
+  /** The lookup by branch gives only one, which may be closed or miss one whose base was changed. */
+  async function existing({ baseBranch: base, headBranch }: PullRequestDraft): Promise<WirePull | null> {
+    return (
+      (await oldestOpen(headBranch)) ?? scope.find('/pulls/{base}/{+head}', { base, head: escapePath(headBranch) })
+    );
+  }
+
+  /** Gitea's check for a duplicate misses one that another process makes at the same moment. The later one yields. */
+  async function create(head: string, base: string, text: object): Promise<WirePull> {
+    const created = await scope.write<WirePull>('POST', '/pulls', { head, base, ...text });
+    const oldest = await oldestOpen(head);
+    if (!oldest || oldest.number >= created.number) return created;
+    await scope.write('PATCH', '/pulls/{number}', { number: created.number, state: 'closed' });
+    return oldest;
   }
 
   async function ensure(draft: PullRequestDraft, mayLookAgain = true): Promise<PullRequest> {
@@ -35,7 +50,7 @@ export function giteaPullRequests(scope: Scope): PullRequests {
     if (pull && (pull.state !== 'open' || (pull.title === text.title && pull.body === text.body))) return read(pull);
     if (pull) return read(await scope.write('PATCH', '/pulls/{number}', { number: pull.number, ...text }));
     try {
-      return read(await scope.write('POST', '/pulls', { head: draft.headBranch, base: draft.baseBranch, ...text }));
+      return read(await create(draft.headBranch, draft.baseBranch, text));
     } catch (error) {
       if (mayLookAgain && refusedWith(error, 409)) return ensure(draft, false);
       throw error;

@@ -96,6 +96,7 @@ export class Api {
   async exchange(route: string, parameters: Parameters, mayRenew = true): Promise<Answer> {
     const { credentials, wording, logger } = this.options;
     if (Date.now() < this.limitedUntil) throw rateLimited(wording, this.limitedUntil - Date.now());
+    if (leavesItsPath(route, parameters)) throw failureOf({ status: 404, headers: {}, data: null }, route, wording);
     const token = await credentials.token();
     const { method, url } = (await this.octokit()).request.endpoint(route, parameters);
     const request = `${method} ${new URL(url).pathname}`;
@@ -132,6 +133,11 @@ export class Api {
     const message = `${baseUrl} does not answer like ${wording.forge}'s API; check ${wording.urlVariable}.`;
     throw new PullwrightError('forge_unavailable', message);
   }
+}
+
+/** No escaping keeps a name like `..` in its place in a URL, and no branch or user has one. */
+function leavesItsPath(route: string, parameters: Parameters): boolean {
+  return [...route.matchAll(/\{(\w+)\}/g)].some(([, name = '']) => /^\.{0,2}$/.test(String(parameters[name])));
 }
 
 /** Octokit reads an answer that breaks off as an empty one, which would pass for an empty list. */
