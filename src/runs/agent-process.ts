@@ -13,11 +13,9 @@ const REVIEW_EVERY_MS = 100;
 const POLL_TRANSCRIPT_EVERY_MS = 500;
 const KILL_AFTER_MS = 1000;
 
-export interface Observers {
+export interface Observers extends Pick<Session, 'learnSecrets'> {
   supervisor: Supervisor;
   transcript: Transcript;
-  /** Teaches the redactor a login that the run may just have refreshed. */
-  learnSecrets(): Promise<void>;
 }
 
 export function report(events: AgentEvent[], { transcript, supervisor }: Observers): Promise<void> {

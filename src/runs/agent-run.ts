@@ -43,6 +43,7 @@ export async function runAgent(run: AgentRun, tools: RunTools, agent: OpenAgent,
     image: agent.image,
     hosts: agent.hosts,
     env: agent.env,
+    learnSecrets: observers.learnSecrets,
     mounts: await attachmentMounts(run, tools.folder),
     models: throughGateway ? { upstreams: agent.upstreams, meter: observers.supervisor.meter } : undefined,
   };

@@ -5,7 +5,15 @@ import { inSession, type RunTools, type Session } from './session.js';
 import type { RunContext } from './types.js';
 
 export function runChecks(run: RunContext, tools: RunTools): Promise<CheckResult[]> {
-  const occupant = { type: 'checks', programs: [], image: null, hosts: [], env: {}, mounts: [] };
+  const occupant = {
+    type: 'checks',
+    programs: [],
+    image: null,
+    hosts: [],
+    env: {},
+    mounts: [],
+    learnSecrets: async () => {},
+  };
   return inSession(run, tools, occupant, async (session) => {
     const { fatal } = await runSetup(session);
     const results = fatal ? [checkOf(fatal), ...notRun(run, fatal)] : await validate(session);
@@ -14,10 +22,11 @@ export function runChecks(run: RunContext, tools: RunTools): Promise<CheckResult
   });
 }
 
-async function validate({ run, sandbox, setupEnv }: Session): Promise<CheckResult[]> {
+async function validate(session: Session): Promise<CheckResult[]> {
+  const { run, setupEnv } = session;
   const results: CheckResult[] = [];
   for (const text of run.workflow.validation) {
-    results.push(checkOf(await runScript(run, sandbox, { name: text, text }, setupEnv)));
+    results.push(checkOf(await runScript(session, { name: text, text }, setupEnv)));
     run.signal.throwIfAborted();
   }
   return results;

@@ -20,7 +20,7 @@ export async function runSetup(session: Session): Promise<SetupOutcome> {
   let tolerated: ScriptResult | null = null;
   for (const step of steps) {
     run.signal.throwIfAborted();
-    const result = await runScript(run, sandbox, step, session.setupEnv);
+    const result = await runScript(session, step, session.setupEnv);
     run.signal.throwIfAborted();
     if (!result.failure) continue;
     await recordFailure(session, 'setup.failed', result, step.tolerated);
@@ -59,9 +59,9 @@ export async function runBeforeRemove(session: Session): Promise<void> {
 }
 
 async function runTolerated(session: Session, eventType: string, script: Script): Promise<void> {
-  const { run, sandbox, env } = session;
+  const { run, env } = session;
   if (run.signal.aborted) return;
-  const result = await runScript(run, sandbox, script, env);
+  const result = await runScript(session, script, env);
   if (result.failure && !run.signal.aborted) await recordFailure(session, eventType, result, true);
 }
 

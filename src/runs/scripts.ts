@@ -1,9 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import { type CheckResult, SANDBOX_WORKSPACE } from '../model/index.js';
-import type { Sandbox } from '../sandbox/index.js';
 import { readText, Tail, TextLog } from './output.js';
 import { describeExit, stopProcess } from './processes.js';
-import type { RunContext } from './types.js';
+import type { Session } from './session.js';
 
 const KILL_AFTER_MS = 5000;
 const OUTPUT_TAIL = 16 * 1024;
@@ -35,8 +34,7 @@ export interface ScriptResult extends CheckResult {
 
 /** Runs a repository's shell text under Bash, within the workflow's time limit, and logs what it prints. */
 export async function runScript(
-  run: RunContext,
-  sandbox: Sandbox,
+  { run, sandbox, learnSecrets }: Session,
   script: Script,
   env: Record<string, string>,
 ): Promise<ScriptResult> {
@@ -54,7 +52,10 @@ export async function runScript(
   const tail = new Tail(OUTPUT_TAIL);
   const logged = [process.stdout, process.stderr].map(async (stream) => {
     const text = new TextLog(run, 'output', tail);
-    await readText(stream, run.log, (piece) => void text.push(piece));
+    await readText(stream, run.log, async (piece) => {
+      await learnSecrets();
+      text.push(piece);
+    });
     text.flush();
   });
   const [exit] = await Promise.all([process.exit.finally(() => clearTimeout(deadline)), ...logged]);

@@ -32,10 +32,12 @@ export interface Occupant {
   env: Record<string, string>;
   mounts: Mount[];
   models?: GatewaySpec['models'];
+  /** Teaches the redactor a login that may just have been refreshed. Called before each piece of output. */
+  learnSecrets(): Promise<void>;
 }
 
 /** A running sandbox, with its way out. */
-export interface Session {
+export interface Session extends Pick<Occupant, 'learnSecrets'> {
   run: RunContext;
   config: RunsConfig;
   sandbox: Sandbox;
@@ -92,7 +94,8 @@ export async function inSession<Result>(
       image: run.repository.image ?? occupant.image ?? undefined,
       leaseMs: tools.leaseMs,
     });
-    const session = { run, config, sandbox, cache, endpoints: gateway.endpoints, env, setupEnv };
+    const { learnSecrets } = occupant;
+    const session = { run, config, sandbox, cache, endpoints: gateway.endpoints, env, setupEnv, learnSecrets };
     return await untilClosed(sandbox, run.signal, () => work(session));
   } finally {
     await gateway.close();

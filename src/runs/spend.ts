@@ -2,7 +2,7 @@ import type { TokenCounts } from '../model/index.js';
 import type { AgentRun } from './types.js';
 
 /** Null when the model's price is unknown. */
-export type Pricing = (model: string, tokens: TokenCounts) => Promise<number | null> | number | null;
+export type Pricing = (model: string, tokens: TokenCounts) => Promise<number | null>;
 
 /** Prices a run's tokens and charges them to its budget, one charge at a time. */
 export class Spend {

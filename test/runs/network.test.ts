@@ -50,7 +50,9 @@ describe('the network', () => {
   test('records the first denials at once, and lists every denied host at the end', async (context) => {
     const bench = await workbench(context, { workflow: { network: { mode: 'restricted' } } });
     const command = `${status('http://first.test/')}; ${status('"http://host[1-30].test/"')} >/dev/null; sleep 600`;
-    const task = await bench.prepare({ agent: { agent: 'command', command: command.replace('; sleep', '; echo asked; sleep') } });
+    const task = await bench.prepare({
+      agent: { agent: 'command', command: command.replace('; sleep', '; echo asked; sleep') },
+    });
     const running = task.agent();
     await expect.poll(task.logText).toBe('403\nasked');
     expect(task.recorded('network.denied')[0]).toMatchObject({ host: 'first.test', port: 80 });
@@ -81,7 +83,8 @@ describe('a repository whose tests need PostgreSQL', () => {
 
   test("starts it with the manual's setup script, for the agent and afresh for the checks", async (context) => {
     needsPostgres(context);
-    const [, script] = /```bash\n(# \.propr\/setup\.sh.*?)```/s.exec(readFileSync(packagePath('docs/workflow.md'), 'utf8')) ?? [];
+    const [, script] =
+      /```bash\n(# \.propr\/setup\.sh.*?)```/s.exec(readFileSync(packagePath('docs/workflow.md'), 'utf8')) ?? [];
     const use = query('create table marks as select 42 as mark; select mark from marks');
     const bench = await workbench(context, { files: { '.propr/setup.sh': script }, workflow: { validation: [use] } });
 

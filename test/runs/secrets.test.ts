@@ -34,7 +34,11 @@ test('no secret is left in the log, the timeline, the result or the data directo
     printenv FROM_REPOSITORY | head -c 12; sleep 0.1; printenv FROM_REPOSITORY | tail -c +13
     printenv OPENAI_API_KEY > /tmp/token; exit 1`;
   const bench = await workbench(context, { files: { '.propr/setup.sh': leak }, workflow: { validation: [leak] } });
-  const [twoLines, providerKey, forgeToken] = ['first-line-a1b2\nsecond-line-c3d4', 'dummy-key-e5f6a7b8', 'ghs_readOnly9c0d'];
+  const [twoLines, providerKey, forgeToken] = [
+    'first-line-a1b2\nsecond-line-c3d4',
+    'dummy-key-e5f6a7b8',
+    'ghs_readOnly9c0d',
+  ];
   await bench.repos.setSecret(bench.repository.id, { name: 'FROM_REPOSITORY', value: SECRET, forAgent: true });
   await bench.accounts.add({
     alias: 'leaky',
@@ -96,7 +100,9 @@ test('setup installs from a registry that needs a token, and the next task from 
       const dist = { tarball: `http://${address}/private-greeting.tgz` };
       const versions = { '1.0.0': { name: 'private-greeting', version: '1.0.0', dist } };
       response.setHeader('content-type', 'application/json');
-      return void response.end(JSON.stringify({ name: 'private-greeting', 'dist-tags': { latest: '1.0.0' }, versions }));
+      return void response.end(
+        JSON.stringify({ name: 'private-greeting', 'dist-tags': { latest: '1.0.0' }, versions }),
+      );
     }
     downloads.push(request.url ?? '');
     response.end(execFileSync('tar', ['-czf', '-', '-C', bench.root, 'package']));

@@ -24,10 +24,16 @@ describe('setup and hooks', () => {
   });
 
   test.for(['after_create', 'before_run'])('a failed %s ends the run before the agent', async (hook, context) => {
-    const bench = await workbench(context, { workflow: { hooks: { [hook]: 'exit 4', before_remove: note('remove') } } });
+    const bench = await workbench(context, {
+      workflow: { hooks: { [hook]: 'exit 4', before_remove: note('remove') } },
+    });
     const run = await bench.command(note('agent'));
 
-    expect(run.ending).toEqual({ kind: 'failed', cause: 'setup', message: expect.stringContaining(`${hook} exited with code 4`) });
+    expect(run.ending).toEqual({
+      kind: 'failed',
+      cause: 'setup',
+      message: expect.stringContaining(`${hook} exited with code 4`),
+    });
     expect(run.file('order')).toBe('remove\n');
     expect(run.recorded('agent.started')).toEqual([]);
   });
@@ -132,7 +138,9 @@ describe('package caches', () => {
   });
 
   test("keep a link as a link, without the host's file behind it", async (context) => {
-    const bench = await workbench(context, { workflow: { hooks: { after_create: 'ln -sfn "$TARGET" ~/.cache/link' } } });
+    const bench = await workbench(context, {
+      workflow: { hooks: { after_create: 'ln -sfn "$TARGET" ~/.cache/link' } },
+    });
     const target = join(bench.root, 'private');
     writeFileSync(target, 'only-for-the-host');
     await bench.repos.setSecret(bench.repository.id, { name: 'TARGET', value: target, forAgent: false });
@@ -146,7 +154,10 @@ describe('package caches', () => {
 
   test('start afresh past their size limit', async (context) => {
     const after_create = `${add('setup')}; head -c 700000 /dev/zero >> ~/.cache/big`;
-    const bench = await workbench(context, { workflow: { hooks: { after_create } }, env: { PROPR_CACHE_LIMIT_MB: '1' } });
+    const bench = await workbench(context, {
+      workflow: { hooks: { after_create } },
+      env: { PROPR_CACHE_LIMIT_MB: '1' },
+    });
     await bench.command('true');
     const over = await bench.command(show);
 

@@ -38,7 +38,11 @@ export async function startPostgres() {
   const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : null;
   if (user) chownSync(dir, user.uid, user.gid);
   const run = (program: string, ...args: string[]) =>
-    promisify(execFile)(join(postgresBin ?? '', program), args, { ...user, cwd: dir, env: { PGDATA: join(dir, 'data') } });
+    promisify(execFile)(join(postgresBin ?? '', program), args, {
+      ...user,
+      cwd: dir,
+      env: { PGDATA: join(dir, 'data') },
+    });
 
   await run('initdb', '--username=postgres', '--auth=trust', '--encoding=UTF8', '--no-sync');
   const port = await freePort();
