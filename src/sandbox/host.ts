@@ -1,15 +1,16 @@
 import { execFile } from 'node:child_process';
 import { accessSync, constants, realpathSync, statSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { isAbsolute, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import type { Environment } from '../config/index.js';
+import { PullwrightError } from '../model/index.js';
 
-export const SYSTEM_PATH = ['/usr/local/sbin', '/usr/local/bin', '/usr/sbin', '/usr/bin', '/sbin', '/bin'];
+const SYSTEM_PATH = ['/usr/local/sbin', '/usr/local/bin', '/usr/sbin', '/usr/bin', '/sbin', '/bin'];
 
 /** The service's PATH, then the system's folders. Relative entries mean nothing in another working directory. */
 export function searchPath(environment: Environment): string[] {
   const entries = (environment.raw.PATH ?? '').split(':').filter(isAbsolute);
-  return [...new Set([...entries.map((entry) => join(entry, '.')), ...SYSTEM_PATH])];
+  return [...new Set([...entries.map((entry) => resolve(entry)), ...SYSTEM_PATH])];
 }
 
 export function findProgram(program: string, folders: string[]): string | undefined {
@@ -37,10 +38,26 @@ export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder === '/' ? '/' : `${folder}/`);
 }
 
-/** Runs one of the system's own tools, with none of the service's variables. */
-export async function runTool(program: string, args: string[], env: Record<string, string> = {}): Promise<string> {
-  const options = { env: { PATH: SYSTEM_PATH.join(':'), ...env }, cwd: '/', timeout: 120_000 };
-  return (await promisify(execFile)(program, args, options)).stdout;
+/** The absolute path of one of util-linux's tools. */
+export function systemTool(name: string): string {
+  const path = findProgram(name, ['/usr/bin', '/bin']);
+  if (path) return path;
+  throw new PullwrightError('sandbox_unavailable', `The sandbox needs ${name}; install util-linux.`);
+}
+
+interface ToolOptions {
+  env?: Record<string, string>;
+  input?: string;
+  uid?: number;
+  gid?: number;
+}
+
+/** Runs a program with none of the service's variables, and gives what it printed. */
+export async function runTool(program: string, args: string[], { env, input, uid, gid }: ToolOptions = {}) {
+  const options = { env: { PATH: SYSTEM_PATH.join(':'), ...env }, cwd: '/', timeout: 120_000, uid, gid };
+  const running = promisify(execFile)(program, args, options);
+  running.child.stdin?.on('error', () => {}).end(input);
+  return (await running).stdout;
 }
 
 export function pickVariables(environment: Environment, names: string[]): Record<string, string> {

@@ -1,2 +1,4 @@
+export { appArmorFix } from './bubblewrap/apparmor.js';
+export { buildImage } from './docker/image.js';
 export { createSandboxes, sandboxVariables } from './registry.js';
 export type * from './types.js';

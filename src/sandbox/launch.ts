@@ -1,15 +1,20 @@
-import { existsSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packagePath } from '../config/index.js';
-import { PullwrightError, SANDBOX_HOME } from '../model/index.js';
-import { LAUNCHER_DIR } from './launcher/protocol.mjs';
+import { type Mount, PullwrightError, SANDBOX_HOME, SANDBOX_WORKSPACE } from '../model/index.js';
+import type { Setup } from './launcher/protocol.mjs';
+import { makeFolder } from './mounts.js';
+import type { User } from './ownership.js';
+import type { RunFolder } from './run-folders.js';
+import type { SandboxSpec } from './types.js';
+
+const LAUNCHER_DIR = '/run/propr-launcher';
 
 /**
  * Process 1 is this shell, because Node cannot reap orphans, and their zombies would use up the process limit.
  * It wakes the launcher if something stops it, and exits with it, upon which the kernel kills all that is left.
  */
-const INIT = `
-exec 3<&0
+const INIT = `exec 3<&0
 "$@" <&3 3<&- &
 launcher=$!
 exec <&- >&- 3<&-
@@ -17,15 +22,46 @@ trap 'kill -CONT $launcher 2>&-' CHLD
 while kill -0 $launcher 2>&-; do wait $launcher; done
 `;
 
-export const baseVariables = { HOME: SANDBOX_HOME, USER: 'node', LOGNAME: 'node', LANG: 'C.UTF-8' };
-
-/** The first command of a sandbox. */
-export function launcherCommand(node: string, leaseMs: number): string[] {
-  return ['/bin/sh', '-c', INIT, 'init', node, '--v8-pool-size=1', `${LAUNCHER_DIR}/main.mjs`, String(leaseMs)];
+/** The first command of a sandbox, as arguments for `/bin/sh`. */
+export function initArguments(node: string, leaseMs: number): string[] {
+  return [`${LAUNCHER_DIR}/init`, node, '--v8-pool-size=1', `${LAUNCHER_DIR}/main.mjs`, String(leaseMs)];
 }
 
-export function launcherFolder(): string {
-  const folder = packagePath('dist/sandbox/launcher');
-  if (existsSync(join(folder, 'main.mjs'))) return folder;
-  throw new PullwrightError('sandbox_unavailable', `The sandbox's launcher is not in ${folder}; run "npm run build".`);
+export function baseSetup({ doors }: SandboxSpec): Setup {
+  const env = { HOME: SANDBOX_HOME, USER: 'node', LOGNAME: 'node', LANG: 'C.UTF-8' };
+  return { ports: doors.map(({ port }) => port), workspace: SANDBOX_WORKSPACE, env, prefix: [] };
+}
+
+/** A copy, since the package may be unreadable for the agent's user, or out of a Docker engine's sight. */
+export function launcherMount(folder: RunFolder): Mount {
+  const built = packagePath('dist/sandbox/launcher');
+  if (!existsSync(join(built, 'main.mjs'))) {
+    throw new PullwrightError('sandbox_unavailable', `The sandbox's launcher is not in ${built}; run "npm run build".`);
+  }
+  const copy = makeFolder(join(folder.path, 'launcher'), 0o755);
+  for (const name of readdirSync(built)) writeReadable(join(copy, name), readFileSync(join(built, name)));
+  writeReadable(join(copy, 'init'), INIT);
+  return { source: copy, target: LAUNCHER_DIR, writable: false };
+}
+
+/** Gives the agent's ids a name and a home, which many programs look up. */
+export function accountMounts(folder: RunFolder, { uid, gid }: User): Mount[] {
+  const users = ['root:x:0:0::/root:/bin/sh', `node:x:${uid}:${gid}::${SANDBOX_HOME}:/bin/bash`];
+  return [
+    generatedMount(folder, 'passwd', [...users, 'nobody:x:65534:65534::/:/bin/false']),
+    generatedMount(folder, 'group', ['root:x:0:', `node:x:${gid}:`, 'nogroup:x:65534:']),
+  ];
+}
+
+/** A file of ours in the sandbox's /etc. */
+export function generatedMount(folder: RunFolder, name: string, lines: string[]): Mount {
+  const source = writeReadable(join(folder.path, name), `${lines.join('\n')}\n`);
+  return { source, target: `/etc/${name}`, writable: false };
+}
+
+/** Readable for everyone, whatever the umask. */
+export function writeReadable(path: string, content: string | Buffer): string {
+  writeFileSync(path, content);
+  chmodSync(path, 0o644);
+  return path;
 }

@@ -3,6 +3,7 @@ import type { Environment, Logger } from '../config/index.js';
 import { type Mount, messageOf, PullwrightError } from '../model/index.js';
 import { serveDoors } from './doors.js';
 import { lastWords } from './host.js';
+import { launcherMount } from './launch.js';
 import { EGRESS_DIR } from './launcher/protocol.mjs';
 import { makeMountPoints, removeMountPoints, requestedMounts } from './mounts.js';
 import { handOver, takeBack } from './ownership.js';
@@ -18,7 +19,7 @@ export interface ProviderContext {
 
 /** The part of starting a sandbox that differs between implementations. */
 export interface Recipe {
-  /** All mounts in order, given those that every sandbox has. */
+  /** All mounts in order, given those that every sandbox has, of which the home is the first. */
   mounts(common: Mount[], folder: RunFolder): Mount[];
   enclose(mounts: Mount[], folder: RunFolder): Enclosure;
 }
@@ -56,7 +57,8 @@ async function prepare(folders: RunFolders, spec: SandboxSpec, recipe: Recipe, u
   undo.push(await serveDoors(folder.egress, spec.doors));
   writeFileSync(folder.manifest, writable.join('\0'));
 
-  const mounts = recipe.mounts([...requested, { source: folder.egress, target: EGRESS_DIR, writable: false }], folder);
+  const own = [launcherMount(folder), { source: folder.egress, target: EGRESS_DIR, writable: false }];
+  const mounts = recipe.mounts([...requested, ...own], folder);
   const mountPoints: string[] = [];
   undo.push(
     () => removeMountPoints(mountPoints),

@@ -4,10 +4,15 @@ import { runTool } from './host.js';
 /** Who a root service's agents are. Neither Debian nor systemd gives this id to an account. */
 const DEDICATED_ID = 60999;
 
+export interface User {
+  uid: number;
+  gid: number;
+}
+
 export const serviceIsRoot = () => process.getuid?.() === 0;
 
 /** The agent's ids, as the host sees them. */
-export function agentUser(): { uid: number; gid: number } {
+export function agentUser(): User {
   return { uid: process.getuid?.() || DEDICATED_ID, gid: (!serviceIsRoot() && process.getgid?.()) || DEDICATED_ID };
 }
 

@@ -1,6 +1,7 @@
 import { type Environment, type Logger, variable } from '../config/index.js';
 import { messageOf, PullwrightError } from '../model/index.js';
 import { bubblewrapVariables, createBubblewrap } from './bubblewrap/index.js';
+import { createDocker, dockerVariables } from './docker/index.js';
 import type { ProviderContext } from './lifecycle.js';
 import { RunFolders } from './run-folders.js';
 import type { Sandboxes, SandboxProvider } from './types.js';
@@ -8,6 +9,7 @@ import { commonVariables } from './variables.js';
 
 const implementations: Record<string, (context: ProviderContext) => SandboxProvider> = {
   bubblewrap: createBubblewrap,
+  docker: createDocker,
 };
 
 export const sandboxNames = Object.keys(implementations);
@@ -16,12 +18,13 @@ export const sandboxVariables = {
   PROPR_SANDBOX: variable.choice('The sandbox that agents run in.', sandboxNames, 'bubblewrap'),
   ...commonVariables,
   ...bubblewrapVariables,
+  ...dockerVariables,
 };
 
 export function createSandboxes({ environment, logger }: { environment: Environment; logger: Logger }): Sandboxes {
   const { PROPR_SANDBOX } = environment.read(sandboxVariables);
-  const context = { environment, logger, folders: new RunFolders(environment) };
-  const providers = new Map(Object.entries(implementations).map(([name, create]) => [name, create(context)]));
+  const context = (name: string) => ({ environment, logger, folders: new RunFolders(environment, name) });
+  const providers = new Map(Object.entries(implementations).map(([name, create]) => [name, create(context(name))]));
   return {
     get(name = PROPR_SANDBOX) {
       const provider = providers.get(name.trim().toLowerCase());

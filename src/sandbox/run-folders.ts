@@ -24,29 +24,23 @@ export interface RunFolder {
 
 /** Each sandbox has a private folder on the host. Its socket tells whether its worker is alive. */
 export class RunFolders {
-  /** Tells this data directory's folders and containers from those of another. */
-  readonly instance: string;
   private readonly root: string;
+  private readonly prefix: string;
 
-  constructor(environment: Environment) {
-    const { PROPR_EGRESS_SOCKET_DIR } = environment.read(commonVariables);
-    this.instance = createHash('sha256').update(environment.dataDir).digest('hex').slice(0, 12);
-    this.root = PROPR_EGRESS_SOCKET_DIR
-      ? join(PROPR_EGRESS_SOCKET_DIR, this.instance)
-      : join(environment.dataDir, 'sandboxes');
+  constructor(environment: Environment, sandboxName: string) {
+    const shared = environment.read(commonVariables).PROPR_EGRESS_SOCKET_DIR;
+    const instance = createHash('sha256').update(environment.dataDir).digest('hex').slice(0, 12);
+    this.root = shared ? join(shared, instance) : join(environment.dataDir, 'sandboxes');
+    this.prefix = `pullwright-${sandboxName}-`;
   }
 
   create(runId: string): RunFolder {
     mkdirSync(this.root, { recursive: true, mode: 0o700 });
-    const name = `pullwright-${runId.replace(/[^\w-]/g, '-').slice(0, 80)}-${randomBytes(4).toString('hex')}`;
+    const name = `${this.prefix}${runId.replace(/[^\w-]/g, '-').slice(0, 80)}-${randomBytes(4).toString('hex')}`;
     const folder = this.at(name, realpathSync(this.root));
     makeFolder(folder.path, 0o700);
     makeFolder(folder.egress, 0o755);
     return folder;
-  }
-
-  isLive(name: string): Promise<boolean> {
-    return isServed(this.at(name).egress);
   }
 
   async remove({ path }: RunFolder): Promise<void> {
@@ -55,13 +49,16 @@ export class RunFolders {
     await runTool('rm', ['-rf', '--', path]);
   }
 
-  async sweep(): Promise<void> {
-    for (const name of await readdir(this.root).catch(() => [])) {
+  /** Removes the folders of dead workers, each after `destroy` has ended what may still use it. */
+  async sweep(destroy?: (name: string) => Promise<void>): Promise<void> {
+    const names = await readdir(this.root).catch(() => []);
+    for (const name of names.filter((name) => name.startsWith(this.prefix))) {
       const folder = this.at(name);
       const manifest = await readFile(folder.manifest, 'utf8').catch(() => undefined);
       const entry = await stat(folder.path).catch(() => undefined);
       if (!entry || (manifest === undefined && Date.now() - entry.mtimeMs < STARTING_MS)) continue;
-      if (await this.isLive(name)) continue;
+      if (await isServed(folder.egress)) continue;
+      if (manifest !== undefined) await destroy?.(name);
       try {
         await takeBack(manifest?.split('\0').filter((path) => path && realPath(path) === path) ?? []);
         await this.remove(folder);

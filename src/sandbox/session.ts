@@ -17,9 +17,8 @@ import type { Exit, SandboxCommand, SandboxProcess } from './types.js';
 const START_TIMEOUT_MS = 120_000;
 const MOST_UNREAD_BYTES = WINDOW_BYTES + PIPE_BYTES + 8 * CHUNK_BYTES;
 const KEPT_ERROR_CHARACTERS = 2000;
-const statusSchema = z.object({ code: z.number().nullable(), signal: z.string().nullable() });
-type Status = z.infer<typeof statusSchema>;
-const KILLED: Status = { code: null, signal: 'SIGKILL' };
+const exitSchema = z.object({ code: z.number().nullable(), signal: z.string().nullable(), outOfMemory: z.boolean() });
+const KILLED: Exit = { code: null, signal: 'SIGKILL', outOfMemory: false };
 
 /** A started sandbox, as its implementation hands it over. */
 export interface Enclosure {
@@ -28,8 +27,6 @@ export interface Enclosure {
   setup: Setup;
   /** Kills every process inside, and resolves when they are gone. */
   destroy(): Promise<void>;
-  /** Whether the kernel has killed a process inside for lack of memory since the last call. */
-  ranOutOfMemory(): Promise<boolean>;
   /** The sentence for a sandbox that did not start, given what it printed. */
   explain(output: string): string;
 }
@@ -37,7 +34,7 @@ export interface Enclosure {
 interface Running {
   stdout: Output;
   stderr: Output;
-  settle(exit: Exit | Promise<Exit>): void;
+  settle(exit: Exit): void;
 }
 
 /** The worker's side of the conversation with a launcher. It trusts nothing that it is sent. */
@@ -47,7 +44,7 @@ export class Session {
   /** The end of what the launcher and its enclosure printed. */
   errorOutput = '';
   private readonly running = new Map<number, Running>();
-  private readonly timers: NodeJS.Timeout[];
+  private readonly heartbeat: NodeJS.Timeout;
   private settleStart: (started: boolean) => void = () => {};
   private lastId = 0;
   private ended = false;
@@ -63,7 +60,7 @@ export class Session {
     });
     const deadline = setTimeout(() => this.lose('it did not answer'), START_TIMEOUT_MS);
     void this.started.then(() => clearTimeout(deadline));
-    this.timers = [setInterval(() => this.send({ type: 'heartbeat' }), leaseMs / 5).unref()];
+    this.heartbeat = setInterval(() => this.send({ type: 'heartbeat' }), leaseMs / 5).unref();
 
     const decode = frameDecoder();
     child.stdout.on('data', (chunk: Buffer) => {
@@ -86,16 +83,16 @@ export class Session {
     const output = (stream: StreamName) => new Output((bytes) => this.send({ type: 'consumed', id, stream, bytes }));
     const [stdout, stderr] = [output('stdout'), output('stderr')];
     const exit = new Promise<Exit>((settle) => this.running.set(id, { stdout, stderr, settle }));
-    if (this.ended) this.finish(id, KILLED, false);
+    if (this.ended) this.finish(id, KILLED);
     this.send({ type: 'exec', id, argv, env, stdin });
     return { stdout, stderr, exit, stop: (graceMs) => this.send({ type: 'stop', id, graceMs }) };
   }
 
   /** Stops talking, which makes the launcher exit. Commands that still run show as killed. */
-  end(mayBeMemory = false): void {
+  end(): void {
     this.ended = true;
-    for (const timer of this.timers) clearInterval(timer);
-    for (const id of this.running.keys()) this.finish(id, KILLED, mayBeMemory);
+    clearInterval(this.heartbeat);
+    for (const id of this.running.keys()) this.finish(id, KILLED);
     this.settleStart(false);
     this.enclosure.child.stdin.destroy();
   }
@@ -103,7 +100,7 @@ export class Session {
   private lose(reason: string): void {
     if (this.ended) return;
     this.errorOutput = `${this.errorOutput}\n${reason}`.trim();
-    this.end(true);
+    this.end();
     this.onLost(this.errorOutput);
   }
 
@@ -113,18 +110,17 @@ export class Session {
 
   private receive({ kind, id, payload }: Frame): void {
     if (kind === 'ready') this.settleStart(true);
-    else if (kind === 'exit') this.finish(id, statusSchema.parse(JSON.parse(payload.toString())), true);
+    else if (kind === 'exit') this.finish(id, exitSchema.parse(JSON.parse(payload.toString())));
     else this.running.get(id)?.[kind].deliver(payload);
   }
 
-  private finish(id: number, status: Status, mayBeMemory: boolean): void {
+  private finish(id: number, exit: Exit): void {
     const command = this.running.get(id);
     if (!command) return;
     this.running.delete(id);
     command.stdout.push(null);
     command.stderr.push(null);
-    const outOfMemory = mayBeMemory && status.code !== 0 && this.enclosure.ranOutOfMemory().catch(() => false);
-    command.settle(Promise.resolve(outOfMemory).then((outOfMemory) => ({ ...status, outOfMemory })));
+    command.settle(exit);
   }
 }
 

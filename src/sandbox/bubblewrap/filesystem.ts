@@ -1,10 +1,10 @@
-import { chmodSync, existsSync, lstatSync, readdirSync, readlinkSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Mount, SANDBOX_HOME } from '../../model/index.js';
+import type { Mount } from '../../model/index.js';
 import { isWithin } from '../host.js';
-import { launcherFolder } from '../launch.js';
-import { LAUNCHER_DIR } from '../launcher/protocol.mjs';
+import { accountMounts, generatedMount, writeReadable } from '../launch.js';
 import { makeFolder } from '../mounts.js';
+import type { User } from '../ownership.js';
 import type { RunFolder } from '../run-folders.js';
 import { SYSTEM_FOLDERS, type Toolchains } from './toolchains.js';
 
@@ -18,45 +18,37 @@ const SHARED_ETC = [
 ];
 const VERSIONED_ETC = /^(java-\d+-openjdk|python3[.\d]*|perl)$/;
 
-const readOnly = (source: string, target = source): Mount => ({ source, target, writable: false });
+const readOnly = (path: string): Mount => ({ source: path, target: path, writable: false });
+const entryAt = (path: string) => lstatSync(path, { throwIfNoEntry: false });
 
 /** Every mount of a sandbox, in order. */
-export function layOut(common: Mount[], toolchains: Toolchains, folder: RunFolder, ids: { uid: number; gid: number }) {
-  const write = (name: string, text: string) => {
-    const path = join(folder.path, name);
-    writeFileSync(path, text);
-    chmodSync(path, 0o644);
-    return path;
+export function layOut(common: Mount[], toolchains: Toolchains, folder: RunFolder, user: User): Mount[] {
+  const scratch = (name: string, target: string, mode: number): Mount => {
+    return { source: makeFolder(join(folder.path, name), mode), target, writable: true };
   };
-  const generated = Object.entries({
-    passwd: `root:x:0:0::/root:/bin/sh\nnode:x:${ids.uid}:${ids.gid}::${SANDBOX_HOME}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n`,
-    group: `root:x:0:\nnode:x:${ids.gid}:\nnogroup:x:65534:\n`,
-    hosts: `127.0.0.1 localhost ${HOSTNAME}\n::1 ip6-localhost\n`,
-    'nsswitch.conf': 'passwd: files\ngroup: files\nhosts: files\n',
-  });
-  const [emptyFile, emptyFolder] = [write('empty-file', ''), makeFolder(join(folder.path, 'empty'), 0o755)];
+  const cover = (target: string, index: number): Mount => {
+    if (statSync(target).isDirectory()) return scratch(`cover-${index}`, target, 0o755);
+    return { source: writeReadable(join(folder.path, `cover-${index}`), ''), target, writable: false };
+  };
   const etc = [...SHARED_ETC, ...readdirSync('/etc').filter((name) => VERSIONED_ETC.test(name))];
-  const [home, ...others] = common;
   return [
-    ...SYSTEM_FOLDERS.filter((path) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory()).map((path) =>
-      readOnly(path),
-    ),
+    ...SYSTEM_FOLDERS.filter((path) => entryAt(path)?.isDirectory()).map(readOnly),
     ...etc.map((name) => readOnly(`/etc/${name}`)).filter(({ source }) => existsSync(source)),
-    ...generated.map(([name, text]) => readOnly(write(name, text), `/etc/${name}`)),
-    // On disk, since nothing may limit what a tmpfs takes of the host's memory.
-    { source: makeFolder(join(folder.path, 'tmp'), 0o1777), target: '/tmp', writable: true },
-    { source: makeFolder(join(folder.path, 'var-tmp'), 0o1777), target: '/var/tmp', writable: true },
-    readOnly(launcherFolder(), LAUNCHER_DIR),
-    // A service whose own home is /home/node has toolchains that lie inside the sandbox's.
-    ...(home ? [home] : []),
-    ...toolchains.mounts,
-    ...toolchains.hidden.map((path) => readOnly(statSync(path).isDirectory() ? emptyFolder : emptyFile, path)),
-    ...others,
+    ...accountMounts(folder, user),
+    generatedMount(folder, 'hosts', [`127.0.0.1 localhost ${HOSTNAME}`, '::1 ip6-localhost']),
+    generatedMount(folder, 'nsswitch.conf', ['passwd: files', 'group: files', 'hosts: files']),
+    // On disk, since without a cgroup nothing limits what a tmpfs takes of the host's memory.
+    scratch('tmp', '/tmp', 0o1777),
+    scratch('var-tmp', '/var/tmp', 0o1777),
+    // The home comes first: a service whose own home is /home/node has toolchains inside it.
+    ...common.slice(0, 1),
+    ...[...toolchains.mounts, ...toolchains.hidden.map(cover)].sort((a, b) => a.target.length - b.target.length),
+    ...common.slice(1),
   ];
 }
 
 export function filesystemArguments(mounts: Mount[]): string[] {
-  const links = SYSTEM_FOLDERS.filter((path) => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink());
+  const links = SYSTEM_FOLDERS.filter((path) => entryAt(path)?.isSymbolicLink());
   return [
     ...links.flatMap((path) => ['--symlink', readlinkSync(path), path]),
     ...['--proc', '/proc', '--dev', '/dev', '--perms', '1777', '--tmpfs', '/dev/shm'],
@@ -65,6 +57,5 @@ export function filesystemArguments(mounts: Mount[]): string[] {
       ...(mounts.slice(0, index).some((outer) => isWithin(target, outer.target)) ? [] : ['--dir', dirname(target)]),
       ...[writable ? '--bind' : '--ro-bind', source, target],
     ]),
-    ...['--remount-ro', '/'],
   ];
 }

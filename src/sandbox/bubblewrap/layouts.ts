@@ -1,11 +1,17 @@
 // Where installers put toolchains, and which parts of such a place a program needs.
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { SANDBOX_HOME } from '../../model/index.js';
+import { isWithin } from '../host.js';
 
 export interface Installation {
   paths: string[];
   /** What the tools need in order to find their files when HOME is another. */
   variables?: Record<string, string>;
+  /** More folders for the PATH. */
+  programFolders?: string[];
+  /** Folders among `paths` that hold what other projects have downloaded. */
+  caches?: string[];
 }
 
 export interface Host {
@@ -16,42 +22,51 @@ export interface Host {
 interface Manager {
   /** Matches the manager's root folder at the start of a path. */
   root: RegExp;
-  /** Names the root when it is elsewhere, and is set inside. */
+  /** Names the root when it is elsewhere. */
   variable: string;
-  parts: string[];
-  companions?(root: string, host: Host): Installation;
+  installation(root: string, host: Host): Installation;
 }
 
-const SHIMMED = ['bin', 'libexec', 'shims', 'versions', 'version', 'plugins', 'completions'];
+const under = (root: string, parts: string[]) => parts.map((part) => join(root, part));
+const children = (folder: string) => (existsSync(folder) ? under(folder, readdirSync(folder)) : []);
+
+function shimmed(root: RegExp, variable: string, parts: string[]): Manager {
+  return { root, variable, installation: (root) => ({ paths: under(root, parts), variables: { [variable]: root } }) };
+}
 
 const managers: Manager[] = [
-  ...['pyenv', 'rbenv', 'nodenv', 'goenv'].map((name) => ({
-    root: new RegExp(`^.*?/\\.?${name}(?=/)`),
-    variable: `${name.toUpperCase()}_ROOT`,
-    parts: [...SHIMMED, `${name}.d`],
-  })),
+  ...['pyenv', 'rbenv', 'nodenv', 'goenv'].map((name) => {
+    const parts = ['bin', 'libexec', 'shims', 'versions', 'version', 'plugins', `${name}.d`];
+    return shimmed(new RegExp(`^.*?/\\.${name}(?=/)`), `${name.toUpperCase()}_ROOT`, parts);
+  }),
+  shimmed(/^.*?\/\.asdf(?=\/)/, 'ASDF_DATA_DIR', ['bin', 'lib', 'shims', 'installs', 'plugins']),
+  shimmed(/^.*?\/\.volta(?=\/)/, 'VOLTA_HOME', ['bin', 'tools', 'layout.v3', 'layout.v4']),
   {
-    root: /^.*?\/\.?cargo(?=\/bin(\/|$))/,
+    root: /^.*?\/\.?cargo(?=\/bin$)/,
     variable: 'CARGO_HOME',
-    parts: ['bin'],
-    companions(root, { variables }) {
+    installation(root, { variables }) {
       const rustup = variables.RUSTUP_HOME ?? join(dirname(root), basename(root).replace('cargo', 'rustup'));
-      const paths = [join(rustup, 'toolchains'), join(rustup, 'settings.toml')];
-      // Cargo's own home must be writable, for what it downloads.
-      return { paths, variables: { RUSTUP_HOME: rustup, CARGO_HOME: '/home/node/.cargo' } };
+      return {
+        paths: [join(root, 'bin'), ...under(rustup, ['toolchains', 'update-hashes', 'settings.toml'])],
+        variables: { RUSTUP_HOME: rustup, CARGO_HOME: `${SANDBOX_HOME}/.cargo` },
+      };
     },
   },
   {
-    root: /^.*?\/share\/mise(?=\/shims(\/|$))/,
+    root: /^.*?\/share\/mise(?=\/shims$)/,
     variable: 'MISE_DATA_DIR',
-    parts: ['shims', 'installs', 'plugins'],
+    installation: (root) => ({
+      paths: under(root, ['shims', 'installs', 'plugins']),
+      variables: { MISE_DATA_DIR: root },
+      // The user's own configuration may hold secrets and stays out. Without it, a shim runs the next on the PATH.
+      programFolders: children(join(root, 'installs')).flatMap((tool) => under(tool, ['latest/bin', 'latest'])),
+    }),
   },
   {
-    root: /^.*?\/\.asdf(?=\/)/,
-    variable: 'ASDF_DATA_DIR',
-    parts: ['bin', 'lib', 'shims', 'installs', 'plugins'],
+    root: /^.*?\/share\/pnpm(?=\/|$)/,
+    variable: 'PNPM_HOME',
+    installation: (root) => ({ paths: [root], caches: children(join(root, 'store')).map((store) => `${store}/files`) }),
   },
-  { root: /^.*?\/\.volta(?=\/)/, variable: 'VOLTA_HOME', parts: ['bin', 'tools', 'layout.v3', 'layout.v4'] },
 ];
 
 const PREFIX_PARTS = ['bin', 'sbin', 'lib', 'lib64', 'libexec', 'include', 'share', 'pyvenv.cfg'];
@@ -72,14 +87,19 @@ export const CREDENTIAL_FILES = [
 ];
 
 const isProject = (folder: string) => PROJECT_FILES.some((name) => existsSync(join(folder, name)));
-const under = (root: string, parts: string[]) => parts.map((part) => join(root, part));
+
+function isInProject(folder: string, home: string): boolean {
+  return !isWithin(home, folder) && (isProject(folder) || isInProject(dirname(folder), home));
+}
+
+export const isBin = (folder: string) => /^s?bin$/.test(basename(folder));
 
 /** What the programs in `folder` need; nothing, when the folder is part of somebody's project. */
 export function installationAround(folder: string, host: Host): Installation | undefined {
   if (/\/node_modules(\/|$)/.test(folder)) return undefined;
   const managed = managerAround(folder, host);
   if (managed) return managed;
-  if (!/^s?bin$/.test(basename(folder))) return isProject(folder) ? undefined : { paths: [folder] };
+  if (!isBin(folder)) return isInProject(folder, host.home) ? undefined : { paths: [folder] };
 
   const prefix = dirname(folder);
   if (prefix === host.home) return { paths: [folder] };
@@ -91,15 +111,10 @@ export function installationAround(folder: string, host: Host): Installation | u
 }
 
 function managerAround(folder: string, host: Host): Installation | undefined {
-  for (const { root: pattern, variable, parts, companions } of managers) {
+  for (const { root: pattern, variable, installation } of managers) {
     const named = host.variables[variable];
-    const root = named && folder.startsWith(`${named}/`) ? named : pattern.exec(folder)?.[0];
-    if (!root) continue;
-    const more = companions?.(root, host);
-    return {
-      paths: [...under(root, parts), ...(more?.paths ?? [])],
-      variables: { [variable]: root, ...more?.variables },
-    };
+    const root = named && isWithin(folder, named) ? named : pattern.exec(folder)?.[0];
+    if (root) return installation(root, host);
   }
   return undefined;
 }

@@ -4,7 +4,7 @@ import type { Environment } from '../../config/index.js';
 import { type Mount, PullwrightError, SANDBOX_WORKSPACE } from '../../model/index.js';
 import { findProgram, isWithin, realPath, searchPath } from '../host.js';
 import { serviceIsRoot } from '../ownership.js';
-import { CREDENTIAL_FILES, type Host, installationAround, packagesAround } from './layouts.js';
+import { CREDENTIAL_FILES, type Host, installationAround, isBin, packagesAround } from './layouts.js';
 
 export const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/nix/store'];
 const NEVER_WHOLE = ['/etc', '/run', '/tmp', '/var/tmp', '/var/lib', '/opt', '/mnt', '/srv', '/home', '/root'];
@@ -26,18 +26,28 @@ export function findToolchains(environment: Environment, programs: string[], ext
   const onPath = new Set(folders.filter((folder) => finder.addFolder(folder)));
   for (const program of [...programs, process.execPath]) {
     const file = findProgram(program, folders);
-    if (!file || !finder.addProgram(file)) {
+    if (!file) {
       const message = `${program} is not on the service's PATH; install it, or add its folder to PATH.`;
+      throw new PullwrightError('agent_unavailable', message);
+    }
+    if (!finder.addProgram(file)) {
+      const message = `${file} is private to the service; install it outside the data directory, readable for all users.`;
       throw new PullwrightError('agent_unavailable', message);
     }
     onPath.add(dirname(file));
   }
-  const path = new Set([...folders.filter((folder) => onPath.has(folder) || finder.shows(folder)), ...onPath]);
+  const path = new Set([
+    ...folders.filter((folder) => onPath.has(folder) || finder.shows(folder)),
+    ...onPath,
+    ...finder.programFolders,
+  ]);
   return { ...finder.result(), variables: { ...finder.variables, PATH: [...path].join(':') } };
 }
 
 class Finder {
   readonly variables: Record<string, string> = {};
+  readonly programFolders: string[] = [];
+  private readonly caches: string[] = [];
   /** Real paths by the path at which they appear. */
   private readonly sources = new Map<string, string>();
   private readonly visited = new Map<string, boolean>();
@@ -49,11 +59,13 @@ class Finder {
     this.host = { home, variables: raw };
     this.dataDir = realPath(dataDir) ?? dataDir;
     const sockets = raw.PROPR_EGRESS_SOCKET_DIR ?? dataDir;
-    this.private = [home, dataDir, sockets].map((path) => realPath(path) ?? path);
+    // Images that hold a service keep its code, and often its .env, in /usr/src.
+    this.private = [home, dataDir, sockets, '/usr/src'].map((path) => realPath(path) ?? path);
   }
 
   shows(path: string): boolean {
-    return [...SYSTEM_FOLDERS, ...this.sources.keys()].some((folder) => isWithin(path, folder));
+    const within = (folder: string) => isWithin(path, folder);
+    return [...this.sources.keys()].some(within) || (SYSTEM_FOLDERS.some(within) && !this.private.some(within));
   }
 
   addExtra(path: string): void {
@@ -72,27 +84,32 @@ class Finder {
     const installation = this.mayShow(folder) ? installationAround(folder, this.host) : undefined;
     for (const path of installation?.paths ?? []) this.add(path);
     Object.assign(this.variables, installation?.variables);
+    this.programFolders.push(...(installation?.programFolders?.filter(realPath) ?? []));
+    this.caches.push(...(installation?.caches ?? []));
     const added = installation !== undefined && this.shows(folder);
     this.visited.set(folder, added);
-    if (added) for (const link of linksIn(folder)) this.follow(link, false);
+    if (added) for (const link of linksIn(folder)) this.follow(link);
     return added;
   }
 
+  /** A program that was asked for is shown even when it lies in a project; then only that file is. */
   addProgram(file: string): boolean {
-    this.follow(file, true);
-    return this.shows(realPath(file) ?? file);
+    const real = realPath(file) ?? file;
+    this.follow(file);
+    this.follow(real);
+    this.add(real);
+    return this.shows(file) && this.shows(real);
   }
 
-  /** A program that was asked for is shown even when it lies in a project; then only that file is. */
-  private follow(start: string, required: boolean): void {
+  /** Adds a program and each link on the way to it, with the installations that they are part of. */
+  private follow(start: string): void {
     let file = start;
-    for (let hop = 0; hop < MOST_LINK_HOPS && realPath(file); hop++) {
+    for (let hop = 0; hop < MOST_LINK_HOPS && isFile(file); hop++) {
       const packages = packagesAround(file);
       if (packages) this.add(packages);
-      else if (required || hop > 0) this.addFolder(dirname(file));
-      const isLink = lstatSync(file).isSymbolicLink();
-      if (required && !this.shows(file)) this.add(file);
-      if (!isLink) return;
+      else if (isBin(dirname(file))) this.addFolder(dirname(file));
+      if (!this.shows(file)) this.add(file);
+      if (!isLink(file)) return;
       file = resolve(realPath(dirname(file)) ?? '/', readlinkSync(file));
     }
   }
@@ -115,8 +132,7 @@ class Finder {
     const all = [...this.sources].map(([target, source]) => ({ source, target, writable: false }));
     const mounts = all.filter(({ target }) => !targets.some((other) => other !== target && isWithin(target, other)));
     const shown = [{ source: '/usr', target: '/usr' }, ...mounts];
-    // Images that hold a service keep its code, and often its .env, in /usr/src.
-    const folders = [...this.private, '/usr/src'].flatMap((path) =>
+    const folders = [...this.private, ...this.caches].flatMap((path) =>
       shown.flatMap(({ source, target }) => (isWithin(path, source) ? target + path.slice(source.length) : [])),
     );
     const files = [...shown, ...all].flatMap(({ target }) => CREDENTIAL_FILES.map((name) => join(target, name)));

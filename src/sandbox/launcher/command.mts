@@ -1,6 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { closeSync, constants, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
+import { countMemoryKills, preferAsVictim } from './memory.mjs';
 import {
   CHUNK_BYTES,
   type Frame,
@@ -21,11 +22,14 @@ export interface Command {
 
 export function startCommand(setup: Setup, { argv, env, stdin = '' }: Exec, send: Send): Command {
   const outputs: Partial<Record<StreamName, Output>> = {};
+  const memoryKills = countMemoryKills();
   let pid: number | undefined;
 
   function finish(code: number | null, signal: string | null): void {
     for (const output of Object.values(outputs)) output.finish();
-    send('exit', Buffer.from(JSON.stringify({ code, signal })));
+    // A shell reports its child's SIGKILL as 137.
+    const outOfMemory = (signal === 'SIGKILL' || code === 137) && countMemoryKills() > memoryKills;
+    send('exit', Buffer.from(JSON.stringify({ code, signal, outOfMemory })));
   }
 
   // Only the error's code is told: Node's messages can quote a variable's value.
@@ -47,6 +51,7 @@ export function startCommand(setup: Setup, { argv, env, stdin = '' }: Exec, send
     const variables = { ...process.env, PWD: setup.workspace, ...setup.env, ...env };
     const child = spawn(program, args, { cwd: setup.workspace, env: variables, stdio, detached: true });
     pid = child.on('error', refuse).on('exit', finish).pid;
+    if (pid) preferAsVictim(pid);
   } catch (error) {
     refuse(error as NodeJS.ErrnoException);
   }
@@ -75,7 +80,7 @@ function openStreams(stdin: string): { stdout: number; stderr: number; theirs: n
   try {
     const [input, stdout, stderr] = [`${dir}/in`, `${dir}/out`, `${dir}/err`];
     writeFileSync(input, stdin, { flag: 'wx' });
-    execFileSync('mkfifo', [stdout, stderr], { stdio: 'ignore', env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
+    execFileSync('mkfifo', [stdout, stderr], { stdio: 'ignore', env: { PATH: '/usr/bin:/bin' } });
     const reading = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
     const writing = constants.O_WRONLY | constants.O_NOFOLLOW;
     return {

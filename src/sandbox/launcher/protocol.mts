@@ -2,7 +2,6 @@
 
 export const EGRESS_DIR = '/run/propr-egress';
 export const SOCKET_NAME = 'socket';
-export const LAUNCHER_DIR = '/run/propr-launcher';
 
 /** The launcher stops reading a stream while this much of it has not been acknowledged. */
 export const WINDOW_BYTES = 512 * 1024;

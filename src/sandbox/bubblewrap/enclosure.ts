@@ -1,0 +1,111 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import type { Readable, Writable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import type { Mount } from '../../model/index.js';
+import { lastWords, systemTool } from '../host.js';
+import { baseSetup, initArguments } from '../launch.js';
+import { agentUser, serviceIsRoot, type User } from '../ownership.js';
+import type { Enclosure } from '../session.js';
+import type { SandboxSpec } from '../types.js';
+import { appArmorFix } from './apparmor.js';
+import { filesystemArguments, HOSTNAME } from './filesystem.js';
+import type { Limiter } from './limits.js';
+
+export interface Identity {
+  /** The agent's ids as it sees them. */
+  inside: User;
+  options: string[];
+  beforeInit: string[];
+  beforeCommands: string[];
+  /** For the launcher to take. */
+  user?: User;
+}
+
+/** How the agent becomes unprivileged, and is kept from tracing process 1 and the launcher. */
+export function chooseIdentity(): Identity {
+  const setpriv = [systemTool('setpriv'), '--inh-caps=-all'];
+  if (serviceIsRoot()) {
+    // In a user namespace that root made, the agent would still be root on the host. So its ids really change.
+    return {
+      inside: agentUser(),
+      options: ['CAP_SETUID', 'CAP_SETGID', 'CAP_SETPCAP'].flatMap((capability) => ['--cap-add', capability]),
+      beforeInit: [...setpriv, '--bounding-set=-all,+setuid,+setgid', '--'],
+      beforeCommands: [],
+      user: agentUser(),
+    };
+  }
+  // All share one id here, but none may trace a process that has a capability it lacks. This one grants nothing.
+  return {
+    inside: { uid: 1000, gid: 1000 },
+    options: ['--unshare-user', '--uid', '1000', '--gid', '1000', '--cap-add', 'CAP_WAKE_ALARM'],
+    beforeInit: [],
+    beforeCommands: [...setpriv, '--ambient-caps=-all', '--'],
+  };
+}
+
+interface Plan {
+  bwrap: string;
+  name: string;
+  spec: SandboxSpec;
+  mounts: Mount[];
+  variables: Record<string, string>;
+  identity: Identity;
+  limiter: Limiter;
+}
+
+export function enclose({ bwrap, name, spec, mounts, variables, identity, limiter }: Plan): Enclosure {
+  const around = limiter.around(name);
+  const options = [
+    ...['--unshare-pid', '--unshare-net', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
+    ...['--as-pid-1', '--die-with-parent', '--new-session', '--hostname', HOSTNAME, '--info-fd', '4'],
+    ...['--clearenv', '--chdir', '/', '--cap-drop', 'ALL', ...identity.options],
+    ...filesystemArguments(mounts),
+    ...[...around.options, '--remount-ro', '/'],
+  ];
+  const init = [...identity.beforeInit, '/bin/sh', ...initArguments(process.execPath, spec.leaseMs)];
+  const [program = bwrap, ...args] = [...around.command, bwrap, '--args', '3', ...init];
+  // Detached, so that Ctrl-C reaches only the service, which then ends its runs in order.
+  const child = spawn(program, args, { env: around.env, cwd: '/', detached: true, stdio: Array(5).fill('pipe') });
+  (child.stdio[3] as Writable).on('error', () => {}).end(options.map((option) => `${option}\0`).join(''));
+  const setup = baseSetup(spec);
+  return {
+    child: child as ChildProcessWithoutNullStreams,
+    setup: {
+      ...setup,
+      env: { ...setup.env, ...variables },
+      prefix: [...identity.beforeCommands, ...limiter.prefix],
+      user: identity.user,
+    },
+    destroy: destroyer(child as ChildProcessWithoutNullStreams),
+    explain,
+  };
+}
+
+/** Kills process 1. Bubblewrap outlives it, and the kernel lets it die only after every other process inside. */
+function destroyer(child: ChildProcessWithoutNullStreams): () => Promise<void> {
+  const gone = new Promise((resolve) => child.on('exit', resolve).on('error', resolve));
+  const initPid = text(child.stdio[4] as Readable).then((info) => Number(JSON.parse(info)['child-pid']));
+  const known = initPid.catch(() => undefined);
+  return async () => {
+    const pid = await known;
+    try {
+      if (!pid) child.kill('SIGKILL');
+      else if (child.exitCode === null && child.signalCode === null) process.kill(pid, 'SIGKILL');
+    } catch {
+      // It has just ended by itself.
+    }
+    await gone;
+  };
+}
+
+function explain(output: string): string {
+  const failure = `bubblewrap could not start (${lastWords(output)})`;
+  if (!serviceIsRoot() && appArmorFix()) {
+    return `${failure}, as AppArmor restricts user namespaces; run "pullwright doctor --fix".`;
+  }
+  if (/Unknown option/.test(output)) return `${failure}; install version 0.5 or later.`;
+  if (/namespace|uid map|Operation not permitted/.test(output)) {
+    return `${failure}; allow this user to create namespaces, or set PROPR_SANDBOX=docker.`;
+  }
+  return `${failure}; correct that, or set PROPR_SANDBOX=docker.`;
+}
