@@ -11,6 +11,7 @@ import { oneLine, table } from './terminal.js';
 
 const exitStatuses: Record<Outcome, number> = {
   done: 0,
+  answered: 0,
   active: 1,
   incomplete: 1,
   checks_failed: 1,

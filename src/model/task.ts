@@ -99,6 +99,8 @@ export const taskSummarySchema = z.object({
   commit: z.string().nullable(),
   pullRequest: z.object({ number: z.number(), url: z.string() }).nullable(),
   incomplete: z.boolean(),
+  /** It was asked for an answer and no change, as for a plan or a review, and gave one. */
+  answered: z.boolean(),
   /** The agent's own last words. */
   summary: z.string().nullable(),
   proof: proofSchema,
@@ -124,13 +126,14 @@ export function isTerminal(state: TaskState): boolean {
   return terminalStates.some((terminal) => terminal === state);
 }
 
-export type Outcome = 'active' | 'done' | 'incomplete' | 'checks_failed' | 'no_changes' | 'failed' | 'cancelled';
+export type Outcome =
+  'active' | 'done' | 'answered' | 'incomplete' | 'checks_failed' | 'no_changes' | 'failed' | 'cancelled';
 
-/** The one verdict behind labels, exit statuses and metrics. Only `done` is a success. */
-export function outcomeOf(task: Pick<TaskSummary, 'state' | 'commit' | 'incomplete' | 'proof'>): Outcome {
+/** The one verdict behind labels, exit statuses and metrics. Only `done` and `answered` are successes. */
+export function outcomeOf(task: Pick<TaskSummary, 'state' | 'commit' | 'incomplete' | 'answered' | 'proof'>): Outcome {
   if (task.state === 'failed' || task.state === 'cancelled') return task.state;
   if (task.state !== 'completed') return 'active';
-  if (task.commit === null) return 'no_changes';
+  if (task.commit === null) return task.answered ? 'answered' : 'no_changes';
   if (task.incomplete) return 'incomplete';
   return task.proof.status === 'failed' ? 'checks_failed' : 'done';
 }

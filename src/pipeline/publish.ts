@@ -6,6 +6,8 @@ import { remoteOf } from './prepare.js';
 import { type Progress, progressAfterPush } from './progress.js';
 import { namePaths } from './work.js';
 
+const ANSWERED: Ending = { state: 'completed', message: 'Answered', answered: true };
+
 /** Pushes the recorded commit and lets the job deliver it. Every part can be repeated after a crash. */
 export const publish: Step = async (attempt) => {
   const { lease, work, assignment, context } = attempt;
@@ -25,10 +27,11 @@ export const publish: Step = async (attempt) => {
     if (isTerminal(lease.task.state)) return STOPPED;
   }
 
-  const ending = endingOf(work.progress);
+  const ending = assignment.target.kind === 'read_only' ? ANSWERED : endingOf(work.progress);
   const task: Task = {
     ...lease.task,
     incomplete: ending.incomplete ?? false,
+    answered: ending.answered ?? false,
     terminalReason: ending.reason ?? null,
     error: ending.error ?? null,
   };

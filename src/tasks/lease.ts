@@ -38,6 +38,7 @@ export interface Ending {
   reason?: TerminalReason;
   error?: string;
   incomplete?: boolean;
+  answered?: boolean;
   replacement?: ReplacementCause;
 }
 
@@ -177,6 +178,7 @@ export class TaskLease {
         terminal_reason: ending.reason ?? null,
         error: ending.error ?? null,
         incomplete: ending.incomplete ? 1 : 0,
+        answered: ending.answered ? 1 : 0,
         pending_replacement: ending.replacement ?? null,
       };
       await also?.(trx);

@@ -46,7 +46,7 @@ export async function retryTask(
     allowSecret: options.allowSecret || undefined,
     maxCostUsd: options.maxCostUsd ?? task.overrides.maxCostUsd,
   };
-  const startsOver = outcomeOf(task) === 'done' || outcomeOf(task) === 'no_changes';
+  const startsOver = ['done', 'answered', 'no_changes'].includes(outcomeOf(task));
   const next = await succeed(trx, writer, row, {
     overrides: JSON.stringify(overrides),
     work_id: startsOver ? undefined : row.work_id,

@@ -24,6 +24,7 @@ export async function taskMetrics(db: Database, repositoryIds?: string[]): Promi
       state: group.state,
       commit: group.published ? 'some' : null,
       incomplete: group.incomplete === 1,
+      answered: group.answered === 1,
       proof: { ...NO_PROOF, status: group.checks_failed ? 'failed' : 'none' },
     });
     metrics.outcomes[outcome] = (metrics.outcomes[outcome] ?? 0) + group.tasks;
@@ -60,6 +61,7 @@ function taskGroups(db: Database, repositoryIds?: string[]) {
       'model',
       'state',
       'incomplete',
+      'answered',
       sql<number>`case when commit_id is null then 0 else 1 end`.as('published'),
       sql<number>`case when proof like '{"status":"failed"%' then 1 else 0 end`.as('checks_failed'),
       sql<number>`count(*)`.as('tasks'),
@@ -69,7 +71,7 @@ function taskGroups(db: Database, repositoryIds?: string[]) {
       sum('billed_usd').as('billed'),
       sum('cost_unknown').as('unknown'),
     ])
-    .groupBy(['agent', 'model', 'state', 'incomplete', 'published', 'checks_failed']);
+    .groupBy(['agent', 'model', 'state', 'incomplete', 'answered', 'published', 'checks_failed']);
   return (repositoryIds ? query.where('repository_id', 'in', repositoryIds) : query).execute();
 }
 

@@ -2,7 +2,7 @@ import type { Inbox, Notice } from '../inbox/index.js';
 import { isTerminal, type Outcome, outcomeOf } from '../model/index.js';
 import type { Task, TaskListener } from './types.js';
 
-const endings: Record<Exclude<Outcome, 'active'>, Pick<Notice, 'severity' | 'title'>> = {
+const endings: Record<Exclude<Outcome, 'active' | 'answered'>, Pick<Notice, 'severity' | 'title'>> = {
   done: { severity: 'info', title: 'Done' },
   incomplete: { severity: 'warning', title: 'Incomplete' },
   checks_failed: { severity: 'warning', title: 'Checks failed' },
@@ -34,7 +34,8 @@ export function notifyInbox(inbox: Inbox): TaskListener {
 
 function endingNotice(task: Task): Notice | null {
   const outcome = outcomeOf(task);
-  if (outcome === 'active' || task.pendingReplacement) return null;
+  // An answer is news only once it has become something, such as a plan, and whoever asked for it says so.
+  if (outcome === 'active' || outcome === 'answered' || task.pendingReplacement) return null;
   const key = `task:${task.id}:ended`;
   if (task.replacedByTaskId) {
     const body = `${task.error} Attempt ${task.attemptNumber + 1} is task ${task.replacedByTaskId}.`;

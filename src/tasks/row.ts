@@ -39,6 +39,7 @@ export function toTask(row: TaskRow): Task {
     pullRequest:
       row.pull_number === null || row.pull_url === null ? null : { number: row.pull_number, url: row.pull_url },
     incomplete: row.incomplete === 1,
+    answered: row.answered === 1,
     summary: row.summary,
     proof: row.proof ? JSON.parse(row.proof) : NO_PROOF,
     usage: {

@@ -8,6 +8,7 @@ type LabelState = (typeof labelStates)[number];
 const stateByOutcome: Record<Outcome, LabelState> = {
   active: 'processing',
   done: 'done',
+  answered: 'done',
   incomplete: 'incomplete',
   checks_failed: 'incomplete',
   no_changes: 'incomplete',

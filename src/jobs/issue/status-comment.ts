@@ -45,6 +45,7 @@ const headlines: Record<Outcome, (task: Task) => string> = {
   done: (task) =>
     `**Done.** The change is in ${result(task)}. ` +
     (task.proof.status === 'passed' ? "The repository's checks passed." : 'It was not checked.'),
+  answered: () => '**Answered.**',
   incomplete: (task) => `**Incomplete.** ${whyItEnded(task)} The partial work is in ${result(task)}, as a draft.`,
   checks_failed: (task) => `**The checks failed.** The change is in ${result(task)}, as a draft.`,
   no_changes: (task) =>

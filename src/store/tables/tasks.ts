@@ -37,6 +37,7 @@ interface TasksTable {
   pull_number: number | null;
   pull_url: string | null;
   incomplete: Generated<number>;
+  answered: Generated<number>;
   summary: string | null;
   proof: string | null;
   notes: Generated<string>;
@@ -92,7 +93,7 @@ const optionalTexts = `idempotency_key agent model effort base_branch trigger_la
   replacement_cause pending_replacement reserved_for lease_owner exclusive_account`;
 const optionalNumbers = `issue_number target_pull_number pull_number lease_expires_at claimed_at orphan_seen_at
   capacity_limit started_at finished_at`;
-const counters = 'run_after setbacks incomplete input_tokens output_tokens cost_unknown fence holds_capacity';
+const counters = 'run_after setbacks incomplete answered input_tokens output_tokens cost_unknown fence holds_capacity';
 
 const taskIndexes = [
   ['state', 'id'],
