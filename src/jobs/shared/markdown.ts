@@ -62,12 +62,15 @@ export function paragraphs(...parts: (string | null | false)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }
 
-/** For a title or a commit's subject, which stay in the history: made harmless with no invisible character. */
-export function plainLine(text: string, limit: number): string {
-  const line = oneLine(text)
+/** For titles and commit messages, which stay in the history: made harmless with no invisible character. */
+export function plainText(text: string): string {
+  return text
     .replace(/(?<![a-z\d])@+/gi, '')
-    .replace(/(?:\bissue )?(?:[#!]+|\bGH-)(?=\d)/gi, ' issue ')
+    .replace(/ ?(?:\bissue )?(?:[#!]+|\bGH-)(?=\d)/gi, ' issue ')
     .replace(/((?:clos|fix|resolv|reopen)[a-z]{0,3}[^a-z\d]{1,40})(?=https?:)/gi, '$1what is at ')
     .replace(/\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]/gi, '($1)');
-  return cut(oneLine(line), limit);
+}
+
+export function plainLine(text: string, limit: number): string {
+  return cut(oneLine(plainText(oneLine(text))), limit);
 }

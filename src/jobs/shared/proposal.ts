@@ -1,0 +1,74 @@
+import type { History } from '../../git/index.js';
+import { cut, paragraphs, plainLine, plainText } from './markdown.js';
+import { withoutInvisibles } from './visible-text.js';
+
+const EXAMPLES = 12;
+const SUBJECT_LIMIT = 100;
+/** Forges take 255 characters, and Gitea marks a draft with a prefix. */
+export const TITLE_LIMIT = 240;
+const BODY_LIMIT = 4000;
+
+/** An agent cannot speak for a person, nor switch the forge's checks off. */
+const FORBIDDEN_TRAILER = /^\s*(?:[a-z-]+-by|skip-checks)\s*:/i;
+
+export interface Proposal {
+  title: string | null;
+  commitMessage: string | null;
+  /** The answer without those two. */
+  summary: string;
+}
+
+/** The part of a prompt that asks for a commit message and, with `title`, for a pull request's title. */
+export async function askForProposal(history: History, baseCommit: string, { title = false } = {}): Promise<string> {
+  const subjects = (await history.log(baseCommit, EXAMPLES * 3))
+    .filter(({ parents }) => parents.length < 2)
+    .slice(0, EXAMPLES)
+    .map(({ message }) => `- ${cut(withoutInvisibles(message).trim().split('\n')[0] ?? '', SUBJECT_LIMIT)}`);
+  return paragraphs(
+    title ? '## Commit message and title' : '## Commit message',
+    'If you change files, end your final message with a commit message for the whole change. Start it on a new ' +
+      'line with <commit-message> and end it with </commit-message>.' +
+      (title ? " After it give the pull request's title, on a new line between <pr-title> and </pr-title>." : ''),
+    "Follow the repository's style and any rules that it states. Leave out issue numbers and sign-offs.",
+    subjects.length > 0 && `Its latest commits:\n\n${subjects.join('\n')}`,
+  );
+}
+
+/** Never fails: what is missing is null. Title and message mention nobody, close nothing and skip no checks. */
+export function readProposal(answer: string | null): Proposal {
+  const message = takeTagged(withoutInvisibles(answer ?? ''), 'commit-message');
+  const title = takeTagged(message.rest, 'pr-title');
+  return {
+    title: plainLine(title.content, TITLE_LIMIT) || null,
+    commitMessage: harmlessMessage(message.content),
+    summary: title.rest.trim(),
+  };
+}
+
+/** The last such element that starts a line, and the text without it and any fence that held nothing else. */
+function takeTagged(text: string, tag: string): { content: string; rest: string } {
+  const opening = [...text.matchAll(new RegExp(`^[ \\t]{0,8}<${tag}>`, 'gim'))].at(-1);
+  const start = opening ? opening.index + opening[0].length : text.length;
+  const closing = new RegExp(`</${tag}>`, 'i').exec(text.slice(start));
+  if (!opening || !closing) return { content: '', rest: text };
+  const before = text.slice(0, opening.index).trimEnd();
+  const after = text.slice(start + closing.index + closing[0].length).trimStart();
+  const fence = /(?:^|\n)```\w{0,20}$/.exec(before);
+  const parts = fence && /^```(?:\n|$)/.test(after) ? [before.slice(0, fence.index), after.slice(3)] : [before, after];
+  return { content: text.slice(start, start + closing.index), rest: parts.join('\n\n') };
+}
+
+function harmlessMessage(text: string): string | null {
+  const [first = '', ...others] = cut(text.trim(), BODY_LIMIT)
+    .split('\n')
+    .filter((line) => !FORBIDDEN_TRAILER.test(line));
+  const subject = plainLine(first, SUBJECT_LIMIT);
+  return subject
+    ? paragraphs(
+        subject,
+        plainText(others.join('\n'))
+          .replace(/^\s*\n/, '')
+          .trimEnd(),
+      )
+    : null;
+}
