@@ -27,6 +27,8 @@ export function createIntake({
   return {
     addRepository: (source, options) => addRepository(parts, deliveries, source, options),
     submit: (submission) => submit(parts, submission),
+    followUp: () => Promise.reject(new Error('Follow-ups are not built yet.')),
+    revert: () => Promise.reject(new Error('Reverts are not built yet.')),
     async receiveWebhook(headers, body) {
       const hint = parts.forges.readWebhook(headers, verifiedPayload(GH_WEBHOOK_SECRET, headers, body));
       if (!hint || hint.number === null) return;

@@ -16,6 +16,14 @@ export interface Submission {
   reservedFor?: string;
 }
 
+export type FollowUp = Pick<Submission, 'instruction' | 'agent' | 'model' | 'overrides' | 'requestedBy'>;
+
+export interface Revert {
+  /** The start of the commit that the branch must be at. */
+  expectedHead?: string;
+  requestedBy?: string;
+}
+
 export interface Intake {
   /** Watches a repository and creates the trigger label. Issues already labelled start only with `backfill`. */
   addRepository(
@@ -24,6 +32,10 @@ export interface Intake {
   ): Promise<{ repository: Repository; alreadyLabelled: { number: number; title: string; url: string }[] }>;
   /** Checks the agent and the base, and makes exactly one task. */
   submit(submission: Submission): Promise<{ task: Task; created: boolean }>;
+  /** More work on the pull request or branch of that task. Throws `conflict` where there is none to work on. */
+  followUp(task: Task, request: FollowUp): Promise<Task>;
+  /** Signs and queues the undoing of that task's commit. */
+  revert(task: Task, request: Revert): Promise<Task>;
   /** Checks and stores a delivery. Throws `unauthenticated` for a bad signature, `not_found` with no secret set. */
   receiveWebhook(headers: Headers, body: Buffer): Promise<void>;
   /** Starts polling, and working off stored deliveries. */

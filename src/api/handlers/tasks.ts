@@ -44,6 +44,16 @@ export function taskHandlers({ tasks, repos, intake, logs }: ApiParts) {
       return tasks.detail((await tasks.retry(task.id, options)).id);
     },
 
+    async followUpTask({ id, maxCostUsd, ...request }, caller) {
+      const followUp = { ...request, overrides: maxCostUsd ? { maxCostUsd } : {}, requestedBy: caller.login };
+      return tasks.detail((await intake.followUp(await visibleTask(tasks, caller, id), followUp)).id);
+    },
+
+    async revertTask({ id, expectedHead }, caller) {
+      const task = await visibleTask(tasks, caller, id);
+      return tasks.detail((await intake.revert(task, { expectedHead, requestedBy: caller.login })).id);
+    },
+
     getLlmMetrics: (_, caller) => tasks.metrics(caller.repositoryIds),
   } satisfies Partial<Handlers>;
 }

@@ -99,6 +99,39 @@ export const taskOperations = {
     }),
     output: taskDetailSchema,
   },
+  followUpTask: {
+    method: 'POST',
+    path: '/api/tasks/:id/followup',
+    summary: "Ask for a further change, or an answer, on a task's pull request or branch",
+    permission: 'tasks.run',
+    mcp: 'send_task_followup',
+    input: z.strictObject({
+      id,
+      instruction: z.string().regex(/\S/, 'say what the agent should do').describe('Its first line is the title.'),
+      agent: nameSchema.nullish(),
+      model: nameSchema.nullish(),
+      maxCostUsd,
+    }),
+    output: taskDetailSchema,
+  },
+  revertTask: {
+    method: 'POST',
+    path: '/api/tasks/:id/revert',
+    summary: "Undo a task's commit with a new commit on its branch",
+    permission: 'tasks.run',
+    mcp: 'revert_task',
+    input: z.strictObject({
+      id,
+      expectedHead: z
+        .string()
+        .trim()
+        .toLowerCase()
+        .regex(/^[0-9a-f]{7,40}$/, 'give 7 to 40 characters of a commit id')
+        .optional()
+        .describe('Refuse unless the branch is at this commit. The default is where it is now.'),
+    }),
+    output: taskDetailSchema,
+  },
   getLlmMetrics: {
     method: 'GET',
     path: '/api/llm-metrics',
