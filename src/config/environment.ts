@@ -34,7 +34,10 @@ export class Environment {
 
   /** The values of the secret variables among these, for redaction. */
   secrets(declared: Variables): string[] {
-    return Object.entries(declared).flatMap(([name, { secret }]) => (secret && this.raw[name]?.trim()) || []);
+    return Object.entries(declared).flatMap(([name, { secret, secretPart }]) => {
+      const text = secret && this.raw[name]?.trim();
+      return (text && secretPart ? secretPart(text) : text) || [];
+    });
   }
 }
 

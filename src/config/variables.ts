@@ -8,6 +8,8 @@ export interface Variable<Value> {
   expected: string;
   defaultText: string | undefined;
   secret: boolean;
+  /** What to redact, where that is not the whole value. */
+  secretPart?(text: string): string | undefined;
   schema: z.ZodType<Value>;
 }
 export type Variables = Record<string, Variable<unknown>>;
@@ -39,6 +41,13 @@ export const variable = {
   secret: (description: string): Variable<string | undefined> => ({
     ...custom(description, 'text', z.string().optional()),
     secret: true,
+  }),
+  /** An address that may hold a password. */
+  connection: (description: string, expected: string, schema: z.ZodType<string>): Variable<string | undefined> => ({
+    ...custom(description, expected, schema.optional()),
+    secret: true,
+    // With its user and host, so that a password such as "postgres" does not hold back every change that says it.
+    secretPart: (text) => /\/\/([^/@]*:[^/]+@[^/:]+)/.exec(text)?.[1],
   }),
   milliseconds: (description: string, fallback: number, min = 1) =>
     integer(description, fallback, min, LONGEST_TIMER_MS),

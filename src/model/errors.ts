@@ -24,6 +24,7 @@ export const errorCodes = [
   'git_failed',
   'push_rejected',
   'push_stale',
+  'database_unavailable',
   'decryption_failed',
   'lease_lost',
   'internal',
@@ -50,7 +51,7 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is Pullwri
 
 /** Whether the same call may succeed later with nothing changed on our side. */
 export function isTransient(error: unknown): error is PullwrightError {
-  return hasCode(error, 'forge_unavailable', 'forge_rate_limited', 'git_unavailable');
+  return hasCode(error, 'forge_unavailable', 'forge_rate_limited', 'git_unavailable', 'database_unavailable');
 }
 
 export function messageOf(error: unknown): string {

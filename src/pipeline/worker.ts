@@ -40,9 +40,10 @@ export function startWorker(parts: PipelineParts, queue: Queue, concurrency: num
   const claiming = periodically('Claiming tasks', LOOK_INTERVAL_MS, logger, async () => {
     while (!stopping && running.size < concurrency) {
       const lease = await claims.next();
-      if (!lease) return;
+      if (!lease) break;
       begin(lease);
     }
+    queue.setRoom(!stopping && running.size < concurrency);
   });
   queue.listen(claiming.trigger);
 
@@ -59,6 +60,7 @@ export function startWorker(parts: PipelineParts, queue: Queue, concurrency: num
     async stop() {
       stopping = true;
       await claiming.stop();
+      queue.setRoom(false);
       for (const { abort } of running.values()) abort.abort();
       await Promise.all([...running.values()].map(({ done }) => done));
       await Promise.all([renewing.stop(), watching.stop()]);

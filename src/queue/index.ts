@@ -1,3 +1,4 @@
 export { createInProcessQueue } from './in-process.js';
+export { openQueue, queueVariables } from './open.js';
 export { type Periodic, periodically } from './periodic.js';
 export type { Queue } from './types.js';

@@ -12,18 +12,18 @@ import { createInbox } from '../inbox/index.js';
 import { type Submission, submit } from '../intake/index.js';
 import { createJobTypes } from '../jobs/index.js';
 import { createLogs } from '../logs/index.js';
-import { messageOf, PullwrightError } from '../model/index.js';
+import { hasCode, messageOf, PullwrightError } from '../model/index.js';
 import { createOutbox } from '../outbox/index.js';
 import { jobTypeNamed } from '../pipeline/index.js';
 import { createPlans } from '../plans/index.js';
-import { createInProcessQueue } from '../queue/index.js';
+import { createInProcessQueue, openQueue } from '../queue/index.js';
 import { createRepos } from '../repos/index.js';
 import { createRuns } from '../runs/index.js';
 import { createSandboxes } from '../sandbox/index.js';
 import { createSearch } from '../search/index.js';
 import { createRedactor } from '../secrets/index.js';
 import { Settings } from '../settings/index.js';
-import { type Database, openDatabase, openVault } from '../store/index.js';
+import { type Database, openDatabase, openVault, storeVariables } from '../store/index.js';
 import { Claims, createTasks, notifyInbox, Replacements, TaskWriter } from '../tasks/index.js';
 import { machineId } from './machine-id.js';
 import { variableGroups, workerVariables } from './variables.js';
@@ -38,8 +38,17 @@ export async function openInstance(
   options: { reservedOnly?: boolean } = {},
 ): Promise<Instance> {
   for (const variables of Object.values(variableGroups)) environment.read(variables);
-  const db = await openDatabase({ dataDir: environment.dataDir }).catch((cause) => {
+  const url = environment.read(storeVariables).DATABASE_URL;
+  const db = await openDatabase({ dataDir: environment.dataDir, url }).catch((cause) => {
+    if (hasCode(cause, 'database_unavailable')) throw new PullwrightError('invalid_config', cause.message, { cause });
     if (cause instanceof PullwrightError) throw cause;
+    if (url) {
+      const problem = `The tables cannot be made in PostgreSQL (${messageOf(cause)})`;
+      throw new PullwrightError(
+        'invalid_config',
+        `${problem}; point DATABASE_URL at an empty database that its user owns.`,
+      );
+    }
     const problem = `The database in ${environment.dataDir} cannot be opened (${messageOf(cause)})`;
     throw new PullwrightError(
       'invalid_config',
@@ -81,7 +90,8 @@ async function assembleCore(environment: Environment, db: Database, reservedOnly
 
   const vault = await openVault({ db, environment });
   const settings = new Settings(db, environment);
-  const queue = createInProcessQueue();
+  // A one-off run takes only its own task, so it must not take the signals that are meant for workers.
+  const queue = reservedOnly ? createInProcessQueue() : await openQueue({ environment, logger });
   const sandboxes = createSandboxes({ environment, logger });
   const gateway = createGateway({ environment, logger });
   const git = createGit({ environment, logger });

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** Names this data directory. Processes that start together agree on it, because a link never replaces a file. */
@@ -8,6 +8,7 @@ export function machineId(dataDir: string): string {
   if (!existsSync(path)) {
     const id = randomUUID();
     const draft = `${path}.${id}`;
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     writeFileSync(draft, id, { flush: true });
     try {
       linkSync(draft, path);

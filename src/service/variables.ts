@@ -12,10 +12,12 @@ import { intakeVariables } from '../intake/index.js';
 import { jobsVariables } from '../jobs/index.js';
 import { reconcilerVariables } from '../pipeline/index.js';
 import { plansVariables } from '../plans/index.js';
+import { queueVariables } from '../queue/index.js';
 import { runsVariables } from '../runs/index.js';
 import { sandboxVariables } from '../sandbox/index.js';
 import { searchVariables } from '../search/index.js';
 import { secretsVariables } from '../secrets/index.js';
+import { storeVariables } from '../store/index.js';
 
 export const workerVariables = {
   WORKER_CONCURRENCY: variable.integer('How many tasks one worker runs at once.', 5, 1, 1000),
@@ -34,5 +36,6 @@ export const variableGroups: Record<string, Variables> = {
   Access: accessVariables,
   'Extensions and automations': { ...extensionsVariables, ...automationsVariables },
   'Index, plans and goals': { ...searchVariables, ...plansVariables, ...goalsVariables },
+  'Several machines': { ...storeVariables, ...queueVariables },
   Encryption: secretsVariables,
 };

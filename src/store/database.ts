@@ -1,4 +1,6 @@
-import { Kysely } from 'kysely';
+import { Kysely, PostgresAdapter } from 'kysely';
+import { z } from 'zod';
+import { variable } from '../config/index.js';
 import { migrate } from './migrate.js';
 import type { Tables } from './schema.js';
 
@@ -8,12 +10,22 @@ import type { Tables } from './schema.js';
  */
 export type Database = Kysely<Tables>;
 
+export const storeVariables = {
+  DATABASE_URL: variable.connection(
+    'PostgreSQL, for an instance on several machines. Without it, SQLite in the data directory.',
+    'a postgres:// address',
+    z.url({ protocol: /^postgres(ql)?$/ }),
+  ),
+};
+
 /** Opens the database and brings its schema up to date. */
-export async function openDatabase({ dataDir }: { dataDir: string }): Promise<Database> {
-  const { sqliteDialect } = await import('./sqlite.js');
-  const db = new Kysely<Tables>({ dialect: sqliteDialect(dataDir) });
+export async function openDatabase({ dataDir, url }: { dataDir: string; url?: string }): Promise<Database> {
+  const dialect = url
+    ? (await import('./postgres.js')).postgresDialect(url)
+    : (await import('./sqlite.js')).sqliteDialect(dataDir);
+  const db = new Kysely<Tables>({ dialect });
   try {
-    await migrate(db, 'sqlite');
+    await migrate(db, dialectOf(db));
     return db;
   } catch (error) {
     await db.destroy();
@@ -24,4 +36,9 @@ export async function openDatabase({ dataDir }: { dataDir: string }): Promise<Da
 /** Runs the work in the caller's transaction if there is one, else in a new one. */
 export function inTransaction<Result>(db: Database, work: (trx: Database) => Promise<Result>): Promise<Result> {
   return db.isTransaction ? work(db) : db.transaction().execute(work);
+}
+
+/** For the little that portable SQL cannot say. */
+export function dialectOf(db: Database): 'sqlite' | 'postgres' {
+  return db.getExecutor().adapter instanceof PostgresAdapter ? 'postgres' : 'sqlite';
 }

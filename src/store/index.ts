@@ -1,4 +1,4 @@
-export { type Database, inTransaction, openDatabase } from './database.js';
+export { type Database, inTransaction, openDatabase, storeVariables } from './database.js';
 export { holdLease, lockUntilCommit, releaseLease } from './leases.js';
 export type { Tables } from './schema.js';
 export { openVault } from './vault.js';

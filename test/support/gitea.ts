@@ -1,12 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chownSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { homedir, tmpdir, userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { vi } from 'vitest';
 import which from 'which';
+import { freePort } from './ports.js';
 
 const CACHED = 'pullwright-test/gitea/bin/gitea';
 const NOBODY = 65534;
@@ -20,14 +20,6 @@ const binary =
 /** For `describe.skipIf(giteaMissing)`. In CI nothing is skipped, and `startGitea` fails instead. */
 export const giteaMissing = !binary && process.env.CI !== 'true';
 if (giteaMissing) console.warn('Tests that need Gitea are skipped: it is not installed (npm test installs it).');
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as { port: number };
-  await new Promise((closed) => server.close(closed));
-  return port;
-}
 
 const configuration = (dir: string, user: string, port: number, extra: string) => `
 RUN_USER = ${user}

@@ -6,6 +6,7 @@ import { submit } from '../../src/intake/index.js';
 import { isTerminal, type TaskDetail } from '../../src/model/index.js';
 import { startWorker } from '../../src/pipeline/index.js';
 import { openInstance } from '../../src/service/instance.js';
+import { testDatabaseUrl } from './store.js';
 import { tempDir } from './temp.js';
 
 const WAIT = { timeout: 90_000, interval: 25 };
@@ -19,6 +20,7 @@ export async function testInstance(env: Record<string, string> = {}, { concurren
     HOME: join(dir, 'home'),
     PROPR_DATA_DIR: join(dir, 'data'),
     LOG_LEVEL: 'error',
+    DATABASE_URL: env.PROPR_DATA_DIR ? undefined : await testDatabaseUrl(),
     ...env,
   });
   const instance = await openInstance(environment);

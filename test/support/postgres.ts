@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
+import { randomUUID } from 'node:crypto';
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import pg from 'pg';
+import { freePort } from './ports.js';
 
 const VERSIONS = '/usr/lib/postgresql';
 const NOBODY = 65534;
@@ -23,14 +24,6 @@ export function needsPostgres(context: { skip(reason: string): void }) {
   context.skip(reason);
 }
 
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
-
 /** A server of its own on loopback, which trusts the user `postgres`. */
 export async function startPostgres() {
   const dir = mkdtempSync(join(tmpdir(), 'pullwright-postgres-'));
@@ -46,13 +39,24 @@ export async function startPostgres() {
 
   await run('initdb', '--username=postgres', '--auth=trust', '--encoding=UTF8', '--no-sync');
   const port = await freePort();
-  await run('pg_ctl', 'start', '-w', '-t', '170', '-l', 'server.log', '-o', `-h 127.0.0.1 -p ${port} -k '' -F`);
+  const settings = ['-w', '-t', '170', '-l', 'server.log', '-o', `-h 127.0.0.1 -p ${port} -k '' -F`];
+  await run('pg_ctl', 'start', ...settings);
   return {
     port,
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
+    restart: () => run('pg_ctl', 'restart', '-m', 'fast', ...settings),
     async stop() {
       await run('pg_ctl', 'stop', '-m', 'immediate');
       rmSync(dir, { recursive: true, force: true });
     },
   };
+}
+
+/** The address of a new, empty database on that server. */
+export async function emptyDatabase(serverUrl: string) {
+  const name = `test_${randomUUID().replaceAll('-', '')}`;
+  const client = new pg.Client(serverUrl);
+  await client.connect();
+  await client.query(`create database ${name}`).finally(() => client.end());
+  return new URL(name, serverUrl).href;
 }
