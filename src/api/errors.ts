@@ -42,6 +42,7 @@ const statuses: Record<ErrorCode, ContentfulStatusCode> = {
   forge_rate_limited: 503,
   git_unavailable: 503,
   sandbox_unavailable: 503,
+  database_unavailable: 503,
 };
 
 export function errorAnswer({ logger, redactor }: ApiParts, thrown: Error, context: Context): Response {
