@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { taskSummarySchema } from './task.js';
+
+const count = z.number();
+
+const daySchema = z.object({
+  /** `YYYY-MM-DD`, in UTC. */
+  day: z.string(),
+  /** Of the tasks that ended that day. */
+  outcomes: z.object({
+    done: count,
+    incomplete: count,
+    checks_failed: count,
+    no_changes: count,
+    failed: count,
+    cancelled: count,
+  }),
+  /** What was charged to keys. */
+  spendUsd: z.number(),
+  pullRequests: count,
+  /** The mean time from a task's creation to its end, over those with a pull request. */
+  secondsToPullRequest: z.number().nullable(),
+});
+export type DashboardDay = z.infer<typeof daySchema>;
+
+export const dashboardSchema = z.object({
+  /** `running` is every state from `preparing` to `publishing`. */
+  counts: z.object({ queued: count, waiting: count, running: count, unreadInbox: count }),
+  /** The newest 20. */
+  running: z.array(taskSummarySchema),
+  /** Recent tasks that a person should look at and that were not retried; at most 20. */
+  attention: z.array(
+    z.object({
+      reason: z.enum(['host_denied', 'waiting', 'failed', 'incomplete', 'checks_failed']),
+      task: taskSummarySchema,
+    }),
+  ),
+  /** Oldest first, without gaps; the last is today. */
+  days: z.array(daySchema),
+  /** Null without one, and for a member, who sees only a part of the spend. */
+  dailyBudgetUsd: z.number().nullable(),
+});
+export type Dashboard = z.infer<typeof dashboardSchema>;

@@ -1,0 +1,15 @@
+import type { InboxItem } from './inbox-item.js';
+import type { LogEntry } from './log-entry.js';
+import type { TaskEvent, TaskSummary } from './task.js';
+
+/** What `GET /api/events` sends: each key is an event's name, and its value the event's data, as JSON. */
+export interface LiveEvents {
+  /** First on every connection. */
+  ready: Record<string, never>;
+  /** A task as it is now, after it was made or changed. */
+  task: TaskSummary;
+  timeline: TaskEvent & { taskId: string };
+  inbox: InboxItem;
+  /** Only with `?task=ID`. */
+  log: { taskId: string; entries: LogEntry[]; cursor: number };
+}
