@@ -1,6 +1,8 @@
-import { type Permission, PullwrightError, permissions, type Route } from '../model/index.js';
+import { OWNER_ID, type Permission, PullwrightError, permissions, type Route } from '../model/index.js';
 
 export interface Caller {
+  /** Empty for an anonymous caller of a public route. */
+  memberId: string;
   /** Their name on the forge, if they have one. */
   login?: string;
   permissions: readonly Permission[];
@@ -11,8 +13,8 @@ export interface Caller {
 /** Null when the request carries no valid credential. */
 export type Authenticate = (request: Request) => Promise<Caller | null>;
 
-export const owner: Caller = { permissions };
-const anonymous: Caller = { permissions: [], repositoryIds: [] };
+export const owner: Caller = { memberId: OWNER_ID, permissions };
+const anonymous: Caller = { memberId: '', permissions: [], repositoryIds: [] };
 
 /** The caller, if they may use a route with this permission. */
 export function admit(caller: Caller | null, permission: Route['permission']): Caller {

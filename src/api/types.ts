@@ -1,4 +1,5 @@
 import type { Context } from 'hono';
+import type { Access } from '../access/index.js';
 import type { Accounts } from '../accounts/index.js';
 import type { Environment, Logger } from '../config/index.js';
 import type { Inbox } from '../inbox/index.js';
@@ -14,6 +15,7 @@ import type { Caller } from './caller.js';
 
 export interface ApiParts {
   db: Database;
+  access: Access;
   environment: Environment;
   logger: Logger;
   redactor: Redactor;

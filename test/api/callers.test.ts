@@ -19,7 +19,11 @@ async function limitedCaller() {
     return (await intake.submit({ repository, instruction: 'Wait', agent: 'idle' })).task;
   };
   const [own, foreign] = [await submit(), await submit()];
-  const caller: Caller = { permissions: ['tasks.read', 'tasks.run'], repositoryIds: [own.repositoryId] };
+  const caller: Caller = {
+    memberId: 'member',
+    permissions: ['tasks.read', 'tasks.run'],
+    repositoryIds: [own.repositoryId],
+  };
   const diagnose = () => Promise.reject(new Error('a detail for the log alone'));
   const { url, close } = await listen(
     createRoutes({ ...instance, intake, diagnose }, async () => caller),

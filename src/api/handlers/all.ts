@@ -1,5 +1,6 @@
 import type { ApiParts, Handlers, RawHandlers } from '../types.js';
 import { agentHandlers } from './agents.js';
+import { controlPlaneHandlers, controlPlaneRawHandlers } from './control-plane.js';
 import { inboxHandlers } from './inbox.js';
 import { instanceHandlers } from './instance.js';
 import { repositoryHandlers } from './repositories.js';
@@ -15,9 +16,10 @@ export function createHandlers(parts: ApiParts): Handlers {
     ...agentHandlers(parts),
     ...settingHandlers(parts),
     ...inboxHandlers(parts),
+    ...controlPlaneHandlers(parts),
   };
 }
 
 export function createRawHandlers(parts: ApiParts): RawHandlers {
-  return { ...webhookHandlers(parts) };
+  return { ...webhookHandlers(parts), ...controlPlaneRawHandlers(parts) };
 }

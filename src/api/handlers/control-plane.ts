@@ -1,9 +1,9 @@
+import { PullwrightError } from '../../model/index.js';
 import { agentLoginOperations } from '../../model/operations/agent-logins.js';
 import { authOperations, authRoutes } from '../../model/operations/auth.js';
 import { memberOperations } from '../../model/operations/members.js';
 import { setupOperations, setupRoutes } from '../../model/operations/setup.js';
 import { liveRoutes, taskViewOperations } from '../../model/operations/task-views.js';
-import { PullwrightError } from '../../model/index.js';
 import type { ApiParts } from '../types.js';
 
 function unfinished<Table extends object>(table: Table) {
@@ -12,5 +12,12 @@ function unfinished<Table extends object>(table: Table) {
 }
 
 export const controlPlaneHandlers = (_parts: ApiParts) =>
-  unfinished({ ...agentLoginOperations, ...authOperations, ...memberOperations, ...setupOperations, ...taskViewOperations });
-export const controlPlaneRawHandlers = (_parts: ApiParts) => unfinished({ ...authRoutes, ...setupRoutes, ...liveRoutes });
+  unfinished({
+    ...agentLoginOperations,
+    ...authOperations,
+    ...memberOperations,
+    ...setupOperations,
+    ...taskViewOperations,
+  });
+export const controlPlaneRawHandlers = (_parts: ApiParts) =>
+  unfinished({ ...authRoutes, ...setupRoutes, ...liveRoutes });

@@ -1,5 +1,5 @@
 import { PullwrightError } from '../errors.js';
-import { apiErrorSchema, MAX_REQUEST_BYTES, type Operation, placeOf, takesBody } from './operation.js';
+import { apiErrorSchema, CSRF_HEADER, MAX_REQUEST_BYTES, type Operation, placeOf, takesBody } from './operation.js';
 import { type InputOf, type OperationName, type OutputOf, operationNames, operations } from './table.js';
 
 export interface ClientOptions {
@@ -22,6 +22,7 @@ export function createClient(options: ClientOptions): Client {
 async function call({ url, token }: ClientOptions, operation: Operation, input: Fields): Promise<unknown> {
   const { path, headers, body } = encode(operation, input);
   if (token) headers.set('Authorization', `Bearer ${token}`);
+  else headers.set(CSRF_HEADER, '1');
   const request = { method: operation.method, headers, body };
   const response = await fetch(url.replace(/\/+$/, '') + path, request).catch((cause) => {
     const remedy = 'start it with `pullwright serve`, or set PROPR_API_URL to its address';

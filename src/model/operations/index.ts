@@ -1,7 +1,11 @@
+export type { LoginSession } from './agent-logins.js';
+export { signInFailures } from './auth.js';
 export { type Client, createClient } from './client.js';
 export {
   type ApiError,
   apiErrorSchema,
+  CSRF_HEADER,
+  isAdministrative,
   MAX_PAGE_SIZE,
   MAX_REQUEST_BYTES,
   type Operation,

@@ -5,11 +5,18 @@ export const permissions = [
   'tasks.read',
   'tasks.run',
   'tasks.allow_secret',
+  'instance.approve_hosts',
   'instance.manage_agents',
+  'instance.manage_members',
   'instance.manage_repositories',
   'instance.manage_settings',
 ] as const;
 export type Permission = (typeof permissions)[number];
+
+/** Whether members lack it. Its use to change anything goes on the audit trail. */
+export function isAdministrative(permission: Route['permission']): boolean {
+  return permission.startsWith('instance.') || permission === 'tasks.allow_secret';
+}
 
 export interface Route {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -28,6 +35,11 @@ export interface Operation extends Route {
   /** The fields that travel in a header, with its name. */
   headers?: Record<string, string>;
   mcp?: string;
+  /**
+   * The fields, beside those in the path, numbers and flags, whose values the audit trail may keep. Having this
+   * also puts a member's operation on the trail.
+   */
+  audited?: string[];
 }
 
 export function placeOf(operation: Operation, field: string): 'path' | 'header' | 'query' | 'body' {
@@ -58,3 +70,11 @@ export const OWNER_TOKEN_FILE = 'admin-token';
 export const noFields = z.strictObject({});
 export const nameSchema = z.string().trim().min(1).max(4096);
 export const pageSizeSchema = z.number().int().min(1).max(MAX_PAGE_SIZE).default(50);
+export const labelSchema = z
+  .string()
+  .trim()
+  .regex(/^\P{Cc}{1,100}$/u, 'give one line of 1 to 100 characters');
+export const taskIdSchema = nameSchema.describe("The task's id, or a start of it that no other task has.");
+
+/** Another site's page cannot send this header, so a change that is signed in by a cookie must have it. */
+export const CSRF_HEADER = 'X-Pullwright-CSRF';

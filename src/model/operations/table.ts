@@ -1,10 +1,15 @@
 import type { z } from 'zod';
+import { agentLoginOperations } from './agent-logins.js';
 import { agentOperations } from './agents.js';
+import { authOperations, authRoutes } from './auth.js';
 import { inboxOperations } from './inbox.js';
 import { instanceOperations } from './instance.js';
+import { memberOperations } from './members.js';
 import type { Route } from './operation.js';
 import { repositoryOperations } from './repositories.js';
 import { settingOperations } from './settings.js';
+import { setupOperations, setupRoutes } from './setup.js';
+import { liveRoutes, taskViewOperations } from './task-views.js';
 import { taskOperations } from './tasks.js';
 
 export const operations = {
@@ -14,6 +19,11 @@ export const operations = {
   ...agentOperations,
   ...settingOperations,
   ...inboxOperations,
+  ...authOperations,
+  ...memberOperations,
+  ...taskViewOperations,
+  ...setupOperations,
+  ...agentLoginOperations,
 };
 export type OperationName = keyof typeof operations;
 export const operationNames = Object.keys(operations) as OperationName[];
@@ -26,6 +36,9 @@ export type OutputOf<Name extends OperationName> = z.output<(typeof operations)[
 
 /** Routes that are not plain JSON. They are written by hand, but guarded and described from here. */
 export const rawRoutes = {
+  ...authRoutes,
+  ...liveRoutes,
+  ...setupRoutes,
   receiveWebhook: {
     method: 'POST',
     path: '/webhook',

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { dashboardSchema } from '../dashboard.js';
 import { logEntrySchema } from '../log-entry.js';
 import { taskDetailSchema } from '../task.js';
-import { nameSchema, type Operation, pageSizeSchema, type Route, taskIdSchema as id } from './operation.js';
+import { taskIdSchema as id, nameSchema, type Operation, pageSizeSchema, type Route } from './operation.js';
 
 const offset = z.int32().min(0).default(0).describe('The `next` of the previous page.');
 

@@ -2,9 +2,8 @@ import { z } from 'zod';
 import { logPageSchema } from '../log-entry.js';
 import { llmMetricsSchema } from '../metrics.js';
 import { taskDetailSchema, taskStateSchema, taskSummarySchema } from '../task.js';
-import { nameSchema, noFields, type Operation, pageSizeSchema } from './operation.js';
+import { taskIdSchema as id, nameSchema, noFields, type Operation, pageSizeSchema } from './operation.js';
 
-const id = nameSchema.describe("The task's id, or a start of it that no other task has.");
 const repository = nameSchema.describe('An id, `owner/name`, or what was given when the repository was added.');
 const maxCostUsd = z
   .number()
@@ -24,7 +23,13 @@ export const taskOperations = {
       state: z.array(taskStateSchema).min(1).optional(),
       agent: nameSchema.optional(),
       issueNumber: z.int32().positive().optional(),
-      search: z.string().max(200).optional().describe('Part of the title, in any letter case.'),
+      search: z
+        .string()
+        .max(200)
+        .optional()
+        .describe(
+          'Part of the title, in any letter case. A page searches 20,000 tasks, so a short one may have a `next`.',
+        ),
       before: nameSchema.optional().describe('The `next` of the previous page.'),
       limit: pageSizeSchema,
     }),
