@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import { runTool } from './host.js';
 
 /** Who a root service's agents are. Neither Debian nor systemd gives this id to an account. */
@@ -16,14 +15,10 @@ export function agentUser(): User {
   return { uid: process.getuid?.() || DEDICATED_ID, gid: (!serviceIsRoot() && process.getgid?.()) || DEDICATED_ID };
 }
 
-/** Gives the agent what root has written there. No link is followed, and what is the agent's already is not touched. */
+/** Gives the agent what root has written there. No link is followed, and no other user's file is touched. */
 export async function handOver(paths: string[]): Promise<void> {
   if (!serviceIsRoot()) return;
-  const owners = new Set([0, ...paths.map((path) => statSync(path).uid)]);
-  owners.delete(DEDICATED_ID);
-  for (const owner of owners) {
-    await runTool('chown', ['-RPh', `--from=+${owner}`, `+${DEDICATED_ID}:+${DEDICATED_ID}`, '--', ...paths]);
-  }
+  await runTool('chown', ['-RPh', '--from=+0', `+${DEDICATED_ID}:+${DEDICATED_ID}`, '--', ...paths]);
 }
 
 /** Undoes an agent's `chmod 000`, which would keep an ordinary user from saving or deleting the files. */

@@ -1,16 +1,15 @@
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { type Finding, messageOf } from '../model/index.js';
+import { type Finding, messageOf, PullwrightError } from '../model/index.js';
 import { lastWords } from './host.js';
 import { makeFolder } from './mounts.js';
 import type { RunFolders } from './run-folders.js';
 import type { SandboxProvider } from './types.js';
 
-/** Starts a real sandbox and writes a file in it. */
-export async function tryOut(provider: SandboxProvider, folders: RunFolders): Promise<Finding> {
+export async function trialFinding(provider: SandboxProvider): Promise<Finding> {
   const subject = `sandbox (${provider.name})`;
   try {
-    await writeInside(provider, folders);
+    await provider.verify();
     return { subject, status: 'ok', detail: 'starts, and runs commands as an unprivileged user' };
   } catch (error) {
     const message = messageOf(error);
@@ -19,11 +18,13 @@ export async function tryOut(provider: SandboxProvider, folders: RunFolders): Pr
   }
 }
 
-async function writeInside(provider: SandboxProvider, folders: RunFolders): Promise<void> {
+/** Starts a real sandbox and writes a file in it. */
+export async function tryOut(provider: SandboxProvider, folders: RunFolders, image?: string): Promise<void> {
   const scratch = folders.create('trial');
   try {
     const sandbox = await provider.start({
-      runId: 'doctor',
+      runId: 'trial',
+      image,
       workspace: makeFolder(join(scratch.path, 'workspace'), 0o755),
       home: makeFolder(join(scratch.path, 'home'), 0o755),
       mounts: [],
@@ -34,7 +35,9 @@ async function writeInside(provider: SandboxProvider, folders: RunFolders): Prom
     const { stdout, stderr, exit } = sandbox.exec({ argv: ['sh', '-c', ': > trial'], env: {} });
     stdout.resume();
     const [complaint, { code }] = await Promise.all([text(stderr), exit]).finally(sandbox.close);
-    if (code !== 0) throw new Error(`A command failed inside (${lastWords(complaint)}); see docs/sandboxes.md.`);
+    if (code === 0) return;
+    const message = `A command failed in the sandbox (${lastWords(complaint)}); see docs/sandboxes.md.`;
+    throw new PullwrightError('sandbox_unavailable', message);
   } finally {
     await folders.remove(scratch);
   }

@@ -22,6 +22,8 @@ export interface SandboxSpec {
   doors: Door[];
   /** For sandboxes that have images; their default when absent. */
   image?: string;
+  /** Whether the run may reach any public address. Only then does an administrator's choice of a real network apply. */
+  openNetwork?: boolean;
   /** The sandbox ends itself when it has not heard from the worker for this long. */
   leaseMs: number;
 }
@@ -61,6 +63,8 @@ export interface SandboxProvider {
   readonly name: string;
   /** Throws `sandbox_unavailable` or `agent_unavailable`, with the remedy. */
   start(spec: SandboxSpec): Promise<Sandbox>;
+  /** Starts one, uses it and closes it. Throws as `start` does. */
+  verify(image?: string): Promise<void>;
   /** Whether a command would be on the PATH inside. */
   hasProgram(program: string, image?: string): Promise<boolean>;
   /** Whether it works here, and which limits are in force. */

@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Mount } from '../../model/index.js';
 import { isWithin } from '../host.js';
 import { accountMounts, generatedMount, writeReadable } from '../launch.js';
@@ -18,6 +18,9 @@ const SHARED_ETC = [
 ];
 const VERSIONED_ETC = /^(java-\d+-openjdk|python3[.\d]*|perl)$/;
 
+/** What stands in for a hidden file whose reader refuses an empty one. */
+const BLANK_CONTENT: Record<string, string> = { 'settings.xml': '<settings/>\n' };
+
 const readOnly = (path: string): Mount => ({ source: path, target: path, writable: false });
 const entryAt = (path: string) => lstatSync(path, { throwIfNoEntry: false });
 
@@ -28,7 +31,8 @@ export function layOut(common: Mount[], toolchains: Toolchains, folder: RunFolde
   };
   const cover = (target: string, index: number): Mount => {
     if (statSync(target).isDirectory()) return scratch(`cover-${index}`, target, 0o755);
-    return { source: writeReadable(join(folder.path, `cover-${index}`), ''), target, writable: false };
+    const content = BLANK_CONTENT[basename(target)] ?? '';
+    return { source: writeReadable(join(folder.path, `cover-${index}`), content), target, writable: false };
   };
   const etc = [...SHARED_ETC, ...readdirSync('/etc').filter((name) => VERSIONED_ETC.test(name))];
   return [

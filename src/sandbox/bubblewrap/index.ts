@@ -4,7 +4,7 @@ import { variable } from '../../config/index.js';
 import { hasCode, PullwrightError } from '../../model/index.js';
 import { findProgram, searchPath } from '../host.js';
 import { type ProviderContext, startSandbox } from '../lifecycle.js';
-import { tryOut } from '../try-out.js';
+import { trialFinding, tryOut } from '../try-out.js';
 import type { SandboxProvider } from '../types.js';
 import { chooseIdentity, enclose } from './enclosure.js';
 import { layOut } from './filesystem.js';
@@ -47,6 +47,7 @@ export function createBubblewrap(context: ProviderContext): SandboxProvider {
         enclose: (mounts, { name }) => enclose({ bwrap, name, spec, mounts, variables, identity, limiter }),
       });
     },
+    verify: () => tryOut(provider, folders),
     async hasProgram(program) {
       try {
         findToolchains(environment, [program], PROPR_SANDBOX_PATHS);
@@ -57,7 +58,7 @@ export function createBubblewrap(context: ProviderContext): SandboxProvider {
       }
     },
     async diagnose() {
-      const trial = await tryOut(provider, folders);
+      const trial = await trialFinding(provider);
       return trial.status === 'ok' && chosen ? [trial, (await chosen).finding] : [trial];
     },
     // Processes need no sweeping: they end when their worker's connection closes.

@@ -63,7 +63,7 @@ function runArguments({ environment, name, image, spec, mounts }: Plan): string[
       '--log-driver=none',
       '--no-healthcheck',
     ],
-    `--network=${environment.read(dockerVariables).AGENT_CONTAINER_NETWORK}`,
+    `--network=${spec.openNetwork ? environment.read(dockerVariables).AGENT_CONTAINER_NETWORK : 'none'}`,
     // The launcher starts as root only to change its ids, which puts it beyond the agent's reach.
     ...['--user=0:0', '--cap-add=CHOWN', '--cap-add=SETUID', '--cap-add=SETGID'],
     ...[`--memory=${memoryBytes}`, `--memory-swap=${memoryBytes}`, `--shm-size=${memoryBytes}`],

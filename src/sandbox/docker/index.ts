@@ -5,11 +5,12 @@ import { type Finding, PullwrightError } from '../../model/index.js';
 import { accountMounts } from '../launch.js';
 import { type ProviderContext, startSandbox } from '../lifecycle.js';
 import { agentUser } from '../ownership.js';
-import { tryOut } from '../try-out.js';
+import { trialFinding, tryOut } from '../try-out.js';
 import type { Sandbox, SandboxProvider } from '../types.js';
 import { describeLimits, readLimits } from '../variables.js';
-import { RUN, runContainer } from './container.js';
+import { runContainer } from './container.js';
 import { docker, findClient, removeContainer } from './engine.js';
+import { programLister } from './programs.js';
 import { dockerVariables } from './variables.js';
 
 export { dockerVariables };
@@ -20,6 +21,7 @@ const FIRST_MISSING = ['-c', 'for name do command -v -- "$name" >/dev/null || { 
 export function createDocker(context: ProviderContext): SandboxProvider {
   const { environment, folders } = context;
   const { AGENT_DOCKER_IMAGE } = environment.read(dockerVariables);
+  const programsIn = programLister(environment);
 
   const provider: SandboxProvider = {
     name: 'docker',
@@ -36,12 +38,10 @@ export function createDocker(context: ProviderContext): SandboxProvider {
       const message = `${missing} is not in the image ${image}; run "pullwright image build", or choose an image that has it.`;
       throw new PullwrightError('agent_unavailable', message);
     },
-    async hasProgram(program, image = AGENT_DOCKER_IMAGE) {
-      const options = ['--network=none', '--entrypoint=/bin/sh', '--', image];
-      return (await docker(findClient(environment), [...RUN, ...options, ...FIRST_MISSING, program], image)) === '';
-    },
+    verify: (image) => tryOut(provider, folders, image),
+    hasProgram: async (program, image = AGENT_DOCKER_IMAGE) => (await programsIn(image)).has(program),
     async diagnose() {
-      const trial = await tryOut(provider, folders);
+      const trial = await trialFinding(provider);
       return trial.status === 'ok'
         ? [trial, await limitsFinding(environment), ...networkFindings(environment)]
         : [trial];
@@ -75,6 +75,6 @@ async function limitsFinding(environment: Environment): Promise<Finding> {
 
 function networkFindings(environment: Environment): Finding[] {
   if (environment.read(dockerVariables).AGENT_CONTAINER_NETWORK === 'none') return [];
-  const detail = "containers are on Docker's bridge, so agents can go around the proxy and its allowlist";
+  const detail = "in open mode containers are on Docker's bridge, so agents can go around the proxy";
   return [{ subject: 'sandbox network (docker)', status: 'warning', detail, remedy: 'Unset AGENT_CONTAINER_NETWORK.' }];
 }

@@ -3,7 +3,7 @@ import { variable } from '../../config/index.js';
 export const dockerVariables = {
   AGENT_DOCKER_IMAGE: variable.text('The image that agents run in. It is never pulled.', 'pullwright/agent:latest'),
   AGENT_CONTAINER_NETWORK: variable.choice(
-    "The containers' network. With `bridge`, agents can go around the proxy and its allowlist.",
+    "The containers' network in `open` mode. With `bridge`, agents can go around the proxy, to private addresses too.",
     ['none', 'bridge'],
     'none',
   ),
