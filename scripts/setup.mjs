@@ -1,5 +1,6 @@
 // Installs what a checkout lacks, and builds it. With --tests, also what the tests need. Imports only Node's own modules.
 import { existsSync, readFileSync } from 'node:fs';
+import { ensureDockerImages } from './setup/docker.mjs';
 import { ensureGitea } from './setup/gitea.mjs';
 import { ensureBuild, ensureDependencies, ensureTestTools } from './setup/project.mjs';
 import { isRoot, SetupError, say } from './setup/shell.mjs';
@@ -27,6 +28,7 @@ async function setUp({ tests }) {
   if (tests) {
     ensureTestTools();
     ensureGitea();
+    await ensureDockerImages();
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Adapters } from '../agents/index.js';
 import type { Environment } from '../config/index.js';
-import { PullwrightError } from '../model/index.js';
+import { hasCode, PullwrightError } from '../model/index.js';
 import { type Account, adapterOf, implicitAccount, withAlias } from './account.js';
 import { findCredentials } from './credentials.js';
 import { findAgent } from './routing.js';
@@ -44,7 +44,13 @@ export class Roster {
 
   async present(): Promise<Account[]> {
     const accounts = await this.possible();
-    const found = await Promise.all(accounts.map((account) => !account.discovered || this.isInstalled(account)));
+    const isThere = (account: Account) =>
+      this.isInstalled(account).catch((error: unknown) => {
+        // An agent with an image of its own does not need the default one.
+        if (hasCode(error, 'sandbox_unavailable') && accounts.some(({ dockerImage }) => dockerImage)) return false;
+        throw error;
+      });
+    const found = await Promise.all(accounts.map((account) => !account.discovered || isThere(account)));
     return accounts.filter((_, index) => found[index]);
   }
 

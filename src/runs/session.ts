@@ -92,6 +92,7 @@ export async function inSession<Result>(
       programs: occupant.programs,
       doors: gateway.doors,
       image: run.repository.image ?? occupant.image ?? undefined,
+      openNetwork: network.mode === 'open',
       leaseMs: tools.leaseMs,
     });
     const { learnSecrets } = occupant;

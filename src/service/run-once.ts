@@ -50,10 +50,11 @@ export async function runOnce(given: Environment, options: RunOnceOptions): Prom
 
 /** A mistake in the command or the configuration is thrown here, and makes no task. */
 async function submitChecked(instance: Instance, options: RunOnceOptions): Promise<Task> {
-  const { repos, accounts, claims } = instance;
+  const { repos, accounts, claims, sandboxes } = instance;
   const { agentCommand, sandbox, network, maxCostUsd } = options;
   const repository = await repos.add(options.repo, { watched: false });
-  if (!agentCommand) await accounts.profile(await accounts.route(options));
+  const agentImage = agentCommand ? null : await checkedAgentImage(accounts, options);
+  await sandboxes.get().verify(repository.image ?? agentImage ?? undefined);
   const { task } = await submit(instance, {
     repository,
     instruction: options.prompt,
@@ -64,6 +65,12 @@ async function submitChecked(instance: Instance, options: RunOnceOptions): Promi
     reservedFor: claims.claimant.workerId,
   });
   return task;
+}
+
+/** Throws for an agent that cannot run. */
+async function checkedAgentImage(accounts: Instance['accounts'], options: RunOnceOptions) {
+  const { alias } = await accounts.profile(await accounts.route(options));
+  return (await accounts.list()).find((account) => account.alias === alias)?.dockerImage;
 }
 
 /** Each call passes on what is new in the timeline and the log, in order of time. */
