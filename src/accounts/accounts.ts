@@ -107,6 +107,7 @@ class AgentAccounts implements Accounts {
       programs: adapter.cli ? [adapter.cli.program] : [],
       image: account.dockerImage,
       hosts: adapter.hosts,
+      sessionPaths: adapter.sessionPaths,
       upstreams,
       env: account.envVars,
       secrets: async () => [...new Set([...ownSecrets(account), ...keys, ...((await copy?.secrets()) ?? [])])],

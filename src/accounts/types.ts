@@ -37,6 +37,8 @@ export interface OpenAgent extends AgentProfile {
   image: string | null;
   /** What the CLI must reach in restricted mode. */
   hosts: string[];
+  /** What, in its home, a later run needs to resume the CLI's session. */
+  sessionPaths: string[];
   /** Empty when the CLI talks to its provider itself; the run is then metered from its events. */
   upstreams: ModelUpstream[];
   /** The agent's `envVars`. `launch` includes them. */

@@ -24,6 +24,8 @@ export interface AgentAdapter {
   hosts: string[];
   /** As it is launched here, with the repository's own CLI configuration switched off. */
   readsAgentsMd: boolean;
+  /** Where, in its home, it keeps what resuming a session needs. Never its login. Empty if it cannot resume. */
+  sessionPaths: string[];
   timeoutMs: number;
   /** What it can speak through the model gateway, the usual one first. */
   protocols: ModelProtocol[];

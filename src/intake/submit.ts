@@ -15,6 +15,28 @@ export async function submit(
   submission: Submission,
 ): Promise<{ task: Task; created: boolean }> {
   const { repository, overrides, idempotencyKey, requestedBy, reservedFor } = submission;
+  const { request, ...asked } = await readSubmission({ repos, accounts }, submission);
+  const input: IssueInput = { request, digest: digestOf(submission) };
+  const result = await tasks.create({
+    jobType: 'processGitHubIssue',
+    repository,
+    input,
+    ...asked,
+    overrides,
+    requestedBy,
+    reservedFor,
+    idempotencyKey: idempotencyKey && `submission:${JSON.stringify([requestedBy, idempotencyKey])}`,
+  });
+  if (result.task.input.digest === input.digest) return result;
+  throw new PullwrightError('conflict', 'That idempotency key was used for another request; send a new key.');
+}
+
+/** What is asked, of whom and from which base, each checked. */
+export async function readSubmission(
+  { repos, accounts }: Pick<IntakeParts, 'repos' | 'accounts'>,
+  submission: Submission,
+) {
+  const { repository, overrides } = submission;
   const request = readInstruction(submission.instruction);
   const effort = submission.effort ? readEffort(submission.effort) : null;
   const baseBranch = submission.baseBranch || null;
@@ -24,23 +46,8 @@ export async function submit(
   if (baseBranch && !(await repos.forge(repository).branchExists(baseBranch))) {
     throw new PullwrightError('unknown_branch', `${repository.name} has no branch "${baseBranch}"; name one it has.`);
   }
-
-  const input: IssueInput = { request, digest: digestOf(submission) };
-  const result = await tasks.create({
-    jobType: 'processGitHubIssue',
-    repository,
-    title: cut(request.trimStart().split('\n', 1).join('').trim(), TITLE_LIMIT),
-    input,
-    ...routing,
-    baseBranch,
-    effort,
-    overrides,
-    requestedBy,
-    reservedFor,
-    idempotencyKey: idempotencyKey && `submission:${JSON.stringify([requestedBy, idempotencyKey])}`,
-  });
-  if (result.task.input.digest === input.digest) return result;
-  throw new PullwrightError('conflict', 'That idempotency key was used for another request; send a new key.');
+  const title = cut(request.trimStart().split('\n', 1).join('').trim(), TITLE_LIMIT);
+  return { title, request, ...routing, baseBranch, effort };
 }
 
 function readInstruction(instruction: string): string {

@@ -6,7 +6,7 @@ import type { Ending, TaskLease, Wait } from '../tasks/index.js';
 import type { Workflow } from '../workflow/index.js';
 import type { PipelineParts } from './parts.js';
 import type { Progress } from './progress.js';
-import type { Assignment, Checkout, JobContext } from './types.js';
+import type { Assignment, Checkout, Delivery, JobContext, Stop } from './types.js';
 import type { Work } from './work.js';
 
 /** How a worker lets go of a task. */
@@ -18,6 +18,7 @@ export type Exit = (
 ) & {
   /** Set once the files need no keeping: where a later run starts, or null when the work is over. */
   next?: Progress | null;
+  settle?: Delivery['settle'];
 };
 
 export const STOPPED: Exit = { kind: 'stopped' };
@@ -28,6 +29,11 @@ export const failure = (error: string, details: Partial<Ending> = {}): Exit => (
   kind: 'end',
   ending: { state: 'failed', message: error, error, ...details },
 });
+
+export function stoppedShort({ commit }: { commit: string | null }, { reason, message }: Stop): Exit {
+  if (!commit) return failure(message, { reason });
+  return { kind: 'end', ending: { state: 'completed', message, error: message, incomplete: true, reason } };
+}
 
 /** One worker's turn at a task, from the claim on. */
 export interface Turn {

@@ -4,7 +4,17 @@ import type { Redactor } from '../secrets/index.js';
 import type { Database } from '../store/index.js';
 import { cancellationSentence, readProgress, type TaskLease } from '../tasks/index.js';
 import { admitAgent, diskWait } from './admission.js';
-import { type Attempt, type Exit, failure, jobContext, STOPPED, type Step, type Turn, waitFor } from './attempt.js';
+import {
+  type Attempt,
+  type Exit,
+  failure,
+  jobContext,
+  STOPPED,
+  type Step,
+  stoppedShort,
+  type Turn,
+  waitFor,
+} from './attempt.js';
 import { jobTypeNamed, type PipelineParts } from './parts.js';
 import { arrange, prepare } from './prepare.js';
 import type { Progress } from './progress.js';
@@ -12,6 +22,7 @@ import { prove } from './prove.js';
 import { publish } from './publish.js';
 import { decideReplacement } from './replacement.js';
 import { runAgent } from './run-agent.js';
+import type { JobType } from './types.js';
 import { forgetWork } from './work.js';
 
 const steps: Record<Progress['step'], Step> = { arrange, run: runAgent, prove, publish };
@@ -37,7 +48,12 @@ export async function execute(parts: PipelineParts, lease: TaskLease, signal: Ab
   } finally {
     await held.log?.close().catch((error) => parts.logger.error({ err: error }, 'The end of the log was not stored'));
   }
-  await leave(parts, lease, redactor ? { ...redactor.redactDeep(exit), next: exit.next } : exit, held.attempt);
+  await leave(
+    parts,
+    lease,
+    redactor ? { ...redactor.redactDeep(exit), next: exit.next, settle: exit.settle } : exit,
+    held.attempt,
+  );
 }
 
 async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }): Promise<Exit> {
@@ -48,7 +64,7 @@ async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }
     const error = cancellationSentence(reason);
     return { kind: 'end', ending: { state: 'cancelled', reason, error, message: error } };
   }
-  const early = await earlyWait(turn);
+  const early = await earlyWait(turn, job);
   if (early) return early;
   if (signal.aborted || !(await lease.advance('preparing', 'Preparing the workspace'))) return STOPPED;
 
@@ -65,7 +81,7 @@ async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }
 }
 
 /** Waits that are known before any workspace is made. */
-async function earlyWait(turn: Turn): Promise<Exit | null> {
+async function earlyWait(turn: Turn, job: JobType): Promise<Exit | null> {
   const { parts, lease } = turn;
   const progress = await readProgress<Progress>(parts.db, lease.workId);
   if (progress?.step === 'publish') return null;
@@ -73,6 +89,8 @@ async function earlyWait(turn: Turn): Promise<Exit | null> {
   if (disk) return waitFor(disk);
   const skipsAgent = progress?.step === 'prove' || (progress?.heldForSecret && lease.task.overrides.allowSecret);
   if (!lease.task.agent || skipsAgent) return null;
+  const hold = await job.hold?.(turn.context);
+  if (hold) return 'wait' in hold ? waitFor(hold.wait) : stoppedShort(lease.task, hold.stop);
   const admission = await admitAgent(turn);
   return 'wait' in admission ? waitFor(admission.wait) : null;
 }
@@ -96,17 +114,20 @@ function exitAfter({ logger }: PipelineParts, lease: TaskLease, error: unknown):
 }
 
 async function leave(parts: PipelineParts, lease: TaskLease, exit: Exit, attempt: Attempt | undefined): Promise<void> {
-  const { next } = exit;
+  const { next, settle } = exit;
   // The workspace goes before the lease does: after that, a retry may want one under the same name.
   if (attempt && next === undefined) await keepFiles(attempt);
   if (attempt && next !== undefined) await dropFiles(attempt);
-  const forget = next === undefined ? undefined : (trx: Database) => forgetWork(parts, trx, lease, next);
+  const closeBooks = async (trx: Database) => {
+    if (next !== undefined) await forgetWork(parts, trx, lease, next);
+    await settle?.(trx);
+  };
 
   if (exit.kind === 'end') {
-    await lease.end(exit.ending, forget);
+    await lease.end(exit.ending, closeBooks);
     if (lease.task.pendingReplacement) await decideReplacement(parts, lease.task);
   } else if (exit.kind === 'wait') {
-    await lease.park(exit.wait, forget);
+    await lease.park(exit.wait, closeBooks);
   } else {
     await lease.park({
       state: 'queued',

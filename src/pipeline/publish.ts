@@ -1,6 +1,6 @@
 import { hasCode, isTerminal, outcomeOf, PullwrightError } from '../model/index.js';
 import type { Ending, Task } from '../tasks/index.js';
-import { type Attempt, checkoutOf, type Exit, STOPPED, type Step, waitFor } from './attempt.js';
+import { type Attempt, checkoutOf, type Exit, STOPPED, type Step, stoppedShort, waitFor } from './attempt.js';
 import { handovers } from './handovers.js';
 import { remoteOf } from './prepare.js';
 import { type Progress, progressAfterPush } from './progress.js';
@@ -35,14 +35,15 @@ export const publish: Step = async (attempt) => {
     terminalReason: ending.reason ?? null,
     error: ending.error ?? null,
   };
-  const { pullRequest, again } = await assignment.deliver(task, checkoutOf(attempt));
+  const { pullRequest, again, stop, settle } = await assignment.deliver(task, checkoutOf(attempt));
   if (pullRequest) {
     await lease.learn({ pullRequest });
     await context.record('pull_request.ready', { ...pullRequest, message: `Pull request ${pullRequest.url}` });
   }
-  if (!again) return conclude(work.progress, task, ending);
   const next = candidate ? progressAfterPush(work.progress, candidate, null) : null;
-  return { ...waitFor({ state: 'queued', reason: 'job', until: again.at, message: again.message }), next };
+  if (stop) return { ...stoppedShort(task, stop), next, settle };
+  if (!again) return { ...conclude(work.progress, task, ending), settle };
+  return { ...waitFor({ state: 'queued', reason: 'job', until: again.at, message: again.message }), next, settle };
 };
 
 function endingOf({ candidate, interruption, proof }: Progress): Ending {

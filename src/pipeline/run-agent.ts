@@ -88,6 +88,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
 async function conclude(attempt: Attempt, profile: AgentProfile, result: AgentRunResult): Promise<Exit | null> {
   const { parts, lease, work } = attempt;
   const { ending } = result;
+  const { outagePauseMs } = attempt.assignment;
   const summary = result.summary || work.progress.summary;
   if (result.summary) await lease.learn({ summary });
 
@@ -108,12 +109,19 @@ async function conclude(attempt: Attempt, profile: AgentProfile, result: AgentRu
       // The next admission finds the account paused, and either waits or hands over.
       return null;
     }
+    case 'yielded':
+      await work.update({ summary });
+      return waitFor({ state: 'queued', reason: 'job', until: 0, message: ending.message });
     case 'aborted':
       await work.update({ summary });
       return STOPPED;
     case 'failed':
       await work.update({ summary });
       parts.logger.warn({ taskId: lease.task.id, cause: ending.cause }, 'The agent failed');
+      if (ending.cause === 'provider_transient' && outagePauseMs) {
+        const message = `Will try again: ${ending.message}`;
+        return waitFor({ state: 'waiting', reason: 'job', until: Date.now() + outagePauseMs, message });
+      }
       return failure(ending.message, {
         replacement: ending.cause === 'provider_transient' ? 'provider_error' : undefined,
       });

@@ -1,9 +1,9 @@
 import type { ForgeRepository } from '../forge/index.js';
 import type { Mirror, Remote, Workspace } from '../git/index.js';
-import type { CancelReason, JobName, Repository } from '../model/index.js';
+import type { CancelReason, InterruptReason, JobName, Repository } from '../model/index.js';
 import type { AgentRun } from '../runs/index.js';
 import type { Database } from '../store/index.js';
-import type { Task } from '../tasks/index.js';
+import type { Task, Wait } from '../tasks/index.js';
 import type { Workflow } from '../workflow/index.js';
 
 /** Where the work starts, and where it lands. */
@@ -30,10 +30,19 @@ export interface Arrangement {
   conflicts?: string[];
 }
 
+/** Why a job ends its task short of what was asked. What is published stays, as incomplete. */
+export interface Stop {
+  reason?: InterruptReason;
+  message: string;
+}
+
 export interface Delivery {
   pullRequest?: { number: number; url: string };
   /** Run the same task again, from a fresh assignment, instead of completing it. */
   again?: { at: number; message: string };
+  stop?: Stop;
+  /** Joins the transaction in which the worker lets go of the task, so it is committed exactly once. */
+  settle?(trx: Database): Promise<void>;
 }
 
 /** One task's work, as its job type describes it. Made anew each time that the task starts or resumes. */
@@ -49,6 +58,8 @@ export interface Assignment {
   answerProblem?(answer: string): string | null;
   /** More for each agent run, such as a session to continue. */
   runOptions?(): Promise<Partial<AgentRun>>;
+  /** After a passing fault of the provider the task waits this long and goes on, instead of failing. */
+  outagePauseMs?: number;
   commitMessage(task: Task): string;
   /**
    * After the push; `task.commit` is null when there was nothing to push. `task` already has the summary, usage and
@@ -75,6 +86,8 @@ export interface JobType {
   survivesWorker?: boolean;
   /** Reads the forge afresh: why the work is no longer wanted, or null. Asked before each start and replacement. */
   withdrawal(context: JobContext): Promise<CancelReason | null>;
+  /** Asked before each start that would run an agent: a reason to wait or to end instead, or null. */
+  hold?(context: JobContext): Promise<{ wait: Wait } | { stop: Stop } | null>;
   assign(context: JobContext): Promise<Assignment>;
   /** Tells the forge, through the outbox, in the transaction of every change to the task. Uses only the database. */
   announce(trx: Database, task: Task): Promise<void>;

@@ -8,12 +8,14 @@ import { stopProcess } from './processes.js';
 import type { Session } from './session.js';
 import type { Supervisor } from './supervisor.js';
 import type { Transcript } from './transcript.js';
+import type { AgentRun } from './types.js';
 
 const REVIEW_EVERY_MS = 100;
 const POLL_TRANSCRIPT_EVERY_MS = 500;
+const ASK_TO_WIND_UP_EVERY_MS = 500;
 const KILL_AFTER_MS = 1000;
 
-export interface Observers extends Pick<Session, 'learnSecrets'> {
+export interface Observers extends Pick<Session, 'learnSecrets'>, Pick<AgentRun, 'windUp'> {
   supervisor: Supervisor;
   transcript: Transcript;
 }
@@ -34,7 +36,10 @@ export async function runAgentProcess(session: Session, launch: Launch, observer
   const over = new AbortController();
   const fail = (error: unknown) => supervisor.fail(error);
 
-  const polled = pollTranscript(launch, observers, over.signal).catch(fail);
+  const polled = Promise.all([
+    pollTranscript(launch, observers, over.signal),
+    pollWindUp(observers, over.signal),
+  ]).catch(fail);
   const [exit] = await Promise.all([
     process.exit,
     readLines(session, process.stdout, 'stdout', launch, observers),
@@ -73,6 +78,13 @@ async function readLines(
   });
   if (name === 'stderr') await parse(splitter.push(transcript.stderr.flush()));
   await parse(splitter.end());
+}
+
+async function pollWindUp({ windUp, supervisor }: Observers, over: AbortSignal): Promise<void> {
+  while (windUp && (await sleep(ASK_TO_WIND_UP_EVERY_MS, true, { signal: over }).catch(() => false))) {
+    const ending = await windUp();
+    if (ending) return supervisor.windUp(ending);
+  }
 }
 
 async function pollTranscript(launch: Launch, observers: Observers, over: AbortSignal): Promise<void> {

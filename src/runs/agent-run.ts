@@ -6,6 +6,7 @@ import { type Mount, PullwrightError } from '../model/index.js';
 import type { Exit } from '../sandbox/index.js';
 import { type Observers, report, runAgentProcess } from './agent-process.js';
 import { runAfterRun, runBeforeRemove, runFormat, runSetup } from './hooks.js';
+import { keepSession, restoreSession, sessionMounts } from './kept-session.js';
 import { shorten } from './output.js';
 import { describeExit } from './processes.js';
 import { type RunFolder, writeFiles } from './run-folders.js';
@@ -35,6 +36,7 @@ export async function runAgent(run: AgentRun, tools: RunTools, agent: OpenAgent,
     supervisor: new Supervisor(supervised, new Spend(run, price), tools.settings),
     transcript: new Transcript(run),
     learnSecrets: secretLearner(run, agent),
+    windUp: run.windUp,
   };
   await observers.learnSecrets();
   const occupant = {
@@ -44,7 +46,7 @@ export async function runAgent(run: AgentRun, tools: RunTools, agent: OpenAgent,
     hosts: agent.hosts,
     env: agent.env,
     learnSecrets: observers.learnSecrets,
-    mounts: await attachmentMounts(run, tools.folder),
+    mounts: [...(await attachmentMounts(run, tools.folder)), ...(await sessionMounts(run, tools.folder))],
     models: throughGateway ? { upstreams: agent.upstreams, meter: observers.supervisor.meter } : undefined,
   };
 
@@ -70,7 +72,8 @@ async function launchAgent(
 ): Promise<Launched> {
   const { model, effort } = run;
   const prompt = failedSetup ? run.prompt + setupNote(failedSetup) : run.prompt;
-  const launch = agent.launch({ prompt, model, effort, endpoints: session.endpoints });
+  const resumption = await restoreSession(run, session, agent);
+  const launch = agent.launch({ session: resumption, prompt, model, effort, endpoints: session.endpoints });
   for (const [path, text] of Object.entries(launch.homeFiles)) await writeHomeFile(session, path, text);
   run.signal.throwIfAborted();
   await run.onAgentStart();
@@ -87,6 +90,7 @@ async function launchAgent(
   if (cause?.kind === 'watchdog') await run.record('watchdog.tripped', { ...cause.trip });
   if (cause?.kind === 'cap') await run.record('budget.exceeded', { message: cause.message });
 
+  await keepSession(run, session, agent, observers.transcript.sessionId);
   if (run.format && observers.supervisor.seemsFinished(exit)) await runFormat(session);
   await runAfterRun(session);
   return { launch, exit, durationMs };

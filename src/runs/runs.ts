@@ -8,6 +8,7 @@ import type { Sandboxes } from '../sandbox/index.js';
 import type { Settings } from '../settings/index.js';
 import { runAgent, withoutAgent } from './agent-run.js';
 import { runChecks } from './checks.js';
+import { sessionToResume } from './kept-session.js';
 import { RunFolders } from './run-folders.js';
 import type { RunTools } from './session.js';
 import type { Pricing } from './spend.js';
@@ -47,7 +48,17 @@ class SandboxedRuns implements Runs {
     );
   }
 
-  async agent(given: AgentRun): Promise<AgentRunResult> {
+  async agent(run: AgentRun): Promise<AgentRunResult> {
+    const result = await this.runOnce(run);
+    const { ending } = result;
+    if (!run.session || !sessionToResume(run) || ending.kind !== 'failed' || ending.cause !== 'agent') return result;
+    // A session can outgrow the model, or be unreadable to a newer CLI, and would then fail every later run too.
+    await run.session.keep(null);
+    await run.record('session.dropped', { message: 'The agent failed in its resumed session, so it starts a new one' });
+    return this.runOnce({ ...run, pristine: false, session: { ...run.session, kept: null } });
+  }
+
+  private async runOnce(given: AgentRun): Promise<AgentRunResult> {
     const run = withRedactedEvents(given);
     try {
       run.signal.throwIfAborted();

@@ -6,7 +6,7 @@ import type { SettingValues } from '../settings/index.js';
 import { describeExit } from './processes.js';
 import { ProviderWatch } from './provider-watch.js';
 import type { Spend } from './spend.js';
-import type { RunEnding } from './types.js';
+import type { RunEnding, WindUp } from './types.js';
 import { type Trip, Watchdog } from './watchdog.js';
 
 export type StopCause =
@@ -14,6 +14,7 @@ export type StopCause =
   | { kind: 'watchdog'; trip: Trip }
   | { kind: 'cap'; message: string }
   | { kind: 'provider' }
+  | { kind: 'asked'; ending: WindUp }
   | { kind: 'fault'; error: unknown };
 
 export interface SupervisedAgent extends Pick<AgentProfile, 'alias' | 'timeoutMs'> {
@@ -107,6 +108,10 @@ export class Supervisor {
     else if (trip) this.stop(this.causeOf(trip));
   }
 
+  windUp(ending: WindUp): void {
+    this.stop({ kind: 'asked', ending });
+  }
+
   /** Supervision itself failed, so the run cannot go on. */
   fail(error: unknown): void {
     this.stopCause = { kind: 'fault', error };
@@ -124,6 +129,8 @@ export class Supervisor {
     switch (cause?.kind) {
       case 'fault':
         throw cause.error;
+      case 'asked':
+        return cause.ending;
       case 'deadline': {
         const message = `The agent reached its time limit of ${timeoutMs} ms, and was stopped.`;
         return { kind: 'interrupted', reason: 'timed_out', message };

@@ -37,6 +37,14 @@ export interface Budget {
   exhausted(): Promise<string | null>;
 }
 
+/** A CLI's own record of a conversation. */
+export interface KeptSession {
+  /** The alias of the agent that wrote it. */
+  agent: string;
+  id: string;
+  archive: Buffer;
+}
+
 export interface AgentRun extends RunContext {
   agent: AgentChoice;
   model: string | null;
@@ -47,6 +55,10 @@ export interface AgentRun extends RunContext {
   /** Whether to run the workflow's `format` commands after an agent that finished. */
   format: boolean;
   budget: Budget;
+  /** Continues the CLI's own session, where it can, and hands it back after the run; null drops it. */
+  session?: { kept: KeptSession | null; maxBytes: number; keep(session: KeptSession | null): Promise<void> };
+  /** Asked twice a second: an answer stops the agent in good order, and is how the run ends. */
+  windUp?(): Promise<WindUp | null>;
   /** Called when setup is over and the agent is about to start. */
   onAgentStart(): Promise<void>;
 }
@@ -57,12 +69,16 @@ export type RunEnding =
   | { kind: 'finished' }
   | { kind: 'interrupted'; reason: InterruptReason; message: string }
   | { kind: 'usage_limit'; resetsAt: number | null; message: string }
+  /** Its job took the turn back, and the task is queued again with its files. */
+  | { kind: 'yielded'; message: string }
   | { kind: 'aborted' }
   | {
       kind: 'failed';
       cause: 'provider_transient' | 'credentials' | 'setup' | 'out_of_memory' | 'agent';
       message: string;
     };
+
+export type WindUp = Extract<RunEnding, { kind: 'interrupted' | 'yielded' }>;
 
 /** Every text in it is redacted. */
 export interface AgentRunResult {

@@ -80,12 +80,12 @@ export function createTasks({ db: database, writer }: { db: Database; writer: Ta
         return toTask({ ...row, approved_hosts });
       }),
 
-    async wake(reason) {
+    async wake(reason, id) {
       const rows = await database
         .updateTable('tasks')
         .set({ run_after: Date.now() })
         .where('state', 'in', ['queued', 'waiting'])
-        .where('wait_reason', '=', reason)
+        .where((row) => row.and({ wait_reason: reason, uid: id }))
         .returning(['uid', 'job_type'])
         .execute();
       for (const row of rows) writer.wake(row);

@@ -110,7 +110,7 @@ export interface Tasks {
   retry(id: string, options: { allowSecret?: boolean; maxCostUsd?: number; requestedBy?: string }): Promise<Task>;
   /** Allows a host for this task and those that continue it; a running one can connect at once. */
   approveHost(id: string, host: string): Promise<Task>;
-  /** Lets tasks that wait for this reason try again now. */
-  wake(reason: WaitReason): Promise<void>;
+  /** Lets tasks that wait for this reason, or only the one with this id, try again now. */
+  wake(reason: WaitReason, id?: string): Promise<void>;
   metrics(repositoryIds?: string[]): Promise<LlmMetrics>;
 }

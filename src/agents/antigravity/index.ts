@@ -67,6 +67,7 @@ export const antigravity: AgentType = {
       efforts: EFFORTS,
       hosts: ['generativelanguage.googleapis.com', 'cloudcode-pa.googleapis.com', 'oauth2.googleapis.com'],
       readsAgentsMd: false,
+      sessionPaths: ['.gemini/antigravity-cli/conversations', '.gemini/antigravity-cli/brain'],
       timeoutMs: values.ANTIGRAVITY_TIMEOUT_MS,
       protocols: [],
       serviceProtocols: () => [],

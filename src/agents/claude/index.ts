@@ -67,6 +67,7 @@ export const claude: AgentType = {
       efforts: EFFORTS,
       hosts: ['api.anthropic.com', 'console.anthropic.com', 'platform.claude.com'],
       readsAgentsMd: false,
+      sessionPaths: ['.claude/projects'],
       timeoutMs: values.CLAUDE_TIMEOUT_MS,
       protocols: ['anthropic'],
       serviceProtocols: () => ['anthropic'],

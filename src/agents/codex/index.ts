@@ -105,6 +105,7 @@ export const codex: AgentType = {
       efforts: EFFORTS,
       hosts: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'],
       readsAgentsMd: true,
+      sessionPaths: ['.codex/sessions'],
       timeoutMs: values.CODEX_TIMEOUT_MS,
       protocols: ['openai'],
       serviceProtocols: () => (inherits ? [] : ['openai']),

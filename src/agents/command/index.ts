@@ -41,6 +41,7 @@ export const command: AgentType = {
     efforts: [],
     hosts: [],
     readsAgentsMd: false,
+    sessionPaths: [],
     timeoutMs: environment.read(variables).COMMAND_TIMEOUT_MS,
     protocols: ['openai', 'anthropic', 'mistral'],
     serviceProtocols: () => [],

@@ -100,6 +100,7 @@ export const opencode: AgentType = {
         'generativelanguage.googleapis.com',
       ],
       readsAgentsMd: false,
+      sessionPaths: ['db', 'db-wal'].map((extension) => `${DATA_HOME}/opencode/opencode.${extension}`),
       timeoutMs: values.OPENCODE_TIMEOUT_MS,
       protocols: PROTOCOLS,
       serviceProtocols: (model) => PROTOCOLS.filter((protocol) => !model || nativeModel(model).provider === protocol),

@@ -91,6 +91,7 @@ export const vibe: AgentType = {
       efforts: [],
       hosts: ['api.mistral.ai'],
       readsAgentsMd: false,
+      sessionPaths: [],
       timeoutMs: values.VIBE_TIMEOUT_MS,
       protocols: ['mistral'],
       serviceProtocols: () => ['mistral'],

@@ -8,7 +8,7 @@ const CLOSING_BY_URL = /(?:clos|fix|resolv|reopen)(?=[a-z]{0,3}[^a-z\d]{1,40}(?:
 const MARKUP = /<(?=[a-z!/?])|&(?=#|[a-z]{2,32};)|!(?=\[)/gi;
 
 /** Someone else's text, such that it pings nobody, closes nothing and holds no HTML. */
-function defuse(text: string): string {
+export function defuse(text: string): string {
   return [MENTION, ISSUE_REFERENCE, CLOSING_BY_URL, MARKUP].reduce(
     (result, pattern) => result.replace(pattern, `$&${BREAK}`),
     text.replace(/\r\n?/g, '\n').replaceAll('\0', ''),
