@@ -1,4 +1,5 @@
 import type { ForgeRepository } from '../forge/index.js';
+import { isTransient } from '../model/index.js';
 import type { Database } from '../store/index.js';
 import { knownCommentId, type PendingWrite, rememberCommentId } from './pending.js';
 import type { ForgeWrite } from './types.js';
@@ -6,6 +7,7 @@ import type { ForgeWrite } from './types.js';
 export const writeDescriptions: Record<ForgeWrite['kind'], string> = {
   comment: 'A comment',
   labels: 'A change of labels',
+  reaction: 'A reaction',
   request_review: 'A request for review',
   commit_status: 'A commit status',
 };
@@ -23,6 +25,11 @@ export async function send(db: Database, forge: ForgeRepository, pending: Pendin
     }
     case 'labels':
       return tracker?.changeLabels(pending.number, { add: write.add, remove: write.remove });
+    case 'reaction':
+      // A reaction is a courtesy: one to a comment that was deleted must not hold up the writes behind it.
+      return tracker?.react(write.comment, write.reaction).catch((error) => {
+        if (isTransient(error)) throw error;
+      });
     case 'request_review':
       return pullRequests?.requestReview(pending.number, write.login);
     case 'commit_status': {

@@ -4,6 +4,7 @@ import type { Database } from '../store/index.js';
 export type ForgeWrite =
   | { kind: 'comment'; marker: string; body: string }
   | { kind: 'labels'; add: string[]; remove: string[] }
+  | { kind: 'reaction'; comment: { id: number; onLine: boolean }; reaction: 'eyes' | '+1' | 'confused' }
   | { kind: 'request_review'; login: string }
   | {
       kind: 'commit_status';

@@ -80,6 +80,7 @@ export function runContext(attempt: Attempt, workspace: Workspace, pristine: boo
     workflow,
     workspace,
     pristine,
+    fromFork: 'remote' in attempt.assignment.target && attempt.assignment.target.remote !== undefined,
     sandbox: task.overrides.sandbox,
     networkMode: task.overrides.networkMode,
     signal,

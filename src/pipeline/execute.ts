@@ -23,6 +23,7 @@ import { publish } from './publish.js';
 import { decideReplacement } from './replacement.js';
 import { runAgent } from './run-agent.js';
 import type { JobType } from './types.js';
+import type { JobType } from './types.js';
 import { forgetWork } from './work.js';
 
 const steps: Record<Progress['step'], Step> = { arrange, run: runAgent, prove, publish };
@@ -88,7 +89,7 @@ async function earlyWait(turn: Turn, job: JobType): Promise<Exit | null> {
   const disk = await diskWait(turn);
   if (disk) return waitFor(disk);
   const skipsAgent = progress?.step === 'prove' || (progress?.heldForSecret && lease.task.overrides.allowSecret);
-  if (!lease.task.agent || skipsAgent) return null;
+  if (!lease.task.agent || skipsAgent || job.agentOnlyForConflicts) return null;
   const hold = await job.hold?.(turn.context);
   if (hold) return 'wait' in hold ? waitFor(hold.wait) : stoppedShort(lease.task, hold.stop);
   const admission = await admitAgent(turn);

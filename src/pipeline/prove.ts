@@ -4,6 +4,7 @@ import { capacityWait } from './admission.js';
 import { type Attempt, type Exit, failure, runContext, STOPPED, type Step, waitFor } from './attempt.js';
 import { holdForSecrets, publishableTree, unresolvedConflicts } from './candidate.js';
 import { handovers } from './handovers.js';
+import { jobTypeNamed } from './parts.js';
 import { type TestChanges, testChanges } from './test-changes.js';
 import { namePaths } from './work.js';
 
@@ -51,8 +52,9 @@ async function nothingToPublish({ work }: Attempt, notes: string[]): Promise<Exi
   return null;
 }
 
-function mayRepair({ work, workflow, lease }: Attempt): boolean {
-  const { interruption, proof } = work.progress;
+function mayRepair({ parts, work, workflow, lease }: Attempt): boolean {
+  const { interruption, proof, conflicts } = work.progress;
+  if (jobTypeNamed(parts.jobTypes, lease.task.jobType).agentOnlyForConflicts && conflicts.length === 0) return false;
   return !interruption && lease.task.agent !== null && proof.repairRounds < workflow.limits.maxRepairRounds;
 }
 

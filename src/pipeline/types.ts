@@ -84,6 +84,8 @@ export interface JobType {
   replaceable: boolean;
   /** After a lost worker the same task goes on, instead of failing. */
   survivesWorker?: boolean;
+  /** Without conflicts it uses no model: it waits for none, and failed checks are only reported. */
+  agentOnlyForConflicts?: boolean;
   /** Reads the forge afresh: why the work is no longer wanted, or null. Asked before each start and replacement. */
   withdrawal(context: JobContext): Promise<CancelReason | null>;
   /** Asked before each start that would run an agent: a reason to wait or to end instead, or null. */

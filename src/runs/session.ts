@@ -56,7 +56,8 @@ export async function inSession<Result>(
   occupant: Occupant,
   work: (session: Session) => Promise<Result>,
 ): Promise<Result> {
-  const [secrets, forgeToken] = await Promise.all([tools.repos.secrets(run.repository.id), readOnlyToken(run)]);
+  const secrets = run.fromFork ? [] : await tools.repos.secrets(run.repository.id);
+  const forgeToken = await readOnlyToken(run);
   run.redactor.add(...secrets.map(({ value }) => value), forgeToken ?? '');
 
   const network = networkPolicy(run, tools.settings, occupant.hosts);

@@ -15,6 +15,8 @@ export interface RunContext {
   workspace: Workspace;
   /** The files are exactly the base branch's, so what setup puts in the package caches may be kept. */
   pristine: boolean;
+  /** An outsider may have written the files, so they run without the repository's secrets. */
+  fromFork?: boolean;
   /** Overrides of `pullwright run`. */
   sandbox?: string;
   networkMode?: 'open' | 'restricted';

@@ -62,6 +62,16 @@ export const settingDeclarations = {
   max_provider_replacements: variable.integer('New attempts after passing provider errors. 0 disables.', 2),
   infra_lost_replacement: variable.flag('Start one new attempt when a task loses its worker.', true),
   proof_tests_on_base: variable.flag("Also run the checks on the base with only the change's tests applied.", true),
+  followup_requires_mention: variable.flag(
+    'On a pull request, only commands and comments that mention us start work.',
+    false,
+  ),
+  followup_daily_limit: variable.integer(
+    "How many of one account's requests on one pull request are taken in 24 hours.",
+    20,
+    1,
+  ),
+  max_ci_fixes: variable.integer('With `fix_ci`, how many failed commits of one pull request get a follow-up.', 3),
   task_log_limit_mb: variable.integer("The size at which a task's log is cut.", 100, 1),
   log_retention_days: variable.integer('How long logs, and the saved work of ended tasks, are kept.', 30, 1),
   saved_work_limit_mb: variable.integer(

@@ -116,6 +116,7 @@ function toRow(task: NewTask): NewRow {
     trigger_label: task.triggerLabel,
     requested_by: task.requestedBy,
     serial_key: task.serialKey,
+    run_after: task.notBefore,
     reserved_for: task.reservedFor,
   };
 }

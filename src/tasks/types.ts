@@ -66,6 +66,8 @@ export interface NewTask {
   idempotencyKey?: string;
   /** Tasks with the same key run one after the other. */
   serialKey?: string;
+  /** It starts no sooner than this. */
+  notBefore?: number;
   /** Only the worker with this id may take it. */
   reservedFor?: string;
 }

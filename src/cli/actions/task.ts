@@ -46,6 +46,18 @@ export async function retry(id: string, options: StartOptions & { allowSecret?: 
   await reportStart(client, task, options);
 }
 
+export async function followUp(id: string, prompt: string, options: CreateOptions): Promise<void> {
+  const { agent, model, maxCost: maxCostUsd } = options;
+  const instruction = await readPrompt(prompt);
+  const client = connect();
+  await reportStart(client, await client.followUpTask({ id, instruction, agent, model, maxCostUsd }), options);
+}
+
+export async function revert(id: string, options: StartOptions & { head?: string }): Promise<void> {
+  const client = connect();
+  await reportStart(client, await client.revertTask({ id, expectedHead: options.head }), options);
+}
+
 interface ListOptions extends JsonOption {
   repo?: string;
   state?: string[];

@@ -69,4 +69,27 @@ export function declareTask(program: Command): void {
     .option('--wait', WAIT)
     .addOption(jsonOption())
     .action(async (id, options) => (await actions()).retry(id, options));
+
+  task
+    .command('followup')
+    .description("ask for a further change, or an answer, on a task's pull request or branch")
+    .argument('<id>', ID)
+    .argument('<prompt>', 'what to do; - reads standard input')
+    .option('--agent <alias|type>', "default: the pull request's")
+    .option('--model <id>', "default: the pull request's")
+    .addOption(maxCostOption())
+    .option('--wait', WAIT)
+    .addOption(jsonOption())
+    .addHelpText('after', examples('task followup 3f2a "Add a test for the empty cart" --wait'))
+    .action(async (id, prompt, options) => (await actions()).followUp(id, prompt, options));
+
+  task
+    .command('revert')
+    .description("undo a task's commit with a new commit on its branch")
+    .argument('<id>', ID)
+    .option('--head <commit>', 'refuse unless the branch is at this commit; default: where it is now')
+    .option('--wait', WAIT)
+    .addOption(jsonOption())
+    .addHelpText('after', examples('task revert 3f2a --wait', 'task revert 3f2a --head 9c41d7e'))
+    .action(async (id, options) => (await actions()).revert(id, options));
 }
