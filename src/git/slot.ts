@@ -19,7 +19,6 @@ export interface Occupancy {
 
 /** The folder of one workspace. A sandbox can write only to `files`. */
 export class Slot {
-  readonly files: string;
   readonly gitDir: string;
   readonly objects: string;
   /** Describes the files as git wrote them. It is never refreshed from what an agent left. */
@@ -33,8 +32,8 @@ export class Slot {
   constructor(
     readonly root: string,
     git: Runner,
+    readonly files = join(root, 'files'),
   ) {
-    this.files = join(root, 'files');
     this.gitDir = join(root, 'git');
     this.objects = join(this.gitDir, 'objects');
     this.index = join(root, 'index');

@@ -43,7 +43,7 @@ export interface Mirror extends History {
   unpin(taskId: string): Promise<void>;
 }
 
-/** A task's files, and a private object store on the host. Call no method while a sandbox is running in it. */
+/** A task's files, and a private object store on the host. While a sandbox runs in it, only `liveTree` may read the files. */
 export interface Workspace extends History {
   readonly taskId: string;
   /** The host folder with the files. */
@@ -54,6 +54,8 @@ export interface Workspace extends History {
   enter(): Promise<Mount[]>;
   /** The files as a tree, whatever the agent did to `.git`. `refused` names what could not be stored. */
   snapshot(): Promise<{ tree: string; refused: string[] }>;
+  /** The same while a sandbox is writing them. Null when one file, or the new files together, are over the limit. */
+  liveTree(maxBytes: number): Promise<string | null>;
   /** Makes the files those of this revision. Ignored files stay. */
   restore(revision: string): Promise<void>;
   /** The tree `onto`, with these paths as they are in `from`, or absent if they are absent there. */

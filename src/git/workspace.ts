@@ -3,6 +3,7 @@ import { type Mount, SANDBOX_WORKSPACE } from '../model/index.js';
 import { bundle, unbundle } from './bundles.js';
 import { createCommit } from './committer.js';
 import { GitHistory } from './history.js';
+import { LiveCopy } from './live-copy.js';
 import { objectId } from './names.js';
 import { acquire, recycle } from './pool.js';
 import { push } from './push.js';
@@ -21,6 +22,7 @@ export class GitWorkspace extends GitHistory implements Workspace {
   readonly path: string;
   readonly base: string;
   private submodules: Mount[] | undefined;
+  private liveCopy: LiveCopy | undefined;
 
   constructor(
     private readonly repository: Repository,
@@ -51,6 +53,11 @@ export class GitWorkspace extends GitHistory implements Workspace {
 
   snapshot() {
     return snapshot(this.slot);
+  }
+
+  liveTree(maxBytes: number) {
+    this.liveCopy ??= new LiveCopy(this.slot);
+    return this.liveCopy.tree(maxBytes);
   }
 
   restore(revision: string) {

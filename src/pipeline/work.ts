@@ -109,6 +109,20 @@ export class Work {
     await this.lease.record('work.kept', { path, message: `The files are over ${limit} MB, so they stay in ${path}` });
   }
 
+  /** Stores the files while the agent works, for another machine to go on from. The workspace stays the truth. */
+  async checkpoint(): Promise<void> {
+    const { vault, settings } = this.parts;
+    const { parent, mergeParent, arranged, saved } = this.progress;
+    const limit = (await settings.read()).saved_work_limit_mb;
+    const tree = await this.workspace.liveTree(limit * MEGABYTE);
+    if (tree === (await this.workspace.treeOf(saved ?? parent))) return;
+    const files = tree && (await this.snapshotCommit(tree, parent));
+    const published = mergeParent ? [parent, mergeParent] : [parent];
+    const bundle = files && (await this.workspace.bundle(arranged ? [files, arranged] : [files], published, limit * MEGABYTE));
+    if (!bundle) throw new PullwrightError('too_large', `The files are over ${limit} MB; raise saved_work_limit_mb.`);
+    await this.update({ saved: files, candidate: null }, (trx) => vault.put(trx, SAVED_WORK, this.lease.workId, bundle));
+  }
+
   /** Saves what is unsaved, and gives the workspace up unless it is the only copy. */
   async close(): Promise<void> {
     if (this.progress.unsavedOn) await this.save();

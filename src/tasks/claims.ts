@@ -13,6 +13,8 @@ export interface Claimant {
   leaseMs: number;
   /** Takes only the tasks reserved for it, as `pullwright run` does. */
   reservedOnly: boolean;
+  /** Among several machines: whether this is the one for a task of that agent. */
+  suits?(agent: string, queuedAt: number): Promise<boolean>;
 }
 
 /** The name of the lease by which a worker with reserved tasks shows that it lives. */
@@ -29,11 +31,13 @@ export class Claims {
   /** The oldest ready task of the repository that has the fewest running and was served longest ago. */
   async next(): Promise<TaskLease | null> {
     // An idle worker asks often, and must not take the write lock to learn that there is nothing.
-    if (!(await this.choose(this.db))) return null;
+    const unsuited: string[] = [];
+    const first = await this.firstSuited(unsuited);
+    if (!first) return null;
     return inTransaction(this.db, async (trx) => {
       await lockUntilCommit(trx, 'claims');
-      const chosen = await this.choose(trx);
-      if (!chosen) return null;
+      const chosen = await this.choose(trx, unsuited);
+      if (!chosen || (this.claimant.suits && chosen.agent !== first.agent)) return null;
       // Room is taken with the claim, so that one free place does not wake every task that waits for it.
       return this.take(trx, chosen, {
         claimed_at: Date.now(),
@@ -149,8 +153,17 @@ export class Claims {
     return row ? new TaskLease(this.db, this.writer, row) : null;
   }
 
-  private async choose(db: Database) {
-    const candidates = await this.candidates(db);
+  /** Adds the agents that it passes over to `unsuited`. */
+  private async firstSuited(unsuited: string[]) {
+    for (;;) {
+      const task = await this.choose(this.db, unsuited);
+      if (!task?.agent || !this.claimant.suits || (await this.claimant.suits(task.agent, task.created_at))) return task;
+      unsuited.push(task.agent);
+    }
+  }
+
+  private async choose(db: Database, unsuited: string[]) {
+    const candidates = await this.candidates(db, unsuited);
     if (candidates.length === 0) return undefined;
     const leased = await leasedTasks(db);
     const busy = (repositoryId: string) => leased.filter((task) => task.repository_id === repositoryId).length;
@@ -164,15 +177,17 @@ export class Claims {
       )[0];
   }
 
-  private candidates(db: Database) {
+  private candidates(db: Database, unsuited: string[]) {
     const { workerId, reservedOnly } = this.claimant;
     const ready = db
       .selectFrom('tasks')
       .select(['id', 'fence', 'state', 'repository_id', 'wait_reason', 'capacity_limit', 'exclusive_account'])
+      .select(['agent', 'created_at'])
       .select(sql<number>`row_number() over (partition by repository_id order by id)`.as('place'))
       .where('state', 'in', ['queued', 'waiting'])
       .where('lease_owner', 'is', null)
       .where('run_after', '<=', Date.now())
+      .$if(unsuited.length > 0, (query) => query.where((row) => row.or([row('agent', 'is', null), row('agent', 'not in', unsuited)])))
       .where('reserved_for', reservedOnly ? '=' : 'is', reservedOnly ? workerId : null)
       .where(({ not, exists, selectFrom }) =>
         not(
