@@ -10,7 +10,7 @@ import { copyConfig, LoginCopy } from './logins.js';
 import { type HasProgram, Roster } from './roster.js';
 import { findAgent, listsModel, routeLabel, routeTo } from './routing.js';
 import { AccountStorage } from './storage.js';
-import type { Accounts, AgentChoice, AgentProfile, OpenAgent, Routing } from './types.js';
+import type { Accounts, AgentChoice, AgentProfile, OpenAgent, Readiness, Routing } from './types.js';
 
 interface Dependencies {
   db: Database;
@@ -121,6 +121,18 @@ class AgentAccounts implements Accounts {
     const logins = await Promise.all(accounts.map((account) => findLogin(this.roster.subject(account))));
     const tokens = logins.flatMap(({ login }) => login?.facts.secrets ?? []);
     return [...new Set([...this.environment.secrets(agentVariables), ...accounts.flatMap(ownSecrets), ...tokens])];
+  }
+
+  async readiness(): Promise<Map<string, Readiness>> {
+    const levels = new Map<string, Readiness>();
+    for (const account of await this.roster.possible()) {
+      const credentials = await this.roster.credentials(account).catch((error) => {
+        if (error instanceof PullwrightError) return null;
+        throw error;
+      });
+      levels.set(account.alias, credentials?.login ? 'login' : credentials ? 'key' : 'nothing');
+    }
+    return levels;
   }
 
   async diagnose(): Promise<Finding[]> {

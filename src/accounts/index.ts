@@ -1,3 +1,4 @@
 export { createAccounts } from './accounts.js';
 export { loginToAgent } from './login-command.js';
 export type * from './types.js';
+export { readinessLevels } from './types.js';

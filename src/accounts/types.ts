@@ -50,6 +50,10 @@ export interface OpenAgent extends AgentProfile {
   close(): Promise<void>;
 }
 
+/** What one machine has for an agent, from the least to the best. */
+export const readinessLevels = ['nothing', 'key', 'login'] as const;
+export type Readiness = (typeof readinessLevels)[number];
+
 export interface Accounts {
   /** Configured agents, then those found on this machine. Secret values are `[REDACTED]`. */
   list(): Promise<AgentAccount[]>;
@@ -68,5 +72,7 @@ export interface Accounts {
   open(choice: AgentChoice, home: string): Promise<OpenAgent>;
   /** Every agent's keys, variables and login tokens. */
   secrets(): Promise<string[]>;
+  /** By alias, what this machine has for each agent. An agent that needs nothing counts as having its key. */
+  readiness(): Promise<Map<string, Readiness>>;
   diagnose(): Promise<Finding[]>;
 }

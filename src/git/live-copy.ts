@@ -34,7 +34,8 @@ export class LiveCopy {
     const pass = { root: this.slot.temporary(), stamps: new Map(), tracked: await this.tracked(), bytesLeft: maxBytes };
     mkdirSync(pass.root);
     try {
-      for (let level = ['']; level.length > 0 && pass.bytesLeft >= 0; ) level = await this.copyLevel(pass, level, maxBytes);
+      for (let level = ['']; level.length > 0 && pass.bytesLeft >= 0; )
+        level = await this.copyLevel(pass, level, maxBytes);
     } finally {
       const stale = this.previous;
       this.previous = pass;
@@ -61,7 +62,11 @@ export class LiveCopy {
       await this.within(directory, async (handle) => {
         const entries = entriesOf(Buffer.from(handle))
           .filter(({ name }) => name.toLowerCase() !== '.git')
-          .map((entry) => ({ name: entry.name, path: childOf(directory, entry.name), isDirectory: entry.isDirectory() }));
+          .map((entry) => ({
+            name: entry.name,
+            path: childOf(directory, entry.name),
+            isDirectory: entry.isDirectory(),
+          }));
         for (const { name, path, isDirectory } of entries) {
           if (isDirectory) mkdirSync(below(pass.root, path));
           else if (name === '.gitignore') await this.copy(pass, below(handle, name), path, maxBytes);
@@ -70,7 +75,10 @@ export class LiveCopy {
       });
     }
     const everything = [...listed.values()].flat();
-    const ignored = await this.ignored(pass, everything.map(({ path }) => path));
+    const ignored = await this.ignored(
+      pass,
+      everything.map(({ path }) => path),
+    );
     for (const [directory, entries] of listed) {
       await this.within(directory, async (handle) => {
         for (const { name, path, isDirectory } of entries) {
@@ -89,7 +97,12 @@ export class LiveCopy {
     const input = nulSeparated(paths.filter((path) => !tracked.has(path)).map((path) => `./${path}`));
     const outcome = await this.slot.git.attempt(CHECK_IGNORE, { workTree: root, input });
     if (outcome.code !== 0 && outcome.code !== 1) throw gitFailed(CHECK_IGNORE, outcome);
-    return new Set(outcome.stdout.toString('latin1').split('\0').map((path) => path.slice('./'.length)));
+    return new Set(
+      outcome.stdout
+        .toString('latin1')
+        .split('\0')
+        .map((path) => path.slice('./'.length)),
+    );
   }
 
   /** Gives a path to the folder that stays true to it, unless a link lay on the way there. */

@@ -1,3 +1,4 @@
+export { checkpointVariables } from './checkpoints.js';
 export { keepHouse } from './housekeeping.js';
 export { jobTypeNamed, type PipelineParts } from './parts.js';
 export { reconcile, reconcilerVariables } from './reconciler.js';

@@ -20,6 +20,8 @@ export interface PipelineParts {
   dataDir: string;
   /** Tells this data directory from those of other machines of the instance. */
   machineId: string;
+  /** Null when the instance has no other machine. */
+  saveIntervalMs: number | null;
   /** A new redactor that knows every secret of the instance as it is now. */
   currentSecrets(): Promise<Redactor>;
   settings: Settings;

@@ -4,6 +4,7 @@ import { pauseAccount } from '../tasks/index.js';
 import { admitAgent, agentChoice, capacityWait } from './admission.js';
 import { type Attempt, type Exit, failure, runContext, STOPPED, type Step, waitFor } from './attempt.js';
 import { openBudget } from './budget.js';
+import { withCheckpoints } from './checkpoints.js';
 import { handovers } from './handovers.js';
 import { buildPrompt } from './prompt.js';
 
@@ -26,7 +27,7 @@ export const runAgent: Step = async (attempt) => {
   }
   const wait = await capacityWait(attempt, profile);
   if (wait) return waitFor(wait);
-  return conclude(attempt, profile, await launch(attempt, profile, budget));
+  return conclude(attempt, profile, await withCheckpoints(attempt, () => launch(attempt, profile, budget)));
 };
 
 async function handOver({ lease, work, context }: Attempt, fallback: Routing): Promise<void> {

@@ -118,9 +118,12 @@ export class Work {
     if (tree === (await this.workspace.treeOf(saved ?? parent))) return;
     const files = tree && (await this.snapshotCommit(tree, parent));
     const published = mergeParent ? [parent, mergeParent] : [parent];
-    const bundle = files && (await this.workspace.bundle(arranged ? [files, arranged] : [files], published, limit * MEGABYTE));
+    const bundle =
+      files && (await this.workspace.bundle(arranged ? [files, arranged] : [files], published, limit * MEGABYTE));
     if (!bundle) throw new PullwrightError('too_large', `The files are over ${limit} MB; raise saved_work_limit_mb.`);
-    await this.update({ saved: files, candidate: null }, (trx) => vault.put(trx, SAVED_WORK, this.lease.workId, bundle));
+    await this.update({ saved: files, candidate: null }, (trx) =>
+      vault.put(trx, SAVED_WORK, this.lease.workId, bundle),
+    );
   }
 
   /** Saves what is unsaved, and gives the workspace up unless it is the only copy. */

@@ -14,7 +14,7 @@ import { createJobTypes } from '../jobs/index.js';
 import { createLogs } from '../logs/index.js';
 import { hasCode, messageOf, PullwrightError } from '../model/index.js';
 import { createOutbox } from '../outbox/index.js';
-import { jobTypeNamed } from '../pipeline/index.js';
+import { checkpointVariables, jobTypeNamed } from '../pipeline/index.js';
 import { createPlans } from '../plans/index.js';
 import { createInProcessQueue, openQueue } from '../queue/index.js';
 import { createRepos } from '../repos/index.js';
@@ -24,7 +24,7 @@ import { createSearch } from '../search/index.js';
 import { createRedactor } from '../secrets/index.js';
 import { Settings } from '../settings/index.js';
 import { type Database, openDatabase, openVault, storeVariables } from '../store/index.js';
-import { Claims, createTasks, notifyInbox, Replacements, TaskWriter } from '../tasks/index.js';
+import { AgentOffers, Claims, createTasks, notifyInbox, Replacements, TaskWriter } from '../tasks/index.js';
 import { machineId } from './machine-id.js';
 import { variableGroups, workerVariables } from './variables.js';
 
@@ -115,13 +115,18 @@ async function assembleCore(environment: Environment, db: Database, reservedOnly
   });
   const writer = new TaskWriter(queue, redactor);
   const tasks = createTasks({ db, writer });
+  const machine = machineId(environment.dataDir);
+  const hasOtherMachines = environment.read(storeVariables).DATABASE_URL !== undefined && !reservedOnly;
+  const offers = hasOtherMachines ? new AgentOffers(db, machine, () => accounts.readiness()) : null;
   return {
     environment,
     gateway,
     onTaskChange: writer.onChange.bind(writer),
     submit: (submission: Submission) => submit({ tasks, repos, accounts }, submission),
     dataDir: environment.dataDir,
-    machineId: machineId(environment.dataDir),
+    machineId: machine,
+    offers,
+    saveIntervalMs: hasOtherMachines ? environment.read(checkpointVariables).WORK_SAVE_INTERVAL_MS : null,
     db,
     vault,
     logger,
@@ -138,7 +143,12 @@ async function assembleCore(environment: Environment, db: Database, reservedOnly
     tasks,
     logs: createLogs({ db }),
     runs: createRuns({ environment, logger, settings, accounts, repos, gateway, sandboxes, leaseMs }),
-    claims: new Claims(db, writer, { workerId: randomUUID(), leaseMs, reservedOnly }),
+    claims: new Claims(db, writer, {
+      workerId: randomUUID(),
+      leaseMs,
+      reservedOnly,
+      suits: offers?.suits.bind(offers),
+    }),
     replacements: new Replacements(db, writer),
     async currentSecrets() {
       const stored = [...(await accounts.secrets()), ...(await repos.secrets()).map((secret) => secret.value)];

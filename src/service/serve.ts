@@ -3,6 +3,7 @@ import type { Environment } from '../config/index.js';
 import { createIntake } from '../intake/index.js';
 import { keepHouse, reconcile, startWorker } from '../pipeline/index.js';
 import { periodically } from '../queue/index.js';
+import { OFFER_INTERVAL_MS } from '../tasks/index.js';
 import { diagnoseInstance } from './diagnose.js';
 import { type Instance, openInstance } from './instance.js';
 import type { RunningService, ServiceOptions } from './types.js';
@@ -44,13 +45,14 @@ function startAll(parts: (Started & { start(): void })[]): Started[] {
 }
 
 function startWorking(instance: Instance): Started[] {
-  const { environment, logger, queue, extensions, plans, goals, automations } = instance;
+  const { environment, logger, queue, offers, extensions, plans, goals, automations } = instance;
   const config = environment.read(workerVariables);
   return [
     startWorker(instance, queue, config.WORKER_CONCURRENCY),
     periodically('Reconciling', config.TASK_STATE_RECONCILIATION_INTERVAL_MS, logger, () =>
       reconcile(instance, config),
     ),
+    ...(offers ? [periodically('Offering agents', OFFER_INTERVAL_MS, logger, () => offers.publish())] : []),
     periodically('Housekeeping', HOUSEKEEPING_INTERVAL_MS, logger, () => keepHouse(instance)),
     ...startAll([extensions, plans, goals, automations]),
   ];

@@ -10,7 +10,7 @@ import { gitVariables } from '../git/index.js';
 import { goalsVariables } from '../goals/index.js';
 import { intakeVariables } from '../intake/index.js';
 import { jobsVariables } from '../jobs/index.js';
-import { reconcilerVariables } from '../pipeline/index.js';
+import { checkpointVariables, reconcilerVariables } from '../pipeline/index.js';
 import { plansVariables } from '../plans/index.js';
 import { queueVariables } from '../queue/index.js';
 import { runsVariables } from '../runs/index.js';
@@ -36,6 +36,6 @@ export const variableGroups: Record<string, Variables> = {
   Access: accessVariables,
   'Extensions and automations': { ...extensionsVariables, ...automationsVariables },
   'Index, plans and goals': { ...searchVariables, ...plansVariables, ...goalsVariables },
-  'Several machines': { ...storeVariables, ...queueVariables },
+  'Several machines': { ...storeVariables, ...queueVariables, ...checkpointVariables },
   Encryption: secretsVariables,
 };

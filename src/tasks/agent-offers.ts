@@ -1,25 +1,23 @@
+import { type Readiness, readinessLevels } from '../accounts/index.js';
 import type { Database } from '../store/index.js';
-
-/** What a machine has for an agent. A task goes to a machine with the best that any has. */
-export const READINESS = { nothing: 0, key: 1, login: 2 } as const;
 
 export const OFFER_INTERVAL_MS = 5000;
 /** A machine that is restarted or briefly down keeps its tasks. */
 const OFFER_LIFE_MS = 60 * 60_000;
 const PREFIX = 'offer:';
 
-/** Which machine holds which agent's login or key, kept as leases named for the machine and the agent. */
+/** Which machine holds which agent's login or key, kept as leases. A task goes to one with the best that any has. */
 export class AgentOffers {
   private published = { readiness: '', at: 0 };
 
   constructor(
     private readonly db: Database,
     private readonly machineId: string,
-    private readonly readiness: () => Promise<Map<string, number>>,
+    private readonly readiness: () => Promise<Map<string, Readiness>>,
   ) {}
 
   async publish(): Promise<void> {
-    const offers = [...(await this.readiness())].filter(([, level]) => level > READINESS.nothing);
+    const offers = [...(await this.readiness())].filter(([, level]) => level !== 'nothing');
     const now = { readiness: JSON.stringify(offers), at: Date.now() };
     if (now.readiness === this.published.readiness && now.at < this.published.at + OFFER_LIFE_MS / 10) return;
     const own = `${PREFIX}${this.machineId}:`;
@@ -40,16 +38,20 @@ export class AgentOffers {
   /** Whether this machine should take a task for the agent. With no offer at all it does, and the task says what is missing. */
   async suits(alias: string, queuedAt: number): Promise<boolean> {
     const own = (await this.readiness()).get(alias);
-    if (own === undefined || own === READINESS.login) return true;
+    if (own === undefined || own === 'login') return true;
     // The machine that has it may not have said so yet.
-    if (own === READINESS.nothing && Date.now() < queuedAt + 2 * OFFER_INTERVAL_MS) return false;
-    const better = Object.values(READINESS).filter((level) => level > own);
+    if (own === 'nothing' && Date.now() < queuedAt + 2 * OFFER_INTERVAL_MS) return false;
+    const better = readinessLevels.slice(readinessLevels.indexOf(own) + 1);
     const offer = await this.db
       .selectFrom('leases')
       .select('name')
       .where('name', 'like', `${PREFIX}%`)
       .where('name', 'not like', `${PREFIX}${this.machineId}:%`)
-      .where('holder', 'in', better.map((level) => `${level} ${alias}`))
+      .where(
+        'holder',
+        'in',
+        better.map((level) => `${level} ${alias}`),
+      )
       .where('expires_at', '>', Date.now())
       .executeTakeFirst();
     return !offer;

@@ -187,7 +187,9 @@ export class Claims {
       .where('state', 'in', ['queued', 'waiting'])
       .where('lease_owner', 'is', null)
       .where('run_after', '<=', Date.now())
-      .$if(unsuited.length > 0, (query) => query.where((row) => row.or([row('agent', 'is', null), row('agent', 'not in', unsuited)])))
+      .$if(unsuited.length > 0, (query) =>
+        query.where((row) => row.or([row('agent', 'is', null), row('agent', 'not in', unsuited)])),
+      )
       .where('reserved_for', reservedOnly ? '=' : 'is', reservedOnly ? workerId : null)
       .where(({ not, exists, selectFrom }) =>
         not(
