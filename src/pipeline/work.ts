@@ -124,6 +124,10 @@ export class Work {
     await this.update({ saved: files, candidate: null }, (trx) =>
       vault.put(trx, SAVED_WORK, this.lease.workId, bundle),
     );
+    if (saved) return;
+    await this.lease.record('work.checkpoint', {
+      message: 'Saved the files so far; this goes on while the agent works',
+    });
   }
 
   /** Saves what is unsaved, and gives the workspace up unless it is the only copy. */

@@ -20,7 +20,12 @@ import { secretsVariables } from '../secrets/index.js';
 import { storeVariables } from '../store/index.js';
 
 export const workerVariables = {
-  WORKER_CONCURRENCY: variable.integer('How many tasks one worker runs at once.', 5, 1, 1000),
+  WORKER_CONCURRENCY: variable.integer(
+    'How many tasks one worker runs at once. With 0, `serve` leaves them to workers.',
+    5,
+    0,
+    1000,
+  ),
   ...reconcilerVariables,
 };
 
