@@ -22,7 +22,7 @@ import { prove } from './prove.js';
 import { publish } from './publish.js';
 import { decideReplacement } from './replacement.js';
 import { runAgent } from './run-agent.js';
-import type { JobType, JobType } from './types.js';
+import type { JobType } from './types.js';
 import { forgetWork } from './work.js';
 
 const steps: Record<Progress['step'], Step> = { arrange, run: runAgent, prove, publish };
