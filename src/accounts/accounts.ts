@@ -169,6 +169,7 @@ class AgentAccounts implements Accounts {
       fallback: fallback?.enabled ? routeTo(fallback) : null,
       readsAgentsMd: adapter.readsAgentsMd,
       timeoutMs: adapter.timeoutMs,
+      analysisTimeoutMs: adapter.analysisTimeoutMs ?? adapter.timeoutMs,
     };
     return { account, adapter, credentials, profile };
   }

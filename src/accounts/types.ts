@@ -29,6 +29,8 @@ export interface AgentProfile {
   fallback: Routing | null;
   readsAgentsMd: boolean;
   timeoutMs: number;
+  /** For a side question, such as which files matter; 0 if it is never asked one. */
+  analysisTimeoutMs: number;
 }
 
 /** An agent made ready for one run. */

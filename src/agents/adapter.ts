@@ -27,6 +27,8 @@ export interface AgentAdapter {
   /** Where, in its home, it keeps what resuming a session needs. Never its login. Empty if it cannot resume. */
   sessionPaths: string[];
   timeoutMs: number;
+  /** How long a side question, such as which files matter, may take; 0 if it is never asked one. Default: `timeoutMs`. */
+  analysisTimeoutMs?: number;
   /** What it can speak through the model gateway, the usual one first. */
   protocols: ModelProtocol[];
   /** The providers whose keys in the service's environment may serve this model. */

@@ -7,6 +7,7 @@ import type { Intake } from '../intake/index.js';
 import type { Logs } from '../logs/index.js';
 import type { CheckedInputOf, Finding, OperationName, OutputOf, RawRouteName } from '../model/index.js';
 import type { Repos } from '../repos/index.js';
+import type { Search } from '../search/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { Settings } from '../settings/index.js';
 import type { Database } from '../store/index.js';
@@ -26,6 +27,7 @@ export interface ApiParts {
   settings: Settings;
   inbox: Inbox;
   logs: Logs;
+  search: Search;
   diagnose(): Promise<Finding[]>;
 }
 

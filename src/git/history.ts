@@ -34,6 +34,21 @@ export class GitHistory implements History {
     });
   }
 
+  async readBlobs(blobs: string[]): ReturnType<History['readBlobs']> {
+    const input = blobs.map((blob) => `${objectId(blob)}\n`).join('');
+    const output = await this.git.bytes(['cat-file', '--batch', '--buffer'], { input });
+    const contents = new Map<string, Buffer>();
+    let position = 0;
+    for (const blob of blobs) {
+      const start = output.indexOf('\n', position) + 1;
+      const size = / blob (\d+)\n$/.exec(output.toString('latin1', position, start))?.[1];
+      if (!size) throw new PullwrightError('git_failed', `The file ${blob} is no longer in the mirror; try again.`);
+      contents.set(blob, output.subarray(start, start + Number(size)));
+      position = start + Number(size) + 1;
+    }
+    return contents;
+  }
+
   async changes(from: string, to: string): Promise<FileChange[]> {
     const fields = await this.git.records(['diff-tree', '-r', '-z', '--name-status', objectId(from), objectId(to)]);
     const statuses: Record<string, FileChange['status']> = { A: 'added', D: 'deleted' };

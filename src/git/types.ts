@@ -19,6 +19,8 @@ export interface History {
   /** Null when it is absent. A link is followed only within the tree. Throws `too_large`. */
   readFile(revision: string, path: string, maxBytes: number): Promise<Buffer | null>;
   listFiles(revision: string): Promise<{ path: string; blob: string; size: number }[]>;
+  /** The contents of blobs that `listFiles` named, all in memory at once. */
+  readBlobs(blobs: string[]): Promise<Map<string, Buffer>>;
   changes(from: string, to: string): Promise<FileChange[]>;
   /** Of binary files too, and whatever `.gitattributes` says. With several `from`, only lines new to them all. */
   addedLines(from: string[], to: string): AsyncIterable<AddedLine>;

@@ -1,5 +1,6 @@
 import type { Environment } from '../config/index.js';
 import { People, sameLabel } from '../jobs/index.js';
+import { requestIndexing } from '../search/index.js';
 import { addRepository } from './add-repository.js';
 import { Deliveries } from './deliveries.js';
 import type { IntakeParts } from './parts.js';
@@ -31,10 +32,11 @@ export function createIntake({
     revert: () => Promise.reject(new Error('Reverts are not built yet.')),
     async receiveWebhook(headers, body) {
       const hint = parts.forges.readWebhook(headers, verifiedPayload(GH_WEBHOOK_SECRET, headers, body));
-      if (!hint || hint.number === null) return;
+      if (!hint) return;
       const repository = await parts.repos.at(hint.repository);
-      if (repository?.watched) await deliveries.add(parts.db, { repository_id: repository.id, number: hint.number });
-      else parts.logger.info(hint, 'Ignored a delivery for a repository that is not watched');
+      if (!repository?.watched) parts.logger.info(hint, 'Ignored a delivery for a repository that is not watched');
+      else if (hint.number === null) await requestIndexing(parts.db, repository.id);
+      else await deliveries.add(parts.db, { repository_id: repository.id, number: hint.number });
     },
     start() {
       deliveries.start();

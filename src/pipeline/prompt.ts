@@ -1,7 +1,8 @@
 import type { AgentProfile } from '../accounts/index.js';
-import { hasCode, SANDBOX_WORKSPACE } from '../model/index.js';
+import { hasCode, type RankedFile, SANDBOX_WORKSPACE } from '../model/index.js';
 import { ATTACHMENTS_DIR } from '../runs/index.js';
 import { type Attempt, checkoutOf } from './attempt.js';
+import { relevantFiles } from './relevant-files.js';
 
 const LARGEST_AGENTS_MD = 128 * 1024;
 
@@ -10,15 +11,23 @@ const bullets = (lines: (string | false)[]) => lines.flatMap((line) => (line ? `
 
 export async function buildPrompt(attempt: Attempt, profile: AgentProfile, attachments: string[]): Promise<string> {
   const { assignment, workflow, work } = attempt;
+  const request = await assignment.request({ ...checkoutOf(attempt), conflicts: work.progress.conflicts });
   const sections = [
-    await assignment.request({ ...checkoutOf(attempt), conflicts: work.progress.conflicts }),
+    request,
     section('Attached files', bullets(attachments.map((name) => `${ATTACHMENTS_DIR}/${name}`))),
+    section('Files that may matter', fileList(await relevantFiles(attempt, profile, request))),
     section('Where the work stands', work.progress.handover),
     section("The repository's AGENTS.md", profile.readsAgentsMd ? null : await agentsMd(attempt)),
     section("The repository's instructions", workflow.instructions),
     section('Constraints', constraints(attempt)),
   ];
   return `${sections.filter(Boolean).join('\n\n')}\n`;
+}
+
+function fileList(files: RankedFile[]): string | null {
+  if (files.length === 0) return null;
+  const lines = files.map(({ path, symbols }) => (symbols.length > 0 ? `${path} (${symbols.join(', ')})` : path));
+  return `A search of the repository found these, best first. Start from them; others may matter too.\n\n${bullets(lines)}`;
 }
 
 async function agentsMd({ context, baseCommit }: Attempt): Promise<string | null> {

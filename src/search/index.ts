@@ -1,5 +1,4 @@
-export const searchVariables = {};
-
-export function createSearch(_parts: object) {
-  return { start(): void {}, async stop(): Promise<void> {} };
-}
+export { requestIndexing } from './queue.js';
+export { createSearch } from './search.js';
+export type * from './types.js';
+export { searchVariables } from './variables.js';

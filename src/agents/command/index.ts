@@ -43,6 +43,8 @@ export const command: AgentType = {
     readsAgentsMd: false,
     sessionPaths: [],
     timeoutMs: environment.read(variables).COMMAND_TIMEOUT_MS,
+    // A script does its one job, whatever it is asked.
+    analysisTimeoutMs: 0,
     protocols: ['openai', 'anthropic', 'mistral'],
     serviceProtocols: () => [],
     needsCredentials: false,

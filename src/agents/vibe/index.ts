@@ -11,6 +11,7 @@ import { vibeOutput } from './parser.js';
 
 const variables = {
   VIBE_TIMEOUT_MS: variable.milliseconds('How long Mistral Vibe may run.', 86_400_000),
+  VIBE_ANALYSIS_TIMEOUT_MS: variable.milliseconds('How long Mistral Vibe may take to rank files.', 1_800_000),
   VIBE_MAX_TURNS: variable.integer('How many turns Mistral Vibe may take.', 1000, 1),
   VIBE_CONFIG_PATH: variable.path("The folder with Mistral Vibe's `.env` and `config.toml`; `~/.vibe` if unset."),
   HOST_VIBE_DIR: variable.path('Used when `VIBE_CONFIG_PATH` is not set.'),
@@ -93,6 +94,7 @@ export const vibe: AgentType = {
       readsAgentsMd: false,
       sessionPaths: [],
       timeoutMs: values.VIBE_TIMEOUT_MS,
+      analysisTimeoutMs: values.VIBE_ANALYSIS_TIMEOUT_MS,
       protocols: ['mistral'],
       serviceProtocols: () => ['mistral'],
       needsCredentials: true,

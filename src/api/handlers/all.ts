@@ -4,6 +4,7 @@ import { controlPlaneHandlers, controlPlaneRawHandlers } from './control-plane.j
 import { inboxHandlers } from './inbox.js';
 import { instanceHandlers } from './instance.js';
 import { repositoryHandlers } from './repositories.js';
+import { searchHandlers } from './search.js';
 import { settingHandlers } from './settings.js';
 import { taskHandlers } from './tasks.js';
 import { webhookHandlers } from './webhook.js';
@@ -16,6 +17,7 @@ export function createHandlers(parts: ApiParts): Handlers {
     ...agentHandlers(parts),
     ...settingHandlers(parts),
     ...inboxHandlers(parts),
+    ...searchHandlers(parts),
     ...controlPlaneHandlers(parts),
   };
 }

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { commaSeparated, examples, jsonOption, repeatable } from './options.js';
+import { declareIndexCommands } from './search.js';
 
 const actions = () => import('../actions/repo.js');
 const REPO = 'owner/name, a URL or a folder';
@@ -53,6 +54,7 @@ export function declareRepo(program: Command): void {
     .addOption(jsonOption())
     .action(async (reference, options) => (await actions()).remove(reference, options));
 
+  declareIndexCommands(repo);
   declareSecret(repo.command('secret').description("manage secrets for a repository's setup and checks"));
 }
 

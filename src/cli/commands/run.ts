@@ -52,4 +52,10 @@ export function declareRun(program: Command): void {
     .description('start only a worker')
     .addHelpText('after', examples('worker'))
     .action(async () => (await import('../actions/serve.js')).serve({ role: 'worker' }));
+
+  program
+    .command('indexing-worker')
+    .description("start only a worker that keeps the repositories' indexes up to date")
+    .addHelpText('after', examples('indexing-worker'))
+    .action(async () => (await import('../actions/serve.js')).serve({ role: 'indexing-worker' }));
 }

@@ -7,6 +7,7 @@ import { instanceOperations } from './instance.js';
 import { memberOperations } from './members.js';
 import type { Route } from './operation.js';
 import { repositoryOperations } from './repositories.js';
+import { searchOperations } from './search.js';
 import { settingOperations } from './settings.js';
 import { setupOperations, setupRoutes } from './setup.js';
 import { liveRoutes, taskViewOperations } from './task-views.js';
@@ -19,6 +20,7 @@ export const operations = {
   ...agentOperations,
   ...settingOperations,
   ...inboxOperations,
+  ...searchOperations,
   ...authOperations,
   ...memberOperations,
   ...taskViewOperations,

@@ -1,0 +1,80 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { History } from '../git/index.js';
+import type { Database } from '../store/index.js';
+import { RULES_VERSION, readDocument } from './document.js';
+import { addFiles, countFiles, type IndexedFile, removeFiles, storedFiles } from './files.js';
+import type { IndexLease } from './queue.js';
+import { fileSelector, searchableText, type TreeFile } from './selection.js';
+
+/** What one git process reads, and so what is in memory at once. */
+const READ = { files: 1000, bytes: 4 * 1024 * 1024 };
+/** What one transaction writes. SQLite works on the event loop, so this bounds the wait of everything else. */
+const WRITE = { files: 100, bytes: 128 * 1024 };
+
+export interface Pass {
+  db: Database;
+  lease: IndexLease;
+  signal: AbortSignal;
+}
+
+const versionOf = ({ blob }: TreeFile) => `${RULES_VERSION}:${blob}`;
+
+/**
+ * Makes the index that of this commit, and gives the number of files left out. It compares contents, not commits, so
+ * it reads only what differs after a push, a forced push, a change of default branch or a pass that was cut short.
+ */
+export async function updateIndex(pass: Pass, history: History, commit: string): Promise<number> {
+  const { db, lease } = pass;
+  const tree = await history.listFiles(commit);
+  const wanted = new Map(tree.filter(await fileSelector(history, commit)).map((file) => [file.path, file]));
+  const stored = new Map((await storedFiles(db, lease.indexId)).map((file) => [file.path, file]));
+  await nextTurn();
+  await dropFiles(
+    pass,
+    [...stored.values()].filter(({ path }) => !wanted.has(path)),
+  );
+
+  const changed = [...wanted.values()].filter((file) => stored.get(file.path)?.version !== versionOf(file));
+  for (const group of batches(changed, READ)) {
+    const contents = await history.readBlobs(group.map(({ blob }) => blob));
+    for (const batch of batches(group, WRITE)) {
+      const files: IndexedFile[] = [];
+      for (const file of batch) files.push(await readFile(pass, file, contents));
+      const replaced = batch.flatMap(({ path }) => stored.get(path)?.id ?? []);
+      await lease.guarded(async (trx) => {
+        await removeFiles(trx, replaced);
+        await addFiles(trx, lease.indexId, files);
+      });
+    }
+  }
+  return tree.length - (await countFiles(db, lease.indexId));
+}
+
+export async function dropFiles({ lease, signal }: Pass, files: { id: number }[]): Promise<void> {
+  for (let start = 0; start < files.length; start += WRITE.files) {
+    await nextTurn(undefined, { signal });
+    const ids = files.slice(start, start + WRITE.files).map(({ id }) => id);
+    await lease.guarded((trx) => removeFiles(trx, ids));
+  }
+}
+
+async function readFile({ signal }: Pass, file: TreeFile, contents: Map<string, Buffer>): Promise<IndexedFile> {
+  await nextTurn(undefined, { signal });
+  const content = contents.get(file.blob);
+  const text = content ? searchableText(content) : null;
+  return { path: file.path, version: versionOf(file), document: text === null ? null : readDocument(file.path, text) };
+}
+
+function* batches(files: TreeFile[], limit: { files: number; bytes: number }): Generator<TreeFile[]> {
+  let batch: TreeFile[] = [];
+  let bytes = 0;
+  for (const file of files) {
+    batch.push(file);
+    bytes += file.size;
+    if (batch.length < limit.files && bytes < limit.bytes) continue;
+    yield batch;
+    batch = [];
+    bytes = 0;
+  }
+  if (batch.length > 0) yield batch;
+}
