@@ -1,10 +1,11 @@
 import type { ForgeWrite, Outbox } from '../../outbox/index.js';
 import { type Database, lockUntilCommit } from '../../store/index.js';
 import type { Task, Tasks } from '../../tasks/index.js';
+import { followEntrant, raceNote, resultOf, statesWithRaces } from '../race/results.js';
 import type { TaskUrl } from '../shared/format.js';
 import { proofStatus } from '../shared/proof.js';
 import { inputOf } from './input.js';
-import { stateLabels, statesOf } from './labels.js';
+import { stateLabels } from './labels.js';
 import { statusComment } from './status-comment.js';
 
 export interface AnnounceParts {
@@ -27,25 +28,35 @@ export async function announce(parts: AnnounceParts, trx: Database, task: Task):
   }
   if (issueNumber === null) return;
 
-  // Siblings that end at the same moment must see each other's change.
-  await lockUntilCommit(trx, `issue:${repositoryId}:${issueNumber}`);
+  await lockIssue(trx, task);
+  const { race } = inputOf(task);
+  if (race) await followEntrant(trx, task, race);
   const filter = { repositoryIds: [repositoryId], issueNumber, jobType: task.jobType };
   const ofIssue = (await parts.tasks.list(filter, trx)).toReversed();
-  await owe(issueNumber, commentFor(task, ofIssue, parts.taskUrl));
-  await owe(issueNumber, labelsFor(task, ofIssue), `labels:${task.correlationId}`);
+  await owe(issueNumber, await commentFor(trx, task, ofIssue, parts.taskUrl));
+  await owe(issueNumber, await labelsFor(trx, task, ofIssue), `labels:${task.correlationId}`);
 }
 
-function commentFor(task: Task, ofIssue: Task[], taskUrl: TaskUrl): ForgeWrite | null {
+/** Siblings that end at the same moment must see each other's change. */
+export function lockIssue(trx: Database, { repositoryId, issueNumber }: Task): Promise<void> {
+  return lockUntilCommit(trx, `issue:${repositoryId}:${issueNumber}`);
+}
+
+async function commentFor(trx: Database, task: Task, ofIssue: Task[], taskUrl: TaskUrl): Promise<ForgeWrite | null> {
   const attempts = ofIssue.filter((other) => other.lineageRootId === task.lineageRootId);
   const latest = attempts.at(-1) ?? task;
   if (latest.pendingReplacement || latest.replacedByTaskId) return null;
-  return { kind: 'comment', marker: `status-${task.lineageRootId}`, body: statusComment(latest, attempts, taskUrl) };
+  const { race } = inputOf(task);
+  const note = race ? raceNote(latest, await resultOf(trx, race), ofIssue) : null;
+  const body = statusComment(latest, attempts, taskUrl, note);
+  return { kind: 'comment', marker: `status-${task.lineageRootId}`, body };
 }
 
 /** The labels belong to the newest application of the trigger. */
-function labelsFor({ triggerLabel, correlationId }: Task, ofIssue: Task[]): ForgeWrite | null {
+async function labelsFor(trx: Database, { triggerLabel, correlationId }: Task, ofIssue: Task[]) {
   const ofTrigger = ofIssue.filter((other) => other.triggerLabel === triggerLabel);
   const newest = [...new Set(ofTrigger.map((other) => other.correlationId))].at(-1);
   if (triggerLabel === null || newest !== correlationId) return null;
-  return stateLabels(triggerLabel, statesOf(ofTrigger.filter((other) => other.correlationId === correlationId)));
+  const siblings = ofTrigger.filter((other) => other.correlationId === correlationId);
+  return stateLabels(triggerLabel, await statesWithRaces(trx, siblings));
 }

@@ -1,18 +1,24 @@
 import type { Assignment, JobContext, JobType } from '../../pipeline/index.js';
 import type { Redactor } from '../../secrets/index.js';
+import type { Database } from '../../store/index.js';
 import type { Task } from '../../tasks/index.js';
+import { resultOf } from '../race/results.js';
+import { attachedImages } from '../shared/attachments.js';
 import { paragraphs, plainLine } from '../shared/markdown.js';
 import type { People } from '../shared/people.js';
-import { withoutInvisibles } from '../shared/visible-text.js';
+import { askForProposal, readProposal } from '../shared/proposal.js';
 import { type AnnounceParts, announce } from './announce.js';
 import { branchName } from './branch.js';
-import { isDraft, pullRequestBody, pullRequestTitle } from './pull-request.js';
-import { requestText } from './request.js';
-import { withdrawalReason } from './withdrawal.js';
+import { inputOf } from './input.js';
+import { openPullRequest, publicView } from './pull-request.js';
+import { type Request, readRequest } from './request.js';
+import { askToFillTemplate } from './template.js';
+import { currentWithdrawal } from './withdrawal.js';
 
 const SUBJECT_LIMIT = 72;
 
 interface IssueJobParts extends AnnounceParts {
+  db: Database;
   people: People;
   redactor: Redactor;
 }
@@ -22,46 +28,48 @@ export function issueJob(parts: IssueJobParts): JobType {
   return {
     name: 'processGitHubIssue',
     replaceable: true,
-    async withdrawal({ task, forge: { tracker } }) {
-      if (task.issueNumber === null || !tracker) return null;
-      const issue = await tracker.issue(task.issueNumber);
-      return withdrawalReason(task, issue, issue?.open ? await tracker.labelEvents(task.issueNumber) : []);
-    },
+    withdrawal: ({ task, forge }) => currentWithdrawal(task, forge),
     assign: (context) => assign(parts, context),
     announce: (trx, task) => announce(parts, trx, task),
   };
 }
 
-async function assign({ people, redactor, taskUrl }: IssueJobParts, context: JobContext): Promise<Assignment> {
-  const { tracker, pullRequests } = context.forge;
-  // Redacted before it is cut or slugged: a changed secret would no longer be recognised.
-  const publicTitle = (task: Task) => ({ ...task, title: redactor.redact(withoutInvisibles(task.title)) });
-  const baseBranch = context.task.baseBranch ?? (await context.mirror.defaultBranch());
-  const branch = context.task.branch ?? branchName(publicTitle(context.task));
+async function assign(parts: IssueJobParts, context: JobContext): Promise<Assignment> {
+  const { people, redactor, db } = parts;
+  const { forge, mirror } = context;
+  const baseBranch = context.task.baseBranch ?? (await mirror.defaultBranch());
+  const branch = context.task.branch ?? branchName(publicView(context.task, redactor));
+  // Read once, so that text and images agree, and only if an agent runs.
+  let reading: Promise<Request> | undefined;
+  const request = () => (reading ??= readRequest(context, people));
   return {
     baseBranch,
     target: { kind: 'new_branch', branch },
-    request: () => requestText(context, people),
-    commitMessage: (task) => commitMessage(publicTitle(task)),
+    request: async ({ baseCommit }) =>
+      paragraphs(
+        (await request()).text,
+        forge.pullRequests !== null && (await askToFillTemplate(mirror, baseCommit)),
+        await askForProposal(mirror, baseCommit, { title: forge.pullRequests !== null }),
+      ),
+    async attachments() {
+      const { issueNumber } = context.task;
+      return issueNumber === null ? [] : attachedImages(context, issueNumber, (await request()).posts);
+    },
+    commitMessage: (task) => commitMessage(publicView(task, redactor)),
     async deliver(task) {
-      if (task.commit === null || !pullRequests || !tracker) return {};
-      const { summary, error, notes, proof } = task;
-      const shown = { ...publicTitle(task), ...redactor.redactDeep({ summary, error, notes, proof }) };
-      const { number, url } = await pullRequests.ensure({
-        headBranch: task.branch ?? branch,
-        baseBranch,
-        title: pullRequestTitle(shown),
-        body: pullRequestBody(shown, taskUrl, tracker.maxBodyLength),
-        draft: isDraft(task),
-      });
-      return { pullRequest: { number, url } };
+      const { race } = inputOf(task);
+      const result = race ? await resultOf(db, race) : undefined;
+      // The judge opens a race's pull request. Only a retry that continues the winner's branch has one to update.
+      if (race && result?.branch !== task.branch) return {};
+      const pullRequest = await openPullRequest(parts, forge, { ...task, baseBranch }, result?.report ?? null);
+      return pullRequest ? { pullRequest } : {};
     },
   };
 }
 
-function commitMessage({ title, incomplete, issueNumber }: Task): string {
+function commitMessage({ title, summary, incomplete, issueNumber }: Task): string {
   return paragraphs(
-    plainLine(title, SUBJECT_LIMIT) || 'Apply the requested change',
+    readProposal(summary).commitMessage ?? (plainLine(title, SUBJECT_LIMIT) || 'Apply the requested change'),
     incomplete && 'Incomplete: the agent was stopped before it had finished.',
     issueNumber !== null && `Refs #${issueNumber}`,
   );

@@ -3,7 +3,7 @@ import type { ForgeWrite } from '../../outbox/index.js';
 import type { Task } from '../../tasks/index.js';
 
 const labelStates = ['processing', 'waiting', 'done', 'incomplete', 'failed', 'cancelled'] as const;
-type LabelState = (typeof labelStates)[number];
+export type LabelState = (typeof labelStates)[number];
 
 const stateByOutcome: Record<Outcome, LabelState> = {
   active: 'processing',

@@ -1,14 +1,43 @@
+import type { ForgeRepository } from '../../forge/index.js';
+import type { Redactor } from '../../secrets/index.js';
 import type { Task } from '../../tasks/index.js';
 import { notesList, runFacts, type TaskUrl, taskLink, whyItEnded } from '../shared/format.js';
 import { code, cut, paragraphs, plainLine, quote } from '../shared/markdown.js';
 import { proofSection } from '../shared/proof.js';
+import { readProposal, TITLE_LIMIT } from '../shared/proposal.js';
+import { visibleText, withoutInvisibles } from '../shared/visible-text.js';
 
-/** Forges take 255 characters, and Gitea marks a draft with a prefix. */
-const TITLE_LIMIT = 240;
 const NOTES_LIMIT = 8000;
 
-export function isDraft(task: Task): boolean {
-  return task.incomplete || task.proof.status === 'failed';
+/** Redacted before it is cut or slugged: a changed secret would no longer be recognised. */
+export function publicView(task: Task, redactor: Redactor): Task {
+  const { error, notes, proof } = task;
+  const title = withoutInvisibles(task.title);
+  const summary = task.summary && withoutInvisibles(task.summary);
+  return { ...task, ...redactor.redactDeep({ title, summary, error, notes, proof }) };
+}
+
+/** Opens the pull request of a task's branch, or brings it up to date. Null where there are none, or no commit. */
+export async function openPullRequest(
+  { redactor, taskUrl }: { redactor: Redactor; taskUrl: TaskUrl },
+  { pullRequests, tracker }: ForgeRepository,
+  task: Task,
+  raceReport: string | null,
+): Promise<Task['pullRequest']> {
+  const { commit, branch, baseBranch } = task;
+  if (!commit || !branch || !baseBranch || !pullRequests || !tracker) return null;
+  const shown = publicView(task, redactor);
+  const proposal = readProposal(shown.summary);
+  // A template's comments are for whoever fills it in. Taking one out can join two halves of a secret.
+  const summary = redactor.redact(await visibleText(proposal.summary));
+  const { number, url } = await pullRequests.ensure({
+    headBranch: branch,
+    baseBranch,
+    title: proposal.title ?? pullRequestTitle(shown),
+    body: pullRequestBody({ ...shown, summary }, taskUrl, tracker.maxBodyLength, raceReport),
+    draft: task.incomplete || task.proof.status === 'failed',
+  });
+  return { number, url };
 }
 
 export function pullRequestTitle({ issueNumber, model, agent, title }: Task): string {
@@ -17,7 +46,7 @@ export function pullRequestTitle({ issueNumber, model, agent, title }: Task): st
 }
 
 /** What the service knows always fits; the agent's words get the room that is left. */
-export function pullRequestBody(task: Task, taskUrl: TaskUrl, limit: number): string {
+export function pullRequestBody(task: Task, taskUrl: TaskUrl, limit: number, raceReport: string | null = null): string {
   const head = paragraphs(
     task.issueNumber !== null && `${task.incomplete ? 'Part of' : 'Closes'} #${task.issueNumber}`,
     task.incomplete && incompleteNotice(task),
@@ -27,6 +56,7 @@ export function pullRequestBody(task: Task, taskUrl: TaskUrl, limit: number): st
   );
   const foot = paragraphs(
     proofSection(task.proof, Math.floor(limit / 2)),
+    raceReport,
     '---',
     `${runFacts(task)} · Task: ${taskLink(task, taskUrl)}`,
   );

@@ -1,36 +1,46 @@
 import type { Issue, Tracker } from '../../forge/index.js';
 import type { JobContext } from '../../pipeline/index.js';
 import type { Task } from '../../tasks/index.js';
+import type { Post } from '../shared/attachments.js';
 import { paragraphs } from '../shared/markdown.js';
 import type { People } from '../shared/people.js';
 import { visibleText, withoutInvisibles } from '../shared/visible-text.js';
 import { inputOf } from './input.js';
 
-/** What the agent is asked. A submission is its sender's own text, and goes as it is. */
-export async function requestText(context: JobContext, people: People): Promise<string> {
-  const { task, repository, forge } = context;
-  if (task.issueNumber === null || !forge.tracker) return inputOf(task).request;
+export interface Request {
+  text: string;
+  /** What the text was made from. */
+  posts: Post[];
+}
 
-  const { title, body } = await approvedText(task, await forge.tracker.issue(task.issueNumber), forge.tracker, people);
+/** What the agent is asked. A submission is its sender's own text, and goes as it is. */
+export async function readRequest(context: JobContext, people: People): Promise<Request> {
+  const { task, repository, forge } = context;
+  if (task.issueNumber === null || !forge.tracker) return { text: inputOf(task).request, posts: [] };
+
+  const issue = await approvedText(task, await forge.tracker.issue(task.issueNumber), forge.tracker, people);
+  const steering = await people.steering(forge.tracker, await forge.tracker.comments(task.issueNumber));
   const comments = [];
-  for (const { author, body } of await people.steering(forge.tracker, await forge.tracker.comments(task.issueNumber))) {
+  for (const { author, body } of steering) {
     const text = await visibleText(body);
     if (text) comments.push(paragraphs(`### ${author.login} wrote`, text));
   }
-  return paragraphs(
+  const text = paragraphs(
     `Resolve issue #${task.issueNumber} of ${repository.name}.`,
-    `# ${withoutInvisibles(title)}`,
-    await visibleText(body),
+    `# ${withoutInvisibles(issue.title)}`,
+    await visibleText(issue.body),
     comments.length > 0 && "## Comments by the repository's maintainers, oldest first",
     ...comments,
   );
+  return { text, posts: [issue, ...steering] };
 }
 
 /** The text at the time of the label. Later edits count only on a maintainer's own issue. */
 async function approvedText(task: Task, issue: Issue | null, tracker: Tracker, people: People) {
-  const { request, application } = inputOf(task);
-  const approved = { title: task.title, body: request };
-  if (!issue || !application || (issue.title === approved.title && issue.body === approved.body)) return approved;
+  const { request, uploads = [], application } = inputOf(task);
+  const approved = { title: task.title, body: request, uploads };
+  if (!issue || !application) return approved;
+  if (issue.title === task.title && issue.body === request && String(issue.uploads) === String(uploads)) return approved;
   const trusted =
     (await people.mayStart(tracker, issue.author)) && !(await tracker.editedByOutsiderSince(issue, application.at));
   return trusted ? issue : approved;

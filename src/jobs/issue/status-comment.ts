@@ -11,6 +11,7 @@ import {
   whyItEnded,
 } from '../shared/format.js';
 import { code, paragraphs, quote } from '../shared/markdown.js';
+import { readProposal } from '../shared/proposal.js';
 
 const SUMMARY_LIMIT = 20_000;
 const NOTES_LIMIT = 4000;
@@ -26,15 +27,17 @@ const waitDescriptions: Record<WaitReason, string> = {
 };
 
 /** The comment for one lineage. `attempts` is oldest first, and ends with `task`. */
-export function statusComment(task: Task, attempts: Task[], taskUrl: TaskUrl): string {
+export function statusComment(task: Task, attempts: Task[], taskUrl: TaskUrl, raceNote: string | null = null): string {
   const ended = isTerminal(task.state);
   const facts = ended && task.startedAt ? runFacts(task) : agentAndModel(task);
-  const showSummary = ended && task.summary !== null && outcomeOf(task) !== 'done';
+  const { summary } = readProposal(task.summary);
+  const showSummary = ended && summary !== '' && outcomeOf(task) !== 'done';
   return paragraphs(
     headlines[outcomeOf(task)](task),
+    raceNote,
     ended && task.state !== 'completed' && task.pullRequest !== null && `What was published stays in ${result(task)}.`,
     ended && notesList(task, NOTES_LIMIT),
-    showSummary && paragraphs("The agent's last words:", quote(task.summary ?? '', SUMMARY_LIMIT)),
+    showSummary && paragraphs("The agent's last words:", quote(summary, SUMMARY_LIMIT)),
     attempts.length > 1 && attempts.map((attempt) => attemptLine(attempt, taskUrl)).join('\n'),
     `${facts}${task.baseBranch ? ` · Base: ${code(task.baseBranch)}` : ''} · Task: ${taskLink(task, taskUrl)}`,
   );
@@ -46,8 +49,8 @@ const headlines: Record<Outcome, (task: Task) => string> = {
     `**Done.** The change is in ${result(task)}. ` +
     (task.proof.status === 'passed' ? "The repository's checks passed." : 'It was not checked.'),
   answered: () => '**Answered.**',
-  incomplete: (task) => `**Incomplete.** ${whyItEnded(task)} The partial work is in ${result(task)}, as a draft.`,
-  checks_failed: (task) => `**The checks failed.** The change is in ${result(task)}, as a draft.`,
+  incomplete: (task) => `**Incomplete.** ${whyItEnded(task)} The partial work is in ${draft(task)}.`,
+  checks_failed: (task) => `**The checks failed.** The change is in ${draft(task)}.`,
   no_changes: (task) =>
     paragraphs('**No changes.** The agent changed nothing, so there is no pull request.', startAgain(task)),
   failed: (task) =>
@@ -70,6 +73,8 @@ function progress({ state, waitReason, resumesAt }: Task): string {
 function result({ pullRequest, branch }: Task): string {
   return pullRequest ? `[pull request #${pullRequest.number}](${pullRequest.url})` : `the branch ${code(branch ?? '')}`;
 }
+
+const draft = (task: Task) => `${result(task)}${task.pullRequest ? ', as a draft' : ''}`;
 
 function startAgain({ triggerLabel, terminalReason }: Task): string {
   if (triggerLabel === null) return '';

@@ -1,4 +1,4 @@
-import type { Issue, LabelEvent } from '../../forge/index.js';
+import type { ForgeRepository, Issue, LabelEvent } from '../../forge/index.js';
 import type { CancelReason } from '../../model/index.js';
 import type { Task } from '../../tasks/index.js';
 import { inputOf } from './input.js';
@@ -23,6 +23,13 @@ export function withdrawalReason(task: Task, issue: Issue | null, events: LabelE
   if (task.triggerLabel === null) return null;
   const stillApplied = hasLabel(issue, task.triggerLabel) && !wasReapplied(task, task.triggerLabel, events);
   return stillApplied ? null : 'cancelled_label_removed';
+}
+
+/** The same, from a fresh read of the forge. */
+export async function currentWithdrawal(task: Task, { tracker }: ForgeRepository): Promise<CancelReason | null> {
+  if (task.issueNumber === null || !tracker) return null;
+  const issue = await tracker.issue(task.issueNumber);
+  return withdrawalReason(task, issue, issue?.open ? await tracker.labelEvents(task.issueNumber) : []);
 }
 
 function wasReapplied(task: Task, trigger: string, events: LabelEvent[]): boolean {

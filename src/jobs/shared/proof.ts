@@ -67,19 +67,27 @@ function deletedTests({ deletedTests: paths }: Proof): string | false {
 /** GitHub refuses a longer description. */
 const STATUS_DESCRIPTION_LIMIT = 140;
 
+/** The command, its result, and at most `room` characters of its last line. */
+function checkInBrief(check: CheckResult, room: number): string {
+  const result = check.timedOut ? 'timed out' : check.exitCode === null ? 'not run' : `exit ${check.exitCode}`;
+  const lastLine = cut(stripVTControlCharacters(check.output).trim().split(/[\r\n]/).at(-1)?.trim() ?? '', room);
+  return `${check.command} (${result}${lastLine && `: ${lastLine}`})`;
+}
+
 /** Null when nothing was checked: a green mark would claim a proof, and a pending one would never end. */
 export function proofStatus(proof: Proof, commit: string, url: string | null): ForgeWrite | null {
   if (proof.status === 'none') return null;
-  const named = proof.status === 'passed' ? proof.checks : proof.checks.filter((check) => !passed(check));
   const lead = proof.status === 'passed' ? 'Passed' : proof.baseFails ? 'Failed, as on the base' : 'Failed';
-  const description = `${lead}: ${named.map((check) => check.command).join('; ')}`;
+  const checks = proof.checks.toSorted((one, other) => Number(passed(one)) - Number(passed(other)));
+  const describe = (room: number) => `${lead}: ${checks.map((check) => checkInBrief(check, room)).join('; ')}`;
+  const description = [80, 40, 20].map(describe).find((text) => text.length <= STATUS_DESCRIPTION_LIMIT) ?? describe(0);
   return {
     kind: 'commit_status',
     commit,
     context: 'pullwright/proof',
     state: proof.status === 'passed' ? 'success' : 'failure',
     // GitHub also refuses characters of four bytes here.
-    description: cut(description.replace(/[\s\u{10000}-\u{10ffff}]+/gu, ' '), STATUS_DESCRIPTION_LIMIT),
+    description: cut(description.replace(/[\s\p{Cc}\u{10000}-\u{10ffff}]+/gu, ' '), STATUS_DESCRIPTION_LIMIT),
     ...(url && { url }),
   };
 }

@@ -1,0 +1,140 @@
+import { type Environment, variable } from '../../config/index.js';
+import type { PullRequest, PullRequests, Tracker } from '../../forge/index.js';
+import type { Git, Mirror } from '../../git/index.js';
+import { isTerminal } from '../../model/index.js';
+import type { Outbox } from '../../outbox/index.js';
+import type { Repos } from '../../repos/index.js';
+import type { Task, TaskListener, Tasks } from '../../tasks/index.js';
+import { readWorkflow, type Workflow } from '../../workflow/index.js';
+import { type AgendaParts, putOnAgenda, type Subject, workThroughAgenda } from '../shared/agenda.js';
+import { code, inline } from '../shared/markdown.js';
+import { checkObstacle, type Obstacle, pathObstacle, refused, reviewObstacle, taskObstacle, waiting } from './verdict.js';
+
+const TOPIC = 'auto-merge';
+
+export const autoMergeVariables = {
+  AUTO_MERGE_DELAY_MS: variable.milliseconds(
+    "How long after a task auto-merge first looks at its pull request: long enough for the forge's checks to " +
+      'appear. Later looks are up to ten times as far apart.',
+    60_000,
+  ),
+};
+
+interface AutoMergeParts extends AgendaParts {
+  environment: Environment;
+  tasks: Tasks;
+  repos: Repos;
+  git: Git;
+  outbox: Outbox;
+}
+
+interface Candidate {
+  pull: PullRequest;
+  baseCommit: string;
+  rules: Workflow['autoMerge'];
+  mirror: Mirror;
+  tracker: Tracker;
+  pullRequests: PullRequests;
+}
+
+/** Whenever a task of any kind ends on a pull request, that is looked at afresh. */
+export function considerAutoMerge(environment: Environment): TaskListener {
+  const delayMs = environment.read(autoMergeVariables).AUTO_MERGE_DELAY_MS;
+  return async (trx, { repositoryId, pullRequest, targetPullNumber, state }) => {
+    const number = targetPullNumber ?? pullRequest?.number;
+    if (number === undefined || !isTerminal(state)) return;
+    await putOnAgenda(trx, TOPIC, { repositoryId, subject: String(number) }, Date.now() + delayMs);
+  };
+}
+
+export function mergeWhatIsReady(parts: AutoMergeParts): Promise<void> {
+  return workThroughAgenda(parts, {
+    name: TOPIC,
+    pauseMs: parts.environment.read(autoMergeVariables).AUTO_MERGE_DELAY_MS,
+    failureTitle: 'Auto-merge failed',
+    look: (subject) => look(parts, subject),
+  });
+}
+
+async function look(parts: AutoMergeParts, { repositoryId, subject }: Subject): Promise<'settled' | 'again'> {
+  const { db, tasks, outbox } = parts;
+  const number = Number(subject);
+  const published = await tasks.list({ repositoryIds: [repositoryId], pullNumber: number });
+  const opener = published.find((task) => task.targetPullNumber === null);
+  // A person's pull request is theirs to merge, whatever we added to it.
+  const candidate = opener && (await readCandidate(parts, repositoryId, number));
+  if (!candidate) return 'settled';
+
+  const result = await tryToMerge(candidate, () => historyOf(tasks, opener, number));
+  const body = typeof result === 'string' ? result : explain(result);
+  await outbox.add(db, { repositoryId, number, taskId: opener.id, write: { kind: 'comment', marker: TOPIC, body } });
+  return typeof result !== 'string' && result.passes ? 'again' : 'settled';
+}
+
+/** The tasks that published to the pull request or were asked for on it, and the retries of those. */
+async function historyOf(tasks: Tasks, { repositoryId, correlationId }: Task, number: number): Promise<Task[]> {
+  const repositoryIds = [repositoryId];
+  const history: Task[] = [];
+  for (const task of (await tasks.list({ repositoryIds, correlationId })).toReversed()) {
+    const belongs = task.pullRequest?.number === number || history.some(({ id }) => id === task.replacesTaskId);
+    if (belongs && task.targetPullNumber === null) history.push(task);
+  }
+  return [...history, ...(await tasks.list({ repositoryIds, targetPullNumber: number })).toReversed()];
+}
+
+function explain({ passes, reason }: Obstacle): string {
+  return passes ? `**Auto-merge is waiting.** ${reason}` : `**Not merged automatically.** ${reason}`;
+}
+
+/** Null unless it is open, and the base as it is now asks for auto-merge. */
+async function readCandidate({ repos, git }: AutoMergeParts, repositoryId: string, number: number) {
+  const repository = await repos.get(repositoryId);
+  if (!repository.watched) return null;
+  const { tracker, pullRequests, remote } = repos.forge(repository);
+  const pull = await pullRequests?.get(number);
+  if (!tracker || !pullRequests || pull?.state !== 'open') return null;
+  const mirror = git.mirror(repositoryId, remote);
+  const baseCommit = await mirror.fetchBranch(pull.baseBranch);
+  if (!baseCommit) return null;
+  const { autoMerge: rules } = await readWorkflow((path, maxBytes) => mirror.readFile(baseCommit, path, maxBytes));
+  return rules.enabled ? { pull, baseCommit, rules, mirror, tracker, pullRequests } : null;
+}
+
+/** Gives what stands in the way, or the news that nothing did. */
+async function tryToMerge(candidate: Candidate, history: () => Promise<Task[]>): Promise<Obstacle | string> {
+  const { pull, rules, mirror, tracker, pullRequests } = candidate;
+  // The branch itself is asked: a pull request shows a push only some time later.
+  const commit = await mirror.fetchBranch(pull.headBranch);
+  if (!commit) return refused('Its branch was deleted.');
+  const ofTasks = async () => taskObstacle(await history(), commit, pull.baseBranch);
+  const obstacle =
+    (await ofTasks()) ??
+    pathObstacle(await changedPaths(candidate, commit), rules.protectedPaths) ??
+    (pull.draft ? waiting('The pull request is a draft.') : null) ??
+    checkObstacle(await pullRequests.checks(commit)) ??
+    (await reviewObstacle(await pullRequests.reviews(pull.number), tracker)) ??
+    // A follow-up may have been asked for while the forge was being read.
+    (await ofTasks());
+  if (obstacle) return obstacle;
+
+  const outcome = await pullRequests.merge(pull.number, { commit, method: rules.method });
+  const proved = `The proof and the forge's checks passed on ${code(commit.slice(0, 10))}.`;
+  switch (outcome.status) {
+    case 'merged':
+      return `**Merged automatically.** ${proved}`;
+    // Not looked at again: a pull request that the queue throws out must not be put back for ever.
+    case 'queued':
+      return `**Added to the merge queue.** ${proved}`;
+    case 'closed':
+      return refused('The pull request was closed.');
+    case 'head_moved':
+      return waiting('The branch has just moved.');
+    case 'waiting':
+      return waiting(inline(outcome.reason));
+  }
+}
+
+async function changedPaths({ mirror, baseCommit }: Candidate, head: string): Promise<string[]> {
+  const from = (await mirror.mergeBase(baseCommit, head)) ?? baseCommit;
+  return (await mirror.changes(from, head)).map((change) => change.path);
+}

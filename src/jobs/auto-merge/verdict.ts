@@ -1,0 +1,73 @@
+import type { Check, Review, Tracker } from '../../forge/index.js';
+import { isTerminal } from '../../model/index.js';
+import type { Task } from '../../tasks/index.js';
+import { matchesPaths } from '../../workflow/index.js';
+import { code } from '../shared/markdown.js';
+
+const MOST_NAMED = 10;
+
+/** Why a pull request is not merged now. One that `passes` may do so without another task of ours. */
+export interface Obstacle {
+  passes: boolean;
+  reason: string;
+}
+
+export const waiting = (reason: string): Obstacle => ({ passes: true, reason });
+export const refused = (reason: string): Obstacle => ({ passes: false, reason });
+
+function listed(names: string[]): string {
+  const shown = names.slice(0, MOST_NAMED).map((name) => code(name));
+  return shown.join(', ') + (names.length > shown.length ? ` and ${names.length - shown.length} more` : '');
+}
+
+/** `history` is every task that opened or worked on the pull request. */
+export function taskObstacle(history: Task[], head: string, baseBranch: string): Obstacle | null {
+  if (history.some((task) => !isTerminal(task.state) || task.pendingReplacement)) {
+    return waiting('A task is working on this pull request.');
+  }
+  const byEnd = history.toSorted((one, other) => (one.finishedAt ?? '').localeCompare(other.finishedAt ?? ''));
+  const author = byEnd.findLast((task) => task.commit === head && task.state === 'completed');
+  if (!author) return refused(`The head, ${code(head.slice(0, 10))}, is not a commit that Pullwright proved.`);
+  if (author.proof.status === 'none') return refused('The change was not checked: the base has no `validation`.');
+  if (author.proof.status === 'failed') return refused("The repository's checks failed.");
+  if (author.baseBranch !== baseBranch) return refused('The change was proved for another base branch.');
+
+  // A later commit that passes, such as a merge of the base, does not finish what an earlier task left half done.
+  const unfinished =
+    byEnd.find((task) => task.commit && (task.incomplete || task.state !== 'completed') && !finishedLater(task, byEnd)) ??
+    byEnd.slice(byEnd.indexOf(author)).find((task) => task.state !== 'completed' && !task.replacedByTaskId);
+  if (!unfinished) return null;
+  return refused(`The work is incomplete; ${code(`pullwright task retry ${unfinished.id}`)} continues it.`);
+}
+
+function finishedLater({ replacedByTaskId }: Task, history: Task[]): boolean {
+  const next = history.find((task) => task.id === replacedByTaskId);
+  if (!next) return false;
+  return (next.state === 'completed' && !next.incomplete) || finishedLater(next, history);
+}
+
+export function pathObstacle(changed: string[], protectedPaths: string[]): Obstacle | null {
+  if (changed.length === 0) return refused('The pull request changes nothing.');
+  const isProtected = matchesPaths(protectedPaths);
+  const touched = changed.filter((path) => /^\.propr(\/|$)/i.test(path) || isProtected(path));
+  return touched.length > 0 ? refused(`The change touches protected paths: ${listed(touched)}.`) : null;
+}
+
+export function checkObstacle(checks: Check[]): Obstacle | null {
+  const named = (...states: Check['state'][]) =>
+    checks.filter((check) => states.includes(check.state)).map((check) => check.name);
+  const failed = named('failure', 'cancelled');
+  if (failed.length > 0) return waiting(`These checks did not pass: ${listed(failed.sort())}.`);
+  return named('pending').length > 0 ? waiting("The forge's checks are still running.") : null;
+}
+
+/** A maintainer's objection holds even where no branch rule makes the forge enforce it. */
+export async function reviewObstacle(reviews: Review[], tracker: Tracker): Promise<Obstacle | null> {
+  const verdicts = reviews.filter((review) => review.state !== 'commented');
+  for (const { author, state } of new Map(verdicts.map((review) => [review.author?.id, review])).values()) {
+    if (author && state === 'changes_requested' && (await tracker.canWrite(author))) {
+      return waiting(`${code(author.login)} asked for changes.`);
+    }
+  }
+  return null;
+}

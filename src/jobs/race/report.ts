@@ -1,0 +1,34 @@
+import { outcomeOf } from '../../model/index.js';
+import type { Task } from '../../tasks/index.js';
+import { HIGHEST_SCORE } from '../review/answer.js';
+import { formatCost } from '../shared/format.js';
+import { code, paragraphs } from '../shared/markdown.js';
+import { type Entrant, totalCost } from './entrants.js';
+
+const proofWords = { passed: 'checks passed', none: 'not checked', failed: 'checks failed' };
+
+const cost = (costUsd: number | null, { usage, billing }: Task) => formatCost({ usage: { ...usage, costUsd }, billing });
+
+/** The section of the winner's pull request. `standings` is best first. */
+export function raceReport(standings: (Entrant & { score: number | null })[], reviews: Task[]): string {
+  const lines = standings.map(({ latest, result, score, costUsd }, place) => {
+    const { agent, model, branch, commit } = result ?? latest;
+    const facts = [
+      result ? proofWords[result.proof.status] : outcomeOf(latest).replace('_', ' '),
+      result?.incomplete && 'incomplete',
+      score !== null && `review ${score}/${HIGHEST_SCORE}`,
+      `cost ${cost(costUsd, latest)}`,
+      commit && branch ? `branch ${code(branch)}` : 'no branch',
+    ];
+    const name = code([agent, model].filter(Boolean).join(' '));
+    return `${place + 1}. ${name}${place === 0 ? ' (**this one**)' : ''}: ${facts.filter(Boolean).join(', ')}`;
+  });
+  const [review] = reviews;
+  return paragraphs(
+    '## Race',
+    'The attempts, ranked by proof, then by review score, then by cost:',
+    lines.join('\n'),
+    review !== undefined &&
+      `Reviews by ${code(review.model ?? review.agent ?? '')}, cost ${cost(totalCost(reviews), review)}.`,
+  );
+}

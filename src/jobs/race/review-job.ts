@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import type { JobType } from '../../pipeline/index.js';
+import type { Task, Tasks } from '../../tasks/index.js';
+import { inputOf } from '../issue/input.js';
+import { currentWithdrawal } from '../issue/withdrawal.js';
+import { reviewProblem } from '../review/answer.js';
+import { reviewPrompt } from '../review/prompt.js';
+import { paragraphs } from '../shared/markdown.js';
+import { visibleText, withoutInvisibles } from '../shared/visible-text.js';
+import { isUnderWay } from './entrants.js';
+import { callJudge } from './results.js';
+
+const inputSchema = z.object({ race: z.string(), reviewedTaskId: z.string(), branch: z.string(), commit: z.string() });
+export type RaceReviewInput = z.infer<typeof inputSchema>;
+
+export const reviewInputOf = (task: Task) => inputSchema.parse(task.input);
+
+/** An entrant's branch is pushed but has no pull request, so closing the issue still withdraws it. */
+export const unpublished = (task: Task): Task => ({ ...task, commit: null, pullRequest: null });
+
+/** Scores one entrant of a race. It gets the diff and the issue, and not the entrant's own account of its work. */
+export function raceReviewJob(tasks: Tasks): JobType {
+  return {
+    name: 'processRaceReview',
+    replaceable: true,
+    async withdrawal({ task, forge }) {
+      return currentWithdrawal(unpublished(await tasks.get(reviewInputOf(task).reviewedTaskId)), forge);
+    },
+    async assign({ task, mirror }) {
+      const { reviewedTaskId, branch, commit } = reviewInputOf(task);
+      const reviewed = await tasks.get(reviewedTaskId);
+      const purpose = paragraphs(withoutInvisibles(reviewed.title), await visibleText(inputOf(reviewed).request));
+      return {
+        baseBranch: task.baseBranch ?? (await mirror.defaultBranch()),
+        target: { kind: 'read_only', branch },
+        request: ({ workspace, baseCommit }) => reviewPrompt(workspace, { base: baseCommit, head: commit, purpose }),
+        answerProblem: reviewProblem,
+        commitMessage: () => task.title,
+        deliver: async () => ({}),
+      };
+    },
+    async announce(trx, task) {
+      if (!isUnderWay(task)) await callJudge(trx, task, reviewInputOf(task).race);
+    },
+  };
+}
