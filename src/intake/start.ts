@@ -7,6 +7,7 @@ import {
   type IssueInput,
   inline,
   paragraphs,
+  raceId,
   sameLabel,
   stateLabels,
 } from '../jobs/index.js';
@@ -101,11 +102,13 @@ async function createTasks(
   correlationId: string,
 ): Promise<void> {
   const by = event.actor?.login ?? '';
-  const input: IssueInput = { request: issue.body, application: { eventId: event.id, at: event.at, by } };
-  const shared = { repository, title: issue.title, input, issueNumber: issue.number, correlationId };
+  const asked = { request: issue.body, uploads: issue.uploads, application: { eventId: event.id, at: event.at, by } };
+  const shared = { repository, title: issue.title, issueNumber: issue.number, correlationId };
   for (const route of routes) {
+    const races = hasLabel(issue, 'race') && routes.filter((other) => other.baseBranch === route.baseBranch).length > 1;
+    const input: IssueInput = races ? { ...asked, race: raceId(correlationId, route.baseBranch) } : asked;
     await tasks.create(
-      { jobType: 'processGitHubIssue', ...shared, ...route, triggerLabel: trigger, requestedBy: by },
+      { jobType: 'processGitHubIssue', ...shared, ...route, input, triggerLabel: trigger, requestedBy: by },
       trx,
     );
   }

@@ -36,6 +36,7 @@ export const jobNameSchema = z.enum([
   'processGoal',
   'processPlan',
   'processAutomation',
+  'processRaceReview',
 ]);
 export type JobName = z.infer<typeof jobNameSchema>;
 

@@ -1,5 +1,6 @@
 import type { Environment } from '../config/index.js';
-import { type Finding, messageOf } from '../model/index.js';
+import { diagnoseBranchRules } from '../jobs/index.js';
+import { type Finding, messageOf, type Repository } from '../model/index.js';
 import { type Instance, openInstance } from './instance.js';
 
 export async function diagnose(environment: Environment): Promise<Finding[]> {
@@ -13,22 +14,22 @@ export async function diagnose(environment: Environment): Promise<Finding[]> {
   });
 }
 
-export async function diagnoseInstance({
-  git,
-  sandboxes,
-  accounts,
-  forges,
-  repos,
-  redactor,
-}: Instance): Promise<Finding[]> {
+export async function diagnoseInstance(instance: Instance): Promise<Finding[]> {
+  const { git, sandboxes, accounts, forges, repos, redactor } = instance;
   const findings = await Promise.all([
     examine('git', () => git.diagnose()),
     examine('sandbox', () => sandboxes.get().diagnose()),
     examine('agents', () => accounts.diagnose()),
     examine('forges', () => forges.diagnose()),
-    ...(await repos.list()).map((repository) => examine(repository.name, () => repos.forge(repository).diagnose())),
+    ...(await repos.list()).map((repository) => diagnoseRepository(instance, repository)),
   ]);
   return redactor.redactDeep(findings.flat());
+}
+
+async function diagnoseRepository(instance: Instance, repository: Repository): Promise<Finding[]> {
+  const access = await examine(repository.name, () => instance.repos.forge(repository).diagnose());
+  if (access.some(({ status }) => status === 'problem')) return access;
+  return [...access, ...(await examine(repository.name, () => diagnoseBranchRules(instance, repository)))];
 }
 
 /** One part that cannot even be examined must not hide what is known of the others. */

@@ -10,7 +10,7 @@ import { createGit } from '../git/index.js';
 import { createGoals } from '../goals/index.js';
 import { createInbox } from '../inbox/index.js';
 import { type Submission, submit } from '../intake/index.js';
-import { createJobTypes } from '../jobs/index.js';
+import { considerAutoMerge, createJobTypes } from '../jobs/index.js';
 import { createLogs } from '../logs/index.js';
 import { hasCode, messageOf, PullwrightError } from '../model/index.js';
 import { createOutbox } from '../outbox/index.js';
@@ -76,6 +76,7 @@ async function assemble(environment: Environment, db: Database, reservedOnly: bo
   };
   const jobTypes = createJobTypes(subjects);
   core.onTaskChange((trx, task) => jobTypeNamed(jobTypes, task.jobType).announce(trx, task));
+  core.onTaskChange(considerAutoMerge(environment));
   core.onTaskChange(notifyInbox(core.inbox));
   return { ...subjects, jobTypes };
 }

@@ -1,6 +1,7 @@
 import { createApi, listen } from '../api/index.js';
 import type { Environment } from '../config/index.js';
 import { createIntake } from '../intake/index.js';
+import { judgeRaces, mergeWhatIsReady } from '../jobs/index.js';
 import { keepHouse, reconcile, startWorker } from '../pipeline/index.js';
 import { periodically } from '../queue/index.js';
 import { OFFER_INTERVAL_MS } from '../tasks/index.js';
@@ -9,6 +10,7 @@ import { type Instance, openInstance } from './instance.js';
 import type { RunningService, ServiceOptions } from './types.js';
 import { workerVariables } from './variables.js';
 
+const AGENDA_INTERVAL_MS = 1000;
 const HOUSEKEEPING_INTERVAL_MS = 10 * 60_000;
 
 interface Started {
@@ -53,6 +55,8 @@ function startWorking(instance: Instance): Started[] {
       reconcile(instance, config),
     ),
     ...(offers ? [periodically('Offering agents', OFFER_INTERVAL_MS, logger, () => offers.publish())] : []),
+    periodically('Judging races', AGENDA_INTERVAL_MS, logger, () => judgeRaces(instance)),
+    periodically('Auto-merging', AGENDA_INTERVAL_MS, logger, () => mergeWhatIsReady(instance)),
     periodically('Housekeeping', HOUSEKEEPING_INTERVAL_MS, logger, () => keepHouse(instance)),
     ...startAll([extensions, plans, goals, automations]),
   ];

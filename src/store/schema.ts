@@ -8,6 +8,7 @@ import { createInboxTables, type InboxTables } from './tables/inbox.js';
 import { createInstanceTables, type InstanceTables } from './tables/instance.js';
 import { createIntakeTables, type IntakeTables } from './tables/intake.js';
 import { createLogsTables, type LogsTables } from './tables/logs.js';
+import { createMergingTables, type MergingTables } from './tables/merging.js';
 import { createOutboxTables, type OutboxTables } from './tables/outbox.js';
 import { createPlansTables, type PlansTables } from './tables/plans.js';
 import { createPullsTables, type PullsTables } from './tables/pulls.js';
@@ -18,6 +19,7 @@ import { createVaultTables, type VaultTables } from './tables/vault.js';
 
 export type Tables = InstanceTables &
   PullsTables &
+  MergingTables &
   AutomationsTables &
   GoalsTables &
   PlansTables &
@@ -51,4 +53,5 @@ export const migrations: Record<string, Migration> = {
   'create-goals': createGoalsTables,
   'create-automations': createAutomationsTables,
   'create-pulls': createPullsTables,
+  'create-merging': createMergingTables,
 };

@@ -71,6 +71,20 @@ export function createTasks({ db: database, writer }: { db: Database; writer: Ta
       return toTask(row);
     },
 
+    attachPullRequest: (id, { number, url }, db = database) =>
+      inTransaction(db, async (trx) => {
+        const row = await trx
+          .updateTable('tasks')
+          .set({ pull_number: number, pull_url: url })
+          .where('uid', '=', id)
+          .where('pull_number', 'is', null)
+          .returningAll()
+          .executeTakeFirst();
+        if (!row) return;
+        await writer.record(trx, id, 'pull_request.ready', { number, url, message: `Pull request ${url}` });
+        await writer.announce(trx, row);
+      }),
+
     approveHost: (id, host) =>
       inTransaction(database, async (trx) => {
         const row = await findRow(trx, id);

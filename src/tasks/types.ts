@@ -110,6 +110,8 @@ export interface Tasks {
   cancel(id: string, reason: CancelReason, db?: Database): Promise<Task>;
   /** A new, linked task that continues from the saved work. Throws `conflict` for one that is active or was retried. */
   retry(id: string, options: { allowSecret?: boolean; maxCostUsd?: number; requestedBy?: string }): Promise<Task>;
+  /** For a pull request that is opened after its task has ended, as a race's is. */
+  attachPullRequest(id: string, pullRequest: { number: number; url: string }, db?: Database): Promise<void>;
   /** Allows a host for this task and those that continue it; a running one can connect at once. */
   approveHost(id: string, host: string): Promise<Task>;
   /** Lets tasks that wait for this reason, or only the one with this id, try again now. */

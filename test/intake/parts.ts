@@ -40,7 +40,7 @@ export async function openParts(
   const writer = new TaskWriter(createInProcessQueue(), redactor);
   const tasks = createTasks({ db, writer });
   const outbox = createOutbox({ db, repos, inbox, redactor, logger, leaseMs, backoffMs: 1 });
-  const [job] = createJobTypes({ tasks, outbox, environment, redactor });
+  const [job] = createJobTypes({ db, tasks, outbox, environment, redactor });
   writer.onChange(job.announce);
   const shared = { db, logger, tasks, repos, forges, accounts, outbox, inbox };
   const intake = createIntake({ ...shared, environment });

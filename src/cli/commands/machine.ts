@@ -3,6 +3,16 @@ import { assignment, commaSeparated, examples, jsonOption, wholeNumber } from '.
 
 export function declareMachine(program: Command): void {
   program
+    .command('init')
+    .description("propose a .propr/workflow.yml from a repository's manifests and pre-commit hooks")
+    .argument('[dir]', 'a folder of the repository', '.')
+    .option('--print', 'only print the proposal')
+    .addOption(new Option('--force', 'replace the file if there is one').conflicts('print'))
+    .addOption(jsonOption())
+    .addHelpText('after', examples('init', 'init ../shop --print'))
+    .action(async (dir, options) => (await import('../actions/init.js')).init(dir, options));
+
+  program
     .command('doctor')
     .description('check git, the sandbox, the agents and the forges')
     .option('--fix', 'offer to install the AppArmor profile, where bubblewrap needs one')

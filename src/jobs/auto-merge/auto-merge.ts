@@ -8,7 +8,15 @@ import type { Task, TaskListener, Tasks } from '../../tasks/index.js';
 import { readWorkflow, type Workflow } from '../../workflow/index.js';
 import { type AgendaParts, putOnAgenda, type Subject, workThroughAgenda } from '../shared/agenda.js';
 import { code, inline } from '../shared/markdown.js';
-import { checkObstacle, type Obstacle, pathObstacle, refused, reviewObstacle, taskObstacle, waiting } from './verdict.js';
+import {
+  checkObstacle,
+  type Obstacle,
+  pathObstacle,
+  refused,
+  reviewObstacle,
+  taskObstacle,
+  waiting,
+} from './verdict.js';
 
 const TOPIC = 'auto-merge';
 

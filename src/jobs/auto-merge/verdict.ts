@@ -34,8 +34,9 @@ export function taskObstacle(history: Task[], head: string, baseBranch: string):
 
   // A later commit that passes, such as a merge of the base, does not finish what an earlier task left half done.
   const unfinished =
-    byEnd.find((task) => task.commit && (task.incomplete || task.state !== 'completed') && !finishedLater(task, byEnd)) ??
-    byEnd.slice(byEnd.indexOf(author)).find((task) => task.state !== 'completed' && !task.replacedByTaskId);
+    byEnd.find(
+      (task) => task.commit && (task.incomplete || task.state !== 'completed') && !finishedLater(task, byEnd),
+    ) ?? byEnd.slice(byEnd.indexOf(author)).find((task) => task.state !== 'completed' && !task.replacedByTaskId);
   if (!unfinished) return null;
   return refused(`The work is incomplete; ${code(`pullwright task retry ${unfinished.id}`)} continues it.`);
 }

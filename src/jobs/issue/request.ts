@@ -40,7 +40,8 @@ async function approvedText(task: Task, issue: Issue | null, tracker: Tracker, p
   const { request, uploads = [], application } = inputOf(task);
   const approved = { title: task.title, body: request, uploads };
   if (!issue || !application) return approved;
-  if (issue.title === task.title && issue.body === request && String(issue.uploads) === String(uploads)) return approved;
+  if (issue.title === task.title && issue.body === request && String(issue.uploads) === String(uploads))
+    return approved;
   const trusted =
     (await people.mayStart(tracker, issue.author)) && !(await tracker.editedByOutsiderSince(issue, application.at));
   return trusted ? issue : approved;

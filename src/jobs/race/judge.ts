@@ -68,7 +68,9 @@ async function decide(parts: JudgeParts, forge: ForgeRepository, race: string, e
   }
   const tied = bestByProof(finishers).map(({ result }) => result);
   if (tied.length === 0) return nobody('no attempt left a change');
-  const newest = entrants.map(({ latest }) => latest).reduce((one, other) => (other.createdAt > one.createdAt ? other : one));
+  const newest = entrants
+    .map(({ latest }) => latest)
+    .reduce((one, other) => (other.createdAt > one.createdAt ? other : one));
   const withdrawal = await currentWithdrawal(unpublished(newest), forge);
   if (withdrawal) return nobody(reasonDescriptions[withdrawal]);
 

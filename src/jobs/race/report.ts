@@ -7,7 +7,8 @@ import { type Entrant, totalCost } from './entrants.js';
 
 const proofWords = { passed: 'checks passed', none: 'not checked', failed: 'checks failed' };
 
-const cost = (costUsd: number | null, { usage, billing }: Task) => formatCost({ usage: { ...usage, costUsd }, billing });
+const cost = (costUsd: number | null, { usage, billing }: Task) =>
+  formatCost({ usage: { ...usage, costUsd }, billing });
 
 /** The section of the winner's pull request. `standings` is best first. */
 export function raceReport(standings: (Entrant & { score: number | null })[], reviews: Task[]): string {

@@ -37,7 +37,9 @@ export async function putOnAgenda(trx: Database, topic: string, { repositoryId, 
     .insertInto('agenda')
     .values({ topic, repository_id: repositoryId, subject, revision: 0, ...fresh })
     .onConflict((conflict) =>
-      conflict.columns(['topic', 'repository_id', 'subject']).doUpdateSet({ ...fresh, revision: sql`agenda.revision + 1` }),
+      conflict
+        .columns(['topic', 'repository_id', 'subject'])
+        .doUpdateSet({ ...fresh, revision: sql`agenda.revision + 1` }),
     )
     .execute();
 }
@@ -50,17 +52,18 @@ export async function workThroughAgenda(parts: AgendaParts, topic: Topic): Promi
   const due = db.selectFrom('agenda').selectAll().where('topic', '=', topic.name).where('due_at', '<=', Date.now());
   for (const row of await due.orderBy('due_at').limit(BATCH).execute()) {
     const claimed = { ...row, due_at: Date.now() + CLAIM_MS, looks: row.looks + 1 };
-    const { numUpdatedRows } = await db
-      .updateTable('agenda')
-      .set(claimed)
-      .where(is(row))
-      .executeTakeFirstOrThrow();
+    const { numUpdatedRows } = await db.updateTable('agenda').set(claimed).where(is(row)).executeTakeFirstOrThrow();
     if (numUpdatedRows === 0n) continue;
 
     const pauseMs = topic.pauseMs * Math.min(claimed.looks, LONGEST_PAUSE_FACTOR);
     const waitMs = await look(parts, topic, { repositoryId: row.repository_id, subject: row.subject }, pauseMs);
     if (waitMs === null) await db.deleteFrom('agenda').where(is(claimed)).execute();
-    else await db.updateTable('agenda').set({ due_at: Date.now() + waitMs }).where(is(claimed)).execute();
+    else
+      await db
+        .updateTable('agenda')
+        .set({ due_at: Date.now() + waitMs })
+        .where(is(claimed))
+        .execute();
   }
 }
 

@@ -70,7 +70,14 @@ const STATUS_DESCRIPTION_LIMIT = 140;
 /** The command, its result, and at most `room` characters of its last line. */
 function checkInBrief(check: CheckResult, room: number): string {
   const result = check.timedOut ? 'timed out' : check.exitCode === null ? 'not run' : `exit ${check.exitCode}`;
-  const lastLine = cut(stripVTControlCharacters(check.output).trim().split(/[\r\n]/).at(-1)?.trim() ?? '', room);
+  const lastLine = cut(
+    stripVTControlCharacters(check.output)
+      .trim()
+      .split(/[\r\n]/)
+      .at(-1)
+      ?.trim() ?? '',
+    room,
+  );
   return `${check.command} (${result}${lastLine && `: ${lastLine}`})`;
 }
 
