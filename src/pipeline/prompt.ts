@@ -20,6 +20,7 @@ export async function buildPrompt(attempt: Attempt, profile: AgentProfile, attac
     section("The repository's AGENTS.md", profile.readsAgentsMd ? null : await agentsMd(attempt)),
     section("The repository's instructions", workflow.instructions),
     section('Constraints', constraints(attempt)),
+    await assignment.answerForm?.(checkoutOf(attempt)),
   ];
   return `${sections.filter(Boolean).join('\n\n')}\n`;
 }

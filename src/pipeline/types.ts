@@ -53,6 +53,8 @@ export interface Assignment {
   arrange?(checkout: Checkout): Promise<Arrangement>;
   /** What is asked. The pipeline adds the repository's instructions, its checks and the constraints. */
   request(checkout: Checkout & { conflicts: string[] }): Promise<string>;
+  /** Sections that end the prompt, on how to write the final message. */
+  answerForm?(checkout: Checkout): Promise<string>;
   attachments?(): Promise<{ name: string; content: Buffer }[]>;
   /** What is wrong with the agent's final answer, if anything: it gets one more try, and then the task fails. */
   answerProblem?(answer: string): string | null;

@@ -114,7 +114,7 @@ test('the proof names each finding', () => {
   );
   expect(proofStatus(proof, 'abc', null)).toMatchObject({
     state: 'failure',
-    description: 'Failed, as on the base: a; b; c',
+    description: 'Failed, as on the base: a (exit 1: red); b (timed out); c (not run)',
   });
   expect(proofStatus(failedProof([check('x'.repeat(200), '')]), 'abc', null).description).toHaveLength(140);
 });

@@ -45,9 +45,9 @@ async function assign(parts: IssueJobParts, context: JobContext): Promise<Assign
   return {
     baseBranch,
     target: { kind: 'new_branch', branch },
-    request: async ({ baseCommit }) =>
+    request: async () => (await request()).text,
+    answerForm: async ({ baseCommit }) =>
       paragraphs(
-        (await request()).text,
         forge.pullRequests !== null && (await askToFillTemplate(mirror, baseCommit)),
         await askForProposal(mirror, baseCommit, { title: forge.pullRequests !== null }),
       ),
