@@ -1,5 +1,3 @@
-export const extensionsVariables = {};
-
-export function createExtensions(_parts: object) {
-  return { start(): void {}, async stop(): Promise<void> {} };
-}
+export { createExtensions } from './extensions.js';
+export * from './types.js';
+export { extensionsVariables } from './variables.js';
