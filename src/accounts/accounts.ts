@@ -168,6 +168,7 @@ class AgentAccounts implements Accounts {
       exclusive: credentials.login?.facts.rotates ?? false,
       fallback: fallback?.enabled ? routeTo(fallback) : null,
       readsAgentsMd: adapter.readsAgentsMd,
+      takesExtensions: adapter.takesExtensions,
       timeoutMs: adapter.timeoutMs,
       analysisTimeoutMs: adapter.analysisTimeoutMs ?? adapter.timeoutMs,
     };

@@ -28,6 +28,7 @@ export interface AgentProfile {
   exclusive: boolean;
   fallback: Routing | null;
   readsAgentsMd: boolean;
+  takesExtensions?: boolean;
   timeoutMs: number;
   /** For a side question, such as which files matter; 0 if it is never asked one. */
   analysisTimeoutMs: number;

@@ -24,6 +24,8 @@ export interface AgentAdapter {
   hosts: string[];
   /** As it is launched here, with the repository's own CLI configuration switched off. */
   readsAgentsMd: boolean;
+  /** It is known to see `mcpServers` and no others. */
+  takesExtensions?: boolean;
   /** Where, in its home, it keeps what resuming a session needs. Never its login. Empty if it cannot resume. */
   sessionPaths: string[];
   timeoutMs: number;

@@ -8,7 +8,9 @@ type Fields = Record<string, unknown>;
 
 /** Gathers an operation's fields from the path, the headers and the query or body. */
 export async function readFields(operation: Operation, context: Context): Promise<Fields> {
-  const sent = takesBody(operation) ? await readJsonObject(context) : readQuery(operation, context);
+  const sent = takesBody(operation)
+    ? await readJsonObject(context, operation.maxRequestBytes)
+    : readQuery(operation, context);
   const headers = Object.entries(operation.headers ?? {}).flatMap(([field, name]) => {
     const value = context.req.header(name);
     return value === undefined ? [] : [[field, value]];
@@ -41,8 +43,8 @@ export async function readBody(context: Context, maxSize: number): Promise<Buffe
   return Buffer.from(await context.req.arrayBuffer());
 }
 
-async function readJsonObject(context: Context): Promise<Fields> {
-  const text = new TextDecoder().decode(await readBody(context, MAX_REQUEST_BYTES));
+async function readJsonObject(context: Context, maxBytes = MAX_REQUEST_BYTES): Promise<Fields> {
+  const text = new TextDecoder().decode(await readBody(context, maxBytes));
   try {
     return z.record(z.string(), z.unknown()).parse(JSON.parse(text || '{}'));
   } catch {

@@ -2,6 +2,7 @@ import type { Context } from 'hono';
 import type { Access } from '../access/index.js';
 import type { Accounts } from '../accounts/index.js';
 import type { Environment, Logger } from '../config/index.js';
+import type { Extensions } from '../extensions/index.js';
 import type { Inbox } from '../inbox/index.js';
 import type { Intake } from '../intake/index.js';
 import type { Logs } from '../logs/index.js';
@@ -27,6 +28,7 @@ export interface ApiParts {
   settings: Settings;
   inbox: Inbox;
   logs: Logs;
+  extensions: Extensions;
   search: Search;
   diagnose(): Promise<Finding[]>;
 }

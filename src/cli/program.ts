@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { declareAgent } from './commands/agent.js';
+import { declareExtension } from './commands/extension.js';
 import { declareInstance } from './commands/instance.js';
 import { declareMachine } from './commands/machine.js';
 import { examples } from './commands/options.js';
@@ -12,7 +13,15 @@ import { declareTask } from './commands/task.js';
 export function createProgram(): Command {
   const { description, version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
   const program = new Command('pullwright').description(description).version(version).exitOverride();
-  for (const declare of [declareRun, declareRepo, declareAgent, declareTask, declareInstance, declareMachine]) {
+  for (const declare of [
+    declareRun,
+    declareRepo,
+    declareAgent,
+    declareTask,
+    declareExtension,
+    declareInstance,
+    declareMachine,
+  ]) {
     declare(program);
   }
   return program.addHelpText(

@@ -26,7 +26,10 @@ export function adminFor(parts: ExtensionsParts, catalog: Catalog, actorId: stri
       const input = profileInputOf(await currentRevision(db, id));
       const server = input.servers.find((candidate) => candidate.name === name);
       if (server?.kind !== 'https') {
-        throw new PullwrightError('not_found', `${input.name} has no HTTPS server named ${name}; name one that it has.`);
+        throw new PullwrightError(
+          'not_found',
+          `${input.name} has no HTTPS server named ${name}; name one that it has.`,
+        );
       }
       server.bearerToken = token;
       return editor.save(id, revision, input);

@@ -138,8 +138,10 @@ function readOperatorFile(path: string): Buffer {
   }
   try {
     const entry = fstatSync(file);
-    if (!entry.isFile() || entry.size > LARGEST_FILE) throw unusable('is not a plain file of at most 256 KiB; make it one');
-    if (![0, process.getuid?.()].includes(entry.uid)) throw unusable("belongs to another user; give it to root or to the service's");
+    if (!entry.isFile() || entry.size > LARGEST_FILE)
+      throw unusable('is not a plain file of at most 256 KiB; make it one');
+    if (![0, process.getuid?.()].includes(entry.uid))
+      throw unusable("belongs to another user; give it to root or to the service's");
     if (entry.mode & 0o022) throw unusable('can be written by its group or by others; run "chmod go-w" on it');
     return readFileSync(file);
   } finally {

@@ -64,7 +64,9 @@ async function openRun(
     env: stdio.env,
     gateway: gateway.server,
     forAgent(gatewayUrl) {
-      const remote = servers.map((name): McpServer => ({ name, url: `${gatewayUrl}/${name}`, tokenVariable: TOKEN_VARIABLE }));
+      const remote = servers.map(
+        (name): McpServer => ({ name, url: `${gatewayUrl}/${name}`, tokenVariable: TOKEN_VARIABLE }),
+      );
       return {
         servers: [...remote, ...stdio.servers],
         env: { [TOKEN_VARIABLE]: grant.token },

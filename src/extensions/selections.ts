@@ -2,9 +2,9 @@ import type { Routing } from '../accounts/index.js';
 import { type ExtensionProfile, type JobName, PullwrightError } from '../model/index.js';
 import type { Database } from '../store/index.js';
 import type { Task } from '../tasks/index.js';
+import { notAdministrator } from './authority.js';
 import type { Catalog } from './catalog.js';
 import { canonicalDigest } from './digest.js';
-import { notAdministrator } from './authority.js';
 import { currentRevision, instanceId, missingProfile } from './revisions.js';
 import { type ExtensionRequest, type ExtensionsParts, extensionCustody } from './types.js';
 
@@ -21,7 +21,19 @@ interface Seal extends ExtensionRequest {
 
 function fingerprintOf(task: Task, baseBranch: string | null): string {
   const { id, jobType, repositoryId, title, input, agent, model, effort, overrides, requestedBy } = task;
-  return canonicalDigest([id, jobType, repositoryId, title, input, agent, model, effort, overrides, requestedBy, baseBranch]);
+  return canonicalDigest([
+    id,
+    jobType,
+    repositoryId,
+    title,
+    input,
+    agent,
+    model,
+    effort,
+    overrides,
+    requestedBy,
+    baseBranch,
+  ]);
 }
 
 /** Which task may use which revision, and on whose authority. */
@@ -41,7 +53,11 @@ export class Selections {
    * Gives the revision, with only the servers that this request may use. The two conditional writes hold until the
    * transaction ends: a demotion, edit or deletion has either won already, or waits and changes nothing for this use.
    */
-  async fence(trx: Database, { selection, memberId, allowWrite }: ExtensionRequest, use: Use): Promise<ExtensionProfile> {
+  async fence(
+    trx: Database,
+    { selection, memberId, allowWrite }: ExtensionRequest,
+    use: Use,
+  ): Promise<ExtensionProfile> {
     if (!memberId || !(await this.parts.access.holdAdministrator(trx, memberId))) throw notAdministrator();
     if (selection.instanceId !== (await instanceId(trx))) throw missingProfile(selection.profileId);
     const { numUpdatedRows } = await trx
@@ -58,7 +74,9 @@ export class Selections {
       throw new PullwrightError('conflict', `The extension profile ${profile.name} ${problem}.`);
     }
     checkScope(profile, use);
-    const servers = profile.servers.filter(({ enabled, capability }) => enabled && (allowWrite || capability === 'read'));
+    const servers = profile.servers.filter(
+      ({ enabled, capability }) => enabled && (allowWrite || capability === 'read'),
+    );
     for (const server of servers) {
       if (server.kind === 'catalog') this.catalog.resolve(server);
       else this.parts.gateway.endpoints.checkHost(new URL(server.url));
@@ -68,7 +86,10 @@ export class Selections {
 
   async seal(trx: Database, request: ExtensionRequest, task: Task): Promise<void> {
     if (!QUALIFIED_JOBS.includes(task.jobType)) {
-      throw new PullwrightError('invalid_input', 'Only new tasks and automations take an extension profile; leave it out.');
+      throw new PullwrightError(
+        'invalid_input',
+        'Only new tasks and automations take an extension profile; leave it out.',
+      );
     }
     const { name, instanceId, profileId, revision } = await this.fence(trx, request, task);
     await trx
@@ -120,7 +141,10 @@ const selectionRow = (db: Database, taskId: string) =>
 
 function checkScope({ name, agents, repositoryIds }: ExtensionProfile, use: Use): void {
   const refuse = (what: string) =>
-    new PullwrightError('forbidden', `The extension profile ${name} is not for ${what}; widen its scope, or choose another.`);
+    new PullwrightError(
+      'forbidden',
+      `The extension profile ${name} is not for ${what}; widen its scope, or choose another.`,
+    );
   if (agents.length > 0 && !agents.some((alias) => alias.toLowerCase() === use.agent?.toLowerCase())) {
     throw refuse(`the agent ${use.agent}`);
   }

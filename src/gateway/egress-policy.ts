@@ -5,7 +5,7 @@ import { compileAllowlist, WEB_PORTS } from './allowlist.js';
 import type { Outbound } from './outbound.js';
 import type { GatewaySpec } from './types.js';
 
-const COMMON_HOSTS = [
+export const COMMON_HOSTS = [
   'github.com',
   'api.github.com',
   'codeload.github.com',

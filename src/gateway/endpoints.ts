@@ -23,7 +23,7 @@ export function createEndpoints(network: Network): Endpoints {
     checkHost(url) {
       const host = destinationOf(url)?.host;
       if (host && !isLoopback(host) && (!isIP(host) || isReachable(host))) return;
-      const remedy = "use a public one, or have the operator add it to the catalog";
+      const remedy = 'use a public one, or have the operator add it to the catalog';
       throw new PullwrightError('invalid_input', `${url.hostname} is not a public host; ${remedy}.`);
     },
     async connect(url, access) {
@@ -56,7 +56,9 @@ async function connectVetted(outbound: Outbound, url: URL, access: EndpointAcces
   const proxy = outbound.proxyFor(destination, 'tunnel');
   const [first] = addresses.toSorted((a, b) => isIP(a) - isIP(b));
   // The proxy is given the address, since it could resolve the name to another.
-  const socket = await (proxy && first ? outbound.tunnel(proxy, { host: first, port }) : outbound.dial(addresses, port));
+  const socket = await (proxy && first
+    ? outbound.tunnel(proxy, { host: first, port })
+    : outbound.dial(addresses, port));
   return outbound.secure(socket, host);
 }
 
@@ -67,6 +69,7 @@ function addressProblem(address: Destination, { pinned, network }: EndpointAcces
   if (!pinned.some((pin) => canonicalHost(pin) === address.host)) {
     return 'an address that its catalog entry does not pin; the operator must update the entry';
   }
-  if (network.mode === 'open' || isReachable(address.host) || compileAllowlist(network.instanceAllow)(address)) return null;
+  if (network.mode === 'open' || isReachable(address.host) || compileAllowlist(network.instanceAllow)(address))
+    return null;
   return 'a private address, and this run is restricted; add the address to the setting agent_network_allow';
 }

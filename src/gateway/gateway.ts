@@ -4,6 +4,7 @@ import { authorityOf, canonicalHost, type Destination, destinationOf, isLoopback
 import { type ClosableDoor, forwardingDoor, httpDoor } from './doors.js';
 import { egressPolicy } from './egress-policy.js';
 import { egressProxy } from './egress-proxy.js';
+import { createEndpoints } from './endpoints.js';
 import { type HostPackages, hostPackages, isPublicRegistry, type Registry } from './host/packages.js';
 import { PROXY_PORT, toolSettings } from './host/tool-settings.js';
 import { ModelGateway } from './models/model-gateway.js';
@@ -23,7 +24,10 @@ interface GatewayOptions {
 export function createGateway(options: GatewayOptions): Gateway {
   const { environment, logger, resolve = resolveOnWorker, dial = dialTcp } = options;
   const network = { resolve, dial, proxyFor: parentProxies(environment) };
-  return { open: async (spec) => openRun(spec, await hostPackages(environment), new Outbound(network), logger) };
+  return {
+    endpoints: createEndpoints(network),
+    open: async (spec) => openRun(spec, await hostPackages(environment), new Outbound(network), logger),
+  };
 }
 
 function openRun(spec: GatewaySpec, packages: HostPackages, outbound: Outbound, logger: Logger): RunGateway {
@@ -38,9 +42,11 @@ function openRun(spec: GatewaySpec, packages: HostPackages, outbound: Outbound, 
   const pip = packages.pip.map((registry) => seenFromSandbox(registry, forwards));
   const models = spec.models && new ModelGateway(spec.models, outbound, logger);
   const modelPort = freePort(forwards);
+  const mcpPort = freePort(forwards, modelPort);
   const doors: ClosableDoor[] = [
     httpDoor(PROXY_PORT, egressProxy(policy, outbound)),
     ...(models ? [httpDoor(modelPort, models.server)] : []),
+    ...(spec.mcp ? [httpDoor(mcpPort, spec.mcp)] : []),
     ...[...forwards].map(([port, target]) =>
       forwardingDoor(port, target, outbound, (error) =>
         logger.warn({ target: authorityOf(target), cause: messageOf(error) }, 'A forwarded port could not be reached'),
@@ -51,6 +57,7 @@ function openRun(spec: GatewaySpec, packages: HostPackages, outbound: Outbound, 
     doors,
     ...toolSettings({ ...packages, npm, pip }),
     endpoints: models?.endpoints(modelPort) ?? [],
+    mcpUrl: `http://127.0.0.1:${mcpPort}`,
     async close() {
       const charged = models?.close();
       for (const door of doors) door.close();
@@ -78,8 +85,8 @@ function forwardsOf(portForwards: PortForward[]): Forwards {
   return forwards;
 }
 
-function freePort(forwards: Forwards): number {
-  let port = PROXY_PORT + 1;
+function freePort(forwards: Forwards, after = PROXY_PORT): number {
+  let port = after + 1;
   while (forwards.has(port)) port++;
   return port;
 }

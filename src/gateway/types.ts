@@ -1,3 +1,4 @@
+import type { Server } from 'node:http';
 import type { Socket } from 'node:net';
 import type { PortForward, TokenCounts } from '../model/index.js';
 import type { Door } from '../sandbox/index.js';
@@ -50,6 +51,8 @@ export interface GatewaySpec {
   network: NetworkPolicy;
   /** Absent for checks, which get no provider access. */
   models?: { upstreams: ModelUpstream[]; meter: ModelMeter };
+  /** The MCP gateway of a run with an extension profile. */
+  mcp?: Server;
   portForwards: PortForward[];
   /** Called the first time that each `host:port` is refused. */
   onDenied(denial: { host: string; port: number; reason: string }): void;
@@ -64,11 +67,34 @@ export interface RunGateway {
   /** Files for tools that ignore variables, by path relative to the sandbox's home. */
   homeFiles: Record<string, string>;
   endpoints: ModelEndpoint[];
+  /** Where the sandbox finds `mcp`, if there is one. */
+  mcpUrl: string;
   /** Cuts every connection, revokes the token and waits for the last `charge`. */
   close(): Promise<void>;
 }
 
+export interface EndpointAccess {
+  /** As `capture` gave it. */
+  network: NetworkPolicy;
+  /** The only addresses that the name may have, which may be private ones. Without them, all must be public. */
+  pinned?: string[];
+  /** Closes the connection. */
+  signal: AbortSignal;
+  onResolved?(): void;
+}
+
+/** The worker's own connections to HTTPS addresses that an administrator typed in. */
+export interface Endpoints {
+  /** With the whole allowlist spelled out. */
+  capture(policy: NetworkPolicy): NetworkPolicy;
+  /** Throws `invalid_input` for a host that is seen to be private without DNS. */
+  checkHost(url: URL): void;
+  /** Resolves the name, checks every answer, dials one of them and verifies the name's certificate. Denies with `forbidden`. */
+  connect(url: URL, access: EndpointAccess): Promise<Socket>;
+}
+
 export interface Gateway {
+  endpoints: Endpoints;
   /** In restricted mode it adds the common hosts and the host's package registries to the allowlist. */
   open(spec: GatewaySpec): Promise<RunGateway>;
 }

@@ -25,6 +25,25 @@ export class GitMirror extends GitHistory implements Mirror {
     return this.repository.fetcher.branch(from, branch);
   }
 
+  async fetchCommit(commit: string): Promise<boolean> {
+    try {
+      await this.repository.fetcher.commit(this.remote, objectId(commit));
+    } catch (error) {
+      // Git fails alike for a missing object and a broken connection, and this tells them apart.
+      await this.defaultBranch().catch(() => Promise.reject(error));
+      return false;
+    }
+    return (await this.git.text(['cat-file', '-t', commit])) === 'commit';
+  }
+
+  async listFolder(commit: string, folder: string): ReturnType<Mirror['listFolder']> {
+    const records = await this.git.records(['ls-tree', '-r', '-l', '-z', objectId(commit)]);
+    return records.flatMap((record) => {
+      const [, mode = '', size, path = ''] = /^(\d+) \w+ \w+ +(\S+)\t(.*)$/s.exec(record) ?? [];
+      return path.startsWith(folder && `${folder}/`) ? { path, mode, size: Number(size) || 0 } : [];
+    });
+  }
+
   defaultBranch() {
     return this.repository.fetcher.defaultBranch(this.remote);
   }

@@ -38,6 +38,10 @@ export interface History {
 export interface Mirror extends History {
   /** Fetches a branch and gives its head, or null when the remote has no such branch. `from` may be a fork. */
   fetchBranch(branch: string, from?: Remote): Promise<string | null>;
+  /** Fetches by id, without keeping it from being collected. False when the remote has no commit with that id. */
+  fetchCommit(commit: string): Promise<boolean>;
+  /** Everything under a folder ('' is the root), links and submodules too, by its path from the root. */
+  listFolder(commit: string, folder: string): Promise<{ path: string; mode: string; size: number }[]>;
   /** Asks the remote; for a local repository, its current branch. */
   defaultBranch(): Promise<string>;
   /** A workspace holding that commit, which stays pinned until `unpin`. `branch` is what git shows inside. */

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { cut, type IssueInput } from '../jobs/index.js';
 import { PullwrightError } from '../model/index.js';
-import type { Task } from '../tasks/index.js';
+import { type Database, inTransaction } from '../store/index.js';
+import type { NewTask, Task } from '../tasks/index.js';
 import type { IntakeParts } from './parts.js';
 import { readEffort } from './routing.js';
 import type { Submission } from './types.js';
@@ -11,13 +12,14 @@ const TITLE_LIMIT = 255;
 
 /** Checks the agent and the base, and makes exactly one task. */
 export async function submit(
-  { tasks, repos, accounts }: Pick<IntakeParts, 'tasks' | 'repos' | 'accounts'>,
+  { db, tasks, repos, accounts }: Pick<IntakeParts, 'db' | 'tasks' | 'repos' | 'accounts'>,
   submission: Submission,
 ): Promise<{ task: Task; created: boolean }> {
   const { repository, overrides, idempotencyKey, requestedBy, reservedFor } = submission;
   const { request, ...asked } = await readSubmission({ repos, accounts }, submission);
   const input: IssueInput = { request, digest: digestOf(submission) };
-  const result = await tasks.create({
+  const seal = await submission.profile?.extensions.sealer(submission.profile.request, asked);
+  const task: NewTask = {
     jobType: 'processGitHubIssue',
     repository,
     input,
@@ -26,7 +28,13 @@ export async function submit(
     requestedBy,
     reservedFor,
     idempotencyKey: idempotencyKey && `submission:${JSON.stringify([requestedBy, idempotencyKey])}`,
-  });
+  };
+  async function createSealed(trx: Database) {
+    const made = await tasks.create(task, trx);
+    if (made.created) await seal?.(trx, made.task);
+    return made;
+  }
+  const result = await (seal ? inTransaction(db, createSealed) : tasks.create(task));
   if (result.task.input.digest === input.digest) return result;
   throw new PullwrightError('conflict', 'That idempotency key was used for another request; send a new key.');
 }
@@ -63,8 +71,21 @@ function readInstruction(instruction: string): string {
   return instruction.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
 }
 
-function digestOf({ repository, instruction, baseBranch, agent, model, effort, overrides = {} }: Submission): string {
-  const asked = [repository.id, instruction, baseBranch, agent, model, effort, overrides];
+function digestOf({
+  repository,
+  instruction,
+  baseBranch,
+  agent,
+  model,
+  effort,
+  overrides = {},
+  profile,
+}: Submission): string {
+  const asked: unknown[] = [repository.id, instruction, baseBranch, agent, model, effort, overrides];
+  if (profile) {
+    const { selection, memberId, allowWrite } = profile.request;
+    asked.push(selection.instanceId, selection.profileId, selection.revision, memberId, allowWrite);
+  }
   return createHash('sha256')
     .update(JSON.stringify(asked, Object.keys(overrides).sort()))
     .digest('hex');

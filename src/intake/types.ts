@@ -1,3 +1,4 @@
+import type { ExtensionRequest, Extensions } from '../extensions/index.js';
 import type { Repository } from '../model/index.js';
 import type { Task, TaskOverrides } from '../tasks/index.js';
 
@@ -14,6 +15,8 @@ export interface Submission {
   idempotencyKey?: string;
   requestedBy?: string;
   reservedFor?: string;
+  /** Sealed for this submission's first task alone. */
+  profile?: { request: ExtensionRequest; extensions: Extensions };
 }
 
 export type FollowUp = Pick<Submission, 'instruction' | 'agent' | 'model' | 'overrides' | 'requestedBy'>;

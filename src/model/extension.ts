@@ -77,10 +77,7 @@ const profileFields = {
   enabled: z.boolean().default(true),
   agents: z.array(id).max(100).default([]).describe('The aliases that may use it; empty means all.'),
   repositoryIds: z.array(id).max(500).default([]).describe('The repositories that may use it; empty means all.'),
-  skills: z
-    .array(z.strictObject({ id, digest }))
-    .max(16)
-    .default([]),
+  skills: z.array(z.strictObject({ id, digest })).max(16).default([]),
 };
 
 export const profileInputSchema = z.strictObject({

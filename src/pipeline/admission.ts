@@ -45,8 +45,9 @@ export async function admitAgent(turn: Turn): Promise<AgentAdmission> {
   return { wait: { state: 'waiting', reason: 'usage_limit', until: soonest, message } };
 }
 
-async function fallbackOf({ parts }: Turn, { fallback }: AgentProfile) {
-  if (!fallback) return null;
+async function fallbackOf({ parts, lease }: Turn, { fallback }: AgentProfile) {
+  // An extension profile is authorized for one agent.
+  if (!fallback || (await parts.extensions.isSealed(lease.task.id))) return null;
   try {
     return { profile: await parts.accounts.profile(fallback), fallback };
   } catch (error) {

@@ -47,6 +47,7 @@ async function handOver({ lease, work, context }: Attempt, fallback: Routing): P
 
 async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): Promise<AgentRunResult> {
   const { parts, lease, work, assignment, baseCommit } = attempt;
+  const extensions = await parts.extensions.forLaunch(lease.task);
   const { saved, unsavedOn } = work.progress;
   const pristine = work.workspace.base === baseCommit && !saved && !unsavedOn;
   const attachments = (await assignment.attachments?.()) ?? [];
@@ -66,6 +67,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
     effort: lease.task.effort,
     prompt,
     attachments,
+    extensions,
     format: edits,
     budget: {
       ...budget,

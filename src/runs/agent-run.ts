@@ -5,6 +5,7 @@ import type { Launch } from '../agents/index.js';
 import { type Mount, PullwrightError } from '../model/index.js';
 import type { Exit } from '../sandbox/index.js';
 import { type Observers, report, runAgentProcess } from './agent-process.js';
+import { launchWithExtensions } from './extended-launch.js';
 import { runAfterRun, runBeforeRemove, runFormat, runSetup } from './hooks.js';
 import { keepSession, restoreSession, sessionMounts } from './kept-session.js';
 import { shorten } from './output.js';
@@ -45,6 +46,7 @@ export async function runAgent(run: AgentRun, tools: RunTools, agent: OpenAgent,
     image: agent.image,
     hosts: agent.hosts,
     env: agent.env,
+    extensions: run.extensions,
     learnSecrets: observers.learnSecrets,
     mounts: [...(await attachmentMounts(run, tools.folder)), ...(await sessionMounts(run, tools.folder))],
     models: throughGateway ? { upstreams: agent.upstreams, meter: observers.supervisor.meter } : undefined,
@@ -73,7 +75,13 @@ async function launchAgent(
   const { model, effort } = run;
   const prompt = failedSetup ? run.prompt + setupNote(failedSetup) : run.prompt;
   const resumption = await restoreSession(run, session, agent);
-  const launch = agent.launch({ session: resumption, prompt, model, effort, endpoints: session.endpoints });
+  const launch = await launchWithExtensions(session, agent, {
+    session: resumption,
+    prompt,
+    model,
+    effort,
+    endpoints: session.endpoints,
+  });
   for (const [path, text] of Object.entries(launch.homeFiles)) await writeHomeFile(session, path, text);
   run.signal.throwIfAborted();
   await run.onAgentStart();

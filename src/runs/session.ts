@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { OpenExtensions, RunExtensions } from '../extensions/index.js';
 import type { Gateway, GatewaySpec, ModelEndpoint } from '../gateway/index.js';
 import { type Mount, messageOf, SANDBOX_WORKSPACE } from '../model/index.js';
 import type { Repos, RepositorySecret } from '../repos/index.js';
@@ -32,6 +33,7 @@ export interface Occupant {
   env: Record<string, string>;
   mounts: Mount[];
   models?: GatewaySpec['models'];
+  extensions?: RunExtensions | null;
   /** Teaches the redactor a login that may just have been refreshed. Called before each piece of output. */
   learnSecrets(): Promise<void>;
 }
@@ -43,6 +45,7 @@ export interface Session extends Pick<Occupant, 'learnSecrets'> {
   sandbox: Sandbox;
   cache: PackageCache;
   endpoints: ModelEndpoint[];
+  extensions?: ReturnType<OpenExtensions['forAgent']>;
   /** For the agent, and what runs beside the processes that it left. */
   env: Record<string, string>;
   /** For setup and checks: with every secret of the repository. */
@@ -56,15 +59,35 @@ export async function inSession<Result>(
   occupant: Occupant,
   work: (session: Session) => Promise<Result>,
 ): Promise<Result> {
+  const network = networkPolicy(run, tools.settings, occupant.hosts);
+  const extensions = await occupant.extensions?.open({
+    network: { ...network, allow: [...network.allow, ...(await run.approvedHosts())] },
+    redactor: run.redactor,
+    folder: tools.folder.path,
+  });
+  try {
+    return await inSandbox(run, tools, occupant, { network, extensions }, work);
+  } finally {
+    await extensions?.close();
+  }
+}
+
+async function inSandbox<Result>(
+  run: RunContext,
+  tools: RunTools,
+  occupant: Occupant,
+  { network, extensions }: { network: GatewaySpec['network']; extensions?: OpenExtensions },
+  work: (session: Session) => Promise<Result>,
+): Promise<Result> {
   const secrets = run.fromFork ? [] : await tools.repos.secrets(run.repository.id);
   const forgeToken = await readOnlyToken(run);
   run.redactor.add(...secrets.map(({ value }) => value), forgeToken ?? '');
 
-  const network = networkPolicy(run, tools.settings, occupant.hosts);
   const denials = new Denials(run.record, network.mode);
   const gateway = await tools.gateway.open({
     network,
     models: occupant.models,
+    mcp: extensions?.gateway,
     portForwards: run.repository.portForwards,
     onDenied: (denial) => denials.add(denial),
     approvedHosts: () => run.approvedHosts(),
@@ -81,16 +104,23 @@ export async function inSession<Result>(
       ...taskEnv(run, occupant.type),
       ...(forgeToken && { GH_TOKEN: forgeToken, GITHUB_TOKEN: forgeToken }),
     };
-    const env = { ...common, ...envOf(secrets.filter(({ forAgent }) => forAgent)), ...occupant.env };
+    const env = {
+      ...common,
+      ...envOf(secrets.filter(({ forAgent }) => forAgent)),
+      ...occupant.env,
+      ...extensions?.env,
+    };
     const setupEnv = { ...env, ...envOf(secrets) };
 
+    const mounts = [...(await run.workspace.enter()), ...(await cache.mounts()), ...occupant.mounts];
+    await extensions?.admit();
     run.signal.throwIfAborted();
     const sandbox = await tools.provider.start({
       runId: folder.runId,
       workspace: run.workspace.path,
       home: folder.home,
-      mounts: [...(await run.workspace.enter()), ...(await cache.mounts()), ...occupant.mounts],
-      programs: occupant.programs,
+      mounts: [...mounts, ...(extensions?.mounts ?? [])],
+      programs: [...occupant.programs, ...(extensions?.programs ?? [])],
       doors: gateway.doors,
       image: run.repository.image ?? occupant.image ?? undefined,
       openNetwork: network.mode === 'open',
@@ -98,7 +128,10 @@ export async function inSession<Result>(
     });
     const { learnSecrets } = occupant;
     const session = { run, config, sandbox, cache, endpoints: gateway.endpoints, env, setupEnv, learnSecrets };
-    return await untilClosed(sandbox, run.signal, () => work(session));
+    return await untilClosed(sandbox, run.signal, async () => {
+      await extensions?.admit();
+      return work({ ...session, extensions: extensions?.forAgent(gateway.mcpUrl) });
+    });
   } finally {
     await gateway.close();
     await denials.close();

@@ -1,4 +1,5 @@
 import type { AgentChoice } from '../accounts/index.js';
+import type { RunExtensions } from '../extensions/index.js';
 import type { ForgeRepository } from '../forge/index.js';
 import type { Workspace } from '../git/index.js';
 import type { LogWriter } from '../logs/index.js';
@@ -57,6 +58,8 @@ export interface AgentRun extends RunContext {
   /** Whether to run the workflow's `format` commands after an agent that finished. */
   format: boolean;
   budget: Budget;
+  /** The task's extension profile. Checks never get it. */
+  extensions?: RunExtensions | null;
   /** Continues the CLI's own session, where it can, and hands it back after the run; null drops it. */
   session?: { kept: KeptSession | null; maxBytes: number; keep(session: KeptSession | null): Promise<void> };
   /** Asked twice a second: an answer stops the agent in good order, and is how the run ends. */

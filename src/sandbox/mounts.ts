@@ -10,9 +10,9 @@ export function requestedMounts({ home, workspace, mounts }: SandboxSpec): Mount
     { source: home, target: SANDBOX_HOME, writable: true },
     { source: workspace, target: SANDBOX_WORKSPACE, writable: true },
   ];
-  return [...own, ...mounts].map(({ source, target, writable }) => {
+  return [...own, ...mounts].map(({ source, target, ...options }) => {
     const real = isAbsolute(source) && isAbsolute(target) && realPath(source);
-    if (real) return { source: real, target: resolve(target), writable };
+    if (real) return { source: real, target: resolve(target), ...options };
     throw new PullwrightError(
       'sandbox_unavailable',
       `${source} cannot be mounted at ${target}; give the absolute path of something that exists.`,

@@ -67,7 +67,13 @@ export async function openInstance(
 async function assemble(environment: Environment, db: Database, reservedOnly: boolean) {
   const core = await assembleCore(environment, db, reservedOnly);
   const withAccess = { ...core, access: createAccess(core) };
-  const shared = { ...withAccess, extensions: createExtensions(withAccess), search: createSearch(withAccess) };
+  const extensions = createExtensions(withAccess);
+  async function currentSecrets() {
+    const current = await core.currentSecrets();
+    for (const redactor of [current, core.redactor]) redactor.add(...extensions.secrets());
+    return current;
+  }
+  const shared = { ...withAccess, extensions, currentSecrets, search: createSearch(withAccess) };
   const subjects = {
     ...shared,
     plans: createPlans(shared),
@@ -123,7 +129,7 @@ async function assembleCore(environment: Environment, db: Database, reservedOnly
     environment,
     gateway,
     onTaskChange: writer.onChange.bind(writer),
-    submit: (submission: Submission) => submit({ tasks, repos, accounts }, submission),
+    submit: (submission: Submission) => submit({ db, tasks, repos, accounts }, submission),
     dataDir: environment.dataDir,
     machineId: machine,
     offers,

@@ -4,7 +4,7 @@ import { type Billing, SANDBOX_WORKSPACE } from '../../model/index.js';
 import type { AgentType, LaunchContext } from '../adapter.js';
 import { nearestEffort } from '../effort.js';
 import { sdkVariables } from '../providers.js';
-import type { Launch, LaunchRequest } from '../types.js';
+import type { Launch, LaunchRequest, McpServer } from '../types.js';
 import { claudeLogin } from './login.js';
 import { claudeParser } from './parser.js';
 
@@ -27,8 +27,17 @@ const OWN_CREDENTIALS = new Map<string, Billing>([
   ['CLAUDE_CODE_OAUTH_TOKEN', 'subscription'],
 ]);
 
+/** Claude Code expands the variable itself, and starts a stdio server with its own environment. */
+function mcpConfig(servers: McpServer[]): string {
+  const entryOf = (server: McpServer) =>
+    'url' in server
+      ? { type: 'http', url: server.url, headers: { Authorization: `Bearer \${${server.tokenVariable}}` } }
+      : { type: 'stdio', command: server.command, args: server.args };
+  return JSON.stringify({ mcpServers: Object.fromEntries(servers.map((server) => [server.name, entryOf(server)])) });
+}
+
 function launch(request: LaunchRequest, context: LaunchContext, maxTurns: number): Launch {
-  const { model, session } = request;
+  const { model, session, mcpServers } = request;
   const effort = nearestEffort(request.effort, EFFORTS);
   const argv = [
     ['claude', '-p', '-'],
@@ -37,9 +46,16 @@ function launch(request: LaunchRequest, context: LaunchContext, maxTurns: number
     model ? ['--model', model] : [],
     effort ? ['--effort', effort] : [],
     ['--max-turns', String(maxTurns), '--output-format', 'stream-json', '--verbose', '--dangerously-skip-permissions'],
+    mcpServers ? ['--mcp-config', mcpConfig(mcpServers)] : [],
     ['--include-partial-messages', '--strict-mcp-config', '--setting-sources', 'user'],
   ].flat();
-  const env = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1', ...context.env, ...sdkVariables(request.endpoints) };
+  // A profile lists few tools, and a search for them would cost a turn.
+  const env = {
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    ...(mcpServers && { ENABLE_TOOL_SEARCH: 'false' }),
+    ...context.env,
+    ...sdkVariables(request.endpoints),
+  };
   return {
     command: { argv, env, stdin: request.prompt },
     // Leaving out the project's settings, for their hooks, leaves out its instructions too.
@@ -67,6 +83,7 @@ export const claude: AgentType = {
       efforts: EFFORTS,
       hosts: ['api.anthropic.com', 'console.anthropic.com', 'platform.claude.com'],
       readsAgentsMd: false,
+      takesExtensions: true,
       sessionPaths: ['.claude/projects'],
       timeoutMs: values.CLAUDE_TIMEOUT_MS,
       protocols: ['anthropic'],

@@ -7,6 +7,7 @@ import { nearestEffort } from '../effort.js';
 import type { Launch, LaunchRequest } from '../types.js';
 import { codexLogin } from './login.js';
 import { codexParser, USAGE_LOG_FILTER } from './parser.js';
+import { PROJECT_CONFIGS, profileOverrides } from './profile.js';
 
 const variables = {
   CODEX_TIMEOUT_MS: variable.milliseconds('How long Codex may run.', 86_400_000),
@@ -38,9 +39,9 @@ const OVERRIDES = [
 const DISABLED_FEATURES = ['plugins', 'apps', 'unbounded_connection_retries'];
 
 /** Null leaves the provider to the user's own configuration. */
-function providerOf({ endpoints: [endpoint] }: LaunchRequest, { env }: LaunchContext, values: Values) {
+function providerOf({ endpoints: [endpoint], mcpServers }: LaunchRequest, { env }: LaunchContext, values: Values) {
   if (endpoint) return { name: 'Pullwright', base_url: endpoint.baseUrl, env_key: TOKEN_VARIABLE };
-  if (values.CODEX_STREAM_TRANSPORT === 'inherit') return null;
+  if (values.CODEX_STREAM_TRANSPORT === 'inherit' && !mcpServers) return null;
   const keyVariable = KEY_VARIABLES.find((name) => env[name]);
   return {
     name: 'OpenAI',
@@ -50,27 +51,37 @@ function providerOf({ endpoints: [endpoint] }: LaunchRequest, { env }: LaunchCon
   };
 }
 
-/** A file, since the address may be one of the account's variables, which stay out of arguments. */
-function configFile(provider: object, values: Values): string {
-  const pullwright = {
+function providerSettings(provider: object, values: Values) {
+  return {
     ...provider,
     wire_api: 'responses',
     stream_idle_timeout_ms: values.CODEX_STREAM_IDLE_TIMEOUT_MS,
     stream_max_retries: values.CODEX_STREAM_MAX_RETRIES,
   };
-  return stringify({ model_provider: 'pullwright', model_providers: { pullwright } });
+}
+
+/** A file, since the address may be one of the account's variables, which stay out of arguments. */
+function configFile(provider: object, values: Values): string {
+  return stringify({
+    model_provider: 'pullwright',
+    model_providers: { pullwright: providerSettings(provider, values) },
+  });
 }
 
 function launch(request: LaunchRequest, context: LaunchContext, values: Values): Launch {
-  const { model, session } = request;
+  const { model, session, mcpServers } = request;
   const [endpoint] = request.endpoints;
   const effort = nearestEffort(request.effort, EFFORTS);
   const provider = providerOf(request, context, values);
   const hiddenFromShell = context.env.RUST_LOG ? [TOKEN_VARIABLE] : [TOKEN_VARIABLE, 'RUST_LOG'];
+  hiddenFromShell.push(...new Set(mcpServers?.flatMap((server) => ('url' in server ? server.tokenVariable : []))));
   const overrides = [...OVERRIDES, `shell_environment_policy.exclude=${JSON.stringify(hiddenFromShell)}`];
   if (effort) overrides.push(`model_reasoning_effort="${effort}"`);
+  if (mcpServers && provider)
+    overrides.push(...profileOverrides(providerSettings(provider, values), mcpServers, context.env));
   const argv = [
     ['codex', 'exec'],
+    mcpServers ? ['--ignore-user-config'] : [],
     session ? [] : ['--ephemeral'],
     ['--json', '--dangerously-bypass-approvals-and-sandbox'],
     overrides.flatMap((override) => ['--config', override]),
@@ -85,7 +96,8 @@ function launch(request: LaunchRequest, context: LaunchContext, values: Values):
     : { ...context.env, RUST_LOG: `${context.env.RUST_LOG || 'error'},${USAGE_LOG_FILTER}` };
   return {
     command: { argv, env, stdin: request.prompt },
-    homeFiles: provider ? { '.codex/config.toml': configFile(provider, values) } : {},
+    refusedFiles: mcpServers && PROJECT_CONFIGS,
+    homeFiles: provider && !mcpServers ? { '.codex/config.toml': configFile(provider, values) } : {},
     parser: codexParser(model, context.env.TZ),
   };
 }
@@ -105,6 +117,7 @@ export const codex: AgentType = {
       efforts: EFFORTS,
       hosts: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'],
       readsAgentsMd: true,
+      takesExtensions: true,
       sessionPaths: ['.codex/sessions'],
       timeoutMs: values.CODEX_TIMEOUT_MS,
       protocols: ['openai'],

@@ -1,6 +1,7 @@
 import type { ApiParts, Handlers, RawHandlers } from '../types.js';
 import { agentHandlers } from './agents.js';
 import { controlPlaneHandlers, controlPlaneRawHandlers } from './control-plane.js';
+import { extensionHandlers } from './extensions.js';
 import { inboxHandlers } from './inbox.js';
 import { instanceHandlers } from './instance.js';
 import { repositoryHandlers } from './repositories.js';
@@ -17,6 +18,7 @@ export function createHandlers(parts: ApiParts): Handlers {
     ...agentHandlers(parts),
     ...settingHandlers(parts),
     ...inboxHandlers(parts),
+    ...extensionHandlers(parts),
     ...searchHandlers(parts),
     ...controlPlaneHandlers(parts),
   };

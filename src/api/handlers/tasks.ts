@@ -1,9 +1,10 @@
 import { requirePermission } from '../caller.js';
+import { InvalidField } from '../errors.js';
 import type { ApiParts, Handlers } from '../types.js';
 import { readPage } from './page.js';
 import { visibleRepository, visibleTask } from './visible.js';
 
-export function taskHandlers({ tasks, repos, intake, logs }: ApiParts) {
+export function taskHandlers({ tasks, repos, intake, extensions, logs }: ApiParts) {
   return {
     async listTasks({ repository, state, limit, ...filter }, caller) {
       const repositoryIds = repository
@@ -21,9 +22,21 @@ export function taskHandlers({ tasks, repos, intake, logs }: ApiParts) {
       return logs.read((await visibleTask(tasks, caller, id)).id, after);
     },
 
-    async submitTask({ repository, maxCostUsd, ...submission }, caller) {
+    async submitTask(
+      { repository, maxCostUsd, extensionProfile, allowExtensionWrites = false, ...submission },
+      caller,
+    ) {
+      if (extensionProfile) requirePermission(caller, 'instance.manage_settings');
+      else if (allowExtensionWrites)
+        throw new InvalidField('allowExtensionWrites', 'needs a profile; choose one, or leave it out');
+      const request = extensionProfile && {
+        selection: extensionProfile,
+        memberId: caller.memberId,
+        allowWrite: allowExtensionWrites,
+      };
       const { task } = await intake.submit({
         ...submission,
+        profile: request ? { request, extensions } : undefined,
         repository: await visibleRepository(repos, caller, repository),
         overrides: maxCostUsd ? { maxCostUsd } : {},
         requestedBy: caller.login,

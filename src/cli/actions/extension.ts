@@ -15,7 +15,9 @@ import { type JsonOption, show, table } from '../terminal.js';
 
 export async function findProfile(client: Client, reference: string): Promise<ExtensionProfile> {
   const { profiles } = await client.listExtensionProfiles({});
-  const found = profiles.find(({ profileId, name }) => profileId === reference || name.toLowerCase() === reference.toLowerCase());
+  const found = profiles.find(
+    ({ profileId, name }) => profileId === reference || name.toLowerCase() === reference.toLowerCase(),
+  );
   if (found) return found;
   const remedy = '`pullwright extension list` shows them';
   throw new PullwrightError('not_found', `There is no extension profile "${reference}"; ${remedy}.`);
@@ -24,7 +26,9 @@ export async function findProfile(client: Client, reference: string): Promise<Ex
 export async function list(options: JsonOption): Promise<void> {
   const { profiles } = await connect().listExtensionProfiles({});
   await show(options, profiles, () =>
-    profiles.length > 0 ? revisionTable(profiles) : 'There are no profiles; make one with `pullwright extension add FILE`.',
+    profiles.length > 0
+      ? revisionTable(profiles)
+      : 'There are no profiles; make one with `pullwright extension add FILE`.',
   );
 }
 
@@ -40,7 +44,8 @@ export async function update(reference: string, file: string, options: JsonOptio
   await save(reference, await readFields(file), options);
 }
 
-export const setEnabled = (reference: string, enabled: boolean, options: JsonOption) => save(reference, { enabled }, options);
+export const setEnabled = (reference: string, enabled: boolean, options: JsonOption) =>
+  save(reference, { enabled }, options);
 
 export async function token(reference: string, server: string, options: JsonOption & { remove?: boolean }) {
   const client = connect();

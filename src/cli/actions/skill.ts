@@ -37,7 +37,13 @@ async function send(file: string | undefined, { repo, commit, dir }: ImportOptio
 
 export async function list(options: JsonOption): Promise<void> {
   const { skills } = await connect().listSkills({});
-  const row = (skill: SkillBundle) => [skill.id, skill.name, skill.digest.slice(0, 12), describeSkillSource(skill), oneLine(skill.description)];
+  const row = (skill: SkillBundle) => [
+    skill.id,
+    skill.name,
+    skill.digest.slice(0, 12),
+    describeSkillSource(skill),
+    oneLine(skill.description),
+  ];
   await show(options, skills, () =>
     skills.length > 0
       ? table([['ID', 'NAME', 'DIGEST', 'SOURCE', 'DESCRIPTION'], ...skills.map(row)])

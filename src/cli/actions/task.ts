@@ -5,6 +5,7 @@ import {
   type LogEntry,
   MAX_PAGE_SIZE,
   PullwrightError,
+  selectionOf,
   type TaskDetail,
   type TaskState,
   type TaskSummary,
@@ -15,6 +16,7 @@ import { readPrompt, repositoryReference } from '../input.js';
 import { liveProgress } from '../progress.js';
 import { exitStatusOf, logText, statusText, taskDetailText, taskListText, taskText } from '../task-text.js';
 import { type JsonOption, print, printableJson, say, show } from '../terminal.js';
+import { findProfile } from './extension.js';
 
 const POLL_MS = 300;
 
@@ -29,6 +31,8 @@ interface CreateOptions extends StartOptions {
   model?: string;
   effort?: string;
   idempotencyKey?: string;
+  profile?: string;
+  allowWrite?: boolean;
 }
 
 export async function create(repo: string, prompt: string, options: CreateOptions): Promise<void> {
@@ -37,7 +41,9 @@ export async function create(repo: string, prompt: string, options: CreateOption
   const client = connect();
   const repository = await repositoryReference(client, repo);
   const submission = { repository, instruction, baseBranch, agent, model, effort, maxCostUsd, idempotencyKey };
-  await reportStart(client, await client.submitTask(submission), options);
+  const extensionProfile = options.profile ? selectionOf(await findProfile(client, options.profile)) : undefined;
+  const extensions = { extensionProfile, allowExtensionWrites: options.allowWrite };
+  await reportStart(client, await client.submitTask({ ...submission, ...extensions }), options);
 }
 
 export async function retry(id: string, options: StartOptions & { allowSecret?: boolean }): Promise<void> {

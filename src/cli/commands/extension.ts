@@ -14,7 +14,14 @@ function declareProfiles(program: Command): void {
   const extension = program
     .command('extension')
     .description('manage extension profiles: the MCP servers and skills that a task may be given')
-    .addHelpText('after', examples('extension add docs.json', 'extension token docs wiki', 'task create acme/shop "Update the guide" --profile docs'));
+    .addHelpText(
+      'after',
+      examples(
+        'extension add docs.json',
+        'extension token docs wiki',
+        'task create acme/shop "Update the guide" --profile docs',
+      ),
+    );
   const ofProfile = (name: string, description: string) =>
     extension.command(name).description(description).argument('<profile>', PROFILE).addOption(jsonOption());
 
@@ -29,7 +36,9 @@ function declareProfiles(program: Command): void {
     .argument('<file>', 'with name, and optionally enabled, agents, repositoryIds, servers and skills')
     .addOption(jsonOption())
     .action(async (file, options) => (await profiles()).add(file, options));
-  ofProfile('get', 'show the current revision').action(async (profile, options) => (await profiles()).get(profile, options));
+  ofProfile('get', 'show the current revision').action(async (profile, options) =>
+    (await profiles()).get(profile, options),
+  );
   ofProfile('update', 'save a new revision; the fields in a JSON file replace the current ones')
     .argument('<file>', 'as for add; tokens are kept')
     .action(async (profile, file, options) => (await profiles()).update(profile, file, options));
@@ -37,11 +46,21 @@ function declareProfiles(program: Command): void {
     .argument('<server>', "the server's name")
     .option('--remove', 'call the server without a token')
     .action(async (profile, server, options) => (await profiles()).token(profile, server, options));
-  ofProfile('enable', 'switch it on, in a new revision').action(async (profile, options) => (await profiles()).setEnabled(profile, true, options));
-  ofProfile('disable', 'switch it off, in a new revision').action(async (profile, options) => (await profiles()).setEnabled(profile, false, options));
-  ofProfile('history', 'list its revisions').action(async (profile, options) => (await profiles()).history(profile, options));
-  ofProfile('check', 'try its HTTPS servers; exits 1 if one cannot be reached').action(async (profile, options) => (await profiles()).check(profile, options));
-  ofProfile('remove', 'delete it; running agents keep it').action(async (profile, options) => (await profiles()).remove(profile, options));
+  ofProfile('enable', 'switch it on, in a new revision').action(async (profile, options) =>
+    (await profiles()).setEnabled(profile, true, options),
+  );
+  ofProfile('disable', 'switch it off, in a new revision').action(async (profile, options) =>
+    (await profiles()).setEnabled(profile, false, options),
+  );
+  ofProfile('history', 'list its revisions').action(async (profile, options) =>
+    (await profiles()).history(profile, options),
+  );
+  ofProfile('check', 'try its HTTPS servers; exits 1 if one cannot be reached').action(async (profile, options) =>
+    (await profiles()).check(profile, options),
+  );
+  ofProfile('remove', 'delete it; running agents keep it').action(async (profile, options) =>
+    (await profiles()).remove(profile, options),
+  );
   extension
     .command('catalog')
     .description('list the MCP servers that the operator installed')
@@ -50,7 +69,10 @@ function declareProfiles(program: Command): void {
 }
 
 function declareSkills(program: Command): void {
-  const imports = ['skill import review.tar.gz', 'skill import --repo acme/skills --commit "$(git rev-parse HEAD)" --dir review'];
+  const imports = [
+    'skill import review.tar.gz',
+    'skill import --repo acme/skills --commit "$(git rev-parse HEAD)" --dir review',
+  ];
   const skill = program
     .command('skill')
     .description('import skills for extension profiles')

@@ -21,6 +21,8 @@ export function declareTask(program: Command): void {
     .option('--model <id>', "default: the agent's own")
     .option('--effort <level>', 'how hard the model thinks, as in a level-<effort> label')
     .addOption(maxCostOption())
+    .option('--profile <name>', 'give it the current revision of this extension profile')
+    .option('--allow-write', "include the profile's write servers")
     .option('--idempotency-key <key>', 'repeating the command with this key starts no second task')
     .option('--wait', WAIT)
     .addOption(jsonOption())

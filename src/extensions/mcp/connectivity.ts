@@ -17,11 +17,16 @@ export async function checkConnectivity(parts: ExtensionsParts, catalog: Catalog
   async function reaches(server: ExtensionServer): Promise<boolean | null> {
     const target = await targetOf(parts, catalog, profile, server);
     if (!target) return null;
-    const access = { network: { mode: 'open' as const, allow: [], instanceAllow: [] }, signal: new AbortController().signal };
+    const access = {
+      network: { mode: 'open' as const, allow: [], instanceAllow: [] },
+      signal: new AbortController().signal,
+    };
     const { answer } = await exchange(parts.gateway.endpoints, access, target, {}, HELLO);
     return Boolean(answer?.result);
   }
   const enabled = profile.servers.filter(({ enabled }) => enabled);
   const results = await Promise.all(enabled.map((server) => reaches(server).catch(() => false)));
-  return enabled.flatMap(({ name }, index) => (results[index] === null ? [] : { name, reachable: results[index] === true }));
+  return enabled.flatMap(({ name }, index) =>
+    results[index] === null ? [] : { name, reachable: results[index] === true },
+  );
 }

@@ -75,7 +75,9 @@ async function readAnswer(response: IncomingMessage, call: Call, streaming: bool
   const type = response.headers['content-type']?.split(';')[0]?.trim().toLowerCase();
   const isStream = type === 'text/event-stream';
   if (isStream && !streaming) {
-    throw new ExchangeFailure('The MCP server answered with an event stream; switch on streaming for it in the profile.');
+    throw new ExchangeFailure(
+      'The MCP server answered with an event stream; switch on streaming for it in the profile.',
+    );
   }
   if (!isStream && type !== 'application/json') throw new ExchangeFailure('The MCP server did not answer with JSON.');
 

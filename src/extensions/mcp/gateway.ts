@@ -17,7 +17,10 @@ interface Options extends Pick<ExtensionsParts, 'gateway' | 'logger'> {
 type Answer = [status: number, reply?: Reply];
 
 /** Serves `POST /<server>` for one run. None of a request's headers goes out, and none of an answer's comes back. */
-export function mcpGateway({ gateway, logger, grant, targets, redactor }: Options): { server: Server; close(): Promise<void> } {
+export function mcpGateway({ gateway, logger, grant, targets, redactor }: Options): {
+  server: Server;
+  close(): Promise<void>;
+} {
   const closed = new AbortController();
   const run = { endpoints: gateway.endpoints, grant, signal: closed.signal };
   const upstreams = new Map(targets.map((target) => [`/${target.name}`, new Upstream(target, run)]));

@@ -21,7 +21,10 @@ export interface Call {
   params?: Fields;
 }
 
-export type Reply = { jsonrpc: '2.0'; id: Id | null } & ({ result: Fields } | { error: { code: number; message: string } });
+export type Reply = { jsonrpc: '2.0'; id: Id | null } & (
+  | { result: Fields }
+  | { error: { code: number; message: string } }
+);
 
 export const INITIALIZED: Call = { jsonrpc: '2.0', method: 'notifications/initialized' };
 const INVALID_REQUEST = -32600;
@@ -29,7 +32,8 @@ const UNKNOWN_METHOD = -32601;
 const INVALID_PARAMS = -32602;
 const FAILED = -32000;
 
-const isFields = (value: unknown): value is Fields => typeof value === 'object' && value !== null && !Array.isArray(value);
+const isFields = (value: unknown): value is Fields =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 export function parseMessage(text: string): Fields | null {
   try {
@@ -47,10 +51,17 @@ export function failure(id: Id | undefined, message: string, code = FAILED): Rep
 /** The call to pass on, built anew from the fields that are allowed, or the answer that refuses it. */
 export function screen(text: string, tools: string[]): Call | Reply {
   const { id, method, params = {} } = parseMessage(text) ?? {};
-  if (typeof method !== 'string' || !isFields(params) || !(id === undefined || typeof id === 'string' || typeof id === 'number')) {
+  if (
+    typeof method !== 'string' ||
+    !isFields(params) ||
+    !(id === undefined || typeof id === 'string' || typeof id === 'number')
+  ) {
     return failure(undefined, 'Send one JSON-RPC 2.0 request.', INVALID_REQUEST);
   }
-  if (id === undefined) return method === INITIALIZED.method ? INITIALIZED : failure(id, 'That notification is not allowed.', UNKNOWN_METHOD);
+  if (id === undefined)
+    return method === INITIALIZED.method
+      ? INITIALIZED
+      : failure(id, 'That notification is not allowed.', UNKNOWN_METHOD);
   const call = (allowed: Fields): Call => ({ jsonrpc: '2.0', id, method, params: allowed });
   switch (method) {
     case 'initialize':

@@ -8,7 +8,13 @@ import type { Catalog } from '../catalog.js';
 import type { BridgeConfig } from './bridge.js';
 
 const BRIDGE = 'extension-stdio-bridge.mjs';
-const MODULES = ['extensions/mcp/bridge', 'extensions/mcp/protocol', 'secrets/redactor', 'secrets/encodings', 'secrets/pattern-set'];
+const MODULES = [
+  'extensions/mcp/bridge',
+  'extensions/mcp/protocol',
+  'secrets/redactor',
+  'secrets/encodings',
+  'secrets/pattern-set',
+];
 
 /** What a server needs to find its programs and the sandbox's proxy. The agent's tokens are not among them. */
 const INHERITED = [

@@ -69,9 +69,16 @@ export async function loadBundles(db: Database, references: Reference[]): Promis
     const stored: (Omit<SkillFile, 'content'> & { content: string })[] = JSON.parse(row.contents);
     const contents = stored.map((file) => ({ ...file, content: Buffer.from(file.content, 'base64') }));
     if (contentDigest(contents) !== bundle.digest) {
-      throw new PullwrightError('conflict', `The stored skill ${bundle.name} does not match its digest; import it again.`);
+      throw new PullwrightError(
+        'conflict',
+        `The stored skill ${bundle.name} does not match its digest; import it again.`,
+      );
     }
-    const name = bundle.name.toLowerCase().replace(/[^a-z0-9]+/g, '-').replace(/^-|-$/g, '') || 'skill';
+    const name =
+      bundle.name
+        .toLowerCase()
+        .replace(/[^a-z0-9]+/g, '-')
+        .replace(/^-|-$/g, '') || 'skill';
     const taken = loaded.some(({ folder }) => folder === name);
     loaded.push({ ...bundle, contents, folder: taken ? `${name}-${bundle.id}` : name });
   }

@@ -14,7 +14,9 @@ const MOST_LEVELS = 32;
 /** The same for the same files, whatever their order, times and owners. */
 export function contentDigest(files: SkillFile[]): string {
   const sorted = files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
-  return canonicalDigest(sorted.map(({ path, executable, content }) => ({ path, executable, sha256: sha256(content) })));
+  return canonicalDigest(
+    sorted.map(({ path, executable, content }) => ({ path, executable, sha256: sha256(content) })),
+  );
 }
 
 /** The names in a path that stays inside its folder; null for any other. */
@@ -41,7 +43,9 @@ export class EntryCheck {
     if (this.bytes > SKILL_LIMITS.expandedBytes) throw this.tooLarge('expands to more than 4 MiB');
     const names = namesOf(written);
     if (!names || (isFile && names.length === 0)) {
-      throw this.refusal(`has the path ${JSON.stringify(written)}, which is absolute, leaves its folder or is not plain text`);
+      throw this.refusal(
+        `has the path ${JSON.stringify(written)}, which is absolute, leaves its folder or is not plain text`,
+      );
     }
     names.forEach((_, index) => {
       const listed = index === names.length - 1;

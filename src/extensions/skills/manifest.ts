@@ -31,12 +31,16 @@ export function readManifest(files: SkillFile[]): z.infer<typeof manifestSchema>
   const start = files.find(({ path }) => path === MANIFEST)?.content.subarray(0, LARGEST_FRONTMATTER);
   const [, frontmatter] = FRONTMATTER.exec(new TextDecoder().decode(start).replace(/\r\n?/g, '\n')) ?? [];
   if (frontmatter === undefined) {
-    throw refusal('has no frontmatter; save it as UTF-8, starting with name and description between two lines of --- (16 KiB at most)');
+    throw refusal(
+      'has no frontmatter; save it as UTF-8, starting with name and description between two lines of --- (16 KiB at most)',
+    );
   }
   const { data, error } = manifestSchema.safeParse(parseYaml(frontmatter) ?? {});
   if (data) return data;
   const [issue] = error.issues;
-  throw refusal(`has no valid ${issue?.path.join('.') || 'name and description'} in its frontmatter; ${issue?.message}`);
+  throw refusal(
+    `has no valid ${issue?.path.join('.') || 'name and description'} in its frontmatter; ${issue?.message}`,
+  );
 }
 
 function parseYaml(frontmatter: string): unknown {

@@ -17,7 +17,8 @@ export async function readFolder(mirror: Mirror, commit: string, written: string
   const prefix = folder && `${folder}/`;
   const check = new EntryCheck('commit that, and import the new commit.');
   const entries = (await mirror.listFolder(commit, folder)).map(({ path, mode, size }) => {
-    if (mode !== PLAIN && mode !== EXECUTABLE) throw check.refusal(`has the link or submodule ${path}, so replace it with a copy`);
+    if (mode !== PLAIN && mode !== EXECUTABLE)
+      throw check.refusal(`has the link or submodule ${path}, so replace it with a copy`);
     return { path: check.add(path.slice(prefix.length), true, size), executable: mode === EXECUTABLE, size };
   });
   if (!entries.some(({ path }) => path === MANIFEST)) {

@@ -30,7 +30,10 @@ export class StagingRoot {
     try {
       handle = openReal(path, PRIVATE);
     } catch (cause) {
-      throw refusal('a part of it is a link or cannot be made; set PROPR_EGRESS_SOCKET_DIR to a real, writable folder', cause);
+      throw refusal(
+        'a part of it is a link or cannot be made; set PROPR_EGRESS_SOCKET_DIR to a real, writable folder',
+        cause,
+      );
     }
     const { uid, mode } = handle.stat();
     if (uid === process.getuid?.() && (mode & 0o077) === 0) return { path, handle };
@@ -64,7 +67,8 @@ export class StagingRoot {
     const { PROPR_EGRESS_SOCKET_DIR } = sandboxVariables;
     // A home directory is often reached through a link, and is private anyway.
     const sockets =
-      environment.read({ PROPR_EGRESS_SOCKET_DIR }).PROPR_EGRESS_SOCKET_DIR ?? join(realpathSync(environment.dataDir), 'sandboxes');
+      environment.read({ PROPR_EGRESS_SOCKET_DIR }).PROPR_EGRESS_SOCKET_DIR ??
+      join(realpathSync(environment.dataDir), 'sandboxes');
     return join(sockets, 'extensions', await instanceId(db));
   }
 }

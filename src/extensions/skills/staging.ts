@@ -73,7 +73,10 @@ function writeSkills(top: FolderHandle, skills: LoadedSkill[]): Identities {
         if (identities.has(ancestor.join('/'))) return;
         identities.set(ancestor.join('/'), identityOf(top.open(ancestor, 0o755).use((made) => made.stat())));
       });
-      identities.set(path, top.open(names).use((parent) => writeFile(parent.at(posix.basename(path)), file)));
+      identities.set(
+        path,
+        top.open(names).use((parent) => writeFile(parent.at(posix.basename(path)), file)),
+      );
     }
   }
   return identities;
@@ -100,7 +103,9 @@ function verify(path: string, identities: Identities, skills: LoadedSkill[]): vo
     }
   } catch (cause) {
     const remedy = 'find out what else writes there, and start the task again';
-    throw new PullwrightError('sandbox_unavailable', `The skills staged in ${path} were changed; ${remedy}.`, { cause });
+    throw new PullwrightError('sandbox_unavailable', `The skills staged in ${path} were changed; ${remedy}.`, {
+      cause,
+    });
   }
 }
 

@@ -48,7 +48,11 @@ function encode(operation: Operation, input: Fields) {
     headers.set(operation.headers?.[field] ?? field, headerValue(field, value));
   if (takesBody(operation)) {
     headers.set('Content-Type', 'application/json');
-    return { path, headers, body: withinLimit(JSON.stringify(Object.fromEntries(inPlace('body')))) };
+    return {
+      path,
+      headers,
+      body: withinLimit(JSON.stringify(Object.fromEntries(inPlace('body'))), operation.maxRequestBytes),
+    };
   }
   const query = new URLSearchParams(inPlace('query').map(([field, value]): [string, string] => [field, String(value)]));
   return { path: query.size > 0 ? `${path}?${query}` : path, headers, body: undefined };
@@ -68,7 +72,7 @@ function headerValue(field: string, value: unknown): string {
 }
 
 /** The service refuses before the upload ends, which a sender may see only as a broken connection. */
-function withinLimit(body: string): string {
-  if (new Blob([body]).size <= MAX_REQUEST_BYTES) return body;
-  throw new PullwrightError('too_large', `The request is larger than ${MAX_REQUEST_BYTES / 2 ** 20} MB; shorten it.`);
+function withinLimit(body: string, maxBytes = MAX_REQUEST_BYTES): string {
+  if (new Blob([body]).size <= maxBytes) return body;
+  throw new PullwrightError('too_large', `The request is larger than ${maxBytes / 2 ** 20} MB; shorten it.`);
 }

@@ -12,7 +12,10 @@ import { nameSchema, noFields, type Operation } from './operation.js';
 
 const permission = 'instance.manage_settings';
 const id = nameSchema.describe("The profile's id.");
-const revision = z.int32().positive().describe('The revision that was edited. If it is not the current one, nothing is saved.');
+const revision = z
+  .int32()
+  .positive()
+  .describe('The revision that was edited. If it is not the current one, nothing is saved.');
 
 /** Each also needs a durable administrator. None is an MCP tool: an agent must not widen what agents may do. */
 export const extensionOperations = {

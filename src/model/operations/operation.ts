@@ -35,6 +35,8 @@ export interface Operation extends Route {
   /** The fields that travel in a header, with its name. */
   headers?: Record<string, string>;
   mcp?: string;
+  /** In place of `MAX_REQUEST_BYTES`. */
+  maxRequestBytes?: number;
   /**
    * The fields, beside those in the path, numbers and flags, whose values the audit trail may keep. Having this
    * also puts a member's operation on the trail.

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { agentLoginOperations } from './agent-logins.js';
 import { agentOperations } from './agents.js';
 import { authOperations, authRoutes } from './auth.js';
+import { extensionOperations } from './extensions.js';
 import { inboxOperations } from './inbox.js';
 import { instanceOperations } from './instance.js';
 import { memberOperations } from './members.js';
@@ -20,6 +21,7 @@ export const operations = {
   ...agentOperations,
   ...settingOperations,
   ...inboxOperations,
+  ...extensionOperations,
   ...searchOperations,
   ...authOperations,
   ...memberOperations,

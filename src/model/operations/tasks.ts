@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { extensionSelectionSchema } from '../extension.js';
 import { logPageSchema } from '../log-entry.js';
 import { llmMetricsSchema } from '../metrics.js';
 import { taskDetailSchema, taskStateSchema, taskSummarySchema } from '../task.js';
@@ -71,6 +72,13 @@ export const taskOperations = {
       model: nameSchema.nullish(),
       effort: nameSchema.nullish(),
       maxCostUsd,
+      extensionProfile: extensionSelectionSchema
+        .nullish()
+        .describe('The current revision of a profile. Needs a durable administrator.'),
+      allowExtensionWrites: z
+        .boolean()
+        .optional()
+        .describe("Include the profile's write servers. Left out, it is false."),
       idempotencyKey: z
         .string()
         .regex(/^[ -~]{1,255}$/, 'use 1 to 255 ASCII characters')

@@ -75,8 +75,9 @@ function runArguments({ environment, name, image, spec, mounts }: Plan): string[
 }
 
 /** Docker reads it as a line of CSV. */
-function describeMount({ source, target, writable }: Mount): string {
+function describeMount({ source, target, writable, withoutSubmounts }: Mount): string {
   const fields = ['type=bind', `source=${source}`, `target=${target}`, ...(writable ? [] : ['readonly'])];
+  if (withoutSubmounts) fields.push('bind-recursive=disabled');
   return fields.map((field) => `"${field.replaceAll('"', '""')}"`).join(',');
 }
 
