@@ -1,11 +1,39 @@
-import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const compiler = createRequire(import.meta.url).resolve('typescript/bin/tsc');
+const binOf = (name, path) => join(dirname(createRequire(import.meta.url).resolve(`${name}/package.json`)), path);
+const node = (args, env) => execa(process.execPath, args, { cwd: root, stdio: 'inherit', env });
 
-// Types are checked by `npm run typecheck`; skipping that here makes the build several times faster.
-execFileSync(process.execPath, [compiler, '--noCheck', '--noResolve'], { cwd: root, stdio: 'inherit' });
-if (existsSync(`${root}dist/cli/main.js`)) chmodSync(`${root}dist/cli/main.js`, 0o755);
+async function buildService() {
+  // Types are checked by `npm run typecheck`; skipping that here makes the build several times faster.
+  await node([binOf('typescript', 'bin/tsc'), '--noCheck', '--noResolve']);
+  chmodSync(join(root, 'dist/cli/main.js'), 0o755);
+}
+
+function hashOfWebSources() {
+  const below = (folder) => readdirSync(join(root, folder), { recursive: true }).map((path) => join(folder, path));
+  const hash = createHash('sha256');
+  for (const path of ['package-lock.json', ...below('web'), ...below('src/model')].sort()) {
+    if (statSync(join(root, path)).isFile()) hash.update(`${path}\0`).update(readFileSync(join(root, path)));
+  }
+  return hash.digest('hex');
+}
+
+async function buildWeb() {
+  const stamp = join(root, '.cache/web-sources');
+  const sources = hashOfWebSources();
+  const isBuilt = existsSync(join(root, 'dist/web/index.html')) && existsSync(stamp);
+  if (isBuilt && readFileSync(stamp, 'utf8') === sources) return;
+  rmSync(stamp, { force: true });
+  // Under a test runner NODE_ENV is "test", which would ship React's development build.
+  await node([binOf('vite', 'bin/vite.js'), 'build', 'web', '--logLevel', 'warn'], { NODE_ENV: 'production' });
+  mkdirSync(dirname(stamp), { recursive: true });
+  writeFileSync(stamp, sources);
+}
+
+await Promise.all([buildService(), buildWeb()]);

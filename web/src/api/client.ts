@@ -1,0 +1,3 @@
+import { createClient } from '../model';
+
+export const api = createClient({ url: location.origin });

@@ -1,0 +1,85 @@
+import { Check, CheckCheck, Inbox } from 'lucide-react';
+import { Link, useSearchParams } from 'react-router';
+import { api, usePages, useRefresh } from '../../api';
+import type { InboxItem } from '../../model';
+import { ActionButton, Badge, Card, Checkbox, Empty, Loaded, LoadMore, Page, Time } from '../../ui';
+import './inbox.css';
+
+const severities = {
+  info: null,
+  warning: <Badge tone="warning">Warning</Badge>,
+  error: <Badge tone="danger">Error</Badge>,
+};
+
+function Item({ item }: { item: InboxItem }) {
+  const refresh = useRefresh();
+  const markRead = () => api.markInboxRead({ ids: [item.id] });
+  return (
+    <li className="inbox-item" data-read={item.read}>
+      <div>
+        <div className="row">
+          {item.taskId ? (
+            <Link className="title-link" to={`/tasks/${item.taskId}`} onClick={() => markRead().then(refresh, refresh)}>
+              {item.title}
+            </Link>
+          ) : (
+            <span className="title-link">{item.title}</span>
+          )}
+          {severities[item.severity]}
+        </div>
+        <p className="muted plain-text">{item.body}</p>
+        <p className="hint">
+          <Time at={item.at} />
+          {item.terminalReason && ` · ${item.terminalReason}`}
+        </p>
+      </div>
+      {!item.read && (
+        <ActionButton variant="quiet" icon={Check} aria-label={`Mark as read: ${item.title}`} action={markRead} />
+      )}
+    </li>
+  );
+}
+
+export function InboxPage() {
+  const [params, setParams] = useSearchParams();
+  const unreadOnly = params.has('unread');
+  const query = usePages('listInbox', { unreadOnly });
+  return (
+    <Page
+      title="Inbox"
+      description="What happened while you were away."
+      actions={
+        <ActionButton icon={CheckCheck} action={() => api.markInboxRead({})} done="Everything is marked as read.">
+          Mark all as read
+        </ActionButton>
+      }
+    >
+      <Checkbox
+        label="Unread only"
+        name="unreadOnly"
+        defaultChecked={unreadOnly}
+        onChange={(event) => setParams(event.target.checked ? 'unread' : '', { replace: true })}
+      />
+      <Card flush>
+        <Loaded query={query}>
+          {({ pages }) =>
+            pages[0]?.items.length ? (
+              <ul className="list">
+                {pages
+                  .flatMap((page) => page.items)
+                  .map((item) => (
+                    <Item key={item.id} item={item} />
+                  ))}
+              </ul>
+            ) : (
+              <Empty icon={Inbox} title="You are all caught up">
+                Finished work, failures and warnings arrive here.
+              </Empty>
+            )
+          }
+        </Loaded>
+        <LoadMore query={query} />
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,14 @@
+export { ActionButton } from './action-button';
+export { Badge, TaskBadge, type Tone } from './badge';
+export { Button, LinkButton } from './button';
+export { CopyText } from './copy-text';
+export { Dialog, DialogButton } from './dialog';
+export { Checkbox, Select, TextArea, TextField } from './fields';
+export { Form } from './form';
+export type { FormValues } from './form-values';
+export { formatCount, formatDuration, formatMoney, plural, Time, useNow } from './format';
+export { Markdown } from './markdown';
+export { Card, Facts, Page, Tabs } from './page';
+export { Empty, ErrorNotice, Loaded, LoadMore, Notice } from './states';
+export { Table } from './table';
+export { Toasts, useToast } from './toasts';
