@@ -13,13 +13,14 @@ const LAUNCHER_DIR = '/run/propr-launcher';
 /**
  * Process 1 is this shell, because Node cannot reap orphans, and their zombies would use up the process limit.
  * It wakes the launcher if something stops it, and exits with it, upon which the kernel kills all that is left.
+ * It looks for the launcher in /proc, since `kill -0` is refused once that has changed its ids.
  */
 const INIT = `exec 3<&0
 "$@" <&3 3<&- &
 launcher=$!
 exec <&- >&- 3<&-
 trap 'kill -CONT $launcher 2>&-' CHLD
-while kill -0 $launcher 2>&-; do wait $launcher; done
+while [ -e /proc/$launcher ]; do wait $launcher; done
 `;
 
 /** The first command of a sandbox, as arguments for `/bin/sh`. */

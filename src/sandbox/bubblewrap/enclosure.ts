@@ -1,10 +1,13 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import type { Readable, Writable } from 'node:stream';
-import { text } from 'node:stream/consumers';
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Writable } from 'node:stream';
 import type { Mount } from '../../model/index.js';
 import { lastWords, systemTool } from '../host.js';
 import { baseSetup, initArguments } from '../launch.js';
 import { agentUser, serviceIsRoot, type User } from '../ownership.js';
+import type { RunFolder } from '../run-folders.js';
 import type { Enclosure } from '../session.js';
 import type { SandboxSpec } from '../types.js';
 import { appArmorFix } from './apparmor.js';
@@ -45,7 +48,7 @@ export function chooseIdentity(): Identity {
 
 interface Plan {
   bwrap: string;
-  name: string;
+  folder: RunFolder;
   spec: SandboxSpec;
   mounts: Mount[];
   variables: Record<string, string>;
@@ -53,8 +56,8 @@ interface Plan {
   limiter: Limiter;
 }
 
-export function enclose({ bwrap, name, spec, mounts, variables, identity, limiter }: Plan): Enclosure {
-  const around = limiter.around(name);
+export function enclose({ bwrap, folder, spec, mounts, variables, identity, limiter }: Plan): Enclosure {
+  const around = limiter.around(folder.name);
   const options = [
     ...['--unshare-pid', '--unshare-net', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
     ...['--as-pid-1', '--die-with-parent', '--new-session', '--hostname', HOSTNAME, '--info-fd', '4'],
@@ -64,8 +67,13 @@ export function enclose({ bwrap, name, spec, mounts, variables, identity, limite
   ];
   const init = [...identity.beforeInit, '/bin/sh', ...initArguments(process.execPath, spec.leaseMs)];
   const [program = bwrap, ...args] = [...around.command, bwrap, '--args', '3', ...init];
+  // Not a pipe: writing to a dead worker's would kill bubblewrap, and leave its child waiting for it for ever.
+  const infoFile = join(folder.path, 'info');
+  const info = openSync(infoFile, 'w');
+  const stdio = [...Array(4).fill('pipe'), info];
   // Detached, so that Ctrl-C reaches only the service, which then ends its runs in order.
-  const child = spawn(program, args, { env: around.env, cwd: '/', detached: true, stdio: Array(5).fill('pipe') });
+  const child = spawn(program, args, { env: around.env, cwd: '/', detached: true, stdio });
+  closeSync(info);
   (child.stdio[3] as Writable).on('error', () => {}).end(options.map((option) => `${option}\0`).join(''));
   const setup = baseSetup(spec);
   return {
@@ -76,18 +84,17 @@ export function enclose({ bwrap, name, spec, mounts, variables, identity, limite
       prefix: [...identity.beforeCommands, ...limiter.prefix],
       user: identity.user,
     },
-    destroy: destroyer(child as ChildProcessWithoutNullStreams),
+    destroy: destroyer(child, infoFile),
     explain,
   };
 }
 
 /** Kills process 1. Bubblewrap outlives it, and the kernel lets it die only after every other process inside. */
-function destroyer(child: ChildProcessWithoutNullStreams): () => Promise<void> {
+function destroyer(child: ChildProcess, infoFile: string): () => Promise<void> {
   const gone = new Promise((resolve) => child.on('exit', resolve).on('error', resolve));
-  const initPid = text(child.stdio[4] as Readable).then((info) => Number(JSON.parse(info)['child-pid']));
-  const known = initPid.catch(() => undefined);
+  const initPid = async () => Number(JSON.parse(await readFile(infoFile, 'utf8'))['child-pid']);
   return async () => {
-    const pid = await known;
+    const pid = await initPid().catch(() => undefined);
     try {
       if (!pid) child.kill('SIGKILL');
       else if (child.exitCode === null && child.signalCode === null) process.kill(pid, 'SIGKILL');

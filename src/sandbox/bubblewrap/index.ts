@@ -44,7 +44,7 @@ export function createBubblewrap(context: ProviderContext): SandboxProvider {
       const { variables } = toolchains;
       return startSandbox(context, spec, {
         mounts: (common, folder) => layOut(common, toolchains, folder, identity.inside),
-        enclose: (mounts, { name }) => enclose({ bwrap, name, spec, mounts, variables, identity, limiter }),
+        enclose: (mounts, folder) => enclose({ bwrap, folder, spec, mounts, variables, identity, limiter }),
       });
     },
     verify: () => tryOut(provider, folders),
