@@ -6,7 +6,7 @@ import { execa } from 'execa';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { packagePath } from '../../src/config/index.js';
 import { sandboxNames } from '../../src/sandbox/registry.js';
-import { useDocker } from '../support/docker.js';
+import { testEngine } from '../support/docker.js';
 import { writeFiles } from '../support/git.js';
 import { tempDir } from '../support/temp.js';
 import { isRoot, newMark, processesWith, testBed } from './support.js';
@@ -14,7 +14,7 @@ import { isRoot, newMark, processesWith, testBed } from './support.js';
 /** What every sandbox promises. Docker comes first, since its engine must start before `becomeService` gives up root. */
 export function contractTests(becomeService = () => {}) {
   describe.each([...new Set(['docker', ...sandboxNames])])('%s', (name) => {
-    const engine = name === 'docker' ? useDocker() : undefined;
+    const engine = name === 'docker' ? testEngine() : undefined;
     beforeAll(becomeService);
     const bed = (variables = {}) => testBed({ PROPR_SANDBOX: name, ...engine?.env, ...variables });
     const containers = async () => (engine ? engine.docker('ps', '--all', '--quiet') : '');

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import which from 'which';
 import { packagePath } from '../../src/config/index.js';
-import { BASE_IMAGE, useDocker } from '../support/docker.js';
+import { BASE_IMAGE, testEngine } from '../support/docker.js';
 import { git, makeRepository, writeFiles } from '../support/git.js';
 import { eventsOf, testInstance } from '../support/instance.js';
 import { startModelServer } from '../support/model-server.js';
@@ -12,9 +12,9 @@ import { CLI_PATH, testInstallation } from '../support/service.js';
 import { tempDir } from '../support/temp.js';
 import { testBed } from './support.js';
 
-const engine = useDocker();
+const engine = testEngine();
 const inDocker = (variables = {}) => ({ ...engine.env, PROPR_SANDBOX: 'docker', ...variables });
-const INTERFACES = "awk -F: 'NR > 2 { print $1 }' /proc/net/dev | sort | xargs";
+const INTERFACES = "awk -F: 'NR > 2 { print $1 }' /proc/net/dev | tr -d ' ' | sort";
 
 test('a container has its limits and capabilities, no secret in its description, and reports an OOM kill', async () => {
   const limits = { AGENT_CONTAINER_MEMORY_LIMIT: '128m', AGENT_CONTAINER_CPU_LIMIT: '0.75' };
@@ -94,9 +94,9 @@ test('`image build` makes an image that a repository or an agent can be given, w
   await accounts.add({ alias: 'own', type: 'claude', dockerImage: 'acme/agent' });
   expect(await accounts.route({ agent: 'own' })).toMatchObject({ agent: 'own' });
   await repos.update((await repos.add(repo, { watched: true })).id, { image: 'acme/agent' });
-  const task = await run(repo, { command: 'ls /opt > seen' });
+  const task = await run(repo, { command: 'ls -d /opt/agents > seen' });
   expect(task, task.error).toMatchObject({ state: 'completed' });
-  expect(git(repo, 'show', `${task.branch}:seen`)).toBe('agents');
+  expect(git(repo, 'show', `${task.branch}:seen`)).toBe('/opt/agents');
 });
 
 test('an image that is missing, misspelt or lacks Node or the CLI is refused with the remedy', async () => {

@@ -11,10 +11,10 @@ export { BASE_IMAGE };
  * A throwaway engine for the tests of this file or `describe`, which are skipped, in CI too, where none can start.
  * It has `BASE_IMAGE` (Debian, git, curl, Node) and the product's default image, which adds Claude Code.
  *
- *     const engine = useDocker();
+ *     const engine = testEngine();
  *     test('…', () => testInstance({ ...engine.env, PROPR_SANDBOX: 'docker' }));
  */
-export function useDocker() {
+export function testEngine() {
   let started: Awaited<ReturnType<typeof startEngine>> | undefined;
   const engine = {
     /** Points a client at the engine. Until that has started, at nothing, and never at the machine's own. */
