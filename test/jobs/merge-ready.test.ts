@@ -9,7 +9,10 @@ import { eventsOf } from '../support/instance.js';
 import { tempDir } from '../support/temp.js';
 import { REVIEWER, rules, watching } from './support.js';
 
-const PNG = Buffer.from('iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==', 'base64');
+const PNG = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==',
+  'base64',
+);
 
 describe.skipIf(giteaMissing)('on Gitea', () => {
   let gitea: Gitea;
@@ -39,7 +42,13 @@ describe.skipIf(giteaMissing)('on Gitea', () => {
     const [, challenge] = /value="([0-9a-f]{64})"/.exec(settings);
     const sign = ['-q', '-Y', 'sign', '-n', 'gitea', '-f', key];
     const signature = execFileSync('ssh-keygen', sign, { input: challenge, encoding: 'utf8' });
-    await page('/user/settings/keys', { type: 'verify_ssh', title: 'none', content: added.key, fingerprint, signature });
+    await page('/user/settings/keys', {
+      type: 'verify_ssh',
+      title: 'none',
+      content: added.key,
+      fingerprint,
+      signature,
+    });
     return { PROPR_SIGNING_KEY: key, PROPR_GIT_EMAIL: 'bot@example.com' };
   }
 
@@ -54,10 +63,17 @@ describe.skipIf(giteaMissing)('on Gitea', () => {
   test('a pull request in the style of the house is signed, waits for its checks and review, and merges', async () => {
     const repo = await gitea.createRepo({ files: {}, botAccess: 'admin', private: true });
     const template = '\ufeff<!-- Say why. -->\r\n## Why\r\n\r\n- [ ] Tested\r\n';
-    const files = { ...rules('validation: [ls hello]\nauto_merge: {enabled: true}'), '.gitea/PULL_REQUEST_TEMPLATE.md': template };
+    const files = {
+      ...rules('validation: [ls hello]\nauto_merge: {enabled: true}'),
+      '.gitea/PULL_REQUEST_TEMPLATE.md': template,
+    };
     await repo.commit(files, { message: 'chore(ci): add the rules' });
     await repo.api('POST', '/branch_protections', { rule_name: 'main', required_approvals: 1 });
-    await repo.api('POST', '/branch_protections', { rule_name: '*/*', enable_push: true, require_signed_commits: true });
+    await repo.api('POST', '/branch_protections', {
+      rule_name: '*/*',
+      enable_push: true,
+      require_signed_commits: true,
+    });
     const agent = String.raw`cat > hello; cp /opt/propr/attachments/* .
       printf '<!-- Say why. -->\n## Why\nPeople asked.\n- [x] Tested\n\n<commit-message>\nfeat(ui): greet\n\nPoliteness.\n'
       printf '</commit-message>\n<pr-title>feat(ui): greet visitors</pr-title>'`;
@@ -67,7 +83,11 @@ describe.skipIf(giteaMissing)('on Gitea', () => {
     expect(await diagnoseBranchRules(pw, repository)).toEqual([]);
     const unsigned = new Environment({});
     expect(await diagnoseBranchRules({ ...pw, environment: unsigned }, repository)).toMatchObject([
-      { status: 'problem', subject: expect.stringContaining(`${repo.fullName}, branch 1/`), detail: 'Commits must be signed.' },
+      {
+        status: 'problem',
+        subject: expect.stringContaining(`${repo.fullName}, branch 1/`),
+        detail: 'Commits must be signed.',
+      },
       { status: 'problem', subject: expect.stringContaining('branch pullwright/') },
     ]);
 

@@ -1,0 +1,98 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { checkObstacle, pathObstacle, taskObstacle } from '../../src/jobs/auto-merge/verdict.js';
+import { type FakeGitHub, startFakeGitHub } from '../support/fake-github.js';
+import { rules, watching } from './support.js';
+
+let github: FakeGitHub;
+beforeAll(async () => {
+  github = await startFakeGitHub();
+});
+afterAll(() => github.stop());
+
+const ENABLED = rules('validation: [test ! -f broken]\nauto_merge: {enabled: true, protected_paths: [infra]}');
+/** Runs the line of its prompt that starts with "Run:". */
+const OBEDIENT = `eval "$(sed -n 's/^Run: //p' | tail -n 1)"`;
+
+async function opened(files: Record<string, string>, lines: string[], options = {}) {
+  const repo = await github.createRepo({ files, ...options });
+  const pw = await watching(github, repo, { coder: OBEDIENT });
+  for (const line of lines) await repo.createIssue({ body: `Run: ${line}`, labels: ['AI'] });
+  const tasks = (await pw.ended(lines.length)).sort((one, other) => one.issueNumber - other.issueNumber);
+  const merged = async () => (await repo.pulls()).filter((pull) => pull.merged_at).map((pull) => pull.number);
+  return { ...pw, repo, merged, opened: tasks, numbers: tasks.map((task) => task.pullRequest.number) };
+}
+
+test('only a proved change outside the protected paths is merged, and the others are told why', async () => {
+  const lines = ['touch fine', 'touch broken', 'mv infra/main.tf .', 'touch .propr/notes', 'touch pushed'];
+  const { repo, step, said, merged, numbers, ...pw } = await opened({ ...ENABLED, 'infra/main.tf': 'x' }, lines);
+  await repo.commit({ unproved: 'x' }, { branch: pw.opened[4].branch });
+  await step();
+  expect(await merged()).toEqual([numbers[0]]);
+  expect(await Promise.all(numbers.map(said))).toEqual(
+    [/Merged auto/, /checks failed/, /paths: `infra\/main.tf`/, /paths: `.propr\/notes`/, /not a commit that/].map(
+      (text) => expect.stringMatching(text),
+    ),
+  );
+  expect(await pw.db.selectFrom('agenda').selectAll().execute()).toEqual([]);
+});
+
+test("a change cannot switch auto-merge on: the base's file decides", async () => {
+  const line = 'echo "auto_merge: {enabled: true}" >> .propr/workflow.yml';
+  const { step, said, merged, numbers } = await opened(rules('validation: ["true"]'), [line]);
+  await step();
+  expect([await merged(), await said(numbers[0])]).toEqual([[], '']);
+});
+
+test("an administrator's token waits for an objection and a required review, and joins the queue once", async () => {
+  const { repo, step, said, merged, numbers } = await opened(ENABLED, ['touch fine'], { botAccess: 'admin' });
+  const [number] = numbers;
+  const after = async (action?: Promise<unknown>) => {
+    await action;
+    await step();
+    return said(number);
+  };
+  repo.state.protection.main = { requiredReviews: 1, mergeQueue: true };
+  expect(await after(repo.review(number, { event: 'REQUEST_CHANGES' }, github.outsider))).toMatch(/review is missing/);
+  expect(await after(repo.review(number, { event: 'REQUEST_CHANGES' }))).toMatch(/`maintainer` asked for changes/);
+  expect(await after(repo.review(number, { event: 'APPROVE' }))).toMatch(/merge queue/);
+  const { pull } = repo.state.issue(number);
+  expect([pull.queued, await merged()]).toEqual([true, []]);
+  pull.queued = false;
+  await step();
+  expect(pull.queued).toBe(false);
+});
+
+const task = (id: string, commit: string | null, changes = {}) => ({
+  id,
+  commit,
+  finishedAt: id,
+  state: 'completed',
+  baseBranch: 'main',
+  proof: { status: 'passed' },
+  ...changes,
+});
+
+test.each([
+  ['a later commit of ours', [task('1', 'a', { proof: { status: 'failed' } }), task('2', 'head')], null],
+  ['an answer after it', [task('1', 'head'), task('2', null, { proof: { status: 'none' } })], null],
+  ['a retry that finished', [task('1', 'a', { incomplete: true, replacedByTaskId: '2' }), task('2', 'head')], null],
+  ['no checks', [task('1', 'head', { proof: { status: 'none' } })], /not checked/],
+  ['a proof of an earlier commit', [task('1', 'a'), task('2', 'head', { proof: { status: 'failed' } })], /failed/],
+  ['incomplete work', [task('1', 'head', { incomplete: true })], /retry 1/],
+  ['a merge on top of incomplete work', [task('1', 'a', { incomplete: true }), task('2', 'head')], /retry 1/],
+  ['a follow-up that failed', [task('1', 'head'), task('2', null, { state: 'failed' })], /retry 2/],
+  ['a follow-up under way', [task('1', 'head'), task('2', null, { state: 'queued' })], /is working/],
+  ['another base', [task('1', 'head', { baseBranch: 'next' })], /another base/],
+])('the tasks of a pull request: %s', (_, history, reason) => {
+  expect(taskObstacle(history, 'head', 'main')?.reason ?? null).toEqual(reason && expect.stringMatching(reason));
+});
+
+test('a red or cancelled check holds a merge, and .propr is protected in any letter case', () => {
+  const verdict = (state: string) => checkObstacle([{ name: 'ci', state }])?.passes;
+  expect(['failure', 'cancelled', 'pending', 'skipped'].map(verdict)).toEqual([true, true, true, undefined]);
+  expect(['.PROPR/workflow.yml', '.propr', '.proprietary'].map((path) => pathObstacle([path], []) !== null)).toEqual([
+    true,
+    true,
+    false,
+  ]);
+});
