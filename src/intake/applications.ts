@@ -1,5 +1,5 @@
 import type { Issue, LabelEvent } from '../forge/index.js';
-import { hasLabel, sameLabel } from '../jobs/index.js';
+import { sameLabel } from '../jobs/index.js';
 import type { Database, Tables } from '../store/index.js';
 import type { IssueKey } from './parts.js';
 
@@ -16,8 +16,8 @@ export interface Application {
  * The applications that put the issue's present triggers there, oldest first. `complete` is false while the
  * timeline does not yet show one of them.
  */
-export function currentApplications(issue: Issue, events: LabelEvent[], triggers: string[]) {
-  const present = triggers.filter((trigger) => hasLabel(issue, trigger));
+export function currentApplications({ labels }: Pick<Issue, 'labels'>, events: LabelEvent[], triggers: string[]) {
+  const present = triggers.filter((trigger) => labels.some((label) => sameLabel(label, trigger)));
   const applications = present.flatMap((trigger): Application[] => {
     const event = events.findLast(({ label }) => sameLabel(label, trigger));
     return event?.added ? [{ trigger, event }] : [];

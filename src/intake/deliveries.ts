@@ -3,6 +3,10 @@ import { Lanes } from '../outbox/index.js';
 import type { Database, Tables } from '../store/index.js';
 import { lookAt } from './look.js';
 import type { IntakeParts, IssueKey } from './parts.js';
+import { pollPulls } from './pulls/poll.js';
+
+/** In place of a number, for a push or a check: either may concern any pull request. */
+export const WHOLE_REPOSITORY = 0;
 
 const TICK_MS = 1000;
 /** About a quarter of an hour of tries. After that the poll finds whatever the delivery was about. */
@@ -66,7 +70,8 @@ export class Deliveries {
     const { db, repos, logger } = this.parts;
     const handled = { repository_id, number, revision };
     try {
-      await lookAt(this.parts, await repos.get(repository_id), number);
+      const repository = await repos.get(repository_id);
+      await (number === WHOLE_REPOSITORY ? pollPulls(this.parts, repository) : lookAt(this.parts, repository, number));
     } catch (error) {
       logger.warn({ repositoryId: repository_id, number, failures }, `A delivery failed: ${messageOf(error)}`);
       if (failures + 1 < MAX_FAILURES) {

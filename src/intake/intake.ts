@@ -1,10 +1,12 @@
 import type { Environment } from '../config/index.js';
-import { People, sameLabel } from '../jobs/index.js';
+import { Orders, People, sameLabel } from '../jobs/index.js';
 import { requestIndexing } from '../search/index.js';
+import type { Vault } from '../store/index.js';
 import { addRepository } from './add-repository.js';
-import { Deliveries } from './deliveries.js';
+import { Deliveries, WHOLE_REPOSITORY } from './deliveries.js';
 import type { IntakeParts } from './parts.js';
 import { Poller } from './poller.js';
+import { followUp, revert } from './pulls/direct.js';
 import { submit } from './submit.js';
 import type { Intake } from './types.js';
 import { intakeVariables } from './variables.js';
@@ -15,28 +17,31 @@ const WEBHOOK_POLL_FACTOR = 5;
 
 export function createIntake({
   environment,
+  vault,
   ...given
-}: Omit<IntakeParts, 'people' | 'triggers'> & { environment: Environment }): Intake {
+}: Omit<IntakeParts, 'orders' | 'people' | 'triggers'> & { environment: Environment; vault: Vault }): Intake {
   const { POLLING_INTERVAL_MS, PRIMARY_PROCESSING_LABELS, GH_WEBHOOK_SECRET } = environment.read(intakeVariables);
   const triggers = PRIMARY_PROCESSING_LABELS.filter(
     (label, index, all) => all.findIndex((other) => sameLabel(other, label)) === index,
   );
-  const parts = { ...given, triggers, people: new People(environment) };
+  const orders = new Orders({ db: given.db, vault, environment });
+  const parts = { ...given, triggers, orders, people: new People(environment) };
   const deliveries = new Deliveries(parts);
   const poller = new Poller(parts, POLLING_INTERVAL_MS * (GH_WEBHOOK_SECRET ? WEBHOOK_POLL_FACTOR : 1));
 
   return {
     addRepository: (source, options) => addRepository(parts, deliveries, source, options),
     submit: (submission) => submit(parts, submission),
-    followUp: () => Promise.reject(new Error('Follow-ups are not built yet.')),
-    revert: () => Promise.reject(new Error('Reverts are not built yet.')),
+    followUp: (task, request) => followUp(parts, task, request),
+    revert: (task, request) => revert(parts, task, request),
     async receiveWebhook(headers, body) {
       const hint = parts.forges.readWebhook(headers, verifiedPayload(GH_WEBHOOK_SECRET, headers, body));
       if (!hint) return;
       const repository = await parts.repos.at(hint.repository);
-      if (!repository?.watched) parts.logger.info(hint, 'Ignored a delivery for a repository that is not watched');
-      else if (hint.number === null) await requestIndexing(parts.db, repository.id);
-      else await deliveries.add(parts.db, { repository_id: repository.id, number: hint.number });
+      if (!repository?.watched)
+        return parts.logger.info(hint, 'Ignored a delivery for a repository that is not watched');
+      if (hint.number === null) await requestIndexing(parts.db, repository.id);
+      await deliveries.add(parts.db, { repository_id: repository.id, number: hint.number ?? WHOLE_REPOSITORY });
     },
     start() {
       deliveries.start();

@@ -4,6 +4,7 @@ import { activeStates, type Repository } from '../model/index.js';
 import type { Task, Tasks } from '../tasks/index.js';
 import { currentApplications } from './applications.js';
 import type { IntakeParts } from './parts.js';
+import { PullsLook } from './pulls/look.js';
 import { fingerprintOf, forgetSeen, markSeen } from './seen.js';
 import { considerApplication } from './start.js';
 
@@ -32,7 +33,7 @@ export async function lookAt(parts: IntakeParts, repository: Repository, number:
   const active = await activeIssueTasks(tasks, repository, number);
   const issue = await tracker.issue(number);
   // Pull requests share the issues' numbers and deliveries, but a trigger on one asks for no implementation.
-  if (issue?.isPullRequest) return;
+  if (issue?.isPullRequest) return new PullsLook(parts, repository).at(number);
 
   if (!issue?.open || !triggers.some((trigger) => hasLabel(issue, trigger))) {
     await withdraw(parts, active, issue, []);

@@ -1,10 +1,13 @@
 import type { Accounts } from '../accounts/index.js';
 import type { Logger } from '../config/index.js';
 import type { Forges } from '../forge/index.js';
+import type { Git } from '../git/index.js';
 import type { Inbox } from '../inbox/index.js';
-import type { People } from '../jobs/index.js';
+import type { Orders, People } from '../jobs/index.js';
 import type { Outbox } from '../outbox/index.js';
 import type { Repos } from '../repos/index.js';
+import type { Redactor } from '../secrets/index.js';
+import type { Settings } from '../settings/index.js';
 import type { Database } from '../store/index.js';
 import type { Tasks } from '../tasks/index.js';
 
@@ -17,6 +20,10 @@ export interface IntakeParts {
   accounts: Accounts;
   outbox: Outbox;
   inbox: Inbox;
+  git: Git;
+  settings: Settings;
+  redactor: Redactor;
+  orders: Orders;
   people: People;
   triggers: string[];
 }

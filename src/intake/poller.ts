@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { Issue, Tracker } from '../forge/index.js';
-import { hasCode, isTransient, messageOf, type Repository } from '../model/index.js';
+import { isTransient, messageOf, type Repository } from '../model/index.js';
 import { Lanes } from '../outbox/index.js';
 import { holdLease, releaseLease } from '../store/index.js';
+import { eachOf } from './each-of.js';
 import { activeIssueTasks, lookAt } from './look.js';
 import type { IntakeParts } from './parts.js';
+import { pollPulls } from './pulls/poll.js';
 import { fingerprintOf, settledFingerprints } from './seen.js';
 
 const LEASE = 'intake:polling';
@@ -20,26 +22,27 @@ export async function labelledIssues(tracker: Tracker, triggers: string[]): Prom
   return [...issues.values()].sort((one, other) => one.number - other.number);
 }
 
-/** Looks at the issues of active tasks, and at labelled ones that changed. Throws the first failure, at the end. */
-export async function pollRepository(parts: IntakeParts, repository: Repository, signal?: AbortSignal): Promise<void> {
+export function pollRepository(parts: IntakeParts, repository: Repository, signal?: AbortSignal): Promise<void> {
+  return eachOf([() => pollIssues(parts, repository, signal), () => pollPulls(parts, repository, signal)], signal);
+}
+
+/** Looks at the issues of active tasks, and at labelled ones that changed. */
+async function pollIssues(parts: IntakeParts, repository: Repository, signal?: AbortSignal): Promise<void> {
   const { tracker } = parts.repos.forge(repository);
   if (!tracker) return;
   const settled = await settledFingerprints(parts.db, repository.id);
-  const failures: unknown[] = [];
-  const look = async (number: number) => {
-    if (signal?.aborted) return;
-    await lookAt(parts, repository, number, settled.get(number)).catch((error) => {
-      if (hasCode(error, 'forge_rate_limited')) throw error;
-      failures.push(error);
-    });
-  };
-
+  const look = (number: number) => () => lookAt(parts, repository, number, settled.get(number));
   const active = new Set((await activeIssueTasks(parts.tasks, repository)).flatMap((task) => task.issueNumber ?? []));
-  for (const number of active) await look(number);
-  for (const issue of await labelledIssues(tracker, parts.triggers)) {
-    if (!active.has(issue.number) && settled.get(issue.number) !== fingerprintOf(issue)) await look(issue.number);
+  async function lookAtChanged(labelled: Issue[]) {
+    const changed = labelled.filter(
+      (issue) => !active.has(issue.number) && settled.get(issue.number) !== fingerprintOf(issue),
+    );
+    await eachOf(
+      changed.map(({ number }) => look(number)),
+      signal,
+    );
   }
-  if (failures.length > 0) throw failures[0];
+  await eachOf([...[...active].map(look), () => labelledIssues(tracker, parts.triggers).then(lookAtChanged)], signal);
 }
 
 /** Polls every watched repository, each at its own pace, while this process holds the polling lease. */

@@ -6,7 +6,9 @@ import type { IssueKey } from './parts.js';
 /** How far the forge's clock is taken to differ from ours at most, and its timeline to lag. */
 export const CLOCK_SLACK_MS = 120_000;
 
-export function fingerprintOf({ updatedAt, open, labels }: Issue): string {
+type Seen = Pick<Issue, 'updatedAt' | 'open' | 'labels'>;
+
+export function fingerprintOf({ updatedAt, open, labels }: Seen): string {
   return JSON.stringify([updatedAt, open, labels.toSorted()]);
 }
 
@@ -24,7 +26,7 @@ export async function settledFingerprints(db: Database, repositoryId: string): P
  * A label removed and applied again within one second leaves the fingerprint as it was. So a recent change is
  * settled only by a second look, begun when that second is surely over.
  */
-export async function markSeen(db: Database, key: IssueKey, issue: Issue, look: { at: number; complete: boolean }) {
+export async function markSeen(db: Database, key: IssueKey, issue: Seen, look: { at: number; complete: boolean }) {
   const fingerprint = fingerprintOf(issue);
   const earlier = await db
     .selectFrom('seen_issues')

@@ -58,7 +58,7 @@ export async function readSubmission(
   return { title, request, ...routing, baseBranch, effort };
 }
 
-function readInstruction(instruction: string): string {
+export function readInstruction(instruction: string): string {
   if (Buffer.byteLength(instruction) > MAX_INSTRUCTION_BYTES) {
     throw new PullwrightError('too_large', 'The instruction is over 1 MB; put long material in the repository.');
   }

@@ -2,10 +2,12 @@ import type { Environment } from '../config/index.js';
 import type { Outbox } from '../outbox/index.js';
 import type { JobType } from '../pipeline/index.js';
 import type { Redactor } from '../secrets/index.js';
-import type { Database } from '../store/index.js';
+import type { Database, Vault } from '../store/index.js';
 import type { Tasks } from '../tasks/index.js';
 import { autoMergeVariables } from './auto-merge/auto-merge.js';
 import { issueJob } from './issue/job.js';
+import { pullJobs } from './pulls/jobs.js';
+import { Orders } from './pulls/orders.js';
 import { raceReviewJob } from './race/review-job.js';
 import { People, peopleVariables } from './shared/people.js';
 import { taskUrlOf, taskUrlVariables } from './shared/task-url.js';
@@ -18,13 +20,15 @@ export const jobsVariables = {
 
 interface JobParts {
   db: Database;
+  vault: Vault;
   tasks: Tasks;
   outbox: Outbox;
   environment: Environment;
   redactor: Redactor;
 }
 
-export function createJobTypes({ db, tasks, outbox, environment, redactor }: JobParts): JobType[] {
-  const taskUrl = taskUrlOf(environment);
-  return [issueJob({ db, tasks, outbox, redactor, taskUrl, people: new People(environment) }), raceReviewJob(tasks)];
+export function createJobTypes({ db, vault, tasks, outbox, environment, redactor }: JobParts): JobType[] {
+  const shared = { db, tasks, outbox, redactor, taskUrl: taskUrlOf(environment), people: new People(environment) };
+  const orders = new Orders({ db, vault, environment });
+  return [issueJob(shared), ...pullJobs({ ...shared, orders }), raceReviewJob(tasks)];
 }

@@ -14,6 +14,7 @@ import { createOutbox } from '../../src/outbox/index.js';
 import { createInProcessQueue } from '../../src/queue/index.js';
 import { createRepos } from '../../src/repos/index.js';
 import { createRedactor } from '../../src/secrets/index.js';
+import { Settings } from '../../src/settings/index.js';
 import { openVault } from '../../src/store/index.js';
 import { Claims, createTasks, Replacements, TaskWriter } from '../../src/tasks/index.js';
 import { type Gitea, startGitea } from '../support/gitea.js';
@@ -42,14 +43,15 @@ export async function openParts(
   const outbox = createOutbox({ db, repos, inbox, redactor, logger, leaseMs, backoffMs: 1 });
   const [job] = createJobTypes({ db, tasks, outbox, environment, redactor });
   writer.onChange(job.announce);
-  const shared = { db, logger, tasks, repos, forges, accounts, outbox, inbox };
+  const git = createGit({ environment, logger });
+  const settings = new Settings(db, environment);
+  const shared = { db, logger, tasks, repos, forges, accounts, outbox, inbox, git, settings, redactor, vault };
   const intake = createIntake({ ...shared, environment });
   onTestFinished(async () => {
     await intake.stop();
     await outbox.stop();
   });
   const claims = new Claims(db, writer, { workerId: 'test', leaseMs: 600_000, reservedOnly: false });
-  const git = createGit({ environment, logger });
 
   return {
     ...shared,

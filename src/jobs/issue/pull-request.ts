@@ -5,6 +5,7 @@ import { notesList, runFacts, type TaskUrl, taskLink, whyItEnded } from '../shar
 import { code, cut, paragraphs, plainLine, quote } from '../shared/markdown.js';
 import { proofSection } from '../shared/proof.js';
 import { readProposal, TITLE_LIMIT } from '../shared/proposal.js';
+import { section } from '../shared/sections.js';
 import { visibleText, withoutInvisibles } from '../shared/visible-text.js';
 
 const NOTES_LIMIT = 8000;
@@ -47,15 +48,18 @@ export function pullRequestTitle({ issueNumber, model, agent, title }: Task): st
 
 /** What the service knows always fits; the agent's words get the room that is left. */
 export function pullRequestBody(task: Task, taskUrl: TaskUrl, limit: number, raceReport: string | null = null): string {
-  const head = paragraphs(
-    task.issueNumber !== null && `${task.incomplete ? 'Part of' : 'Closes'} #${task.issueNumber}`,
+  const whyDraft = paragraphs(
     task.incomplete && incompleteNotice(task),
     task.proof.status === 'failed' && "**This is a draft because the repository's checks failed.**",
+  );
+  const head = paragraphs(
+    task.issueNumber !== null && `${task.incomplete ? 'Part of' : 'Closes'} #${task.issueNumber}`,
+    section('draft', whyDraft),
     cut(notesList(task, NOTES_LIMIT), NOTES_LIMIT),
     task.incomplete ? "## The agent's last summary" : "## The agent's summary",
   );
   const foot = paragraphs(
-    proofSection(task.proof, Math.floor(limit / 2)),
+    section('proof', proofSection(task.proof, Math.floor(limit / 2))),
     raceReport,
     '---',
     `${runFacts(task)} · Task: ${taskLink(task, taskUrl)}`,

@@ -62,7 +62,7 @@ const headlines: Record<Outcome, (task: Task) => string> = {
 };
 
 /** The steps of a run share one text: forges limit how often we may write. */
-function progress({ state, waitReason, resumesAt }: Task): string {
+export function progress({ state, waitReason, resumesAt }: Task): string {
   if (state === 'queued') return '**Queued.** Pullwright starts on this when a worker is free.';
   if (state !== 'waiting') return '**Working.** Pullwright is working on this.';
   const until = resumesAt ? ` until ${formatTime(resumesAt)}` : '';
@@ -83,7 +83,7 @@ function startAgain({ triggerLabel, terminalReason }: Task): string {
   return `To start afresh, ${reopen}remove ${code(triggerLabel)} and apply it again.`;
 }
 
-function attemptLine(attempt: Task, taskUrl: TaskUrl): string {
+export function attemptLine(attempt: Task, taskUrl: TaskUrl): string {
   const outcome = outcomeOf(attempt);
   const lead = `- Attempt ${attempt.attemptNumber}, ${taskLink(attempt, taskUrl)}`;
   if (outcome === 'active') return `${lead}: under way.`;

@@ -16,11 +16,11 @@ function resultOf(check: CheckResult): string {
 }
 
 /** What the service itself ran on the published commit, in at most `limit` characters. Outputs shrink first. */
-export function proofSection(proof: Proof, limit: number): string {
+export function proofSection(proof: Proof, limit: number, base = 'the base branch'): string {
   const render = (outputLimit: number) =>
     paragraphs(
       '## Proof',
-      ...verdict(proof),
+      ...verdict(proof, base),
       deletedTests(proof),
       ...proof.checks.map((check) => checkDetails(check, outputLimit)),
     );
@@ -40,7 +40,7 @@ function checkDetails(check: CheckResult, outputLimit: number): string {
   );
 }
 
-function verdict({ status, repairRounds, baseFails, testsFailOnBase }: Proof): (string | false)[] {
+function verdict({ status, repairRounds, baseFails, testsFailOnBase }: Proof, base: string): (string | false)[] {
   if (status === 'none') {
     return [
       'This change was **not checked**: Pullwright ran no checks on it. They are listed under `validation` in ' +
@@ -50,11 +50,11 @@ function verdict({ status, repairRounds, baseFails, testsFailOnBase }: Proof): (
   return [
     `Pullwright ran the repository's checks on this commit, in a clean sandbox: **${status}**.`,
     repairRounds > 0 && `The agent had ${repairRounds} repair ${repairRounds === 1 ? 'round' : 'rounds'}.`,
-    baseFails === true && 'The checks fail on the base branch too, without this change.',
-    baseFails === false && 'The checks pass on the base branch, without this change.',
-    testsFailOnBase === true && "With only this change's tests applied, the checks fail on the base branch.",
+    baseFails === true && `The checks fail on ${base} too, without this change.`,
+    baseFails === false && `The checks pass on ${base}, without this change.`,
+    testsFailOnBase === true && `With only this change's tests applied, the checks fail on ${base}.`,
     testsFailOnBase === false &&
-      "With only this change's tests applied, the checks pass on the base branch: those tests do not need the change.",
+      `With only this change's tests applied, the checks pass on ${base}: those tests do not need the change.`,
   ];
 }
 

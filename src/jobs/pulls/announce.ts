@@ -1,0 +1,58 @@
+import { isTerminal, outcomeOf } from '../../model/index.js';
+import type { ForgeWrite } from '../../outbox/index.js';
+import type { Database } from '../../store/index.js';
+import type { Task } from '../../tasks/index.js';
+import { stateLabels } from '../issue/labels.js';
+import { proofStatus } from '../shared/proof.js';
+import { pullComment } from './comment.js';
+import { earlierTasks, openedPull } from './history.js';
+import { workOf } from './input.js';
+import type { PullJobParts } from './parts.js';
+import { afterRound } from './ultrafix.js';
+import { isReady } from './verdict.js';
+
+/** Says what should be on the forge now. The outbox drops what it has already been asked for. */
+export async function announce(parts: PullJobParts, trx: Database, task: Task): Promise<void> {
+  const { tasks, outbox, taskUrl } = parts;
+  const { repositoryId, targetPullNumber: number, lineageRootId, commit } = task;
+  if (number === null || task.pendingReplacement || task.replacedByTaskId) return;
+  const owe = async (write: ForgeWrite | null, topic?: string) => {
+    if (write) await outbox.add(trx, { repositoryId, number, taskId: task.id, write, topic });
+  };
+
+  if (commit && isTerminal(task.state)) {
+    // What it was compared with is the commit before it, which the status would call the base.
+    await owe(proofStatus({ ...task.proof, baseFails: null }, commit, taskUrl(task.id)), 'proof');
+    await relabelIssue(parts, trx, task);
+  }
+  if (isWorthAComment(task)) {
+    const attempts = (await tasks.list({ lineageRootId }, trx)).reverse();
+    await owe({ kind: 'comment', marker: `status-${lineageRootId}`, body: pullComment(task, attempts, taskUrl) });
+  }
+  const next = afterRound(task)?.next;
+  if (next) await tasks.create(next, trx);
+}
+
+/** Nobody asked for an update, and it may find no conflict: it speaks only once it has something to say. */
+function isWorthAComment(task: Task): boolean {
+  if (workOf(task)?.kind !== 'update_branch') return true;
+  return task.billing !== null || task.attemptNumber > 1 || outcomeOf(task) === 'failed';
+}
+
+/** The issue's label follows its pull request, unless other attempts at the issue have a say in it. */
+async function relabelIssue({ tasks, outbox }: PullJobParts, trx: Database, task: Task): Promise<void> {
+  const history = [...(await earlierTasks(tasks, task, trx)), task];
+  const origin = history.findLast(openedPull);
+  if (!origin?.triggerLabel || origin.issueNumber === null || task.state !== 'completed') return;
+  const { repositoryId, issueNumber, jobType, triggerLabel, correlationId } = origin;
+  const ofIssue = await tasks.list({ repositoryIds: [repositoryId], issueNumber, jobType }, trx);
+  if (ofIssue.some((other) => other.id !== origin.id && !other.replacedByTaskId && other.state !== 'cancelled')) return;
+  const write = stateLabels(triggerLabel, [isReady(history) ? 'done' : 'incomplete']);
+  await outbox.add(trx, {
+    repositoryId,
+    number: issueNumber,
+    taskId: task.id,
+    write,
+    topic: `labels:${correlationId}`,
+  });
+}

@@ -1,0 +1,17 @@
+export { failedChecks } from './failed-checks.js';
+export { openedPull, tasksOfPull } from './history.js';
+export {
+  type Loop,
+  type PullWork,
+  pullTask,
+  type Remark,
+  remarksOf,
+  type Subject,
+  subjectOf,
+  workOf,
+} from './input.js';
+export { Orders } from './orders.js';
+export { obstacleOn, wasAbandoned } from './place.js';
+export { type PullPost, postsOn, toRemark } from './posts.js';
+export { shortCommit } from './revert.js';
+export { roundTitle } from './ultrafix.js';

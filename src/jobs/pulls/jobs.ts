@@ -1,0 +1,44 @@
+import { PullwrightError } from '../../model/index.js';
+import type { Assignment, JobContext, JobType } from '../../pipeline/index.js';
+import { announce } from './announce.js';
+import { assignFollowUp } from './follow-up.js';
+import { workOf } from './input.js';
+import { assignMerge } from './merge.js';
+import type { PullJobParts } from './parts.js';
+import { withdrawal } from './place.js';
+import { assignRevert } from './revert.js';
+import { assignReview } from './review.js';
+
+/** The work on a pull request after it is opened. */
+export function pullJobs(parts: PullJobParts): JobType[] {
+  const shared: Pick<JobType, 'withdrawal' | 'assign' | 'announce'> = {
+    withdrawal,
+    assign: (context) => assign(parts, context),
+    announce: (trx, task) => announce(parts, trx, task),
+  };
+  return [
+    { ...shared, name: 'processPullRequestComment', replaceable: true },
+    { ...shared, name: 'processMergeConflict', replaceable: true, agentOnlyForConflicts: true },
+    // Its order is good for one task, so that task itself goes on after a lost worker.
+    { ...shared, name: 'processSystemTask', replaceable: false, survivesWorker: true },
+  ];
+}
+
+async function assign(parts: PullJobParts, context: JobContext): Promise<Assignment> {
+  const work = workOf(context.task);
+  switch (work?.kind) {
+    case 'follow_up':
+    case 'fix':
+    case 'fix_ci':
+      return assignFollowUp(parts, context, work);
+    case 'review':
+      return assignReview(parts, context);
+    case 'merge':
+    case 'update_branch':
+      return assignMerge(parts, context, { onlyConflicts: work.kind === 'update_branch' });
+    case 'revert':
+      return assignRevert(parts, context, work.order);
+    case undefined:
+      throw new PullwrightError('internal', `${context.task.jobType} is no work on a pull request.`);
+  }
+}

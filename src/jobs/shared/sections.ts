@@ -1,0 +1,17 @@
+type SectionName = 'draft' | 'proof';
+
+const opening = (name: SectionName) => `<!-- pullwright-${name} -->`;
+const closing = (name: SectionName) => `<!-- /pullwright-${name} -->`;
+
+/** A part of a pull request's description that a later commit makes stale. Others' text cannot spell its marks. */
+export function section(name: SectionName, text: string): string {
+  return text && `${opening(name)}\n\n${text}\n\n${closing(name)}`;
+}
+
+/** Leaves the rest as people have edited it. An empty text removes the section, and a missing one is appended. */
+export function replaceSection(body: string, name: SectionName, text: string): string {
+  const start = body.indexOf(opening(name));
+  const end = start < 0 ? -1 : body.indexOf(closing(name), start);
+  const [before, after] = end < 0 ? [body, ''] : [body.slice(0, start), body.slice(end + closing(name).length)];
+  return [before.trimEnd(), section(name, text), after.trimStart()].filter(Boolean).join('\n\n');
+}
