@@ -1,10 +1,6 @@
-import type { Database } from '../store/index.js';
-import { createAuthority } from './authority.js';
-
-export const accessVariables = {};
-
-export function createAccess({ db }: { db: Database }) {
-  return { ...createAuthority(db), start(): void {}, async stop(): Promise<void> {} };
-}
-export type Access = ReturnType<typeof createAccess>;
+export { type Access, accessVariables, createAccess } from './access.js';
+export { Connections } from './connections.js';
+export { randomSecret } from './credentials.js';
+export { callbackUrl } from './github-app.js';
+export { SESSION_LIFETIME_MS } from './sessions.js';
 export type * from './types.js';

@@ -1,23 +1,34 @@
-import { PullwrightError } from '../../model/index.js';
-import { agentLoginOperations } from '../../model/operations/agent-logins.js';
-import { authOperations, authRoutes } from '../../model/operations/auth.js';
-import { memberOperations } from '../../model/operations/members.js';
-import { setupOperations, setupRoutes } from '../../model/operations/setup.js';
-import { liveRoutes, taskViewOperations } from '../../model/operations/task-views.js';
 import type { ApiParts } from '../types.js';
+import { agentLoginHandlers } from './agent-logins.js';
+import { authHandlers } from './auth.js';
+import { changeHandlers } from './changes.js';
+import { dashboardHandlers } from './dashboard.js';
+import { deniedHostHandlers } from './denied-hosts.js';
+import { eventHandlers } from './events.js';
+import { mcpHandlers } from './mcp.js';
+import { memberHandlers } from './members.js';
+import { metricHandlers } from './metrics.js';
+import { oauthHandlers } from './oauth.js';
+import { githubAppHandlers, setupHandlers } from './setup.js';
 
-function unfinished<Table extends object>(table: Table) {
-  const refuse = () => Promise.reject(new PullwrightError('not_found', 'This operation is not served yet.'));
-  return Object.fromEntries(Object.keys(table).map((name) => [name, refuse])) as Record<keyof Table, typeof refuse>;
+export function controlPlaneHandlers(parts: ApiParts) {
+  return {
+    ...authHandlers(parts),
+    ...memberHandlers(parts),
+    ...setupHandlers(parts),
+    ...agentLoginHandlers(parts),
+    ...dashboardHandlers(parts),
+    ...changeHandlers(parts),
+    ...deniedHostHandlers(parts),
+  };
 }
 
-export const controlPlaneHandlers = (_parts: ApiParts) =>
-  unfinished({
-    ...agentLoginOperations,
-    ...authOperations,
-    ...memberOperations,
-    ...setupOperations,
-    ...taskViewOperations,
-  });
-export const controlPlaneRawHandlers = (_parts: ApiParts) =>
-  unfinished({ ...authRoutes, ...setupRoutes, ...liveRoutes });
+export function controlPlaneRawHandlers(parts: ApiParts) {
+  return {
+    ...oauthHandlers(parts),
+    ...githubAppHandlers(parts),
+    ...eventHandlers(parts),
+    ...metricHandlers(parts),
+    ...mcpHandlers(parts),
+  };
+}

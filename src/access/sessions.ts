@@ -1,0 +1,33 @@
+import type { Member } from '../model/index.js';
+import type { Database } from '../store/index.js';
+import { recordAudit } from './audit.js';
+import { DAY_MS, find, issue, spend } from './credentials.js';
+import { findMember, getMember } from './members.js';
+
+export const SESSION_LIFETIME_MS = 30 * DAY_MS;
+
+export interface Session {
+  member: Member;
+  secret: string;
+}
+
+export async function startSession(trx: Database, memberId: string, how: Record<string, unknown>): Promise<Session> {
+  const member = await getMember(trx, memberId);
+  const { secret } = await issue(trx, { kind: 'session', memberId, lifetimeMs: SESSION_LIFETIME_MS });
+  await trx.updateTable('instance_members').set({ signed_in_at: Date.now() }).where('id', '=', memberId).execute();
+  await recordAudit(trx, { memberId, actor: member.name, action: 'signIn', details: how });
+  return { member, secret };
+}
+
+export function createSessions(db: Database) {
+  return {
+    async holder(secret: string): Promise<Member | null> {
+      const session = await find(db, 'session', secret);
+      return session ? findMember(db, session.member_id) : null;
+    },
+
+    async end(secret: string): Promise<void> {
+      await spend(db, ['session'], secret);
+    },
+  };
+}
