@@ -38,7 +38,8 @@ export class Connections {
     const version = JSON.stringify([...texts.values()].map(String));
     if (version === this.applied) return connections;
     for (const stored of [...texts.values()].map(parse)) {
-      for (const secret of [stored?.token, stored?.client?.clientSecret, stored?.app?.key]) if (secret) onSecret(secret);
+      for (const secret of [stored?.token, stored?.client?.clientSecret, stored?.app?.key])
+        if (secret) onSecret(secret);
     }
     Object.assign(this.forges, this.forgesWith({ ...connections.github.variables, ...connections.gitea.variables }));
     this.applied = version;
@@ -48,14 +49,18 @@ export class Connections {
   async connect(forge: HostedForge, { url: typed, token, client }: Credentials): Promise<void> {
     const current = (await this.refresh())[forge];
     const url = typed ? canonicalUrl(forge, typed) : current.url;
-    if (!url) throw new PullwrightError('invalid_input', "Give the forge's address as url, without a login or a query.");
+    if (!url)
+      throw new PullwrightError('invalid_input', "Give the forge's address as url, without a login or a query.");
     const fixed = [
       current.urlIsFixed && url !== current.url && 'address',
       token && current.credentials === 'environment' && 'token',
       client && current.signIn === 'environment' && 'OAuth client',
     ].find(Boolean);
     if (fixed) {
-      throw new PullwrightError('conflict', `The service's environment decides this forge's ${fixed}; change it there.`);
+      throw new PullwrightError(
+        'conflict',
+        `The service's environment decides this forge's ${fixed}; change it there.`,
+      );
     }
     if (token) await this.check(forge, { url, token });
     await this.change(forge, url, { ...(token && { token, app: undefined }), ...(client && { client }) });
@@ -67,13 +72,11 @@ export class Connections {
 
   /** Throws unless the forge accepts these credentials. */
   async check(forge: HostedForge, candidate: StoredConnection): Promise<void> {
-    const { home, dataDir } = this.parts.environment;
-    const bare = new Environment({ HOME: home, PROPR_DATA_DIR: dataDir });
-    const variables = Object.fromEntries(Object.keys({ ...this.parts.environment.raw, ...bare.raw }).filter((name) => /^(GH|GITHUB|GITEA)_/.test(name)).map((name) => [name, '']));
-    const environment = new Environment({ ...this.parts.environment.raw, ...variables });
     if (candidate.token) this.parts.onSecret(candidate.token);
-    const forges = this.forgesWith({ ...variables, ...resolveConnection(environment, forge, candidate).variables });
-    const problem = (await forges.diagnose()).find(({ status }) => status === 'problem');
+    const forges = this.forgesWith(resolveConnection(this.parts.environment, forge, candidate).variables);
+    const problem = (await forges.diagnose()).find(
+      ({ subject, status }) => subject.toLowerCase() === forge && status === 'problem',
+    );
     if (problem) throw new PullwrightError('invalid_input', `Nothing was stored: ${problem.detail}`);
   }
 

@@ -49,7 +49,10 @@ export function createLinks(db: Database) {
     async revokeInvitation(id: string): Promise<void> {
       const invitation = db.deleteFrom('credentials').where('kind', '=', 'invitation').where('id', '=', id);
       if (await invitation.returning('id').executeTakeFirst()) return;
-      throw new PullwrightError('not_found', `There is no invitation ${id}; it may have been used, so list the members.`);
+      throw new PullwrightError(
+        'not_found',
+        `There is no invitation ${id}; it may have been used, so list the members.`,
+      );
     },
 
     redeem: (secret: string): Promise<Session> =>

@@ -10,12 +10,10 @@ import { readLogin } from './logins.js';
 const PASSED_ON =
   /^(PATH|HOME|USER|TMPDIR|(COLOR)?TERM|LANG|LC_\w+|SSH_\w+|\w+_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_\w+)$/i;
 
-/** Runs the CLI's own login on this terminal. Later runs of the account find it in `configPath` by themselves. */
-export async function loginToAgent(options: {
-  account: AgentAccount;
-  environment: Environment;
-}): Promise<{ configPath: string }> {
-  const { account, environment } = options;
+export type PreparedLogin = Awaited<ReturnType<typeof prepareLogin>>;
+
+/** Makes the account's folder, and says how to run the CLI's own login into it. */
+export async function prepareLogin(account: AgentAccount, environment: Environment) {
   const { cli, login } = adapterOf(configureAdapters(environment), account.type);
   if (!cli || !login) {
     throw new PullwrightError('invalid_input', `${account.alias} has no login; give it variables or a provider key.`);
@@ -25,15 +23,22 @@ export async function loginToAgent(options: {
     ? resolveConfigPath(environment, account.configPath)
     : managedDir(environment, account.id);
   await mkdir(dir, { recursive: true, mode: 0o700 });
-  const {
-    argv: [program, ...args],
-    env,
-  } = login.command(dir);
+  const { argv, env } = login.command(dir);
   const session = Object.fromEntries(Object.entries(environment.raw).filter(([name]) => PASSED_ON.test(name)));
+  return { cli, login, dir, argv, env: { ...session, ...env } };
+}
+
+/** Runs the CLI's own login on this terminal. Later runs of the account find it in `configPath` by themselves. */
+export async function loginToAgent(options: {
+  account: AgentAccount;
+  environment: Environment;
+}): Promise<{ configPath: string }> {
+  const { cli, login, dir, argv, env } = await prepareLogin(options.account, options.environment);
+  const [program, ...args] = argv;
   const { execa } = await import('execa');
   const result = await execa(program, args, {
     cwd: dir,
-    env: { ...session, ...env },
+    env,
     extendEnv: false,
     stdio: 'inherit',
     reject: false,

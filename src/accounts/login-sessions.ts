@@ -47,7 +47,10 @@ export class LoginSessions {
           .column('agent_id')
           .doUpdateSet({ ...fresh, seen_at: Date.now() })
           .where((row) =>
-            row.or([row('agent_logins.state', '!=', 'running'), row('agent_logins.seen_at', '<', Date.now() - LOST_AFTER_MS)]),
+            row.or([
+              row('agent_logins.state', '!=', 'running'),
+              row('agent_logins.seen_at', '<', Date.now() - LOST_AFTER_MS),
+            ]),
           ),
       )
       .returning('id')
@@ -60,7 +63,10 @@ export class LoginSessions {
     }
     const row = await db.selectFrom('agent_logins').selectAll().where('agent_id', '=', account.id).executeTakeFirst();
     if (row?.member_id === memberId) return this.get(row.id, memberId);
-    throw new PullwrightError('conflict', `Someone else is logging ${account.alias} in; wait until they have finished.`);
+    throw new PullwrightError(
+      'conflict',
+      `Someone else is logging ${account.alias} in; wait until they have finished.`,
+    );
   }
 
   async get(id: string, memberId: string): Promise<LoginSession> {
@@ -103,7 +109,8 @@ export class LoginSessions {
       // One of the CLIs goes on to its chat, so the new login is the sign, and not the exit.
       if (now && now.text !== before) return { state: 'succeeded', error: null };
       if (exitCode === 127) return failed(`${cli.title} is not installed; install it with \`${cli.installCommand}\`.`);
-      if (exitCode !== null) return failed(`${cli.title} saved no new login; try again, or use \`pullwright agent login\`.`);
+      if (exitCode !== null)
+        return failed(`${cli.title} saved no new login; try again, or use \`pullwright agent login\`.`);
       if (this.stopping) return failed('The service was stopped; start again.');
       return Date.now() - activeAt > IDLE_LIMIT_MS ? failed('The login was idle for ten minutes; start again.') : null;
     };
@@ -130,7 +137,10 @@ export class LoginSessions {
   /** False once the session has ended. */
   private async write(id: string, changes: Partial<Ending & { output: string }>): Promise<boolean> {
     const running = this.parts.db.updateTable('agent_logins').where('id', '=', id).where('state', '=', 'running');
-    const row = await running.set({ ...changes, seen_at: Date.now() }).returning('id').executeTakeFirst();
+    const row = await running
+      .set({ ...changes, seen_at: Date.now() })
+      .returning('id')
+      .executeTakeFirst();
     return row !== undefined;
   }
 

@@ -28,7 +28,10 @@ export function openTerminal(argv: string[], options: { cwd: string; env: NodeJS
   return {
     /** Null while it runs. */
     exitCode: () => exitCode,
-    text: () => stripVTControlCharacters(printed).replace(/\r+\n?/g, '\n').replace(/(?![\n\t])\p{Cc}/gu, ''),
+    text: () =>
+      stripVTControlCharacters(printed)
+        .replace(/\r+\n?/g, '\n')
+        .replace(/(?![\n\t])\p{Cc}/gu, ''),
     type: (keys: string) => void child.stdin.write(keys),
     async close() {
       const timer = setTimeout(() => child.kill('SIGKILL'), KILL_AFTER_MS);

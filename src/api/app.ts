@@ -1,7 +1,7 @@
 import { type Context, Hono } from 'hono';
+import { publicUrlOf } from '../config/index.js';
 import {
   type Operation,
-  type OperationName,
   operationNames,
   operations,
   PullwrightError,
@@ -9,13 +9,17 @@ import {
   type Route,
   rawRoutes,
 } from '../model/index.js';
+import { audit } from './audit.js';
+import { authenticator } from './authenticate.js';
 import { type Authenticate, admit, type Caller } from './caller.js';
 import { errorAnswer } from './errors.js';
 import { createHandlers, createRawHandlers } from './handlers/all.js';
 import { hostCheck } from './host-check.js';
 import { checkInput, readFields } from './input.js';
-import { authenticateOwner, loadOwnerToken } from './owner-token.js';
-import type { ApiParts, Handlers } from './types.js';
+import { loadOwnerToken } from './owner-token.js';
+import { defaultHeaders, servePages } from './pages.js';
+import type { ApiParts, Exchange, RawHandlers } from './types.js';
+import { Visit } from './visit.js';
 
 /** Probes and forges use names of their own for us. Neither route reveals anything. */
 const PATHS_FOR_ANY_HOST = [operations.getHealth.path, rawRoutes.receiveWebhook.path];
@@ -23,32 +27,56 @@ const PATHS_FOR_ANY_HOST = [operations.getHealth.path, rawRoutes.receiveWebhook.
 export function createApi(parts: ApiParts): Hono {
   const token = loadOwnerToken(parts.environment.dataDir);
   parts.redactor.add(token);
-  return createRoutes(parts, authenticateOwner(token));
+  return createRoutes(parts, authenticator(parts.access, token));
 }
 
 export function createRoutes(parts: ApiParts, authenticate: Authenticate): Hono {
   const app = new Hono();
   const checkHost = hostCheck(parts.environment);
-  app.use((context, next) => {
-    context.header('X-Content-Type-Options', 'nosniff');
-    context.header('Cache-Control', 'no-store');
-    return PATHS_FOR_ANY_HOST.includes(context.req.path) ? next() : checkHost(context, next);
-  });
-
-  // The caller is admitted before any of the body is read.
-  const serve = (route: Route, answer: (context: Context, caller: Caller) => Promise<Response>) =>
-    app.on(route.method, route.path, async (context) =>
-      answer(context, admit(await authenticate(context.req.raw), route.permission)),
-    );
+  app.use(defaultHeaders);
+  app.use((context, next) => (PATHS_FOR_ANY_HOST.includes(context.req.path) ? next() : checkHost(context, next)));
 
   const handlers = createHandlers(parts);
+  const publicUrl = publicUrlOf(parts.environment);
+
+  function exchangeOf(context: Context, caller: Caller): Exchange {
+    const visit = new Visit(context, publicUrl);
+    return {
+      visit,
+      authenticate: () => authenticate(context.req.raw),
+      async perform(name, fields) {
+        const operation: Operation = operations[name];
+        const handler = handlers[name] as (input: unknown, caller: Caller, visit: Visit) => Promise<unknown>;
+        const input = checkInput(operation, fields);
+        const answer = await handler(input, caller, visit);
+        await audit(parts, caller, [name, operation], input);
+        // Parsing drops every field that is not public.
+        return operation.output.parse(answer);
+      },
+    };
+  }
+
+  // The caller is admitted before any of the body is read.
+  const serve = (route: Route, answer: RawHandlers[RawRouteName]) =>
+    app.on(route.method, route.path, async (context) => {
+      const caller = admit(await authenticate(context.req.raw), route.permission);
+      return answer(context, caller, exchangeOf(context, caller));
+    });
+
   for (const name of operationNames) {
-    serve(operations[name], async (context, caller) =>
-      context.json(await perform(handlers, name, await readFields(operations[name], context), caller)),
+    serve(operations[name], async (context, _, { perform }) =>
+      context.json(await perform(name, await readFields(operations[name], context))),
     );
   }
-  const rawHandlers = createRawHandlers(parts);
-  for (const name of Object.keys(rawRoutes) as RawRouteName[]) serve(rawRoutes[name], rawHandlers[name]);
+  const rawHandlers: RawHandlers = createRawHandlers(parts);
+  for (const name of Object.keys(rawRoutes) as RawRouteName[]) {
+    serve(rawRoutes[name], async (context, caller, exchange) => {
+      const response = await rawHandlers[name](context, caller, exchange);
+      if (response.status < 400) await audit(parts, caller, [name, rawRoutes[name]], context.req.param());
+      return response;
+    });
+  }
+  servePages(app, parts);
 
   app.notFound(async ({ req }) => {
     if (req.path.startsWith('/api/')) admit(await authenticate(req.raw), 'tasks.read');
@@ -59,11 +87,4 @@ export function createRoutes(parts: ApiParts, authenticate: Authenticate): Hono 
   });
   app.onError((error, context) => errorAnswer(parts, error, context));
   return app;
-}
-
-/** Runs an operation for an admitted caller. Parsing the answer drops every field that is not public. */
-async function perform(handlers: Handlers, name: OperationName, fields: Record<string, unknown>, caller: Caller) {
-  const operation: Operation = operations[name];
-  const handler = handlers[name] as (input: unknown, caller: Caller) => Promise<unknown>;
-  return operation.output.parse(await handler(checkInput(operation, fields), caller));
 }

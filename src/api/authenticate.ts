@@ -6,10 +6,12 @@ import type { Authenticate, Caller } from './caller.js';
 
 export const SESSION_COOKIE = 'pullwright_session';
 
-export const sessionOf = (request: Request) => parse(request.headers.get('Cookie') ?? '', SESSION_COOKIE)[SESSION_COOKIE];
+export const sessionOf = (request: Request) =>
+  parse(request.headers.get('Cookie') ?? '', SESSION_COOKIE)[SESSION_COOKIE];
 
 /** We answer no CORS preflight, so only our own pages can set the header. */
-export const mayBeForged = ({ method, headers }: Request) => !['GET', 'HEAD'].includes(method) && !headers.has(CSRF_HEADER);
+export const mayBeForged = ({ method, headers }: Request) =>
+  !['GET', 'HEAD'].includes(method) && !headers.has(CSRF_HEADER);
 
 const digest = (text: string) => createHash('sha256').update(text).digest();
 

@@ -1,8 +1,9 @@
-import { OWNER_ID, type Permission, PullwrightError, permissions, type Route } from '../model/index.js';
+import { type Permission, PullwrightError, type Route } from '../model/index.js';
 
 export interface Caller {
   /** Empty for an anonymous caller of a public route. */
   memberId: string;
+  name?: string;
   /** Their name on the forge, if they have one. */
   login?: string;
   permissions: readonly Permission[];
@@ -13,7 +14,6 @@ export interface Caller {
 /** Null when the request carries no valid credential. */
 export type Authenticate = (request: Request) => Promise<Caller | null>;
 
-export const owner: Caller = { memberId: OWNER_ID, permissions };
 const anonymous: Caller = { memberId: '', permissions: [], repositoryIds: [] };
 
 /** The caller, if they may use a route with this permission. */
@@ -22,7 +22,7 @@ export function admit(caller: Caller | null, permission: Route['permission']): C
   if (!caller) {
     throw new PullwrightError(
       'unauthenticated',
-      'The token is missing or wrong; send a valid one as "Authorization: Bearer", or set PROPR_API_TOKEN for the CLI.',
+      'The token or session is missing or wrong; sign in, send a valid token as "Authorization: Bearer", or set PROPR_API_TOKEN for the CLI.',
     );
   }
   requirePermission(caller, permission);

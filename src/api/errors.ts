@@ -45,17 +45,21 @@ const statuses: Record<ErrorCode, ContentfulStatusCode> = {
   database_unavailable: 503,
 };
 
-export function errorAnswer({ logger, redactor }: ApiParts, thrown: Error, context: Context): Response {
+export function describeError({ logger, redactor }: ApiParts, thrown: unknown, route: string) {
   const error =
     thrown instanceof PullwrightError
       ? thrown
       : new PullwrightError('internal', 'The service failed unexpectedly; its log has the details.');
   const status = statuses[error.code];
-  if (status === 500)
-    logger.error({ err: thrown, route: `${context.req.method} ${context.req.path}` }, 'Request failed');
-  if (status === 401) context.header('WWW-Authenticate', 'Bearer');
-  if (error.retryAfterMs) context.header('Retry-After', String(Math.ceil(error.retryAfterMs / 1000)));
+  if (status === 500) logger.error({ err: thrown, route }, 'Request failed');
   const field = error instanceof InvalidField ? error.field : null;
   const answer: ApiError = { code: error.code, ...redactor.redactDeep({ message: error.message, field }) };
+  return { answer, status, retryAfterMs: error.retryAfterMs };
+}
+
+export function errorAnswer(parts: ApiParts, thrown: Error, context: Context): Response {
+  const { answer, status, retryAfterMs } = describeError(parts, thrown, `${context.req.method} ${context.req.path}`);
+  if (status === 401) context.header('WWW-Authenticate', 'Bearer');
+  if (retryAfterMs) context.header('Retry-After', String(Math.ceil(retryAfterMs / 1000)));
   return context.json(answer, status);
 }

@@ -50,7 +50,8 @@ export class Feed {
         if (visible.get(taskId)) yield ['task', taskSummarySchema.parse(task)];
       }
       this.position.timeline = id;
-      if (visible.get(taskId)) yield ['timeline', { taskId, at: new Date(at).toISOString(), type, data: JSON.parse(data) }];
+      if (visible.get(taskId))
+        yield ['timeline', { taskId, at: new Date(at).toISOString(), type, data: JSON.parse(data) }];
     }
   }
 

@@ -1,3 +1,3 @@
 export { createApi } from './app.js';
-export { apiVariables } from './host-check.js';
 export { listen } from './listen.js';
+export { createSample, sampleTask } from './sample.js';

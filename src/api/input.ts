@@ -43,14 +43,23 @@ export async function readBody(context: Context, maxSize: number): Promise<Buffe
   return Buffer.from(await context.req.arrayBuffer());
 }
 
-async function readJsonObject(context: Context, maxBytes = MAX_REQUEST_BYTES): Promise<Fields> {
+const notAnObject = () =>
+  new PullwrightError('invalid_input', 'The body is not a JSON object; send one, such as {"name": "value"}.');
+
+export async function readJson(context: Context, maxBytes = MAX_REQUEST_BYTES): Promise<unknown> {
   const text = new TextDecoder().decode(await readBody(context, maxBytes));
   try {
-    return z.record(z.string(), z.unknown()).parse(JSON.parse(text || '{}'));
+    return JSON.parse(text || '{}');
   } catch {
     // The parser's own message quotes the body, which may hold a secret.
-    throw new PullwrightError('invalid_input', 'The body is not a JSON object; send one, such as {"name": "value"}.');
+    throw notAnObject();
   }
+}
+
+async function readJsonObject(context: Context, maxBytes?: number): Promise<Fields> {
+  const { data } = z.record(z.string(), z.unknown()).safeParse(await readJson(context, maxBytes));
+  if (data) return data;
+  throw notAnObject();
 }
 
 function readQuery(operation: Operation, context: Context): Fields {

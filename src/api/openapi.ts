@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { packagePath } from '../config/index.js';
 import { apiErrorSchema, type Operation, operations, placeOf, type Route, rawRoutes } from '../model/index.js';
 
+export const packageVersion = (): string => JSON.parse(readFileSync(packagePath('package.json'), 'utf8')).version;
+
 export function describeApi(): Record<string, unknown> {
   const paths: Record<string, Record<string, unknown>> = {};
   const routes: Record<string, Route | Operation> = { ...operations, ...rawRoutes };
@@ -10,10 +12,9 @@ export function describeApi(): Record<string, unknown> {
     const path = route.path.replace(/:(\w+)/g, '{$1}');
     paths[path] = { ...paths[path], [route.method.toLowerCase()]: { operationId, ...describeRoute(route) } };
   }
-  const { version } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
   return {
     openapi: '3.1.0',
-    info: { title: 'Pullwright', version },
+    info: { title: 'Pullwright', version: packageVersion() },
     paths,
     components: {
       securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
@@ -58,7 +59,7 @@ function describeInput(operation: Operation) {
   return { parameters, requestBody: { required: body.required.length > 0, content: json(body) } };
 }
 
-function jsonSchema(schema: z.ZodType, io: 'input' | 'output') {
+export function jsonSchema(schema: z.ZodType, io: 'input' | 'output') {
   const { $schema: _dialect, ...described } = z.toJSONSchema(schema, { io });
   return described;
 }

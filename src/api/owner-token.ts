@@ -1,8 +1,7 @@
-import { createHash, randomBytes, randomUUID, timingSafeEqual } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { chmodSync, existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { OWNER_TOKEN_FILE, PullwrightError } from '../model/index.js';
-import { type Authenticate, owner } from './caller.js';
 
 const SHORTEST_TOKEN = 16;
 
@@ -28,13 +27,4 @@ function createTokenFile(path: string): void {
   } finally {
     rmSync(draft);
   }
-}
-
-export function authenticateOwner(token: string): Authenticate {
-  const digest = (text: string) => createHash('sha256').update(text).digest();
-  const expected = digest(token);
-  return async (request) => {
-    const offered = request.headers.get('Authorization')?.match(/^Bearer +(\S+)$/i)?.[1];
-    return offered && timingSafeEqual(digest(offered), expected) ? owner : null;
-  };
 }

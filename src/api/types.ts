@@ -1,9 +1,10 @@
 import type { Context } from 'hono';
-import type { Access } from '../access/index.js';
-import type { Accounts } from '../accounts/index.js';
+import type { Access, Connections } from '../access/index.js';
+import type { Accounts, LoginSessions } from '../accounts/index.js';
 import type { Environment, Logger } from '../config/index.js';
 import type { Extensions } from '../extensions/index.js';
-import type { Inbox } from '../inbox/index.js';
+import type { Git } from '../git/index.js';
+import type { Inbox, InboxWebhook } from '../inbox/index.js';
 import type { Intake } from '../intake/index.js';
 import type { Logs } from '../logs/index.js';
 import type { CheckedInputOf, Finding, OperationName, OutputOf, RawRouteName } from '../model/index.js';
@@ -14,10 +15,17 @@ import type { Settings } from '../settings/index.js';
 import type { Database } from '../store/index.js';
 import type { Tasks } from '../tasks/index.js';
 import type { Caller } from './caller.js';
+import type { Visit } from './visit.js';
 
 export interface ApiParts {
   db: Database;
   access: Access;
+  connections: Connections;
+  loginSessions: LoginSessions;
+  inboxWebhook: InboxWebhook;
+  /** Ends the event streams. */
+  stopping?: AbortSignal;
+  git: Git;
   environment: Environment;
   logger: Logger;
   redactor: Redactor;
@@ -33,9 +41,21 @@ export interface ApiParts {
   diagnose(): Promise<Finding[]>;
 }
 
-/** A handler knows nothing of HTTP. The caller's permission and the input are checked before it runs. */
+/** The caller's permission and the input are checked before it runs. */
 export type Handlers = {
-  [Name in OperationName]: (input: CheckedInputOf<Name>, caller: Caller) => Promise<OutputOf<Name>>;
+  [Name in OperationName]: (input: CheckedInputOf<Name>, caller: Caller, visit: Visit) => Promise<OutputOf<Name>>;
 };
 
-export type RawHandlers = Record<RawRouteName, (context: Context, caller: Caller) => Promise<Response>>;
+/** What a hand-written route may do with its request. */
+export interface Exchange {
+  visit: Visit;
+  /** The caller as they are by now. */
+  authenticate(): Promise<Caller | null>;
+  /** Checks the fields and runs an operation as the caller, who must have been admitted to it. */
+  perform(name: OperationName, fields: Record<string, unknown>): Promise<unknown>;
+}
+
+export type RawHandlers = Record<
+  RawRouteName,
+  (context: Context, caller: Caller, exchange: Exchange) => Promise<Response>
+>;

@@ -1,4 +1,5 @@
 export * from './environment.js';
 export * from './logger.js';
 export * from './package-root.js';
+export * from './public-url.js';
 export * from './variables.js';

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { type Destination, parseAuthority } from './address.js';
+import { authorityOf, type Destination, parseAuthority } from './address.js';
 
 export const WEB_PORTS = [80, 443];
 
@@ -29,6 +29,12 @@ function parseEntry(written: string): Entry | string {
 export function allowlistEntryProblem(entry: string): string | null {
   const parsed = parseEntry(entry);
   return typeof parsed === 'string' ? `${JSON.stringify(entry)} is not an allowlist entry: ${parsed}` : null;
+}
+
+/** The shortest entry that allows it. */
+export function entryFor(destination: Destination): string {
+  const authority = authorityOf(destination);
+  return WEB_PORTS.includes(destination.port) ? authority.replace(/:\d+$/, '') : authority;
 }
 
 export type Allowlist = (destination: Destination) => boolean;

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { authorityOf, canonicalHost, type Destination, isLoopback, isPublicAddress } from './address.js';
-import { compileAllowlist, WEB_PORTS } from './allowlist.js';
+import { compileAllowlist, entryFor, WEB_PORTS } from './allowlist.js';
 import type { Outbound } from './outbound.js';
 import type { GatewaySpec } from './types.js';
 
@@ -35,10 +35,11 @@ export function egressPolicy(spec: GatewaySpec, registries: Destination[], outbo
   const listed = compileAllowlist([...COMMON_HOSTS, ...allow, ...instanceAllow]);
   const reported = new Set<string>();
 
-  const deny = (destination: Destination, reason: string): Verdict => {
-    if (reported.size < MOST_REPORTED_DENIALS && !reported.has(authorityOf(destination))) {
-      reported.add(authorityOf(destination));
-      spec.onDenied({ ...destination, reason });
+  const deny = (destination: Destination, reason: string, internal?: true): Verdict => {
+    const key = `${authorityOf(destination)} ${internal}`;
+    if (reported.size < MOST_REPORTED_DENIALS && !reported.has(key)) {
+      reported.add(key);
+      spec.onDenied({ ...destination, reason, internal });
     }
     return { allowed: false, reason };
   };
@@ -52,10 +53,9 @@ export function egressPolicy(spec: GatewaySpec, registries: Destination[], outbo
     const { host, port } = destination;
     // Before DNS, since a query alone can carry data out.
     if (!(await mayName(destination))) {
-      const entry = WEB_PORTS.includes(port) ? host : authorityOf(destination);
       return deny(
         destination,
-        `${authorityOf(destination)} is not on the allowlist; add ${entry} to network.allow in .propr/workflow.yml or to the setting agent_network_allow.`,
+        `${authorityOf(destination)} is not on the allowlist; add ${entryFor(destination)} to network.allow in .propr/workflow.yml or to the setting agent_network_allow.`,
       );
     }
     const addresses = await outbound.addressesOf(host).catch((error) => {
@@ -73,6 +73,7 @@ export function egressPolicy(spec: GatewaySpec, registries: Destination[], outbo
     return deny(
       destination,
       `${subject} ${kind}; an administrator can open it by adding ${authorityOf(closed)} to the setting agent_network_allow.`,
+      true,
     );
   };
 }

@@ -54,8 +54,8 @@ export interface GatewaySpec {
   /** The MCP gateway of a run with an extension profile. */
   mcp?: Server;
   portForwards: PortForward[];
-  /** Called the first time that each `host:port` is refused. */
-  onDenied(denial: { host: string; port: number; reason: string }): void;
+  /** Called the first time that each `host:port` is refused, for its name or, as `internal`, for its address. */
+  onDenied(denial: { host: string; port: number; reason: string; internal?: true }): void;
   /** Asked before refusing a host, for entries that an administrator approved during the run. */
   approvedHosts(): Promise<string[]>;
 }

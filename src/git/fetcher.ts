@@ -45,6 +45,11 @@ export class Fetcher {
     throw new PullwrightError('unknown_branch', `${remote.url} ${problem}.`);
   }
 
+  async branches(remote: Remote): Promise<string[]> {
+    const listing = await withRetries(() => this.ask(remote, ['ls-remote', '--heads', '--', remote.url]));
+    return listing.match(/(?<=\trefs\/heads\/).+/g) ?? [];
+  }
+
   /** Only the commit and its history; nothing keeps them from being collected later. */
   async commit(remote: Remote, commit: string): Promise<void> {
     const options = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];

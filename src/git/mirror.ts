@@ -1,6 +1,7 @@
 import { renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { filePatch, fileStats } from './file-diffs.js';
 import { writeRef } from './files.js';
 import { GitHistory } from './history.js';
 import { uniqueName } from './layout.js';
@@ -46,6 +47,22 @@ export class GitMirror extends GitHistory implements Mirror {
 
   defaultBranch() {
     return this.repository.fetcher.defaultBranch(this.remote);
+  }
+
+  branches() {
+    return this.repository.fetcher.branches(this.remote);
+  }
+
+  async fetchCommits(commits: string[]): Promise<void> {
+    for (const commit of commits) await this.repository.fetcher.commit(this.remote, objectId(commit));
+  }
+
+  fileStats(from: string, to: string) {
+    return fileStats(this.git, from, to);
+  }
+
+  filePatch(from: string, to: string, path: string) {
+    return filePatch(this.git, from, to, path);
   }
 
   async checkout({ taskId, commit, branch }: Parameters<Mirror['checkout']>[0]): Promise<Workspace> {

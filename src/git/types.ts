@@ -14,6 +14,12 @@ export interface FileChange {
   status: 'added' | 'modified' | 'deleted';
 }
 
+export interface FileStats extends FileChange {
+  /** Both are null for a binary file. */
+  additions: number | null;
+  deletions: number | null;
+}
+
 /** Reading history. Revisions are object ids of commits or trees. */
 export interface History {
   /** Null when it is absent. A link is followed only within the tree. Throws `too_large`. */
@@ -44,6 +50,12 @@ export interface Mirror extends History {
   listFolder(commit: string, folder: string): Promise<{ path: string; mode: string; size: number }[]>;
   /** Asks the remote; for a local repository, its current branch. */
   defaultBranch(): Promise<string>;
+  /** Asks the remote for their names. */
+  branches(): Promise<string[]>;
+  /** Fetches these commits by id, whichever branch has them; nothing keeps them from being collected later. */
+  fetchCommits(commits: string[]): Promise<void>;
+  fileStats(from: string, to: string): Promise<FileStats[]>;
+  filePatch(from: string, to: string, path: string): AsyncIterable<Buffer>;
   /** A workspace holding that commit, which stays pinned until `unpin`. `branch` is what git shows inside. */
   checkout(options: { taskId: string; commit: string; branch: string }): Promise<Workspace>;
   unpin(taskId: string): Promise<void>;

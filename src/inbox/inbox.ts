@@ -1,5 +1,7 @@
+import type { Selectable } from 'kysely';
+import type { InboxItem } from '../model/index.js';
 import type { Redactor } from '../secrets/index.js';
-import type { Database } from '../store/index.js';
+import type { Database, Tables } from '../store/index.js';
 import type { Inbox } from './types.js';
 
 export function createInbox({ db, redactor }: { db: Database; redactor: Redactor }): Inbox {
@@ -27,17 +29,7 @@ export function createInbox({ db, redactor }: { db: Database; redactor: Redactor
       if (unreadOnly) query = query.where('read_at', 'is', null);
       if (repositoryIds) query = query.where('repository_id', 'in', repositoryIds);
       if (before !== undefined) query = query.where('id', '<', before);
-      return (await query.execute()).map((row) => ({
-        id: row.id,
-        at: new Date(row.at).toISOString(),
-        severity: row.severity,
-        title: row.title,
-        body: row.body,
-        taskId: row.task_id,
-        repositoryId: row.repository_id,
-        terminalReason: row.terminal_reason,
-        read: row.read_at !== null,
-      }));
+      return (await query.execute()).map(toInboxItem);
     },
 
     async markRead(ids, repositoryIds) {
@@ -47,5 +39,19 @@ export function createInbox({ db, redactor }: { db: Database; redactor: Redactor
       if (repositoryIds) update = update.where('repository_id', 'in', repositoryIds);
       await update.execute();
     },
+  };
+}
+
+export function toInboxItem(row: Selectable<Tables['inbox']>): InboxItem {
+  return {
+    id: row.id,
+    at: new Date(row.at).toISOString(),
+    severity: row.severity,
+    title: row.title,
+    body: row.body,
+    taskId: row.task_id,
+    repositoryId: row.repository_id,
+    terminalReason: row.terminal_reason,
+    read: row.read_at !== null,
   };
 }

@@ -1,2 +1,3 @@
-export { createInbox } from './inbox.js';
+export { createInbox, toInboxItem } from './inbox.js';
 export type * from './types.js';
+export { InboxWebhook } from './webhook.js';

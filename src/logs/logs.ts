@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { LogEntry, LogPage } from '../model/index.js';
 import type { Database } from '../store/index.js';
+import { readTail } from './tail.js';
 import type { Logs, LogWriter } from './types.js';
 import { type Chunk, ChunkWriter } from './writer.js';
 
@@ -11,6 +12,7 @@ export function createLogs({ db }: { db: Database }): Logs {
   return {
     writer: (taskId, maxBytes) => openWriter(db, taskId, maxBytes),
     read: (taskId, after = 0) => readPage(db, taskId, after),
+    tail: (taskId, before) => readTail(db, taskId, before),
     removeOlderThan: (time) => removeOlderThan(db, time),
   };
 }

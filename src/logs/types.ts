@@ -13,5 +13,7 @@ export interface Logs {
   writer(taskId: string, maxBytes: number): Promise<LogWriter>;
   /** About a megabyte at most. */
   read(taskId: string, after?: number): Promise<LogPage>;
+  /** The page that ends before that cursor, or the last one. `earlier` is null at the log's start. */
+  tail(taskId: string, before?: number): Promise<{ entries: LogEntry[]; earlier: number | null; cursor: number }>;
   removeOlderThan(time: number): Promise<void>;
 }

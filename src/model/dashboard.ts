@@ -9,6 +9,7 @@ const daySchema = z.object({
   /** Of the tasks that ended that day. */
   outcomes: z.object({
     done: count,
+    answered: count,
     incomplete: count,
     checks_failed: count,
     no_changes: count,
@@ -24,7 +25,7 @@ const daySchema = z.object({
 export type DashboardDay = z.infer<typeof daySchema>;
 
 export const dashboardSchema = z.object({
-  /** `running` is every state from `preparing` to `publishing`. */
+  /** `running` is every state from `preparing` to `publishing`. `unreadInbox` stops at 100. */
   counts: z.object({ queued: count, waiting: count, running: count, unreadInbox: count }),
   /** The newest 20. */
   running: z.array(taskSummarySchema),

@@ -106,6 +106,13 @@ export function createRepos({ db, vault, forges }: { db: Database; vault: Vault;
         .execute();
       return get(id);
     },
+    allowHost: (id, host) =>
+      inTransaction(db, async (trx) => {
+        const row = trx.updateTable('repositories').where('id', '=', id);
+        // Writing it locks the row.
+        const { allowed_hosts } = await row.set({ id }).returning('allowed_hosts').executeTakeFirstOrThrow();
+        await row.set(toColumns({ allowedHosts: [...new Set([...JSON.parse(allowed_hosts), host])] })).execute();
+      }),
     async remove(id) {
       await get(id);
       await inTransaction(db, async (trx) => {

@@ -21,6 +21,8 @@ export interface Repos {
   find(reference: string): Promise<Repository>;
   at(address: RepositoryAddress): Promise<Repository | null>;
   update(id: string, changes: Partial<RepositoryOptions>): Promise<Repository>;
+  /** Adds to `allowedHosts`; of two at once, neither is lost. */
+  allowHost(id: string, host: string): Promise<void>;
   /** Stops watching it and forgets its secrets. */
   remove(id: string): Promise<void>;
   forge(repository: Repository): ForgeRepository;

@@ -32,7 +32,7 @@ export class Denials {
     private readonly mode: NetworkPolicy['mode'],
   ) {}
 
-  add({ host, port, reason }: { host: string; port: number; reason: string }): void {
+  add({ host, port, reason, internal }: { host: string; port: number; reason: string; internal?: true }): void {
     if (this.destinations.size >= MOST_LISTED_HOSTS) {
       this.omitted++;
       return;
@@ -41,7 +41,7 @@ export class Denials {
     this.destinations.add(destination);
     this.hosts.add(host);
     if (this.destinations.size > MOST_DENIAL_EVENTS) return;
-    const data = { host, port, reason, message: `The sandbox was refused ${destination}: ${reason}` };
+    const data = { host, port, reason, internal, message: `The sandbox was refused ${destination}: ${reason}` };
     this.recorded = this.recorded.then(() => this.record('network.denied', data));
   }
 

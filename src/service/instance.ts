@@ -1,14 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { createAccess } from '../access/index.js';
-import { createAccounts } from '../accounts/index.js';
+import { Connections, createAccess } from '../access/index.js';
+import { createAccounts, LoginSessions } from '../accounts/index.js';
 import { createAutomations } from '../automations/index.js';
 import { createLogger, type Environment } from '../config/index.js';
 import { createExtensions } from '../extensions/index.js';
-import { createForges } from '../forge/index.js';
 import { createGateway } from '../gateway/index.js';
 import { createGit } from '../git/index.js';
 import { createGoals } from '../goals/index.js';
-import { createInbox } from '../inbox/index.js';
+import { createInbox, InboxWebhook } from '../inbox/index.js';
 import { type Submission, submit } from '../intake/index.js';
 import { considerAutoMerge, createJobTypes } from '../jobs/index.js';
 import { createLogs } from '../logs/index.js';
@@ -102,7 +101,15 @@ async function assembleCore(environment: Environment, db: Database, reservedOnly
   const sandboxes = createSandboxes({ environment, logger });
   const gateway = createGateway({ environment, logger });
   const git = createGit({ environment, logger });
-  const forges = createForges({ environment, logger, onSecret: (value) => serviceSecrets.add(value) });
+  const connections = new Connections({
+    db,
+    vault,
+    environment,
+    logger,
+    onSecret: (value) => serviceSecrets.add(value),
+  });
+  await connections.refresh();
+  const { forges } = connections;
   const repos = createRepos({ db, vault, forges });
   const accounts = createAccounts({
     db,
@@ -143,9 +150,12 @@ async function assembleCore(environment: Environment, db: Database, reservedOnly
     sandboxes,
     git,
     forges,
+    connections,
     repos,
     accounts,
+    loginSessions: new LoginSessions({ db, vault, environment, logger, redactor }),
     inbox,
+    inboxWebhook: new InboxWebhook({ db, vault, environment, logger }),
     outbox,
     tasks,
     logs: createLogs({ db }),
@@ -158,6 +168,7 @@ async function assembleCore(environment: Environment, db: Database, reservedOnly
     }),
     replacements: new Replacements(db, writer),
     async currentSecrets() {
+      await connections.refresh();
       const stored = [...(await accounts.secrets()), ...(await repos.secrets()).map((secret) => secret.value)];
       redactor.add(...stored);
       const current = serviceSecrets.child();

@@ -1,5 +1,5 @@
 import { createApi, listen } from '../api/index.js';
-import type { Environment } from '../config/index.js';
+import { type Environment, publicUrlOf } from '../config/index.js';
 import { createIntake } from '../intake/index.js';
 import { judgeRaces, mergeWhatIsReady } from '../jobs/index.js';
 import { keepHouse, reconcile, startWorker } from '../pipeline/index.js';
@@ -11,6 +11,7 @@ import type { RunningService, ServiceOptions } from './types.js';
 import { workerVariables } from './variables.js';
 
 const AGENDA_INTERVAL_MS = 1000;
+const CONNECTIONS_INTERVAL_MS = 2000;
 const HOUSEKEEPING_INTERVAL_MS = 10 * 60_000;
 
 interface Started {
@@ -26,6 +27,9 @@ export async function startService(environment: Environment, options: ServiceOpt
   });
   instance.outbox.start();
   const background = [
+    periodically('Following the forge connections', CONNECTIONS_INTERVAL_MS, instance.logger, async () => {
+      await instance.connections.refresh();
+    }),
     ...(role === 'indexing-worker' ? [] : startWorking(instance)),
     ...(role === 'worker' ? [] : startAll([instance.search])),
   ];
@@ -33,6 +37,7 @@ export async function startService(environment: Environment, options: ServiceOpt
 
   return {
     url: front?.url ?? null,
+    ownerLink: front?.ownerLink ?? null,
     async stop() {
       await Promise.all([front?.stop(), ...background.map((part) => part.stop())]);
       await instance.outbox.stop();
@@ -65,12 +70,15 @@ function startWorking(instance: Instance): Started[] {
 /** The side that takes requests: HTTP, webhooks and polling. */
 async function openFront(instance: Instance, options: ServiceOptions): Promise<RunningService> {
   const intake = createIntake(instance);
-  const api = createApi({ ...instance, intake, diagnose: () => diagnoseInstance(instance) });
+  const stopping = new AbortController();
+  const api = createApi({ ...instance, intake, stopping: stopping.signal, diagnose: () => diagnoseInstance(instance) });
   const listener = await listen(api, options);
-  const started = startAll([intake, instance.access]);
+  const started = [...startAll([intake, instance.inboxWebhook]), instance.loginSessions];
   return {
     url: listener.url,
+    ownerLink: await instance.access.links.firstLink(publicUrlOf(instance.environment) ?? listener.url),
     async stop() {
+      stopping.abort();
       await Promise.all([listener.close(), ...started.map((part) => part.stop())]);
     },
   };

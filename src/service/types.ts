@@ -3,6 +3,8 @@ import type { LogEntry, TaskEvent } from '../model/index.js';
 export interface RunningService {
   /** Null for a role that serves no HTTP. */
   url: string | null;
+  /** A one-time link that signs the owner in; null once they have. */
+  ownerLink: string | null;
   /** Saves running work, which resumes at the next start. */
   stop(): Promise<void>;
 }

@@ -1,8 +1,7 @@
 import { accessVariables } from '../access/index.js';
 import { agentVariables } from '../agents/index.js';
-import { apiVariables } from '../api/index.js';
 import { automationsVariables } from '../automations/index.js';
-import { loggingVariables, type Variables, variable } from '../config/index.js';
+import { loggingVariables, publicUrlVariables, type Variables, variable } from '../config/index.js';
 import { extensionsVariables } from '../extensions/index.js';
 import { forgeVariables } from '../forge/index.js';
 import { gatewayVariables } from '../gateway/index.js';
@@ -31,7 +30,7 @@ export const workerVariables = {
 
 /** Every variable but the settings' defaults, under the headings of the reference page. */
 export const variableGroups: Record<string, Variables> = {
-  Service: { ...apiVariables, ...loggingVariables, ...workerVariables },
+  Service: { ...publicUrlVariables, ...loggingVariables, ...workerVariables },
   Forges: forgeVariables,
   Intake: { ...intakeVariables, ...jobsVariables },
   Commits: gitVariables,

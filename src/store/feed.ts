@@ -16,7 +16,10 @@ export async function endOfFeed(db: Database, table: Feed): Promise<number> {
  * a gap may yet be filled: the rows behind one are held back until it is old enough to be a rollback's.
  */
 export async function readFeed<Table extends Feed>(db: Database, table: Table, after: number, limit: number) {
-  const query = db.selectFrom(table as Feed).selectAll().where('id', '>', after);
+  const query = db
+    .selectFrom(table as Feed)
+    .selectAll()
+    .where('id', '>', after);
   const rows = await query.orderBy('id').limit(limit).execute();
   const unsettled = rows.findIndex(
     (row, index) => row.id !== (rows[index - 1]?.id ?? after) + 1 && Date.now() - row.at < SETTLE_MS,

@@ -1,4 +1,5 @@
 export { type Database, inTransaction, openDatabase, storeVariables } from './database.js';
+export { endOfFeed, readFeed } from './feed.js';
 export { holdLease, lockUntilCommit, releaseLease } from './leases.js';
 export type { Tables } from './schema.js';
 export { openVault } from './vault.js';

@@ -9,6 +9,7 @@ import {
 } from '../model/index.js';
 import { type Database, inTransaction, lockUntilCommit } from '../store/index.js';
 import { hasRoom, leasedTasks } from './capacity.js';
+import { addToDay } from './days.js';
 import { type RowChanges, type TaskRow, toTask } from './row.js';
 import { addToDailySpend, remainingBudget } from './spend.js';
 import type { ReplacementCause, Task, WaitReason } from './types.js';
@@ -111,7 +112,9 @@ export class TaskLease {
         billed_usd: this.row.billed_usd + billed,
         cost_unknown: usage.costUsd === null ? 1 : this.row.cost_unknown,
       });
-      if (billed > 0) await addToDailySpend(trx, billed);
+      if (billed <= 0) return;
+      await addToDailySpend(trx, billed);
+      await addToDay(trx, this.row.repository_id, { billed_usd: billed });
     });
   }
 

@@ -76,9 +76,9 @@ export async function findRow(db: Database, id: string): Promise<TaskRow> {
   const exact = await db.selectFrom('tasks').selectAll().where('uid', '=', prefix).executeTakeFirst();
   if (exact) return exact;
   const isPrefix = prefix.length >= SHORTEST_ID_PREFIX && /^[0-9a-f-]+$/.test(prefix);
-  const [row, other] = isPrefix
-    ? await db.selectFrom('tasks').selectAll().where('uid', 'like', `${prefix}%`).limit(2).execute()
-    : [];
+  // The range lets the index find it, which LIKE alone does not.
+  const near = db.selectFrom('tasks').selectAll().where('uid', '>=', prefix).where('uid', '<', `${prefix}g`);
+  const [row, other] = isPrefix ? await near.where('uid', 'like', `${prefix}%`).limit(2).execute() : [];
   if (row && !other) return row;
   throw new PullwrightError(
     'not_found',

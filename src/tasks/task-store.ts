@@ -155,6 +155,7 @@ async function listTasks(db: Database, filter: TaskFilter) {
   if (filter.repositoryIds) query = query.where('repository_id', 'in', filter.repositoryIds);
   if (filter.states) query = query.where('state', 'in', filter.states);
   if (filter.before) query = query.where('id', '<', (await findRow(db, filter.before)).id);
+  if (filter.oldest) query = query.where('id', '>=', (await findRow(db, filter.oldest)).id);
   if (filter.search) {
     const pattern = `%${filter.search.replace(/[%_!]/g, '!$&')}%`;
     query = query.where(sql<boolean>`lower(title) like lower(${pattern}) escape '!'`);

@@ -88,6 +88,8 @@ export interface TaskFilter {
   search?: string;
   /** For paging: only tasks older than the one with this id. */
   before?: string;
+  /** Only the task with this id, and newer ones. */
+  oldest?: string;
   limit?: number;
 }
 

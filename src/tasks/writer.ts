@@ -4,6 +4,7 @@ import { activeStates, isTerminal, type TaskState, type TerminalReason } from '.
 import type { Queue } from '../queue/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { Database, Tables } from '../store/index.js';
+import { countEnding } from './days.js';
 import { type RowChanges, type TaskRow, toTask } from './row.js';
 import type { TaskListener } from './types.js';
 
@@ -75,6 +76,7 @@ export class TaskWriter {
       .returningAll()
       .executeTakeFirst();
     if (!row) return undefined;
+    if (isTerminal(state)) await countEnding(trx, row);
     const reason = row.terminal_reason;
     await this.record(trx, id, `task.${state}`, { ...data, ...(reason && { terminalReason: reason }) });
     if (reason && skipReasons[reason]) {

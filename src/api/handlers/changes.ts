@@ -50,7 +50,9 @@ export function changeHandlers({ tasks, repos, git }: ApiParts) {
     async listBranches({ repository, search = '', limit }, caller) {
       const mirror = await mirrorOf((await visibleRepository(repos, caller, repository)).id);
       const [defaultBranch, all] = await Promise.all([mirror.defaultBranch(), mirror.branches()]);
-      const found = [...new Set([defaultBranch, ...all])].filter((name) => name.toLowerCase().includes(search.toLowerCase()));
+      const found = [...new Set([defaultBranch, ...all])].filter((name) =>
+        name.toLowerCase().includes(search.toLowerCase()),
+      );
       return { defaultBranch, branches: found.slice(0, limit), more: found.length > limit };
     },
   } satisfies Partial<Handlers>;

@@ -12,7 +12,10 @@ export function memberHandlers({ access: { members, links, audit }, repos }: Api
 
     async updateMember({ id, repositories, ...changes }) {
       const { repositoryIds } = await members.get(id);
-      return members.update(id, { ...changes, repositoryIds: repositories && (await idsOf(repositories, repositoryIds)) });
+      return members.update(id, {
+        ...changes,
+        repositoryIds: repositories && (await idsOf(repositories, repositoryIds)),
+      });
     },
 
     async removeMember({ id }) {

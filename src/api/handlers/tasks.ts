@@ -1,17 +1,20 @@
+import { searchWindow } from '../../tasks/index.js';
 import { requirePermission } from '../caller.js';
 import { InvalidField } from '../errors.js';
 import type { ApiParts, Handlers } from '../types.js';
 import { readPage } from './page.js';
 import { visibleRepository, visibleTask } from './visible.js';
 
-export function taskHandlers({ tasks, repos, intake, extensions, logs }: ApiParts) {
+export function taskHandlers({ db, tasks, repos, intake, extensions, logs }: ApiParts) {
   return {
     async listTasks({ repository, state, limit, ...filter }, caller) {
       const repositoryIds = repository
         ? [(await visibleRepository(repos, caller, repository)).id]
         : caller.repositoryIds;
-      const page = await readPage(limit, (limit) => tasks.list({ ...filter, repositoryIds, states: state, limit }));
-      return { tasks: page.rows, next: page.next };
+      const oldest = filter.search ? await searchWindow(db, filter.before, repositoryIds) : undefined;
+      const wanted = { ...filter, repositoryIds, states: state, oldest };
+      const page = await readPage(limit, (limit) => tasks.list({ ...wanted, limit }));
+      return { tasks: page.rows, next: page.next ?? oldest ?? null };
     },
 
     async getTask({ id }, caller) {
@@ -22,8 +25,12 @@ export function taskHandlers({ tasks, repos, intake, extensions, logs }: ApiPart
       return logs.read((await visibleTask(tasks, caller, id)).id, after);
     },
 
+    async readTaskLogTail({ id, before }, caller) {
+      return logs.tail((await visibleTask(tasks, caller, id)).id, before);
+    },
+
     async submitTask(
-      { repository, maxCostUsd, extensionProfile, allowExtensionWrites = false, ...submission },
+      { repository, maxCostUsd, idempotencyKey, extensionProfile, allowExtensionWrites = false, ...submission },
       caller,
     ) {
       if (extensionProfile) requirePermission(caller, 'instance.manage_settings');
@@ -36,6 +43,7 @@ export function taskHandlers({ tasks, repos, intake, extensions, logs }: ApiPart
       };
       const { task } = await intake.submit({
         ...submission,
+        idempotencyKey: idempotencyKey && `${caller.memberId}:${idempotencyKey}`,
         profile: request ? { request, extensions } : undefined,
         repository: await visibleRepository(repos, caller, repository),
         overrides: maxCostUsd ? { maxCostUsd } : {},

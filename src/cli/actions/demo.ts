@@ -1,9 +1,8 @@
-import { cp, mkdtemp, readFile, rm } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { execa } from 'execa';
-import { Environment, packagePath } from '../../config/index.js';
-import { PullwrightError, type TaskDetail } from '../../model/index.js';
+import { Environment } from '../../config/index.js';
+import type { TaskDetail } from '../../model/index.js';
 import { loadService } from '../linux.js';
 import { liveProgress } from '../progress.js';
 import { stopSignal } from '../signals.js';
@@ -20,6 +19,7 @@ const diffStyles: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan
 
 export async function demo({ json, ...choices }: DemoOptions): Promise<void> {
   const { runOnce } = await loadService();
+  const { createSample, sampleTask } = await import('../../api/index.js');
   const signal = stopSignal('Stopping the demo…');
   const folder = await mkdtemp(join(tmpdir(), 'pullwright-demo-'));
   try {
@@ -32,8 +32,7 @@ export async function demo({ json, ...choices }: DemoOptions): Promise<void> {
       ...liveProgress(),
       repo,
       signal,
-      prompt: await readAsset('task.md'),
-      agentCommand: choices.agent ? undefined : await readAsset('stand-in.sh'),
+      ...(await sampleTask(choices.agent)),
     });
     process.exitCode = exitStatusOf(task);
     const diff = task.commit ? await git('diff', 'main', task.commit) : '';
@@ -44,23 +43,9 @@ export async function demo({ json, ...choices }: DemoOptions): Promise<void> {
   }
 }
 
-const readAsset = (name: string) => readFile(packagePath(`assets/demo/${name}`), 'utf8');
-
 /** Keeps the user's keys and logins for `--agent`, but touches no database of theirs. */
 function throwawayEnvironment(dataDir: string): Environment {
   return new Environment({ ...new Environment().raw, PROPR_DATA_DIR: dataDir, DATABASE_URL: '', REDIS_URL: '' });
-}
-
-async function createSample(repo: string, environment: Environment) {
-  await cp(packagePath('assets/sample'), repo, { recursive: true });
-  const env = { PATH: environment.raw.PATH, GIT_CONFIG_NOSYSTEM: '1' };
-  const git = async (...args: string[]) => (await execa('git', args, { cwd: repo, env, extendEnv: false })).stdout;
-  await git('init', '--initial-branch=main').catch((cause) => {
-    throw new PullwrightError('invalid_config', 'git did not run; install git 2.39 or later.', { cause });
-  });
-  await git('add', '--all');
-  await git('-c', 'user.name=Sample', '-c', 'user.email=sample@example.com', 'commit', '--message=Split a bill');
-  return git;
 }
 
 function introduction(agent: string | undefined): string {

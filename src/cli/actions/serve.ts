@@ -11,7 +11,10 @@ export async function serve(options: ServiceOptions): Promise<void> {
   const stopRequested = once(stopSignal('Saving running work, which resumes at the next start…'), 'abort');
   const service = await startService(environment, options);
   const forgetAddress = service.url ? recordAddress(environment, service.url) : null;
-  process.stdout.write(service.url ? `Pullwright is listening on ${service.url}\n` : 'The worker is ready.\n');
+  const invitation = service.ownerLink ? `Sign in as the owner, once and within an hour: ${service.ownerLink}\n` : '';
+  process.stdout.write(
+    service.url ? `Pullwright is listening on ${service.url}\n${invitation}` : 'The worker is ready.\n',
+  );
   await stopRequested;
   await service.stop();
   forgetAddress?.();

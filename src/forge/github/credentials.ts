@@ -8,7 +8,9 @@ import { remember } from '../rest/remember.js';
 
 export interface AppIdentity {
   appId: string;
-  keyPath: string;
+  /** One of the two. */
+  key?: string;
+  keyPath?: string;
   installationId: string;
 }
 
@@ -24,12 +26,12 @@ interface InstallationToken {
 const RENEW_BEFORE_MS = 10 * 60_000;
 const READABLE = ['contents', 'metadata', 'issues', 'pull_requests'];
 
-async function readKey(path: string): Promise<string> {
+async function readKey({ key, keyPath = '' }: AppIdentity): Promise<string> {
   try {
-    const pem = new TextDecoder().decode(await readFile(path));
+    const pem = key ?? new TextDecoder().decode(await readFile(keyPath));
     return createPrivateKey(pem).export({ type: 'pkcs8', format: 'pem' }).toString();
   } catch (error) {
-    const message = `${path} is not a readable private key (${messageOf(error)}); set GH_PRIVATE_KEY_PATH to the .pem file from the App's settings.`;
+    const message = `${key ? 'GH_PRIVATE_KEY' : keyPath} is not a readable private key (${messageOf(error)}); set GH_PRIVATE_KEY_PATH to the .pem file from the App's settings.`;
     throw new PullwrightError('invalid_config', message);
   }
 }
@@ -47,7 +49,7 @@ export class Installation implements Credentials {
   ) {
     const app = remember(async () => {
       const { App, Octokit } = await loadOctokit();
-      return new App({ appId: identity.appId, privateKey: await readKey(identity.keyPath), Octokit });
+      return new App({ appId: identity.appId, privateKey: await readKey(identity), Octokit });
     });
     const token = async () => ((await (await app()).octokit.auth({ type: 'app' })) as { token: string }).token;
     const wording = { ...options.wording, credentials: "GH_APP_ID, GH_PRIVATE_KEY_PATH and this machine's clock" };

@@ -22,6 +22,7 @@ export const githubVariables = {
   GH_TOKEN: tokenVariable('A GitHub token. A GitHub App is used instead when one is set.'),
   GH_APP_ID: variable.optional('The id of your GitHub App.'),
   GH_PRIVATE_KEY_PATH: variable.path("The file that holds the GitHub App's private key."),
+  GH_PRIVATE_KEY: variable.secret('That key itself, in place of the file.'),
   GH_INSTALLATION_ID: variable.optional("The id of the GitHub App's installation."),
 };
 
@@ -31,10 +32,11 @@ export function createGitHub({ environment, logger, onSecret }: ForgeContext): A
     GH_TOKEN: token,
     GH_APP_ID: appId,
     GH_PRIVATE_KEY_PATH: keyPath,
+    GH_PRIVATE_KEY: key,
     GH_INSTALLATION_ID: installationId,
   } = values;
   const { apiUrl, webUrl, hosted } = githubAddresses(values.GITHUB_API_URL ?? GITHUB_COM);
-  const missing = APP_VARIABLES.filter((name) => !values[name]);
+  const missing = APP_VARIABLES.filter((name) => !values[name] && !(name === 'GH_PRIVATE_KEY_PATH' && key));
   const wantsApp = missing.length < APP_VARIABLES.length;
 
   const options = {
@@ -52,7 +54,9 @@ export function createGitHub({ environment, logger, onSecret }: ForgeContext): A
     writeSpacingMs: hosted ? 1000 : 0,
   };
   const app =
-    appId && keyPath && installationId ? new Installation({ appId, keyPath, installationId }, options, onSecret) : null;
+    appId && (key || keyPath) && installationId
+      ? new Installation({ appId, key, keyPath, installationId }, options, onSecret)
+      : null;
   const credentials = wantsApp ? app : token && { token: async () => token };
   const api = credentials ? new Api({ ...options, credentials }) : null;
 

@@ -24,6 +24,11 @@ export interface Route {
   path: string;
   summary: string;
   permission: Permission | 'public';
+  /**
+   * The fields, beside those in the path, numbers and flags, whose values the audit trail may keep. Having this
+   * also puts a read, or a member's operation, on the trail.
+   */
+  audited?: string[];
 }
 
 /** A JSON operation. Its route, OpenAPI entry, client method and MCP tool are all made from this. */
@@ -37,11 +42,6 @@ export interface Operation extends Route {
   mcp?: string;
   /** In place of `MAX_REQUEST_BYTES`. */
   maxRequestBytes?: number;
-  /**
-   * The fields, beside those in the path, numbers and flags, whose values the audit trail may keep. Having this
-   * also puts a member's operation on the trail.
-   */
-  audited?: string[];
 }
 
 export function placeOf(operation: Operation, field: string): 'path' | 'header' | 'query' | 'body' {

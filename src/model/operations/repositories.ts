@@ -20,6 +20,7 @@ export const repositoryOperations = {
     path: '/api/repositories',
     summary: 'Watch a repository',
     permission: 'instance.manage_repositories',
+    audited: ['source', 'forge'],
     input: z.strictObject({
       source: nameSchema.describe("A URL, `owner/name`, or an absolute path on the service's machine."),
       forge: nameSchema.optional(),
@@ -43,6 +44,7 @@ export const repositoryOperations = {
     path: '/api/repositories/:repository',
     summary: "Change a repository's image, port forwards or allowed hosts",
     permission: 'instance.manage_repositories',
+    audited: ['image', 'portForwards', 'allowedHosts'],
     input: z.strictObject({
       repository,
       image: nameSchema.nullish(),

@@ -28,6 +28,7 @@ export const settingOperations = {
     path: '/api/config/settings/:key',
     summary: 'Store a setting; it applies from the next run',
     permission: 'instance.manage_settings',
+    audited: ['value'],
     input: z.strictObject({ key: nameSchema, value: valueSchema }),
     output: settingSchema,
   },

@@ -126,11 +126,13 @@ export const setupRoutes = {
     path: '/api/config/github-app/created',
     summary: 'GitHub returns here with the new App; the browser goes on to install it',
     permission,
+    audited: [],
   },
   installGitHubApp: {
     method: 'GET',
     path: '/api/config/github-app/installed',
     summary: 'GitHub returns here after the installation; the browser goes on to `/setup`',
     permission,
+    audited: [],
   },
 } satisfies Record<string, Route>;

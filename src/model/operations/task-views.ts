@@ -19,6 +19,8 @@ const deniedHostSchema = z.object({
   host: z.string(),
   reason: z.string(),
   at: z.string(),
+  /** False for a private address, which only the setting `agent_network_allow` opens. */
+  approvable: z.boolean(),
   /** Where it has been allowed since. */
   allowedFor: z.enum(['task', 'repository']).nullable(),
 });
@@ -149,6 +151,12 @@ export const liveRoutes = {
     method: 'POST',
     path: '/api/mcp',
     summary: "The MCP server (streamable HTTP, stateless), with the caller's permissions",
+    permission: 'tasks.read',
+  },
+  openMcpStream: {
+    method: 'GET',
+    path: '/api/mcp',
+    summary: 'Answers 405: the MCP server sends no messages of its own',
     permission: 'tasks.read',
   },
 } satisfies Record<string, Route>;

@@ -12,6 +12,7 @@ export interface AccessTables {
     forge_url: string | null;
     forge_user_id: number | null;
     forge_login: string | null;
+    signed_in_at: number | null;
     created_at: number;
   };
   member_repositories: { member_id: string; repository_id: string };
@@ -21,7 +22,7 @@ export interface AccessTables {
   credentials: {
     id: string;
     hash: string;
-    kind: 'session' | 'token' | 'link' | 'invitation';
+    kind: 'session' | 'token' | 'link' | 'invitation' | 'app_state';
     /** Whom it signs in; of an invitation, who made it. */
     member_id: string;
     /** Who made a link or an invitation, which lasts only while they are an administrator. */
@@ -86,6 +87,7 @@ export const createAccessTables: Migration = async (tools) => {
     forge_url: 'text',
     forge_user_id: 'bigint',
     forge_login: 'text',
+    signed_in_at: 'bigint',
     created_at: 'bigint!',
   });
   await db.schema

@@ -17,7 +17,7 @@ export interface InboxTables {
   };
 }
 
-export const createInboxTables: Migration = async ({ countedTable }) => {
+export const createInboxTables: Migration = async ({ db, countedTable }) => {
   await countedTable('inbox')
     .addColumn('key', 'text', (column) => column.notNull().unique())
     .addColumn('at', 'bigint', (column) => column.notNull())
@@ -29,4 +29,8 @@ export const createInboxTables: Migration = async ({ countedTable }) => {
     .addColumn('terminal_reason', 'text')
     .addColumn('read_at', 'bigint')
     .execute();
+  for (const columns of [['read_at'], ['repository_id'], ['repository_id', 'read_at']]) {
+    const index = db.schema.createIndex(`inbox_by_${columns.join('_')}`).on('inbox');
+    await index.columns([...columns, 'id']).execute();
+  }
 };

@@ -82,6 +82,7 @@ export interface TasksTables {
   tasks: TasksTable;
   task_events: { id: Generated<number>; task_id: string; at: number; type: string; data: string };
   task_work: { work_id: string; repository_id: string; progress: string; updated_at: number };
+  task_days: { day: string; repository_id: string; measure: string; amount: number };
   daily_spend: { day: string; billed_usd: number };
   account_pauses: { account_key: string; until: number };
 }
@@ -98,6 +99,9 @@ const counters = 'run_after setbacks incomplete answered input_tokens output_tok
 const taskIndexes = [
   ['state', 'id'],
   ['repository_id', 'id'],
+  ['repository_id', 'state', 'id'],
+  ['agent', 'id'],
+  ['issue_number', 'id'],
   ['repository_id', 'issue_number'],
   ['repository_id', 'claimed_at'],
   ['repository_id', 'pull_number'],
@@ -153,6 +157,14 @@ export const createTasksTables: Migration = async ({ db, countedTable }) => {
     .addColumn('repository_id', 'text', (column) => column.notNull())
     .addColumn('progress', 'text', (column) => column.notNull())
     .addColumn('updated_at', 'bigint', (column) => column.notNull())
+    .execute();
+  await db.schema
+    .createTable('task_days')
+    .addColumn('day', 'text', (column) => column.notNull())
+    .addColumn('repository_id', 'text', (column) => column.notNull())
+    .addColumn('measure', 'text', (column) => column.notNull())
+    .addColumn('amount', 'double precision', (column) => column.notNull())
+    .addPrimaryKeyConstraint('task_days_primary_key', ['day', 'repository_id', 'measure'])
     .execute();
   await db.schema
     .createTable('daily_spend')
