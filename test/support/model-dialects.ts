@@ -21,17 +21,24 @@ interface Body {
   tools?: (Item & { function?: Item })[];
 }
 
+export interface McpCall {
+  server: string;
+  tool: string;
+  input: object;
+}
+
 interface Reply {
   body: Body;
   serial: number;
   say: string;
-  run: string | undefined;
+  run: string | McpCall | undefined;
   tokens: Tokens;
 }
 
 const items = (value?: string | Item[]) => (Array.isArray(value) ? value : []);
 
-function shellCall({ tools = [] }: Body, command: string) {
+function shellCall({ tools = [] }: Body, command: string | McpCall) {
+  if (typeof command !== 'string') return { name: `mcp__${command.server}__${command.tool}`, input: command.input };
   const offered = tools.map((tool) => tool.name ?? tool.function?.name);
   const name = ['exec_command', 'bash'].find((known) => offered.includes(known)) ?? 'Bash';
   return { name, input: name === 'exec_command' ? { cmd: command } : { command, description: 'Run a command' } };
@@ -80,8 +87,12 @@ function messages({ body, serial, say, run, tokens }: Reply) {
   };
 }
 
-function responsesCall(body: Body, serial: number, command: string) {
+function responsesCall(body: Body, serial: number, command: string | McpCall) {
   const ids = { id: `fc_${serial}`, call_id: `call_${serial}`, status: 'completed' };
+  if (typeof command !== 'string') {
+    const { server, tool, input } = command;
+    return { ...ids, type: 'function_call', namespace: `mcp__${server}`, name: tool, arguments: JSON.stringify(input) };
+  }
   // Codex gives its newer models no shell tool, only one that runs JavaScript.
   if (items(body.input).some((item) => item.type === 'additional_tools')) {
     const input = `text((await tools.exec_command(${JSON.stringify({ cmd: command })})).output)`;

@@ -2,13 +2,13 @@ import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { dialects, type Tokens } from './model-dialects.js';
+import { dialects, type McpCall, type Tokens } from './model-dialects.js';
 
 /** One answer of the model. `say` and `run` combine; an answer without `run` ends the agent's turn. */
 export interface Step {
   say?: string;
-  /** A shell command, sent as a call of whichever shell tool the CLI offers. */
-  run?: string;
+  /** A shell command, sent as a call of whichever shell tool the CLI offers, or a call of an MCP tool. */
+  run?: string | McpCall;
   /** Answer with this HTTP error. */
   status?: number;
   headers?: Record<string, string>;
