@@ -4,10 +4,12 @@ import type { Accounts, LoginSessions } from '../accounts/index.js';
 import type { Environment, Logger } from '../config/index.js';
 import type { Extensions } from '../extensions/index.js';
 import type { Git } from '../git/index.js';
+import type { Goals } from '../goals/index.js';
 import type { Inbox, InboxWebhook } from '../inbox/index.js';
 import type { Intake } from '../intake/index.js';
 import type { Logs } from '../logs/index.js';
 import type { CheckedInputOf, Finding, OperationName, OutputOf, RawRouteName } from '../model/index.js';
+import type { Plans } from '../plans/index.js';
 import type { Repos } from '../repos/index.js';
 import type { Search } from '../search/index.js';
 import type { Redactor } from '../secrets/index.js';
@@ -38,6 +40,8 @@ export interface ApiParts {
   logs: Logs;
   extensions: Extensions;
   search: Search;
+  plans: Plans;
+  goals: Goals;
   diagnose(): Promise<Finding[]>;
 }
 

@@ -2,9 +2,11 @@ import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { declareAgent } from './commands/agent.js';
 import { declareExtension } from './commands/extension.js';
+import { declareGoal } from './commands/goal.js';
 import { declareInstance } from './commands/instance.js';
 import { declareMachine } from './commands/machine.js';
 import { examples } from './commands/options.js';
+import { declarePlan } from './commands/plan.js';
 import { declareRepo } from './commands/repo.js';
 import { declareRun } from './commands/run.js';
 import { declareTask } from './commands/task.js';
@@ -18,6 +20,8 @@ export function createProgram(): Command {
     declareRepo,
     declareAgent,
     declareTask,
+    declarePlan,
+    declareGoal,
     declareExtension,
     declareInstance,
     declareMachine,

@@ -1,5 +1,4 @@
-export const goalsVariables = {};
-
-export function createGoals(_parts: object) {
-  return { start(): void {}, async stop(): Promise<void> {} };
-}
+export { createGoals, type Goals } from './goals.js';
+export { limitReached } from './limits.js';
+export { type GoalState, noSuchGoal } from './records.js';
+export { goalsVariables } from './variables.js';

@@ -4,6 +4,7 @@ export type { IssueInput } from './issue/input.js';
 export { stateLabels } from './issue/labels.js';
 export { FORGE_CLOCK_STEP_MS, hasLabel, sameLabel, withdrawalReason } from './issue/withdrawal.js';
 export { createJobTypes, jobsVariables } from './job-types.js';
+export { wordIssue } from './plan/wording.js';
 export * from './pulls/index.js';
 export { judgeRaces } from './race/judge.js';
 export { raceId } from './race/results.js';

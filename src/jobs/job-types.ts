@@ -1,11 +1,15 @@
 import type { Environment } from '../config/index.js';
+import type { Goals } from '../goals/index.js';
 import type { Outbox } from '../outbox/index.js';
 import type { JobType } from '../pipeline/index.js';
+import type { Plans } from '../plans/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { Database, Vault } from '../store/index.js';
 import type { Tasks } from '../tasks/index.js';
 import { autoMergeVariables } from './auto-merge/auto-merge.js';
+import { goalJob } from './goal/job.js';
 import { issueJob } from './issue/job.js';
+import { planJob } from './plan/job.js';
 import { pullJobs } from './pulls/jobs.js';
 import { Orders } from './pulls/orders.js';
 import { raceReviewJob } from './race/review-job.js';
@@ -22,13 +26,21 @@ interface JobParts {
   db: Database;
   vault: Vault;
   tasks: Tasks;
+  plans: Plans;
+  goals: Goals;
   outbox: Outbox;
   environment: Environment;
   redactor: Redactor;
 }
 
-export function createJobTypes({ db, vault, tasks, outbox, environment, redactor }: JobParts): JobType[] {
+export function createJobTypes({ db, vault, tasks, plans, goals, outbox, environment, redactor }: JobParts): JobType[] {
   const shared = { db, tasks, outbox, redactor, taskUrl: taskUrlOf(environment), people: new People(environment) };
   const orders = new Orders({ db, vault, environment });
-  return [issueJob(shared), ...pullJobs({ ...shared, orders }), raceReviewJob(tasks)];
+  return [
+    issueJob(shared),
+    ...pullJobs({ ...shared, orders }),
+    raceReviewJob(tasks),
+    planJob({ plans }),
+    goalJob({ ...shared, goals }),
+  ];
 }

@@ -1,5 +1,3 @@
-export const plansVariables = {};
-
-export function createPlans(_parts: object) {
-  return { start(): void {}, async stop(): Promise<void> {} };
-}
+export { createPlans, type Plans } from './plans.js';
+export type { IssueWording } from './types.js';
+export { plansVariables } from './variables.js';

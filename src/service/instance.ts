@@ -9,7 +9,7 @@ import { createGit } from '../git/index.js';
 import { createGoals } from '../goals/index.js';
 import { createInbox, InboxWebhook } from '../inbox/index.js';
 import { type Submission, submit } from '../intake/index.js';
-import { considerAutoMerge, createJobTypes } from '../jobs/index.js';
+import { considerAutoMerge, createJobTypes, wordIssue } from '../jobs/index.js';
 import { createLogs } from '../logs/index.js';
 import { hasCode, messageOf, PullwrightError } from '../model/index.js';
 import { createOutbox } from '../outbox/index.js';
@@ -75,7 +75,7 @@ async function assemble(environment: Environment, db: Database, reservedOnly: bo
   const shared = { ...withAccess, extensions, currentSecrets, search: createSearch(withAccess) };
   const subjects = {
     ...shared,
-    plans: createPlans(shared),
+    plans: createPlans({ ...shared, wordIssue }),
     goals: createGoals(shared),
     automations: createAutomations(shared),
   };

@@ -2,8 +2,10 @@ import type { ApiParts, Handlers, RawHandlers } from '../types.js';
 import { agentHandlers } from './agents.js';
 import { controlPlaneHandlers, controlPlaneRawHandlers } from './control-plane.js';
 import { extensionHandlers } from './extensions.js';
+import { goalHandlers } from './goals.js';
 import { inboxHandlers } from './inbox.js';
 import { instanceHandlers } from './instance.js';
+import { planHandlers } from './plans.js';
 import { repositoryHandlers } from './repositories.js';
 import { searchHandlers } from './search.js';
 import { settingHandlers } from './settings.js';
@@ -20,6 +22,8 @@ export function createHandlers(parts: ApiParts): Handlers {
     ...inboxHandlers(parts),
     ...extensionHandlers(parts),
     ...searchHandlers(parts),
+    ...planHandlers(parts),
+    ...goalHandlers(parts),
     ...controlPlaneHandlers(parts),
   };
 }

@@ -3,10 +3,12 @@ import { agentLoginOperations } from './agent-logins.js';
 import { agentOperations } from './agents.js';
 import { authOperations, authRoutes } from './auth.js';
 import { extensionOperations } from './extensions.js';
+import { goalOperations } from './goals.js';
 import { inboxOperations } from './inbox.js';
 import { instanceOperations } from './instance.js';
 import { memberOperations } from './members.js';
 import type { Route } from './operation.js';
+import { planOperations } from './plans.js';
 import { repositoryOperations } from './repositories.js';
 import { searchOperations } from './search.js';
 import { settingOperations } from './settings.js';
@@ -23,6 +25,8 @@ export const operations = {
   ...inboxOperations,
   ...extensionOperations,
   ...searchOperations,
+  ...planOperations,
+  ...goalOperations,
   ...authOperations,
   ...memberOperations,
   ...taskViewOperations,

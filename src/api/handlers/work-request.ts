@@ -1,0 +1,22 @@
+import { readSubmission } from '../../intake/index.js';
+import type { CheckedInputOf } from '../../model/index.js';
+import type { WorkRequest } from '../../tasks/index.js';
+import type { Caller } from '../caller.js';
+import type { ApiParts } from '../types.js';
+import { visibleRepository } from './visible.js';
+
+/** The start of a plan or a goal, checked as a task's submission is. */
+export async function readWorkRequest(
+  parts: ApiParts,
+  caller: Caller,
+  instruction: string,
+  { maxCostUsd, idempotencyKey, ...choices }: Omit<CheckedInputOf<'createPlan'>, 'description'>,
+): Promise<WorkRequest> {
+  const repository = await visibleRepository(parts.repos, caller, choices.repository);
+  const checked = await readSubmission(parts, { ...choices, repository, instruction });
+  return { ...checked, repository, maxCostUsd, idempotencyKey, requestedBy: caller.login };
+}
+
+export async function listedRepositories({ repos }: ApiParts, caller: Caller, named?: string) {
+  return named ? [(await visibleRepository(repos, caller, named)).id] : caller.repositoryIds;
+}

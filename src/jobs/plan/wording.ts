@@ -1,0 +1,16 @@
+import type { IssueWording } from '../../plans/index.js';
+import type { IssueInput } from '../issue/input.js';
+import { defuse, inline, paragraphs, plainLine } from '../shared/markdown.js';
+import { TITLE_LIMIT } from '../shared/proposal.js';
+
+/** A model wrote the text, so on the forge it pings and hides nothing. The implementing agent gets it as approved. */
+export const wordIssue: IssueWording = ({ title, body, acceptanceCriteria }, { planTitle, needs }) => {
+  const text = paragraphs(body, '## Acceptance criteria', acceptanceCriteria.map((line) => `- [ ] ${line}`).join('\n'));
+  const input: IssueInput = { request: text };
+  const after = needs.length > 0 ? ` It waits for ${needs.map((number) => `#${number}`).join(', ')}.` : '';
+  return {
+    title: plainLine(title, TITLE_LIMIT) || 'Planned work',
+    body: paragraphs(`Part of the plan “${inline(planTitle)}”.${after}`, defuse(text)),
+    input,
+  };
+};
