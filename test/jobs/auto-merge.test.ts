@@ -43,6 +43,24 @@ test("a change cannot switch auto-merge on: the base's file decides", async () =
   expect([await merged(), await said(numbers[0])]).toEqual([[], '']);
 });
 
+test("a follow-up and a merge of the base are merged once proved, and a person's pull request never is", async () => {
+  const { repo, step, ended, merged, numbers, opened: tasks } = await opened(ENABLED, ['touch broken', 'touch other']);
+  await repo.commit({ unproved: 'x' }, { branch: tasks[1].branch });
+  await repo.commit({ theirs: 'x' }, { newBranch: 'theirs' });
+  await repo.commit({ moved: 'x' });
+  const theirs = await repo.createPull('theirs');
+  await repo.label(theirs, 'AI');
+  await step();
+  expect(await merged()).toEqual([]);
+
+  await repo.comment(numbers[0], 'Run: mv broken mended');
+  await repo.comment(numbers[1], '/merge');
+  await repo.comment(theirs, 'Run: touch ours');
+  expect((await ended(5)).slice(2).map(({ proof }) => proof.status)).toEqual(['passed', 'passed', 'passed']);
+  await step();
+  expect((await merged()).sort()).toEqual(numbers.toSorted());
+});
+
 test("an administrator's token waits for an objection and a required review, and joins the queue once", async () => {
   const { repo, step, said, merged, numbers } = await opened(ENABLED, ['touch fine'], { botAccess: 'admin' });
   const [number] = numbers;
@@ -62,10 +80,10 @@ test("an administrator's token waits for an objection and a required review, and
   expect(pull.queued).toBe(false);
 });
 
+const MERGE = { jobType: 'processMergeConflict', input: { work: { kind: 'merge', remarks: [] } } };
 const task = (id: string, commit: string | null, changes = {}) => ({
   id,
   commit,
-  finishedAt: id,
   state: 'completed',
   baseBranch: 'main',
   proof: { status: 'passed' },
@@ -78,8 +96,13 @@ test.each([
   ['a retry that finished', [task('1', 'a', { incomplete: true, replacedByTaskId: '2' }), task('2', 'head')], null],
   ['no checks', [task('1', 'head', { proof: { status: 'none' } })], /not checked/],
   ['a proof of an earlier commit', [task('1', 'a'), task('2', 'head', { proof: { status: 'failed' } })], /failed/],
-  ['incomplete work', [task('1', 'head', { incomplete: true })], /retry 1/],
-  ['a merge on top of incomplete work', [task('1', 'a', { incomplete: true }), task('2', 'head')], /retry 1/],
+  ['incomplete work', [task('1', 'head', { incomplete: true })], /incomplete/],
+  ['a merge on top of incomplete work', [task('1', 'a', { incomplete: true }), task('2', 'head', MERGE)], /incomplete/],
+  [
+    'a merge after a failed request',
+    [task('1', 'a'), task('2', null, { state: 'failed' }), task('3', 'head', MERGE)],
+    /retry 2/,
+  ],
   ['a follow-up that failed', [task('1', 'head'), task('2', null, { state: 'failed' })], /retry 2/],
   ['a follow-up under way', [task('1', 'head'), task('2', null, { state: 'queued' })], /is working/],
   ['another base', [task('1', 'head', { baseBranch: 'next' })], /another base/],

@@ -6,6 +6,7 @@ import type { Outbox } from '../../outbox/index.js';
 import type { Repos } from '../../repos/index.js';
 import type { Task, TaskListener, Tasks } from '../../tasks/index.js';
 import { readWorkflow, type Workflow } from '../../workflow/index.js';
+import { openedPull, tasksOfPull } from '../pulls/history.js';
 import { type AgendaParts, putOnAgenda, type Subject, workThroughAgenda } from '../shared/agenda.js';
 import { code, inline } from '../shared/markdown.js';
 import {
@@ -67,8 +68,7 @@ export function mergeWhatIsReady(parts: AutoMergeParts): Promise<void> {
 async function look(parts: AutoMergeParts, { repositoryId, subject }: Subject): Promise<'settled' | 'again'> {
   const { db, tasks, outbox } = parts;
   const number = Number(subject);
-  const published = await tasks.list({ repositoryIds: [repositoryId], pullNumber: number });
-  const opener = published.find((task) => task.targetPullNumber === null);
+  const opener = (await tasksOfPull(tasks, repositoryId, number)).find(openedPull);
   // A person's pull request is theirs to merge, whatever we added to it.
   const candidate = opener && (await readCandidate(parts, repositoryId, number));
   if (!candidate) return 'settled';
@@ -79,15 +79,16 @@ async function look(parts: AutoMergeParts, { repositoryId, subject }: Subject): 
   return typeof result !== 'string' && result.passes ? 'again' : 'settled';
 }
 
-/** The tasks that published to the pull request or were asked for on it, and the retries of those. */
-async function historyOf(tasks: Tasks, { repositoryId, correlationId }: Task, number: number): Promise<Task[]> {
-  const repositoryIds = [repositoryId];
-  const history: Task[] = [];
-  for (const task of (await tasks.list({ repositoryIds, correlationId })).toReversed()) {
-    const belongs = task.pullRequest?.number === number || history.some(({ id }) => id === task.replacesTaskId);
-    if (belongs && task.targetPullNumber === null) history.push(task);
+/** A retry of the task that opened the pull request is not linked to it until it has pushed. */
+async function historyOf(tasks: Tasks, opener: Task, number: number): Promise<Task[]> {
+  const history = await tasksOfPull(tasks, opener.repositoryId, number);
+  for (let id = history.findLast(openedPull)?.replacedByTaskId; id; ) {
+    const retry = await tasks.get(id);
+    if (retry.pullRequest) break;
+    if (retry.commit === null || retry.branch === opener.branch) history.push(retry);
+    id = retry.replacedByTaskId;
   }
-  return [...history, ...(await tasks.list({ repositoryIds, targetPullNumber: number })).toReversed()];
+  return history;
 }
 
 function explain({ passes, reason }: Obstacle): string {

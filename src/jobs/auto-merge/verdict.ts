@@ -1,7 +1,8 @@
 import type { Check, Review, Tracker } from '../../forge/index.js';
-import { isTerminal } from '../../model/index.js';
 import type { Task } from '../../tasks/index.js';
 import { matchesPaths } from '../../workflow/index.js';
+import { finishesWork, isUnfinished } from '../pulls/verdict.js';
+import { isUnderWay } from '../race/entrants.js';
 import { code } from '../shared/markdown.js';
 
 const MOST_NAMED = 10;
@@ -20,31 +21,26 @@ function listed(names: string[]): string {
   return shown.join(', ') + (names.length > shown.length ? ` and ${names.length - shown.length} more` : '');
 }
 
-/** `history` is every task that opened or worked on the pull request. */
+/** `history` is every task that opened or worked on the pull request, oldest first. */
 export function taskObstacle(history: Task[], head: string, baseBranch: string): Obstacle | null {
-  if (history.some((task) => !isTerminal(task.state) || task.pendingReplacement)) {
+  if (history.some(isUnderWay)) {
     return waiting('A task is working on this pull request.');
   }
-  const byEnd = history.toSorted((one, other) => (one.finishedAt ?? '').localeCompare(other.finishedAt ?? ''));
-  const author = byEnd.findLast((task) => task.commit === head && task.state === 'completed');
+  const author = history.findLast((task) => task.commit === head && task.state === 'completed');
   if (!author) return refused(`The head, ${code(head.slice(0, 10))}, is not a commit that Pullwright proved.`);
   if (author.proof.status === 'none') return refused('The change was not checked: the base has no `validation`.');
   if (author.proof.status === 'failed') return refused("The repository's checks failed.");
   if (author.baseBranch !== baseBranch) return refused('The change was proved for another base branch.');
 
-  // A later commit that passes, such as a merge of the base, does not finish what an earlier task left half done.
-  const unfinished =
-    byEnd.find(
-      (task) => task.commit && (task.incomplete || task.state !== 'completed') && !finishedLater(task, byEnd),
-    ) ?? byEnd.slice(byEnd.indexOf(author)).find((task) => task.state !== 'completed' && !task.replacedByTaskId);
-  if (!unfinished) return null;
-  return refused(`The work is incomplete; ${code(`pullwright task retry ${unfinished.id}`)} continues it.`);
-}
+  if (isUnfinished(history)) return refused('The work is incomplete; ask in a comment for the rest.');
 
-function finishedLater({ replacedByTaskId }: Task, history: Task[]): boolean {
-  const next = history.find((task) => task.id === replacedByTaskId);
-  if (!next) return false;
-  return (next.state === 'completed' && !next.incomplete) || finishedLater(next, history);
+  // A commit that only merges the base or mends a check does not make up for a request that failed before it.
+  const lastWork = history.findLastIndex((task) => task.commit !== null && finishesWork(task));
+  const dropped = history
+    .slice(Math.max(0, lastWork))
+    .find((task) => task.state !== 'completed' && !task.replacedByTaskId);
+  if (!dropped) return null;
+  return refused(`A task on it did not complete; ${code(`pullwright task retry ${dropped.id}`)} continues that.`);
 }
 
 export function pathObstacle(changed: string[], protectedPaths: string[]): Obstacle | null {

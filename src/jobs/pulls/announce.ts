@@ -2,6 +2,7 @@ import { isTerminal, outcomeOf } from '../../model/index.js';
 import type { ForgeWrite } from '../../outbox/index.js';
 import type { Database } from '../../store/index.js';
 import type { Task } from '../../tasks/index.js';
+import { inputOf } from '../issue/input.js';
 import { stateLabels } from '../issue/labels.js';
 import { proofStatus } from '../shared/proof.js';
 import { pullComment } from './comment.js';
@@ -46,7 +47,9 @@ async function relabelIssue({ tasks, outbox }: PullJobParts, trx: Database, task
   if (!origin?.triggerLabel || origin.issueNumber === null || task.state !== 'completed') return;
   const { repositoryId, issueNumber, jobType, triggerLabel, correlationId } = origin;
   const ofIssue = await tasks.list({ repositoryIds: [repositoryId], issueNumber, jobType }, trx);
-  if (ofIssue.some((other) => other.id !== origin.id && !other.replacedByTaskId && other.state !== 'cancelled')) return;
+  const { race } = inputOf(origin);
+  const others = ofIssue.filter((other) => other.id !== origin.id && !(race && inputOf(other).race === race));
+  if (others.some((other) => !other.replacedByTaskId && other.state !== 'cancelled')) return;
   const write = stateLabels(triggerLabel, [isReady(history) ? 'done' : 'incomplete']);
   await outbox.add(trx, {
     repositoryId,
