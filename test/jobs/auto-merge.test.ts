@@ -85,6 +85,7 @@ const task = (id: string, commit: string | null, changes = {}) => ({
   id,
   commit,
   state: 'completed',
+  pendingReplacement: null,
   baseBranch: 'main',
   proof: { status: 'passed' },
   ...changes,
