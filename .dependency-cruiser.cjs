@@ -1,7 +1,7 @@
 // Top to bottom: a folder imports only those after it.
 const folders = `
   cli service api intake jobs pipeline runs
-  backup automations goals plans search extensions tasks logs outbox inbox repos accounts access settings workflow
+  backup automations goals plans imports search extensions tasks logs outbox inbox repos accounts access settings workflow
   agents gateway sandbox forge git queue store secrets config model
 `
   .trim()

@@ -5,6 +5,7 @@ import type { Environment, Logger } from '../config/index.js';
 import type { Extensions } from '../extensions/index.js';
 import type { Git } from '../git/index.js';
 import type { Goals } from '../goals/index.js';
+import type { Imports } from '../imports/index.js';
 import type { Inbox, InboxWebhook } from '../inbox/index.js';
 import type { Intake } from '../intake/index.js';
 import type { Logs } from '../logs/index.js';
@@ -40,6 +41,7 @@ export interface ApiParts {
   logs: Logs;
   extensions: Extensions;
   search: Search;
+  imports: Imports;
   plans: Plans;
   goals: Goals;
   diagnose(): Promise<Finding[]>;

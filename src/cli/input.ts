@@ -8,19 +8,21 @@ export function decodeText(bytes: Buffer, source: string): string {
   return text;
 }
 
-async function readStandardInput(): Promise<string> {
+export async function readText(stream: AsyncIterable<Buffer>, source: string): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of process.stdin) {
+  for await (const chunk of stream) {
     size += chunk.length;
     if (size > MAX_REQUEST_BYTES) {
       const limit = `${MAX_REQUEST_BYTES / 2 ** 20} MB`;
-      throw new PullwrightError('too_large', `Standard input is larger than ${limit}; shorten it.`);
+      throw new PullwrightError('too_large', `${source} is larger than ${limit}; shorten it.`);
     }
     chunks.push(chunk);
   }
-  return decodeText(Buffer.concat(chunks), 'Standard input');
+  return decodeText(Buffer.concat(chunks), source);
 }
+
+const readStandardInput = () => readText(process.stdin, 'Standard input');
 
 /** `-` stands for standard input. */
 export async function readPrompt(argument: string): Promise<string> {

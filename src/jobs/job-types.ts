@@ -8,6 +8,7 @@ import type { Database, Vault } from '../store/index.js';
 import type { Tasks } from '../tasks/index.js';
 import { autoMergeVariables } from './auto-merge/auto-merge.js';
 import { goalJob } from './goal/job.js';
+import { importJob } from './import/job.js';
 import { issueJob } from './issue/job.js';
 import { planJob } from './plan/job.js';
 import { pullJobs } from './pulls/jobs.js';
@@ -42,5 +43,6 @@ export function createJobTypes({ db, vault, tasks, plans, goals, outbox, environ
     raceReviewJob(tasks),
     planJob({ plans }),
     goalJob({ ...shared, goals }),
+    importJob(),
   ];
 }

@@ -17,3 +17,4 @@ export * from './plan.js';
 export * from './repository.js';
 export * from './search.js';
 export * from './task.js';
+export * from './task-import.js';

@@ -7,6 +7,7 @@ import { createExtensions } from '../extensions/index.js';
 import { createGateway } from '../gateway/index.js';
 import { createGit } from '../git/index.js';
 import { createGoals } from '../goals/index.js';
+import { createImports } from '../imports/index.js';
 import { createInbox, InboxWebhook } from '../inbox/index.js';
 import { type Submission, submit } from '../intake/index.js';
 import { considerAutoMerge, createJobTypes, wordIssue } from '../jobs/index.js';
@@ -76,6 +77,7 @@ async function assemble(environment: Environment, db: Database, reservedOnly: bo
   const subjects = {
     ...shared,
     plans: createPlans({ ...shared, wordIssue }),
+    imports: createImports(shared),
     goals: createGoals(shared),
     automations: createAutomations(shared),
   };

@@ -73,7 +73,7 @@ async function openFront(instance: Instance, options: ServiceOptions): Promise<R
   const stopping = new AbortController();
   const api = createApi({ ...instance, intake, stopping: stopping.signal, diagnose: () => diagnoseInstance(instance) });
   const listener = await listen(api, options);
-  const started = [...startAll([intake, instance.inboxWebhook]), instance.loginSessions];
+  const started = [...startAll([intake, instance.imports, instance.inboxWebhook]), instance.loginSessions];
   return {
     url: listener.url,
     ownerLink: await instance.access.links.firstLink(publicUrlOf(instance.environment) ?? listener.url),

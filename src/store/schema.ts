@@ -4,6 +4,7 @@ import { type AccountsTables, createAccountsTables } from './tables/accounts.js'
 import { type AutomationsTables, createAutomationsTables } from './tables/automations.js';
 import { createExtensionsTables, type ExtensionsTables } from './tables/extensions.js';
 import { createGoalsTables, type GoalsTables } from './tables/goals.js';
+import { createImportsTables, type ImportsTables } from './tables/imports.js';
 import { createInboxTables, type InboxTables } from './tables/inbox.js';
 import { createInstanceTables, type InstanceTables } from './tables/instance.js';
 import { createIntakeTables, type IntakeTables } from './tables/intake.js';
@@ -24,6 +25,7 @@ export type Tables = InstanceTables &
   GoalsTables &
   PlansTables &
   SearchTables &
+  ImportsTables &
   ExtensionsTables &
   AccessTables &
   VaultTables &
@@ -49,6 +51,7 @@ export const migrations: Record<string, Migration> = {
   'create-access': createAccessTables,
   'create-extensions': createExtensionsTables,
   'create-search': createSearchTables,
+  'create-imports': createImportsTables,
   'create-plans': createPlansTables,
   'create-goals': createGoalsTables,
   'create-automations': createAutomationsTables,

@@ -3,6 +3,7 @@ import { agentHandlers } from './agents.js';
 import { controlPlaneHandlers, controlPlaneRawHandlers } from './control-plane.js';
 import { extensionHandlers } from './extensions.js';
 import { goalHandlers } from './goals.js';
+import { importHandlers } from './imports.js';
 import { inboxHandlers } from './inbox.js';
 import { instanceHandlers } from './instance.js';
 import { planHandlers } from './plans.js';
@@ -22,6 +23,7 @@ export function createHandlers(parts: ApiParts): Handlers {
     ...inboxHandlers(parts),
     ...extensionHandlers(parts),
     ...searchHandlers(parts),
+    ...importHandlers(parts),
     ...planHandlers(parts),
     ...goalHandlers(parts),
     ...controlPlaneHandlers(parts),

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { declareImport } from './import.js';
 import { commaSeparated, examples, jsonOption, maxCostOption, wholeNumber } from './options.js';
 
 const actions = () => import('../actions/task.js');
@@ -28,6 +29,8 @@ export function declareTask(program: Command): void {
     .addOption(jsonOption())
     .addHelpText('after', examples('task create acme/shop "Fix the failing test" --wait', 'task create . - < task.md'))
     .action(async (repo, prompt, options) => (await actions()).create(repo, prompt, options));
+
+  declareImport(task);
 
   task
     .command('list')

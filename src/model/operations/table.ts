@@ -4,6 +4,7 @@ import { agentOperations } from './agents.js';
 import { authOperations, authRoutes } from './auth.js';
 import { extensionOperations } from './extensions.js';
 import { goalOperations } from './goals.js';
+import { importOperations } from './imports.js';
 import { inboxOperations } from './inbox.js';
 import { instanceOperations } from './instance.js';
 import { memberOperations } from './members.js';
@@ -25,6 +26,7 @@ export const operations = {
   ...inboxOperations,
   ...extensionOperations,
   ...searchOperations,
+  ...importOperations,
   ...planOperations,
   ...goalOperations,
   ...authOperations,

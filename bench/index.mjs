@@ -1,0 +1,140 @@
+import { execFile } from 'node:child_process';
+import { mkdtempSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { commitFiles, generateRepository, git, sourceFile, wordSource } from './repositories.mjs';
+
+const SELF = fileURLToPath(import.meta.url);
+const PROJECT = fileURLToPath(new URL('..', import.meta.url));
+const TOP = 10;
+
+const megabytes = (bytes) => Math.round(bytes / 2 ** 20);
+const mean = (values) => Number((values.reduce((sum, value) => sum + value, 0) / values.length).toFixed(3));
+
+/** The repository index's figures, on SQLite. Needs `npm run build`. `recall` is null outside a clone with history. */
+export async function benchmarkIndex({ sizes = [2000, 20_000], commits = 200 } = {}) {
+  const dir = mkdtempSync(join(tmpdir(), 'pullwright-bench-'));
+  try {
+    const repositories = [];
+    for (const files of sizes) {
+      const source = join(dir, `${files}.git`);
+      const { paths, bytes } = generateRepository(source, files);
+      // In a process of its own, so that the peak memory is the index's and not the generator's.
+      const { stdout } = await promisify(execFile)(process.execPath, [SELF, source, join(dir, `${files}`), paths[0]]);
+      repositories.push({ files, sourceMb: megabytes(bytes), ...JSON.parse(stdout) });
+    }
+    return { repositories, recall: await measureRecall(dir, commits) };
+  } finally {
+    rmSync(dir, { recursive: true, force: true });
+  }
+}
+
+async function openIndex(source, dataDir) {
+  const { Environment } = await import('../dist/config/index.js');
+  const { openInstance } = await import('../dist/service/instance.js');
+  const variables = { PATH: process.env.PATH, HOME: dataDir, PROPR_DATA_DIR: dataDir, LOG_LEVEL: 'silent' };
+  const { repos, search, close } = await openInstance(new Environment(variables));
+  const repository = await repos.add(source, { watched: true });
+  return {
+    close,
+    rank: (query) => search.rank(repository.id, query, TOP),
+    async update() {
+      await search.request(repository.id);
+      await search.work();
+      const { status, error } = await search.status(repository);
+      if (status !== 'indexed') throw new Error(`Indexing failed: ${error}`);
+    },
+  };
+}
+
+async function timed(work) {
+  const start = performance.now();
+  await work();
+  return Math.round(performance.now() - start);
+}
+
+/** Each time includes the fetch into the mirror. */
+async function measureCost(source, dataDir, changedPath) {
+  const index = await openIndex(source, dataDir);
+  const idleMemoryMb = megabytes(process.memoryUsage.rss());
+  const stalls = monitorEventLoopDelay({ resolution: 1 });
+  stalls.enable();
+  const indexMs = await timed(index.update);
+  stalls.disable();
+
+  const word = wordSource(2);
+  commitFiles(source, [[changedPath, sourceFile(word, 7)]], 'Change one file');
+  const oneFileUpdateMs = await timed(index.update);
+  const searchMs = await timed(() => index.rank({ text: Array.from({ length: 20 }, word).join(' ') }));
+  await index.close();
+  return {
+    indexMs,
+    oneFileUpdateMs,
+    searchMs,
+    idleMemoryMb,
+    peakMemoryMb: megabytes(process.resourceUsage().maxRSS * 1024),
+    databaseMb: megabytes(statSync(join(dataDir, 'pullwright.db')).size),
+    eventLoopDelayMs: { p99: Math.round(stalls.percentile(99) / 1e6), max: Math.round(stalls.max / 1e6) },
+  };
+}
+
+/** Oldest first. No search can find a file that a commit adds, so only those that it changes or deletes count. */
+function history(limit) {
+  const log = git(PROJECT, ['log', '--no-merges', '--reverse', `--max-count=${limit}`, '--format=%H %P']);
+  return log
+    .trim()
+    .split('\n')
+    .flatMap((line) => {
+      const [commit, parent] = line.split(' ');
+      if (!parent) return [];
+      const changed = git(PROJECT, ['diff-tree', '-r', '-z', '--name-only', '--diff-filter=MD', parent, commit]);
+      const message = git(PROJECT, ['log', '-1', '--format=%B', commit]);
+      return changed ? { parent, message, changed: changed.split('\0').slice(0, -1) } : [];
+    });
+}
+
+/** The files that hold most of the words, and among those the most uses of them. */
+function grepRanking(commit, words) {
+  if (words.length === 0) return [];
+  const patterns = words.flatMap((word) => ['-e', word]);
+  const matches = new Map();
+  for (const line of git(PROJECT, ['grep', '-I', '-i', '-o', '-z', '-F', ...patterns, commit]).split('\n')) {
+    const [path, word] = line.slice(commit.length + 1).split('\0');
+    if (!word) continue;
+    const file = matches.get(path) ?? { path, words: new Set(), uses: 0 };
+    matches.set(path, { path, words: file.words.add(word.toLowerCase()), uses: file.uses + 1 });
+  }
+  return [...matches.values()]
+    .sort((one, other) => other.words.size - one.words.size || other.uses - one.uses)
+    .slice(0, TOP);
+}
+
+async function measureRecall(dir, limit) {
+  const cases = statSync(join(PROJECT, '.git'), { throwIfNoEntry: false }) ? history(limit) : [];
+  if (cases.length === 0 || git(PROJECT, ['rev-parse', '--is-shallow-repository']).trim() === 'true') return null;
+  const { namesIn, termsOfName } = await import('../dist/search/words.js');
+  const source = join(dir, 'history.git');
+  git(dir, ['clone', '--quiet', '--bare', '--shared', PROJECT, source]);
+  git(source, ['symbolic-ref', 'HEAD', 'refs/heads/measured']);
+  const index = await openIndex(source, join(dir, 'history'));
+  const shares = { index: [], gitGrep: [] };
+  for (const { parent, message, changed } of cases) {
+    git(source, ['update-ref', 'refs/heads/measured', parent]);
+    await index.update();
+    const shareFound = (files) => files.filter(({ path }) => changed.includes(path)).length / changed.length;
+    const words = namesIn(message).filter((name) => termsOfName(name).length > 0);
+    shares.index.push(shareFound(await index.rank({ stressed: message.split('\n')[0], text: message })));
+    shares.gitGrep.push(shareFound(grepRanking(parent, words)));
+  }
+  await index.close();
+  const summary = (found) => ({ recallAt10: mean(found), anyInTop10: mean(found.map((share) => Number(share > 0))) });
+  return { commits: cases.length, index: summary(shares.index), gitGrep: summary(shares.gitGrep) };
+}
+
+if (process.argv[1] === SELF) {
+  const task = process.argv.slice(2);
+  console.log(JSON.stringify(task.length > 0 ? await measureCost(...task) : await benchmarkIndex(), null, 2));
+}

@@ -1,0 +1,116 @@
+import MarkdownIt from 'markdown-it';
+import { invalid } from '../list.js';
+import type { RawList } from '../types.js';
+import { hasTitle, type Row, readTable } from './fields.js';
+
+const FRONT_MATTER = /^---\n(?:[\w-]+:.*\n)(?:.*\n){0,50}?---\n/;
+const CHECKBOX = /^\[([ xX]?)\]\s+/;
+const MARKER = /^\s*(?:[-*+]|\d+[.)])\s*/;
+
+/** A block that stands at the left margin, or one item of such a list. */
+interface Block {
+  kind: 'heading' | 'item' | 'table' | 'other';
+  /** Lines, from 0; the end is not part of it. */
+  start: number;
+  end: number;
+  depth: number;
+  text: string;
+  rows: Row[];
+}
+
+/** Tasks are the rows of tables with a title column, or else sections that have prose, or else list items. */
+export function readMarkdown(given: string): RawList {
+  const text = given.replace(FRONT_MATTER, (matter) => matter.replace(/.+/g, '')).replace(/^( *)•/gm, '$1-');
+  const lines = text.split('\n');
+  const blocks = readBlocks(text);
+  const depth = sectionDepth(blocks);
+  const items = blocks.filter(({ kind }) => kind === 'item');
+  const tables = blocks.filter(({ rows }) => hasTitle(rows[0]?.cells ?? []));
+  if (depth !== null && !isGroupedList(blocks, depth, items, tables)) return readSections(lines, blocks, depth);
+  if (tables.length > 0) return withRestNoted(readTables(tables), blocks, tables);
+  if (items.length > 0) return withRestNoted(readItems(lines, items), blocks, items);
+  const only = blocks.findLast(({ kind }) => kind === 'heading');
+  if (only) return readSections(lines, blocks, only.depth);
+  throw invalid('The Markdown has no list, headings or table of tasks; add one, or choose the format "text".');
+}
+
+function readBlocks(text: string): Block[] {
+  const blocks: Block[] = [];
+  for (const { type, level, map, tag, content } of new MarkdownIt({ html: true }).disable('inline').parse(text, {})) {
+    const last = blocks.at(-1);
+    const isItem = type === 'list_item_open' && level === 1;
+    if (map && (isItem || (level === 0 && !/list_open|hr|html_block/.test(type)))) {
+      const kind = isItem ? 'item' : type === 'heading_open' ? 'heading' : type === 'table_open' ? 'table' : 'other';
+      blocks.push({ kind, start: map[0], end: map[1], depth: Number(tag.slice(1)), text: '', rows: [] });
+    } else if (last?.kind === 'table' && type === 'tr_open') {
+      last.rows.push({ place: `Line ${(map?.[0] ?? 0) + 1}`, cells: [] });
+    } else if (last && type === 'inline') {
+      last.rows.at(-1)?.cells.push(content.replace(/<br ?\/?>/gi, '\n'));
+      last.text ||= content;
+    }
+  }
+  return blocks;
+}
+
+/** The highest level of heading that occurs more than once. */
+function sectionDepth(blocks: Block[]): number | null {
+  const depths = blocks.flatMap(({ kind, depth }) => (kind === 'heading' ? depth : []));
+  return [1, 2, 3, 4, 5, 6].find((depth) => depths.indexOf(depth) !== depths.lastIndexOf(depth)) ?? null;
+}
+
+/** Headings with nothing but lists or tables of tasks under them only sort those into groups. */
+function isGroupedList(blocks: Block[], depth: number, items: Block[], tables: Block[]): boolean {
+  const first = blocks.findIndex((block) => block.kind === 'heading' && block.depth === depth);
+  const content = blocks.slice(first).filter(({ kind }) => kind !== 'heading');
+  const listed = new Set([...items, ...tables]);
+  return content.length > 0 && content.every((block) => listed.has(block));
+}
+
+function readSections(lines: string[], blocks: Block[], depth: number): RawList {
+  const headings = blocks.filter((block) => block.kind === 'heading' && block.depth <= depth);
+  const items = headings.flatMap((heading, at) => {
+    const body = lines.slice(heading.end, headings[at + 1]?.start).join('\n');
+    const place = `Line ${heading.start + 1}`;
+    return heading.depth === depth ? { place, title: heading.text, body: body.replace(/\n\n---+\s*$/, '') } : [];
+  });
+  const start = headings.find((heading) => heading.depth === depth)?.start ?? 0;
+  return withRestNoted(
+    { items, notes: [] },
+    blocks.filter((block) => block.start < start),
+    [],
+  );
+}
+
+function readTables(tables: Block[]): RawList {
+  const lists = tables.map(({ rows: [header, ...rows] }) => readTable(header?.cells ?? [], rows));
+  return { items: lists.flatMap(({ items }) => items), notes: [...new Set(lists.flatMap(({ notes }) => notes))] };
+}
+
+/** An item's first line is its title, and what is indented under it its body. */
+function readItems(lines: string[], blocks: Block[]): RawList {
+  const all = blocks.map(({ start, end }) => {
+    const [first = '', ...rest] = lines.slice(start, end);
+    const text = first.replace(MARKER, '');
+    const ticked = /x/i.test(CHECKBOX.exec(text)?.[1] ?? '');
+    return { place: `Line ${start + 1}`, title: text.replace(CHECKBOX, ''), body: unindent(rest), ticked };
+  });
+  const open = all.filter(({ ticked }) => !ticked);
+  const done = all.length - open.length;
+  return {
+    items: open.filter(({ title, body }) => `${title}${body}`.trim()),
+    notes: done > 0 ? [`${done} ticked ${done === 1 ? 'item is' : 'items are'} left out.`] : [],
+  };
+}
+
+function unindent(lines: string[]): string {
+  const spaced = lines.map((line) => line.replace(/^\t+/, (tabs) => '    '.repeat(tabs.length)));
+  const indent = spaced.reduce((least, line) => (line.trim() ? Math.min(least, line.search(/\S/)) : least), Infinity);
+  return spaced.map((line) => line.slice(indent)).join('\n');
+}
+
+function withRestNoted(list: RawList, blocks: Block[], used: Block[]): RawList {
+  const taken = new Set(used);
+  const rest = blocks.find((block) => block.kind !== 'heading' && !taken.has(block));
+  if (!rest) return list;
+  return { ...list, notes: [...list.notes, `Text outside the tasks is left out, first at line ${rest.start + 1}.`] };
+}

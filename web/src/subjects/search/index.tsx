@@ -1,0 +1,8 @@
+import { FileSearch } from 'lucide-react';
+import type { Subject } from '../../subject';
+import { SearchPage } from './search-page';
+
+export default {
+  routes: [{ path: '/search', Component: SearchPage }],
+  navigation: [{ label: 'Code search', to: '/search', icon: FileSearch, group: 'Work', order: 80 }],
+} satisfies Subject;
