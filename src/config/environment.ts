@@ -26,7 +26,7 @@ export class Environment {
       const text = this.raw[name]?.trim() || undefined;
       const parsed = schema.safeParse(text);
       if (parsed.success) return [name, parsed.data];
-      const shown = secret ? 'not valid' : JSON.stringify(text);
+      const shown = secret || text?.includes('@') ? 'not valid' : JSON.stringify(text);
       throw new PullwrightError('invalid_config', `${name} is ${shown}; set it to ${expected}.`);
     });
     return Object.fromEntries(entries) as ValuesOf<Declared>;

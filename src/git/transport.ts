@@ -41,9 +41,15 @@ export async function contact(git: Runner, localConfig: string, remote: Remote, 
     return git.attempt(args, { env: { GIT_CONFIG_GLOBAL: localConfig }, deadlineMs });
   }
   const { origin } = httpAddress(remote);
-  const authorization = await remote.authorization?.();
-  const header = authorization ? { [`http.${origin}/.extraHeader`]: `Authorization: ${authorization}` } : {};
-  return git.attempt(args, { config: { ...HTTP_SETTINGS, ...header }, deadlineMs });
+  const attempt = async () => {
+    const authorization = await remote.authorization?.();
+    const header = authorization ? { [`http.${origin}/.extraHeader`]: `Authorization: ${authorization}` } : {};
+    return git.attempt(args, { config: { ...HTTP_SETTINGS, ...header }, deadlineMs });
+  };
+  const outcome = await attempt();
+  if (outcome.code === 0 || !remote.renew || remoteFailure(remote, outcome).code !== 'git_unauthorized') return outcome;
+  await remote.renew();
+  return attempt();
 }
 
 function httpAddress({ url }: Remote): URL {

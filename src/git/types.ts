@@ -7,6 +7,8 @@ export interface Remote {
   url: string;
   /** The value of the Authorization header. Asked before each network call, since tokens expire. */
   authorization?(): Promise<string>;
+  /** Drops a token that was refused. Absent where no other can be had. */
+  renew?(): Promise<void>;
 }
 
 export interface FileChange {

@@ -8,6 +8,7 @@ import type { Redactor } from '../secrets/index.js';
 /** In characters. Room for a tool's result with an image in it. */
 export const LONGEST_LINE = 4 * 1024 * 1024;
 const LONGEST_UNLOGGED_LINE = 16 * 1024;
+const LONGEST_BLANK = 200;
 const PIECE_BYTES = 32 * 1024;
 
 /** Reads no faster than the log is stored, and lets the rest of the service run between pieces. */
@@ -80,8 +81,12 @@ export class Tail {
   }
 
   add(piece: string): void {
-    this.total += piece.length;
-    this.kept += piece;
+    // A flood of blanks must not push the last words out.
+    const added = piece.slice(0, piece.trimEnd().length + LONGEST_BLANK);
+    if (added.trim() === '' && this.kept.length >= LONGEST_BLANK && this.kept.slice(-LONGEST_BLANK).trim() === '')
+      return;
+    this.total += added.length;
+    this.kept += added;
     if (this.kept.length > 2 * this.length) this.kept = this.text;
   }
 

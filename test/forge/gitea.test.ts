@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { verifyWebhookSignature } from '../../src/forge/index.js';
 import { giteaMissing, startGitea } from '../support/gitea.js';
 import { failure, faultyProxy, forgesWith, serve } from './support.js';
@@ -188,32 +188,39 @@ describe.skipIf(giteaMissing)('Gitea', () => {
     expect(await rules('other/1-fix')).toEqual([]);
   });
 
-  test('the end of a failed Actions job’s log is read', async () => {
-    const workflow = 'on: push\njobs:\n  unit:\n    runs-on: test\n    steps:\n      - run: npm test\n';
-    const repo = await gitea.createRepo({ files: {} });
-    const commit = await repo.commit({ '.gitea/workflows/ci.yml': workflow });
-    // The test plays the runner.
-    let login = {};
-    const call = async (method: string, body: object) => {
-      const headers = { 'content-type': 'application/json', ...login };
-      const url = `${gitea.url}/api/actions/runner.v1.RunnerService/${method}`;
-      return (await fetch(url, { method: 'POST', headers, body: JSON.stringify(body) })).json();
-    };
-    const { token } = await repo.api('POST', '/actions/runners/registration-token');
-    const { runner } = await call('Register', { name: 'test', token, labels: ['test'] });
-    login = { 'x-runner-uuid': runner.uuid, 'x-runner-token': runner.token };
-    let task;
-    await expect.poll(async () => ({ task } = await call('FetchTask', {})).task).toBeDefined();
-    const rows = ['First line', 'Expected 2, got 3'].map((content) => ({ time: new Date().toISOString(), content }));
-    await call('UpdateLog', { taskId: task.id, rows, noMore: true });
-    await call('UpdateTask', { state: { id: task.id, result: 'RESULT_FAILURE', stoppedAt: new Date().toISOString() } });
+  test.each([false, true])(
+    'the end of a failed Actions job’s log is read, in a private repository only by its owner (private: %s)',
+    async (isPrivate) => {
+      const workflow = 'on: push\njobs:\n  unit:\n    runs-on: test\n    steps:\n      - run: npm test\n';
+      const repo = await gitea.createRepo({ files: {}, private: isPrivate });
+      const commit = await repo.commit({ '.gitea/workflows/ci.yml': workflow });
+      // The test plays the runner.
+      let login = {};
+      const call = async (method: string, body: object) => {
+        const headers = { 'content-type': 'application/json', ...login };
+        const url = `${gitea.url}/api/actions/runner.v1.RunnerService/${method}`;
+        return (await fetch(url, { method: 'POST', headers, body: JSON.stringify(body) })).json();
+      };
+      const { token } = await repo.api('POST', '/actions/runners/registration-token');
+      const { runner } = await call('Register', { name: 'test', token, labels: ['test'] });
+      login = { 'x-runner-uuid': runner.uuid, 'x-runner-token': runner.token };
+      const task = await vi.waitUntil(async () => (await call('FetchTask', {})).task, { timeout: 60_000 });
+      const rows = ['First line', 'Expected 2, got 3'].map((content) => ({ time: new Date().toISOString(), content }));
+      await call('UpdateLog', { taskId: task.id, rows, noMore: true });
+      await call('UpdateTask', {
+        state: { id: task.id, result: 'RESULT_FAILURE', stoppedAt: new Date().toISOString() },
+      });
 
-    const { pullRequests } = open(repo);
-    await expect.poll(() => pullRequests.checks(commit)).toMatchObject([{ state: 'failure' }]);
-    const [check] = await pullRequests.checks(commit);
-    expect(check.url).toContain(`${repo.url}/actions/runs/`);
-    expect(await pullRequests.checkLog(check, 18)).toBe('Expected 2, got 3\n');
-  });
+      const { pullRequests } = open(repo);
+      await expect.poll(() => pullRequests.checks(commit)).toMatchObject([{ state: 'failure' }]);
+      const [check] = await pullRequests.checks(commit);
+      expect(check.url).toContain(`${repo.url}/actions/runs/`);
+      expect(await pullRequests.checkLog(check, 18)).toBe(isPrivate ? null : 'Expected 2, got 3\n');
+      const asOwner = forgesWith({ ...gitea.env, GITEA_TOKEN: gitea.maintainer.token });
+      const owned = asOwner.open({ forge: 'gitea', name: repo.fullName }).pullRequests;
+      expect(await owned.checkLog(check, 18)).toBe('Expected 2, got 3\n');
+    },
+  );
 
   test('sign-in gives the user’s id, and needs no token', async () => {
     const redirectUri = 'http://127.0.0.1/callback';

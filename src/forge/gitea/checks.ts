@@ -1,4 +1,4 @@
-import { downloadJobLog } from '../rest/download.js';
+import { downloadJobLog, downloadLog } from '../rest/download.js';
 import { tolerate } from '../rest/failures.js';
 import type { Scope } from '../rest/scope.js';
 import type { Check, PullRequests } from '../types.js';
@@ -44,8 +44,11 @@ export function giteaChecks(scope: Scope): Pick<PullRequests, 'checks' | 'checkL
     },
     async checkLog({ logReference }, maxBytes) {
       const [commit, page] = logReference?.split(' ') ?? [];
-      const job = commit && page ? await jobAt(commit, page).catch(tolerate(403, 404)) : null;
-      return job && downloadJobLog(scope, job.id, maxBytes);
+      if (!commit || !page) return null;
+      const job = await jobAt(commit, page).catch(tolerate(403, 404));
+      // Only an owner may list the runs. The page's own download needs no login where the repository is public.
+      if (job) return downloadJobLog(scope, job.id, maxBytes);
+      return downloadLog(scope, `${scope.webUrl}/${scope.name}${page}/logs`, maxBytes);
     },
   };
 }

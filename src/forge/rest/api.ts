@@ -27,6 +27,8 @@ export interface ApiOptions {
 }
 
 const ETAG_CACHE_CHARACTERS = 16_000_000;
+/** A longer rate limit is the caller's to wait out, without holding a worker. */
+const LONGEST_PAUSE_MS = 5000;
 
 /** A forge's REST API. Paths are Octokit's templates, so whatever fills them is escaped. */
 export class Api {
@@ -92,10 +94,12 @@ export class Api {
     return answer;
   }
 
-  /** One request, with no cache. Only a refused token, which means that nothing was done, makes a second. */
-  async exchange(route: string, parameters: Parameters, mayRenew = true): Promise<Answer> {
+  /** One request, with no cache. Only a refused token or a brief limit, which mean that nothing was done, make a second. */
+  async exchange(route: string, parameters: Parameters, mayRepeat = true): Promise<Answer> {
     const { credentials, wording, logger } = this.options;
-    if (Date.now() < this.limitedUntil) throw rateLimited(wording, this.limitedUntil - Date.now());
+    const pauseMs = this.limitedUntil - Date.now();
+    if (pauseMs > LONGEST_PAUSE_MS) throw rateLimited(wording, pauseMs);
+    if (pauseMs > 0) await sleep(pauseMs);
     if (leavesItsPath(route, parameters)) throw failureOf({ status: 404, headers: {}, data: null }, route, wording);
     const token = await credentials.token();
     const { method, url } = (await this.octokit()).request.endpoint(route, parameters);
@@ -103,12 +107,13 @@ export class Api {
     const answer = await this.send(route, parameters, token);
     logger.debug({ request, status: answer.status }, 'forge request');
     if (answer.status < 300 || answer.status === 304) return this.checked(answer);
-    if (answer.status === 401 && mayRenew && credentials.forget) {
+    if (answer.status === 401 && mayRepeat && credentials.forget) {
       credentials.forget(token);
       return this.exchange(route, parameters, false);
     }
     const failure = failureOf(answer, request, wording);
     if (failure.retryAfterMs) this.limitedUntil = Date.now() + failure.retryAfterMs;
+    if (mayRepeat && hasCode(failure, 'forge_rate_limited')) return this.exchange(route, parameters, false);
     throw failure;
   }
 
@@ -142,6 +147,12 @@ function leavesItsPath(route: string, parameters: Parameters): boolean {
 
 /** Octokit reads an answer that breaks off as an empty one, which would pass for an empty list. */
 async function fetchWhole(url: string, init: RequestInit): Promise<Response> {
-  const response = await fetchWithinOrigin(url, init);
+  const body = typeof init.body === 'string' ? asAscii(init.body) : init.body;
+  const response = await fetchWithinOrigin(url, { ...init, body });
   return new Response(response.body && (await response.arrayBuffer()), response);
+}
+
+/** Gitea 1.25 garbles a character of several bytes that straddles two reads of a request; an escape survives. */
+function asAscii(json: string): string {
+  return json.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }

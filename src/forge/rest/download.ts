@@ -56,12 +56,12 @@ export function downloadFile(scope: Scope, address: string, maxBytes: number, ma
 }
 
 /** The end of a CI job's log, however long it is. The forge may keep it at any address that is as secure as its own. */
-export function downloadJobLog(scope: Scope, jobId: number, maxBytes: number): Promise<string | null> {
-  const address = `${scope.api.options.baseUrl}/repos/${scope.name}/actions/jobs/${jobId}/logs`;
+export function downloadLog(scope: Scope, address: string, maxBytes: number): Promise<string | null> {
   const mayVisit = (url: URL) => url.protocol === 'https:' || url.protocol === new URL(address).protocol;
   return explained(scope, async () => {
     const response = await open(scope, address, mayVisit);
     if (!response?.body) return null;
+    if (response.headers.get('content-type')?.startsWith('text/html')) return response.body.cancel().then(() => null);
     let tail = Buffer.alloc(0);
     for await (const chunk of response.body) {
       const joined = Buffer.concat([tail, chunk]);
@@ -69,4 +69,8 @@ export function downloadJobLog(scope: Scope, jobId: number, maxBytes: number): P
     }
     return new TextDecoder().decode(tail);
   });
+}
+
+export function downloadJobLog(scope: Scope, jobId: number, maxBytes: number): Promise<string | null> {
+  return downloadLog(scope, `${scope.api.options.baseUrl}/repos/${scope.name}/actions/jobs/${jobId}/logs`, maxBytes);
 }

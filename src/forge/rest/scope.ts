@@ -52,6 +52,7 @@ export class Scope {
       url: `${this.webUrl}/${name}.git`,
       authorization: async () =>
         `Basic ${Buffer.from(`x-access-token:${await credentials.token()}`).toString('base64')}`,
+      renew: credentials.forget && (async () => credentials.forget?.(await credentials.token())),
     };
   }
 

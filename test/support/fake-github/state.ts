@@ -102,7 +102,7 @@ export class Repo {
   }
 
   head(branch: string) {
-    return this.tryGit('rev-parse', '--verify', '-q', `refs/heads/${branch}`)?.trim() ?? null;
+    return this.tryGit('show-ref', '--verify', '--hash', `refs/heads/${branch}`)?.trim() ?? null;
   }
 
   permission({ login }: Account) {
