@@ -2,12 +2,12 @@ import { keepPreviousData, useInfiniteQuery, useQuery, useQueryClient } from '@t
 import type { InputOf, OperationName, OutputOf } from '../model';
 import { api } from './client';
 
-interface ReadOptions {
+interface ReadOptions<Data> {
   enabled?: boolean;
   /** False for what is dear to read: it is then not read again when a task changes. */
   live?: boolean;
   /** In milliseconds, for what changes without a live event. */
-  refetchInterval?: number | false;
+  refetchInterval?: number | false | ((data: Data | undefined) => number | false);
   /** Keeps the last answer on screen while the input changes, as for a search. */
   keepPrevious?: boolean;
 }
@@ -16,15 +16,16 @@ const call = <Name extends OperationName>(name: Name, input: InputOf<Name>): Pro
   api[name](input);
 
 /** Reads an operation, and again after every change and live event. */
-export function useOperation<Name extends OperationName>(name: Name, input: InputOf<Name>, options: ReadOptions = {}) {
-  const { live = true, keepPrevious, ...rest } = options;
+export function useOperation<Name extends OperationName>(name: Name, input: InputOf<Name>, options: ReadOptions<OutputOf<Name>> = {}) {
+  const { live = true, keepPrevious, refetchInterval, enabled } = options;
   return useQuery<OutputOf<Name>>({
     queryKey: [name, input],
     queryFn: () => call(name, input),
     meta: { live },
     refetchOnWindowFocus: live,
     placeholderData: keepPrevious ? keepPreviousData : undefined,
-    ...rest,
+    refetchInterval: ({ state }) => (typeof refetchInterval === 'function' ? refetchInterval(state.data) : refetchInterval),
+    enabled,
   });
 }
 

@@ -58,7 +58,7 @@ export function SignIn({ session }: { session: OutputOf<'getSession'> }) {
         {session.signInMethods.length > 0 ? 'Or open' : 'Open'} a one-time link from an administrator. If you run this
         service, this command prints one on its machine:
       </p>
-      <CopyText>pullwright login</CopyText>
+      <CopyText>pullwright sign-in</CopyText>
     </Gate>
   );
 }

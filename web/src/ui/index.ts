@@ -12,3 +12,4 @@ export { Card, Facts, Page, Tabs } from './page';
 export { Empty, ErrorNotice, Loaded, LoadMore, Notice } from './states';
 export { Table } from './table';
 export { Toasts, useToast } from './toasts';
+export { Scrolling } from './scrolling';

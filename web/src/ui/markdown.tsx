@@ -1,37 +1,34 @@
+import MarkdownIt from 'markdown-it';
 import { memo } from 'react';
-import ReactMarkdown, { type Components } from 'react-markdown';
-import remarkGfm from 'remark-gfm';
 
-/** Parsing takes more than linear time on deeply nested text, so a longer one is shown as it is. */
-const LONGEST_MARKDOWN = 20_000;
+/** A longer text is shown as it is, since formatting it would hold up the page. */
+const LONGEST_MARKDOWN = 100_000;
 
-const Heading: Components['h1'] = ({ children }) => <p className="markdown-heading">{children}</p>;
-
-const components: Components = {
-  a: ({ href, children }) => (
-    <a href={href || undefined} target="_blank" rel="noreferrer nofollow">
-      {children}
-    </a>
-  ),
+function toHtml(text: string): string {
+  const markdown = new MarkdownIt({ html: false, linkify: true, maxNesting: 20 });
+  const { rules } = markdown.renderer;
+  markdown.validateLink = (url) => /^(https?:|mailto:)/i.test(url);
+  // File names such as setup.py would otherwise become links.
+  markdown.linkify.set({ fuzzyLink: false });
   // Loading an image would tell its host who reads the page, and whatever an agent put in its address.
-  img: ({ src, alt }) => (
-    <a href={src || undefined} target="_blank" rel="noreferrer nofollow">
-      {alt || 'Image'}
-    </a>
-  ),
-  input: ({ checked }) => (checked ? '☑' : '☐'),
+  markdown.disable('image');
+  rules.link_open = (tokens, index, options, _, renderer) => {
+    tokens[index]?.attrSet('target', '_blank');
+    tokens[index]?.attrSet('rel', 'noreferrer nofollow');
+    return renderer.renderToken(tokens, index, options);
+  };
   // Someone else's headings stay out of the page's outline.
-  ...Object.fromEntries(['h1', 'h2', 'h3', 'h4', 'h5', 'h6'].map((tag) => [tag, Heading])),
-};
+  rules.heading_open = () => '<p class="markdown-heading">';
+  rules.heading_close = () => '</p>';
+  // A cell's alignment is a style attribute, which the content security policy refuses.
+  rules.th_open = () => '<th>';
+  rules.td_open = () => '<td>';
+  return markdown.render(text);
+}
 
-/** HTML in the text stays text, and links keep only safe protocols. */
+/** HTML in the text stays text, and links lead only to the web and to mail. */
 export const Markdown = memo(({ children }: { children: string }) => {
   if (children.length > LONGEST_MARKDOWN) return <div className="plain-text">{children}</div>;
-  return (
-    <div className="markdown">
-      <ReactMarkdown remarkPlugins={[remarkGfm]} components={components}>
-        {children}
-      </ReactMarkdown>
-    </div>
-  );
+  // biome-ignore lint/security/noDangerouslySetInnerHtml: with `html: false` the parser escapes all of the text
+  return <div className="markdown" dangerouslySetInnerHTML={{ __html: toHtml(children) }} />;
 });

@@ -1,0 +1,42 @@
+import type { ReactNode } from 'react';
+import type { Dashboard } from '../../model';
+import { formatMoney, plural, type Tone } from '../../ui';
+
+const MOST_LISTED = 20;
+
+function Figure({ label, value, tone, children }: { label: string; value: ReactNode; tone?: Tone | false; children: ReactNode }) {
+  return (
+    <section className={`card figure ${tone ? `tone-${tone}` : ''}`} aria-label={`${label}: total`}>
+      <p className="muted">{label}</p>
+      <p className="figure-value">{value}</p>
+      <div className="hint">{children}</div>
+    </section>
+  );
+}
+
+export function Figures({ dashboard: { counts, attention, days, dailyBudgetUsd } }: { dashboard: Dashboard }) {
+  const spentToday = days.at(-1)?.spendUsd ?? 0;
+  const blocked = attention.filter(({ reason }) => reason === 'host_denied').length;
+  const failed = attention.filter(({ reason }) => reason === 'failed').length;
+  const pullRequests = days.reduce((sum, day) => sum + day.pullRequests, 0);
+  return (
+    <div className="figures">
+      <Figure label="Running" value={counts.running} tone={counts.running > 0 && 'active'}>
+        {counts.queued} queued, {counts.waiting} waiting
+      </Figure>
+      <Figure
+        label="Needs attention"
+        value={attention.length < MOST_LISTED ? attention.length : `${attention.length}+`}
+        tone={attention.length > 0 && 'warning'}
+      >
+        {failed} failed, {blocked} blocked
+      </Figure>
+      <Figure label="Spent today" value={formatMoney(spentToday)} tone={!!dailyBudgetUsd && spentToday >= dailyBudgetUsd && 'danger'}>
+        {dailyBudgetUsd ? `of a ${formatMoney(dailyBudgetUsd)} budget` : 'since midnight UTC'}
+      </Figure>
+      <Figure label="Pull requests" value={pullRequests}>
+        in the last {plural(days.length, 'day')}
+      </Figure>
+    </div>
+  );
+}

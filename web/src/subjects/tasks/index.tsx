@@ -1,0 +1,15 @@
+import { ListChecks } from 'lucide-react';
+import type { Subject } from '../../subject';
+import { NewTaskPage } from './new-task-page';
+import { TaskPage } from './task-page';
+import { TasksPage } from './tasks-page';
+import './tasks.css';
+
+export default {
+  routes: [
+    { path: '/tasks', Component: TasksPage },
+    { path: '/tasks/new', Component: NewTaskPage, permission: 'tasks.run' },
+    { path: '/tasks/:id/:tab?', Component: TaskPage },
+  ],
+  navigation: [{ label: 'Tasks', to: '/tasks', icon: ListChecks, group: 'Work', order: 30 }],
+} satisfies Subject;

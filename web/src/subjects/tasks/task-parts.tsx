@@ -1,0 +1,35 @@
+import { Link } from 'react-router';
+import type { TaskSummary } from '../../model';
+import { formatDuration, formatMoney, useNow } from '../../ui';
+
+/** A local repository's name is its whole path. */
+export const shortName = (repository: string) => repository.replace(/^\/.*\/(?=.)/, '');
+
+export function originOf({ repository, issueNumber }: TaskSummary): string {
+  return shortName(repository) + (issueNumber === null ? '' : ` #${issueNumber}`);
+}
+
+export function TaskTitle({ task, detail = task.agent }: { task: TaskSummary; detail?: string | null }) {
+  return (
+    <div>
+      <Link className="title-link" to={`/tasks/${task.id}`}>
+        {task.title}
+      </Link>
+      <p className="hint clamp">{[originOf(task), detail].filter(Boolean).join(' · ')}</p>
+    </div>
+  );
+}
+
+export function costOf({ usage, billing }: TaskSummary): string {
+  if (billing === 'none' || (!usage.costUsd && usage.inputTokens + usage.outputTokens === 0)) return '–';
+  return (billing === 'subscription' && usage.costUsd !== null ? '≈' : '') + formatMoney(usage.costUsd);
+}
+
+function Elapsed({ since }: { since: string }) {
+  return formatDuration(useNow(1000) - Date.parse(since));
+}
+
+export function Duration({ task: { startedAt, finishedAt } }: { task: TaskSummary }) {
+  if (!startedAt) return '–';
+  return finishedAt ? formatDuration(Date.parse(finishedAt) - Date.parse(startedAt)) : <Elapsed since={startedAt} />;
+}
