@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { type Outcome, outcomeOf } from '../model';
+import { sentenceCase } from './format';
 
 export type Tone = 'neutral' | 'active' | 'success' | 'warning' | 'danger';
 
@@ -24,7 +25,7 @@ export function TaskBadge({ task }: { task: Parameters<typeof outcomeOf>[0] }) {
   return (
     <Badge tone={isWorking ? 'active' : 'neutral'}>
       {isWorking && <span className="pulse" />}
-      {task.state.charAt(0).toUpperCase() + task.state.slice(1)}
+      {sentenceCase(task.state)}
     </Badge>
   );
 }

@@ -50,3 +50,9 @@ export function Time({ at }: { at: string }) {
     </time>
   );
 }
+
+/** `updateSetting` and `update_setting` become "Update setting". */
+export function sentenceCase(name: string): string {
+  const words = name.replace(/[._]|(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}

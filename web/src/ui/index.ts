@@ -6,7 +6,7 @@ export { Dialog, DialogButton } from './dialog';
 export { Checkbox, Select, TextArea, TextField } from './fields';
 export { Form } from './form';
 export type { FormValues } from './form-values';
-export { formatCount, formatDuration, formatMoney, plural, Time, useNow } from './format';
+export { formatCount, formatDuration, formatMoney, plural, sentenceCase, Time, useNow } from './format';
 export { Markdown } from './markdown';
 export { Card, Facts, Page, Tabs } from './page';
 export { Empty, ErrorNotice, Loaded, LoadMore, Notice } from './states';

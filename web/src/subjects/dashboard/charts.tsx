@@ -2,7 +2,7 @@ import type { DashboardDay } from '../../model';
 import { formatDuration, formatMoney, plural } from '../../ui';
 import { BarChart, type Series } from './bar-chart';
 
-const done: Series = { name: 'Done', colour: 'chart-good', of: ({ outcomes }) => outcomes.done };
+const done: Series = { name: 'Done', colour: 'chart-good', of: ({ outcomes }) => outcomes.done + outcomes.answered };
 const outcomeSeries: Series[] = [
   done,
   { name: 'Partial', colour: 'chart-partial', of: ({ outcomes }) => outcomes.incomplete + outcomes.checks_failed },

@@ -1,11 +1,11 @@
 import { Link } from 'react-router';
 import type { TaskEvent } from '../../model';
-import { Card, Scrolling } from '../../ui';
+import { Card, Scrolling, sentenceCase } from '../../ui';
 
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 
 function Event({ event: { at, type, data } }: { event: TaskEvent }) {
-  const text = typeof data.message === 'string' ? data.message : type.replace(/[._]/g, ' ');
+  const text = typeof data.message === 'string' ? data.message : sentenceCase(type);
   return (
     <li>
       <time className="hint" dateTime={at} title={new Date(at).toLocaleString()}>

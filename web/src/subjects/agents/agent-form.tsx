@@ -1,0 +1,105 @@
+import { useState } from 'react';
+import { api, useOperation } from '../../api';
+import { type AgentAccount, type OutputOf, REDACTED } from '../../model';
+import { Checkbox, Form, type FormValues, Loaded, Select, TextArea, TextField } from '../../ui';
+import { parseVariables, variablesText } from './variables';
+
+type AgentType = OutputOf<'listAgentTypes'>['types'][number];
+
+function readAgent(values: FormValues, agent: AgentAccount | undefined) {
+  // A blank field clears what an agent has, and leaves a new agent its type's default.
+  const text = (name: string) => values.optional(name) ?? (agent ? null : undefined);
+  return {
+    command: text('command'),
+    providerKey: text('providerKey'),
+    providerUrl: text('providerUrl'),
+    defaultModel: text('defaultModel'),
+    fallbackAgent: text('fallbackAgent'),
+    configPath: text('configPath'),
+    dockerImage: text('dockerImage'),
+    supportedModels: values.optional('supportedModels') || agent ? values.list('supportedModels') : undefined,
+    envVars: parseVariables(values.text('envVars')),
+    enabled: values.flag('enabled'),
+    default: values.flag('default'),
+  };
+}
+
+function Advanced({ agent, type }: { agent?: AgentAccount; type?: AgentType }) {
+  const field = (name: 'providerUrl' | 'fallbackAgent' | 'configPath' | 'dockerImage') => ({ name, defaultValue: agent?.[name] ?? '' });
+  return (
+    <details className="disclosure">
+      <summary>More options</summary>
+      <div className="stack">
+        <TextArea
+          label="Environment variables"
+          name="envVars"
+          className="mono"
+          rows={3}
+          spellCheck={false}
+          defaultValue={variablesText(agent?.envVars ?? {})}
+          hint={`One NAME=value a line, without quotes. The agent can read them. ${REDACTED} keeps a stored value.`}
+        />
+        {type?.takesKey && <TextField label="Provider URL" hint="For a proxy or a model of your own." {...field('providerUrl')} />}
+        <TextField label="Models" name="supportedModels" hint="Separated by commas." defaultValue={agent?.supportedModels.join(', ')} />
+        <TextField label="Fallback agent" hint="Takes over at a usage limit." {...field('fallbackAgent')} />
+        {type?.canLogIn && <TextField label="Login folder" hint="On the service's machine." {...field('configPath')} />}
+        <TextField label="Docker image" {...field('dockerImage')} />
+      </div>
+    </details>
+  );
+}
+
+function Fields({ agent, types }: { agent?: AgentAccount; types: AgentType[] }) {
+  const [type, setType] = useState(agent ? types.find(({ name }) => name === agent.type) : types[0]);
+  const save = async (values: FormValues) =>
+    agent
+      ? api.updateAgent({ alias: agent.alias, ...readAgent(values, agent) })
+      : api.addAgent({ alias: values.text('alias').trim(), type: values.text('type'), ...readAgent(values, agent) });
+  return (
+    <Form onSubmit={save} submitLabel="Save agent">
+      {!agent && (
+        <div className="grid">
+          <Select
+            label="Type"
+            name="type"
+            options={types.map(({ name, title }) => ({ value: name, label: title }))}
+            onChange={(event) => setType(types[event.target.selectedIndex])}
+          />
+          <TextField label="Alias" name="alias" required placeholder={`${type?.name}-team`} />
+        </div>
+      )}
+      {type?.takesCommand && (
+        <TextArea
+          label="Shell line"
+          name="command"
+          className="mono"
+          required
+          spellCheck={false}
+          defaultValue={agent?.command ?? ''}
+          hint="Runs in the sandbox, with the prompt on standard input."
+        />
+      )}
+      {type?.takesKey && (
+        <TextField
+          label="API key"
+          name="providerKey"
+          type="password"
+          autoComplete="new-password"
+          defaultValue={agent?.providerKey ?? ''}
+          hint={`It never enters the sandbox.${type.canLogIn ? ' For a subscription, leave it empty and log in afterwards.' : ''}`}
+        />
+      )}
+      <TextField label="Default model" name="defaultModel" defaultValue={agent?.defaultModel ?? ''} placeholder="The agent's own" />
+      <div className="stack tight">
+        <Checkbox label="Enabled" name="enabled" defaultChecked={agent?.enabled ?? true} />
+        <Checkbox label="Use it when a task names no agent" name="default" defaultChecked={agent?.default} />
+      </div>
+      <Advanced agent={agent} type={type} />
+    </Form>
+  );
+}
+
+export function AgentForm({ agent }: { agent?: AgentAccount }) {
+  const query = useOperation('listAgentTypes', {}, { live: false });
+  return <Loaded query={query}>{({ types }) => <Fields agent={agent} types={types} />}</Loaded>;
+}

@@ -1,0 +1,28 @@
+import { useOperation } from '../../api';
+import { Badge, Loaded } from '../../ui';
+
+const statuses = {
+  ok: <Badge tone="success">OK</Badge>,
+  warning: <Badge tone="warning">Warning</Badge>,
+  problem: <Badge tone="danger">Problem</Badge>,
+};
+
+export function Health() {
+  const query = useOperation('diagnose', {}, { live: false });
+  return (
+    <Loaded query={query}>
+      {({ findings }) =>
+        findings.map(({ subject, status, detail, remedy }) => (
+          <div key={subject + detail} className="finding">
+            {statuses[status]}
+            <div>
+              <strong>{subject}</strong>
+              <p className="muted">{detail}</p>
+              {remedy && <p>{remedy}</p>}
+            </div>
+          </div>
+        ))
+      }
+    </Loaded>
+  );
+}
