@@ -1,6 +1,12 @@
 import { type Adapters, agentVariables, configureAdapters } from '../agents/index.js';
 import type { Environment, Logger } from '../config/index.js';
-import { type AgentAccount, type AgentAccountInput, type Finding, PullwrightError } from '../model/index.js';
+import {
+  type AgentAccount,
+  type AgentAccountInput,
+  type AgentTypeInfo,
+  type Finding,
+  PullwrightError,
+} from '../model/index.js';
 import type { Database, Vault } from '../store/index.js';
 import { type Account, redacted, withAlias } from './account.js';
 import { credentialsRemedy, findLogin } from './credentials.js';
@@ -46,6 +52,16 @@ class AgentAccounts implements Accounts {
 
   async list(): Promise<AgentAccount[]> {
     return (await this.roster.present()).map(redacted);
+  }
+
+  types(): AgentTypeInfo[] {
+    return [...this.adapters].map(([name, { cli, protocols, login }]) => ({
+      name,
+      title: cli?.title ?? 'Shell command',
+      takesCommand: cli === null,
+      takesKey: protocols.length > 0,
+      canLogIn: login !== null,
+    }));
   }
 
   async replaceAll(agents: AgentAccountInput[]): Promise<AgentAccount[]> {

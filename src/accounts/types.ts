@@ -1,6 +1,6 @@
 import type { Launch, LaunchRequest } from '../agents/index.js';
 import type { ModelUpstream } from '../gateway/index.js';
-import type { AgentAccount, AgentAccountInput, Billing, Finding } from '../model/index.js';
+import type { AgentAccount, AgentAccountInput, AgentTypeInfo, Billing, Finding } from '../model/index.js';
 
 export interface Routing {
   /** An alias. */
@@ -60,6 +60,7 @@ export type Readiness = (typeof readinessLevels)[number];
 export interface Accounts {
   /** Configured agents, then those found on this machine. Secret values are `[REDACTED]`. */
   list(): Promise<AgentAccount[]>;
+  types(): AgentTypeInfo[];
   replaceAll(agents: AgentAccountInput[]): Promise<AgentAccount[]>;
   add(agent: AgentAccountInput): Promise<AgentAccount>;
   /** Changes the given fields. A discovered agent becomes a configured one. */

@@ -31,3 +31,13 @@ export const agentAccountSchema = agentAccountInputSchema.required().extend({
   discovered: z.boolean(),
 });
 export type AgentAccount = z.infer<typeof agentAccountSchema>;
+
+/** What an agent of one type can be given. */
+export const agentTypeInfoSchema = z.object({
+  name: z.string(),
+  title: z.string(),
+  takesCommand: z.boolean(),
+  takesKey: z.boolean(),
+  canLogIn: z.boolean(),
+});
+export type AgentTypeInfo = z.infer<typeof agentTypeInfoSchema>;

@@ -9,6 +9,7 @@ export function agentHandlers({ accounts, redactor }: ApiParts) {
 
   return {
     listAgents: async () => ({ agents: await accounts.list() }),
+    listAgentTypes: async () => ({ types: accounts.types() }),
     replaceAgents: async ({ agents }) => ({ agents: await learningSecrets(accounts.replaceAll(agents)) }),
     addAgent: (agent) => learningSecrets(accounts.add(agent)),
     updateAgent: ({ alias, ...changes }) => learningSecrets(accounts.update(alias, changes)),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { agentAccountInputSchema, agentAccountSchema } from '../agent-account.js';
+import { agentAccountInputSchema, agentAccountSchema, agentTypeInfoSchema } from '../agent-account.js';
 import { nameSchema, noFields, type Operation } from './operation.js';
 
 const agentList = z.object({ agents: z.array(agentAccountSchema) });
@@ -13,6 +13,14 @@ export const agentOperations = {
     mcp: 'list_agents',
     input: noFields,
     output: agentList,
+  },
+  listAgentTypes: {
+    method: 'GET',
+    path: '/api/config/agent-types',
+    summary: 'List the types that an agent can have',
+    permission: 'instance.manage_agents',
+    input: noFields,
+    output: z.object({ types: z.array(agentTypeInfoSchema) }),
   },
   replaceAgents: {
     method: 'POST',

@@ -16,7 +16,11 @@ const call = <Name extends OperationName>(name: Name, input: InputOf<Name>): Pro
   api[name](input);
 
 /** Reads an operation, and again after every change and live event. */
-export function useOperation<Name extends OperationName>(name: Name, input: InputOf<Name>, options: ReadOptions<OutputOf<Name>> = {}) {
+export function useOperation<Name extends OperationName>(
+  name: Name,
+  input: InputOf<Name>,
+  options: ReadOptions<OutputOf<Name>> = {},
+) {
   const { live = true, keepPrevious, refetchInterval, enabled } = options;
   return useQuery<OutputOf<Name>>({
     queryKey: [name, input],
@@ -24,7 +28,8 @@ export function useOperation<Name extends OperationName>(name: Name, input: Inpu
     meta: { live },
     refetchOnWindowFocus: live,
     placeholderData: keepPrevious ? keepPreviousData : undefined,
-    refetchInterval: ({ state }) => (typeof refetchInterval === 'function' ? refetchInterval(state.data) : refetchInterval),
+    refetchInterval: ({ state }) =>
+      typeof refetchInterval === 'function' ? refetchInterval(state.data) : refetchInterval,
     enabled,
   });
 }

@@ -9,7 +9,7 @@ export type { FormValues } from './form-values';
 export { formatCount, formatDuration, formatMoney, plural, sentenceCase, Time, useNow } from './format';
 export { Markdown } from './markdown';
 export { Card, Facts, Page, Tabs } from './page';
+export { Scrolling } from './scrolling';
 export { Empty, ErrorNotice, Loaded, LoadMore, Notice } from './states';
 export { Table } from './table';
 export { Toasts, useToast } from './toasts';
-export { Scrolling } from './scrolling';

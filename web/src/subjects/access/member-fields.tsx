@@ -11,7 +11,11 @@ const roleHints: Record<Role, string> = {
 };
 
 export function readMember(values: FormValues) {
-  return { name: values.text('name'), role: roleSchema.parse(values.text('role')), repositories: values.all('repositories') };
+  return {
+    name: values.text('name'),
+    role: roleSchema.parse(values.text('role')),
+    repositories: values.all('repositories'),
+  };
 }
 
 export function MemberFields({ member }: { member?: Member }) {
@@ -35,7 +39,13 @@ export function MemberFields({ member }: { member?: Member }) {
             <div className="stack tight">
               {repositories.length === 0 && <p className="hint">There are none yet.</p>}
               {repositories.map(({ id, name }) => (
-                <Checkbox key={id} label={name} name="repositories" value={id} defaultChecked={member?.repositoryIds.includes(id)} />
+                <Checkbox
+                  key={id}
+                  label={name}
+                  name="repositories"
+                  value={id}
+                  defaultChecked={member?.repositoryIds.includes(id)}
+                />
               ))}
             </div>
           )}

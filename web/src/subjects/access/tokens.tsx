@@ -1,11 +1,27 @@
 import { KeyRound, Plus } from 'lucide-react';
 import { api, useOperation } from '../../api';
 import type { PersonalToken } from '../../model';
-import { ActionButton, Badge, Card, Checkbox, DialogButton, Empty, type FormValues, Loaded, Table, TextField, Time } from '../../ui';
+import {
+  ActionButton,
+  Badge,
+  Card,
+  Checkbox,
+  DialogButton,
+  Empty,
+  type FormValues,
+  Loaded,
+  Table,
+  TextField,
+  Time,
+} from '../../ui';
 import { ShownOnce } from './shown-once';
 
 async function create(values: FormValues) {
-  const request = { name: values.text('name'), readOnly: values.flag('readOnly'), expiresInDays: values.number('expiresInDays') };
+  const request = {
+    name: values.text('name'),
+    readOnly: values.flag('readOnly'),
+    expiresInDays: values.number('expiresInDays'),
+  };
   return (await api.createToken(request)).secret;
 }
 
@@ -31,9 +47,21 @@ const revoke = ({ id, name }: PersonalToken) => (
 export function Tokens() {
   const query = useOperation('listTokens', {}, { live: false });
   const form = (
-    <ShownOnce submitLabel="Create token" make={create} advice="Copy it now: it is not shown again. The CLI reads it from PROPR_API_TOKEN.">
+    <ShownOnce
+      submitLabel="Create token"
+      make={create}
+      advice="Copy it now: it is not shown again. The CLI reads it from PROPR_API_TOKEN."
+    >
       <TextField label="Name" name="name" required maxLength={100} placeholder="Laptop" />
-      <TextField label="Expires after (days)" name="expiresInDays" type="number" min={1} max={3650} defaultValue={90} hint="Empty means never." />
+      <TextField
+        label="Expires after (days)"
+        name="expiresInDays"
+        type="number"
+        min={1}
+        max={3650}
+        defaultValue={90}
+        hint="Empty means never."
+      />
       <Checkbox label="Read-only" name="readOnly" />
     </ShownOnce>
   );
@@ -43,7 +71,12 @@ export function Tokens() {
     </DialogButton>
   );
   return (
-    <Card title="Personal tokens" description="For the CLI, the API and MCP, with your permissions." actions={add} flush>
+    <Card
+      title="Personal tokens"
+      description="For the CLI, the API and MCP, with your permissions."
+      actions={add}
+      flush
+    >
       <Loaded query={query}>
         {({ tokens }) => (
           <Table

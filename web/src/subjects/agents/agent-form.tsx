@@ -1,10 +1,8 @@
 import { useState } from 'react';
 import { api, useOperation } from '../../api';
-import { type AgentAccount, type OutputOf, REDACTED } from '../../model';
+import { type AgentAccount, type AgentTypeInfo, REDACTED } from '../../model';
 import { Checkbox, Form, type FormValues, Loaded, Select, TextArea, TextField } from '../../ui';
 import { parseVariables, variablesText } from './variables';
-
-type AgentType = OutputOf<'listAgentTypes'>['types'][number];
 
 function readAgent(values: FormValues, agent: AgentAccount | undefined) {
   // A blank field clears what an agent has, and leaves a new agent its type's default.
@@ -24,8 +22,11 @@ function readAgent(values: FormValues, agent: AgentAccount | undefined) {
   };
 }
 
-function Advanced({ agent, type }: { agent?: AgentAccount; type?: AgentType }) {
-  const field = (name: 'providerUrl' | 'fallbackAgent' | 'configPath' | 'dockerImage') => ({ name, defaultValue: agent?.[name] ?? '' });
+function Advanced({ agent, type }: { agent?: AgentAccount; type?: AgentTypeInfo }) {
+  const field = (name: 'providerUrl' | 'fallbackAgent' | 'configPath' | 'dockerImage') => ({
+    name,
+    defaultValue: agent?.[name] ?? '',
+  });
   return (
     <details className="disclosure">
       <summary>More options</summary>
@@ -39,8 +40,15 @@ function Advanced({ agent, type }: { agent?: AgentAccount; type?: AgentType }) {
           defaultValue={variablesText(agent?.envVars ?? {})}
           hint={`One NAME=value a line, without quotes. The agent can read them. ${REDACTED} keeps a stored value.`}
         />
-        {type?.takesKey && <TextField label="Provider URL" hint="For a proxy or a model of your own." {...field('providerUrl')} />}
-        <TextField label="Models" name="supportedModels" hint="Separated by commas." defaultValue={agent?.supportedModels.join(', ')} />
+        {type?.takesKey && (
+          <TextField label="Provider URL" hint="For a proxy or a model of your own." {...field('providerUrl')} />
+        )}
+        <TextField
+          label="Models"
+          name="supportedModels"
+          hint="Separated by commas."
+          defaultValue={agent?.supportedModels.join(', ')}
+        />
         <TextField label="Fallback agent" hint="Takes over at a usage limit." {...field('fallbackAgent')} />
         {type?.canLogIn && <TextField label="Login folder" hint="On the service's machine." {...field('configPath')} />}
         <TextField label="Docker image" {...field('dockerImage')} />
@@ -49,7 +57,7 @@ function Advanced({ agent, type }: { agent?: AgentAccount; type?: AgentType }) {
   );
 }
 
-function Fields({ agent, types }: { agent?: AgentAccount; types: AgentType[] }) {
+function Fields({ agent, types }: { agent?: AgentAccount; types: AgentTypeInfo[] }) {
   const [type, setType] = useState(agent ? types.find(({ name }) => name === agent.type) : types[0]);
   const save = async (values: FormValues) =>
     agent
@@ -89,7 +97,12 @@ function Fields({ agent, types }: { agent?: AgentAccount; types: AgentType[] }) 
           hint={`It never enters the sandbox.${type.canLogIn ? ' For a subscription, leave it empty and log in afterwards.' : ''}`}
         />
       )}
-      <TextField label="Default model" name="defaultModel" defaultValue={agent?.defaultModel ?? ''} placeholder="The agent's own" />
+      <TextField
+        label="Default model"
+        name="defaultModel"
+        defaultValue={agent?.defaultModel ?? ''}
+        placeholder="The agent's own"
+      />
       <div className="stack tight">
         <Checkbox label="Enabled" name="enabled" defaultChecked={agent?.enabled ?? true} />
         <Checkbox label="Use it when a task names no agent" name="default" defaultChecked={agent?.default} />

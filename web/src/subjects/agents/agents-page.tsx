@@ -14,7 +14,9 @@ export function AddAgent({ variant }: { variant?: 'primary' }) {
 }
 
 function Status({ agent }: { agent: AgentAccount }) {
-  const choice = useOperation('listAgentChoices', {}, { live: false }).data?.agents.find(({ alias }) => alias === agent.alias);
+  const choice = useOperation('listAgentChoices', {}, { live: false }).data?.agents.find(
+    ({ alias }) => alias === agent.alias,
+  );
   if (!agent.enabled) return <Badge>Disabled</Badge>;
   if (!choice) return null;
   if (!choice.problem) return <Badge tone="success">Ready</Badge>;
@@ -31,18 +33,33 @@ function Actions({ agent, canLogIn }: { agent: AgentAccount; canLogIn: boolean |
   return (
     <>
       {canLogIn && (
-        <DialogButton title={`Log ${alias} in`} wide content={<Login agentId={agent.id} />} aria-label={`Log in: ${alias}`}>
+        <DialogButton
+          title={`Log ${alias} in`}
+          wide
+          content={<Login agentId={agent.id} />}
+          aria-label={`Log in: ${alias}`}
+        >
           Log in
         </DialogButton>
       )}
-      <DialogButton variant="quiet" icon={Pencil} aria-label={`Edit ${alias}`} title={`Edit ${alias}`} content={<AgentForm agent={agent} />} />
+      <DialogButton
+        variant="quiet"
+        icon={Pencil}
+        aria-label={`Edit ${alias}`}
+        title={`Edit ${alias}`}
+        content={<AgentForm agent={agent} />}
+      />
       {!agent.discovered && (
         <ActionButton
           variant="quiet"
           icon={Trash2}
           aria-label={`Remove ${alias}`}
           action={() => api.removeAgent({ alias })}
-          confirm={{ title: `Remove ${alias}?`, body: 'Its key and variables are forgotten. Its tasks stay.', label: 'Remove agent' }}
+          confirm={{
+            title: `Remove ${alias}?`,
+            body: 'Its key and variables are forgotten. Its tasks stay.',
+            label: 'Remove agent',
+          }}
         />
       )}
     </>
@@ -60,7 +77,9 @@ export function AgentTable() {
         {agent.default && <Badge tone="active">Default</Badge>}
       </div>
       <p className="hint">
-        {[typeOf(agent)?.title, agent.defaultModel, agent.discovered && 'found on this machine'].filter(Boolean).join(' · ')}
+        {[typeOf(agent)?.title, agent.defaultModel, agent.discovered && 'found on this machine']
+          .filter(Boolean)
+          .join(' · ')}
       </p>
     </>
   );
@@ -80,7 +99,11 @@ export function AgentTable() {
             columns={[
               { header: 'Agent', cell: name },
               { header: 'Status', cell: (agent) => <Status agent={agent} /> },
-              { header: 'Actions', kind: 'actions', cell: (agent) => <Actions agent={agent} canLogIn={typeOf(agent)?.canLogIn} /> },
+              {
+                header: 'Actions',
+                kind: 'actions',
+                cell: (agent) => <Actions agent={agent} canLogIn={typeOf(agent)?.canLogIn} />,
+              },
             ]}
           />
         </div>
@@ -91,7 +114,11 @@ export function AgentTable() {
 
 export function AgentsPage() {
   return (
-    <Page title="Agents" description="The coding agents that do the work, each with its own key or login." actions={<AddAgent variant="primary" />}>
+    <Page
+      title="Agents"
+      description="The coding agents that do the work, each with its own key or login."
+      actions={<AddAgent variant="primary" />}
+    >
       <Card flush>
         <AgentTable />
       </Card>

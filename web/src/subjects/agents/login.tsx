@@ -14,7 +14,9 @@ function Outcome({ session: { state, error } }: { session: LoginSession }) {
 }
 
 function Conversation(ids: { agentId: string; sessionId: string }) {
-  const query = useOperation('getAgentLogin', ids, { refetchInterval: (session) => session?.state === 'running' && POLL_MS });
+  const query = useOperation('getAgentLogin', ids, {
+    refetchInterval: (session) => session?.state === 'running' && POLL_MS,
+  });
   const press = (key: 'up' | 'down') => () => api.sendAgentLoginInput({ ...ids, key });
   const actions = (
     <>
@@ -62,9 +64,14 @@ export function Login({ agentId }: { agentId: string }) {
   const [sessionId, setSessionId] = useState<string>();
   if (sessionId) return <Conversation agentId={agentId} sessionId={sessionId} />;
   return (
-    <Form submitLabel="Start login" keepOpen onSubmit={async () => setSessionId((await api.startAgentLogin({ agentId })).id)}>
+    <Form
+      submitLabel="Start login"
+      keepOpen
+      onSubmit={async () => setSessionId((await api.startAgentLogin({ agentId })).id)}
+    >
       <p className="muted">
-        This runs the agent's own login on the service's machine. Open the address that it prints, and paste back a code if it asks for one.
+        This runs the agent's own login on the service's machine. Open the address that it prints, and paste back a code
+        if it asks for one.
       </p>
     </Form>
   );

@@ -4,7 +4,17 @@ import { formatMoney, plural, type Tone } from '../../ui';
 
 const MOST_LISTED = 20;
 
-function Figure({ label, value, tone, children }: { label: string; value: ReactNode; tone?: Tone | false; children: ReactNode }) {
+function Figure({
+  label,
+  value,
+  tone,
+  children,
+}: {
+  label: string;
+  value: ReactNode;
+  tone?: Tone | false;
+  children: ReactNode;
+}) {
   return (
     <section className={`card figure ${tone ? `tone-${tone}` : ''}`} aria-label={`${label}: total`}>
       <p className="muted">{label}</p>
@@ -31,7 +41,11 @@ export function Figures({ dashboard: { counts, attention, days, dailyBudgetUsd }
       >
         {failed} failed, {blocked} blocked
       </Figure>
-      <Figure label="Spent today" value={formatMoney(spentToday)} tone={!!dailyBudgetUsd && spentToday >= dailyBudgetUsd && 'danger'}>
+      <Figure
+        label="Spent today"
+        value={formatMoney(spentToday)}
+        tone={!!dailyBudgetUsd && spentToday >= dailyBudgetUsd && 'danger'}
+      >
         {dailyBudgetUsd ? `of a ${formatMoney(dailyBudgetUsd)} budget` : 'since midnight UTC'}
       </Figure>
       <Figure label="Pull requests" value={pullRequests}>

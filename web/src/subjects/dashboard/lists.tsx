@@ -42,7 +42,18 @@ export function Running({ dashboard: { running, counts } }: { dashboard: Dashboa
     </LinkButton>
   );
   return (
-    <Card title="Running now" actions={[queue, toggle].some(Boolean) && <>{queue}{toggle}</>} flush>
+    <Card
+      title="Running now"
+      actions={
+        [queue, toggle].some(Boolean) && (
+          <>
+            {queue}
+            {toggle}
+          </>
+        )
+      }
+      flush
+    >
       {running.length === 0 && <Empty icon={Coffee} title="No agent is working" />}
       <ul className="list">
         {shown.map((task) => (

@@ -36,7 +36,12 @@ export function PortForwards({ repository: { id, portForwards } }: { repository:
     />
   );
   return (
-    <Card title="Port forwards" description="Let the sandbox reach a service, such as a test database." actions={add} flush>
+    <Card
+      title="Port forwards"
+      description="Let the sandbox reach a service, such as a test database."
+      actions={add}
+      flush
+    >
       <Table
         label="Port forwards"
         rows={portForwards}

@@ -24,11 +24,17 @@ export function RepositoriesPage() {
       <LinkButton to={`/tasks/new?repository=${id}`} aria-label={`New task in ${name}`}>
         New task
       </LinkButton>
-      {canManage && <LinkButton variant="quiet" icon={Settings2} to={`/repositories/${id}`} aria-label={`Configure ${name}`} />}
+      {canManage && (
+        <LinkButton variant="quiet" icon={Settings2} to={`/repositories/${id}`} aria-label={`Configure ${name}`} />
+      )}
     </>
   );
   return (
-    <Page title="Repositories" description="Label an issue in one of these, and an agent starts on it." actions={canManage && <AddRepository variant="primary" />}>
+    <Page
+      title="Repositories"
+      description="Label an issue in one of these, and an agent starts on it."
+      actions={canManage && <AddRepository variant="primary" />}
+    >
       <Card flush>
         <Loaded query={query}>
           {({ repositories }) => (
@@ -37,8 +43,14 @@ export function RepositoriesPage() {
               rows={repositories}
               rowKey={({ id }) => id}
               empty={
-                <Empty icon={FolderGit2} title="No repository yet" action={canManage && <LinkButton to="/setup">Open the setup guide</LinkButton>}>
-                  {canManage ? 'Add one from a connected forge, or a folder on this machine.' : 'Ask an administrator to assign you one.'}
+                <Empty
+                  icon={FolderGit2}
+                  title="No repository yet"
+                  action={canManage && <LinkButton to="/setup">Open the setup guide</LinkButton>}
+                >
+                  {canManage
+                    ? 'Add one from a connected forge, or a folder on this machine.'
+                    : 'Ask an administrator to assign you one.'}
                 </Empty>
               }
               columns={[

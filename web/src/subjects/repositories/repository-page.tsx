@@ -13,7 +13,11 @@ function Sandbox({ repository: { id, allowedHosts, image } }: { repository: Repo
         submitLabel="Save"
         done="Saved."
         onSubmit={(values) =>
-          api.updateRepository({ repository: id, allowedHosts: values.list('allowedHosts'), image: values.optional('image') ?? null })
+          api.updateRepository({
+            repository: id,
+            allowedHosts: values.list('allowedHosts'),
+            image: values.optional('image') ?? null,
+          })
         }
       >
         <TextArea
@@ -37,7 +41,11 @@ export function RepositoryPage() {
   const remove = query.data?.watched && (
     <ActionButton
       action={() => api.removeRepository({ repository: id }).then(() => navigate('/repositories'))}
-      confirm={{ title: 'Stop watching this repository?', body: 'Nothing new starts, and its secrets are forgotten. Its tasks stay.', label: 'Remove repository' }}
+      confirm={{
+        title: 'Stop watching this repository?',
+        body: 'Nothing new starts, and its secrets are forgotten. Its tasks stay.',
+        label: 'Remove repository',
+      }}
     >
       Remove
     </ActionButton>

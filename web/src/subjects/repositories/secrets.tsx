@@ -8,11 +8,31 @@ export function Secrets({ repository }: { repository: string }) {
     <Form
       submitLabel="Save secret"
       onSubmit={(values) =>
-        api.setRepositorySecret({ repository, name: values.text('name'), value: values.text('value'), forAgent: values.flag('forAgent') })
+        api.setRepositorySecret({
+          repository,
+          name: values.text('name'),
+          value: values.text('value'),
+          forAgent: values.flag('forAgent'),
+        })
       }
     >
-      <TextField label="Name" name="name" required placeholder="NPM_TOKEN" hint="A secret of the same name is replaced." />
-      <TextArea label="Value" name="value" className="mono" rows={2} required spellCheck={false} autoComplete="off" hint="It is not shown again." />
+      <TextField
+        label="Name"
+        name="name"
+        required
+        placeholder="NPM_TOKEN"
+        hint="A secret of the same name is replaced."
+      />
+      <TextArea
+        label="Value"
+        name="value"
+        className="mono"
+        rows={2}
+        required
+        spellCheck={false}
+        autoComplete="off"
+        hint="It is not shown again."
+      />
       <Checkbox label="The agent may read it too" name="forAgent" />
     </Form>
   );
@@ -41,8 +61,11 @@ export function Secrets({ repository }: { repository: string }) {
             empty={<Empty icon={KeyRound} title="No secrets" />}
             columns={[
               { header: 'Name', cell: ({ name }) => <code>{name}</code> },
-              { header: 'Given to', cell: ({ forAgent }) => (forAgent ? 'Setup, checks and the agent' : 'Setup and checks') },
-              { header: 'Actions', kind: 'actions', cell: remove },
+              {
+                header: 'Given to',
+                cell: ({ forAgent }) => (forAgent ? 'Setup, checks and the agent' : 'Setup and checks'),
+              },
+              { header: 'Actions', kind: 'actions', cell: (secret) => remove(secret) },
             ]}
           />
         )}

@@ -38,7 +38,13 @@ export function InboxWebhook() {
               Inbox items go to {host}.{lastError && ` The latest delivery failed: ${lastError}`}
             </Notice>
           )}
-          <TextField label="Webhook URL" name="url" type="url" required hint="It is kept as a secret, and not shown again." />
+          <TextField
+            label="Webhook URL"
+            name="url"
+            type="url"
+            required
+            hint="It is kept as a secret, and not shown again."
+          />
           <div className="grid">
             <Select label="Format" name="format" options={formats} defaultValue={format} />
             <Select label="Send" name="minSeverity" options={severities} defaultValue={minSeverity} />

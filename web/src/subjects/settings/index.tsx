@@ -13,7 +13,7 @@ export default {
   routes: [{ path: '/settings/:tab?', Component: SettingsPage, permission }],
   navigation: [{ label: 'Settings', to: '/settings', icon: Settings, group: 'Manage', order: 90, permission }],
   settings: [
-    ...groups.map((group, index) => ({ ...group, order: index * 10, Component: () => <SettingsForm group={group} /> })),
+    ...groups.map((group, index) => ({ ...group, order: index * 10, Component: SettingsForm.bind(null, { group }) })),
     { tab: 'integrations', title: 'Inbox webhook', order: 20, Component: InboxWebhook },
     { tab: 'health', title: 'This machine', order: 10, Component: Health },
   ],

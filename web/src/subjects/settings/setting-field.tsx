@@ -28,8 +28,10 @@ function Control({ setting }: { setting: Setting }) {
   if (typeof value === 'boolean') return <Checkbox {...field} defaultChecked={value} />;
   const defaultValue = textOf(setting);
   if (choices) return <Select {...field} options={choices} defaultValue={defaultValue} />;
-  if (typeof value === 'number') return <TextField {...field} type="number" min={0} step="any" required defaultValue={defaultValue} />;
-  if (value && typeof value === 'object') return <TextArea {...field} className="mono" spellCheck={false} defaultValue={defaultValue} />;
+  if (typeof value === 'number')
+    return <TextField {...field} type="number" min={0} step="any" required defaultValue={defaultValue} />;
+  if (value && typeof value === 'object')
+    return <TextArea {...field} className="mono" spellCheck={false} defaultValue={defaultValue} />;
   return <TextField {...field} defaultValue={defaultValue} />;
 }
 
@@ -38,7 +40,11 @@ export function SettingField({ setting }: { setting: Setting }) {
     <div className="setting">
       <Control key={textOf(setting)} setting={setting} />
       {setting.source === 'stored' && (
-        <ActionButton variant="quiet" aria-label={`Reset: ${setting.label}`} action={() => api.resetSetting({ key: setting.key })}>
+        <ActionButton
+          variant="quiet"
+          aria-label={`Reset: ${setting.label}`}
+          action={() => api.resetSetting({ key: setting.key })}
+        >
           Reset
         </ActionButton>
       )}

@@ -20,8 +20,18 @@ const secret = { type: 'password', autoComplete: 'new-password', required: true 
 
 export function TokenForm({ connection: { forge, url } }: { connection: Connection }) {
   return (
-    <Form submitLabel="Connect" onSubmit={(values) => api.connectForge({ forge, url: values.optional('url'), token: values.text('token') })}>
-      <TextField label="Address" name="url" type="url" required={forge === 'gitea'} defaultValue={url ?? ''} hint={hints[forge].url} />
+    <Form
+      submitLabel="Connect"
+      onSubmit={(values) => api.connectForge({ forge, url: values.optional('url'), token: values.text('token') })}
+    >
+      <TextField
+        label="Address"
+        name="url"
+        type="url"
+        required={forge === 'gitea'}
+        defaultValue={url ?? ''}
+        hint={hints[forge].url}
+      />
       <TextField label="Access token" name="token" hint={hints[forge].token} {...secret} />
     </Form>
   );
@@ -31,7 +41,9 @@ export function SignInForm({ connection: { forge, callbackUrl } }: { connection:
   return (
     <Form
       submitLabel="Save sign-in"
-      onSubmit={(values) => api.connectForge({ forge, clientId: values.text('clientId'), clientSecret: values.text('clientSecret') })}
+      onSubmit={(values) =>
+        api.connectForge({ forge, clientId: values.text('clientId'), clientSecret: values.text('clientSecret') })
+      }
     >
       <p className="muted">Register an OAuth application on {forgeNames[forge]} with this callback address:</p>
       <CopyText>{callbackUrl}</CopyText>

@@ -54,7 +54,11 @@ function Forge({ connection }: { connection: Connection }) {
             icon={Unplug}
             aria-label={`Disconnect ${name}`}
             action={() => api.disconnectForge({ forge })}
-            confirm={{ title: `Disconnect ${name}?`, body: 'The stored credentials are forgotten, and the work and sign-ins that need them stop.', label: 'Disconnect' }}
+            confirm={{
+              title: `Disconnect ${name}?`,
+              body: 'The stored credentials are forgotten, and the work and sign-ins that need them stop.',
+              label: 'Disconnect',
+            }}
           />
         )}
       </div>
@@ -64,5 +68,9 @@ function Forge({ connection }: { connection: Connection }) {
 
 export function Forges() {
   const query = useOperation('listForges', {}, { live: false });
-  return <Loaded query={query}>{({ forges }) => forges.map((forge) => <Forge key={forge.forge} connection={forge} />)}</Loaded>;
+  return (
+    <Loaded query={query}>
+      {({ forges }) => forges.map((forge) => <Forge key={forge.forge} connection={forge} />)}
+    </Loaded>
+  );
 }

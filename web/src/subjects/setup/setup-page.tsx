@@ -30,9 +30,14 @@ export function SetupPage() {
     </ActionButton>
   );
   return (
-    <Page title="Welcome to Pullwright" description="Three steps, and a labelled issue comes back as a pull request." narrow>
+    <Page
+      title="Welcome to Pullwright"
+      description="Three steps, and a labelled issue comes back as a pull request."
+      narrow
+    >
       <Notice actions={sample}>
-        <strong>See it work first.</strong> A scripted agent fixes a small sample repository. It needs no account and costs nothing.
+        <strong>See it work first.</strong> A scripted agent fixes a small sample repository. It needs no account and
+        costs nothing.
       </Notice>
       <ol className="steps stack">
         <Step number={1} isDone={forges?.some((forge) => forge.credentials)}>
@@ -41,18 +46,28 @@ export function SetupPage() {
           </Card>
         </Step>
         <Step number={2} isDone={agents?.some((agent) => !agent.problem)}>
-          <Card title="Add an agent and log it in" description="One that is ready is enough." actions={<AddAgent />} flush>
+          <Card
+            title="Add an agent and log it in"
+            description="One that is ready is enough."
+            actions={<AddAgent />}
+            flush
+          >
             <AgentTable />
           </Card>
         </Step>
         <Step number={3} isDone={repositories.length > 0}>
-          <Card title="Pick a repository" description="On your forge, or a folder on this machine." actions={<AddRepository />}>
+          <Card
+            title="Pick a repository"
+            description="On your forge, or a folder on this machine."
+            actions={<AddRepository />}
+          >
             {repositories.length === 0 ? (
               <p className="muted">None is watched yet.</p>
             ) : (
               <div className="row spread">
                 <p>
-                  Watching {repositories.map(({ name }) => shortName(name)).join(', ')}. Label an issue <code>AI</code>, or:
+                  Watching {repositories.map(({ name }) => shortName(name)).join(', ')}. Label an issue <code>AI</code>,
+                  or:
                 </p>
                 <LinkButton variant="primary" to="/tasks/new">
                   Start a task

@@ -44,7 +44,7 @@ export function DeniedHosts({ task }: { task: TaskDetail }) {
                 <code>{denied.host}</code>
                 <p className="hint">{denied.reason}</p>
               </div>
-              <Approval task={task} denied={denied} />
+              {denied.approvable && <Approval task={task} denied={denied} />}
             </li>
           ))}
         </ul>

@@ -4,7 +4,14 @@ import { type FormValues, Notice, Select, TextField } from '../../ui';
 
 export function CapField() {
   return (
-    <TextField label="Spend cap (USD)" name="maxCostUsd" type="number" min={0.01} step={0.01} placeholder="The usual cap" />
+    <TextField
+      label="Spend cap (USD)"
+      name="maxCostUsd"
+      type="number"
+      min={0.01}
+      step={0.01}
+      placeholder="The usual cap"
+    />
   );
 }
 
@@ -23,7 +30,13 @@ export function RunFields({ defaultLabel = 'Default' }: { defaultLabel?: string 
           options={[{ value: '', label: defaultLabel }, ...agents.map((agent) => agent.alias)]}
           onChange={(event) => setAlias(event.target.value)}
         />
-        <TextField key={alias} label="Model" name="model" list={models} placeholder={agent?.defaultModel ?? "The agent's own"} />
+        <TextField
+          key={alias}
+          label="Model"
+          name="model"
+          list={models}
+          placeholder={agent?.defaultModel ?? "The agent's own"}
+        />
         <CapField />
       </div>
       <datalist id={models}>

@@ -27,7 +27,11 @@ function RetryForm({ task }: Props) {
       <p className="muted">A new task continues from this one's saved work.</p>
       <CapField />
       {canAllowSecret && (
-        <Checkbox label="Publish despite the finding" name="allowSecret" hint="Only if you have checked that it is not a secret." />
+        <Checkbox
+          label="Publish despite the finding"
+          name="allowSecret"
+          hint="Only if you have checked that it is not a secret."
+        />
       )}
     </Form>
   );
@@ -39,10 +43,18 @@ function FollowUpForm({ task }: Props) {
     <Form
       submitLabel="Start follow-up"
       onSubmit={(values) =>
-        api.followUpTask({ id: task.id, instruction: values.text('instruction').trim(), ...readRunFields(values) }).then(open)
+        api
+          .followUpTask({ id: task.id, instruction: values.text('instruction').trim(), ...readRunFields(values) })
+          .then(open)
       }
     >
-      <TextArea label="What should change?" name="instruction" rows={6} required hint={`The agent continues on ${task.branch}.`} />
+      <TextArea
+        label="What should change?"
+        name="instruction"
+        rows={6}
+        required
+        hint={`The agent continues on ${task.branch}.`}
+      />
       <RunFields defaultLabel="As before" />
     </Form>
   );
@@ -55,7 +67,11 @@ function Controls({ task }: Props) {
       <ActionButton
         icon={Square}
         action={() => api.stopTask({ id: task.id })}
-        confirm={{ title: 'Stop this task?', body: 'Its files are saved, and a retry continues from them.', label: 'Stop task' }}
+        confirm={{
+          title: 'Stop this task?',
+          body: 'Its files are saved, and a retry continues from them.',
+          label: 'Stop task',
+        }}
       >
         Stop
       </ActionButton>

@@ -35,7 +35,15 @@ function Filters() {
   }, [params]);
   return (
     <search className="task-filters">
-      <TextField ref={search} label="Search" name="search" type="search" placeholder="Title" maxLength={200} onChange={onChange} />
+      <TextField
+        ref={search}
+        label="Search"
+        name="search"
+        type="search"
+        placeholder="Title"
+        maxLength={200}
+        onChange={onChange}
+      />
       <Select label="State" options={stateFilters} {...bound('state')} />
       <Select
         label="Repository"

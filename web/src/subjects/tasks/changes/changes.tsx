@@ -43,7 +43,11 @@ function File({ id, file, isEarly }: { id: string; file: ChangedFile; isEarly: b
 
 function Files({ id }: { id: string }) {
   const [offset, setOffset] = useState(0);
-  const query = useOperation('listTaskChanges', { id, offset, limit: FILES_PER_PAGE }, { live: false, keepPrevious: true });
+  const query = useOperation(
+    'listTaskChanges',
+    { id, offset, limit: FILES_PER_PAGE },
+    { live: false, keepPrevious: true },
+  );
   return (
     <Loaded query={query}>
       {({ files, total }) => {
@@ -62,10 +66,20 @@ function Files({ id }: { id: string }) {
           </>
         );
         return (
-          <Card title={`${plural(total.files, 'file')} changed`} description={<LineCounts {...total} />} actions={pager} flush>
+          <Card
+            title={`${plural(total.files, 'file')} changed`}
+            description={<LineCounts {...total} />}
+            actions={pager}
+            flush
+          >
             <ul className="list">
               {files.map((file, index) => (
-                <File key={file.path} id={id} file={file} isEarly={total.files <= FILES_PER_PAGE && index < OPEN_FILES} />
+                <File
+                  key={file.path}
+                  id={id}
+                  file={file}
+                  isEarly={total.files <= FILES_PER_PAGE && index < OPEN_FILES}
+                />
               ))}
             </ul>
           </Card>
@@ -80,7 +94,9 @@ export function Changes({ task }: { task: TaskDetail }) {
   return (
     <Card>
       <Empty icon={FileDiff} title={isTerminal(task.state) ? 'Nothing was published' : 'Nothing is published yet'}>
-        {isTerminal(task.state) ? 'This task ended without a commit.' : 'The diff appears here once the change is pushed.'}
+        {isTerminal(task.state)
+          ? 'This task ended without a commit.'
+          : 'The diff appears here once the change is pushed.'}
       </Empty>
     </Card>
   );

@@ -18,8 +18,12 @@ function Line({ change }: { change: Change }) {
 }
 
 function Hunks({ pages }: { pages: { patch: string }[] }) {
-  const hunks = useMemo(() => parseDiff(pages.map(({ patch }) => patch).join('')).flatMap((file) => file.chunks), [pages]);
-  if (hunks.length === 0) return <p className="hint">No lines to show: the file is binary or empty, or only its mode changed.</p>;
+  const hunks = useMemo(
+    () => parseDiff(pages.map(({ patch }) => patch).join('')).flatMap((file) => file.chunks),
+    [pages],
+  );
+  if (hunks.length === 0)
+    return <p className="hint">No lines to show: the file is binary or empty, or only its mode changed.</p>;
   return (
     <div className="diff">
       {hunks.map((hunk) => (

@@ -8,7 +8,10 @@ const PREVIEW_LENGTH = 200;
 /** Most tools take JSON whose first value, a command or a path, says the most. */
 function previewOf(text: string): string {
   const firstValue = /^\{\s*"\w+":\s*"((?:[^"\\]|\\.)*)/.exec(text.slice(0, PREVIEW_LENGTH))?.[1];
-  return firstValue?.replace(/\\(.)/g, (_, escaped) => ('nrt'.includes(escaped) ? ' ' : escaped)) ?? text.slice(0, PREVIEW_LENGTH);
+  return (
+    firstValue?.replace(/\\(.)/g, (_, escaped) => ('nrt'.includes(escaped) ? ' ' : escaped)) ??
+    text.slice(0, PREVIEW_LENGTH)
+  );
 }
 
 function ToolCall({ block }: { block: Block }) {
@@ -37,7 +40,10 @@ interface Props {
 }
 
 export function Entries({ entries, fromEnd, ref }: Props) {
-  const blocks = useMemo(() => toBlocks(entries).map((block, index) => ({ block, key: `${block.at}-${index}` })), [entries]);
+  const blocks = useMemo(
+    () => toBlocks(entries).map((block, index) => ({ block, key: `${block.at}-${index}` })),
+    [entries],
+  );
   return (
     <Scrolling ref={ref} label="Log" className={fromEnd ? 'log from-end' : 'log'}>
       <div className="log-blocks">

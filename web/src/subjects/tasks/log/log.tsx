@@ -48,7 +48,12 @@ export function Log({ task }: { task: TaskDetail }) {
     end.box.current?.scrollTo(0, 0);
     if (isAtEnd) void end.query.refetch();
   }
-  const moves = { Start: toStart, Earlier: earlier, Later: later, Latest: !isAtEnd || end.isBehind ? toEnd : undefined };
+  const moves = {
+    Start: toStart,
+    Earlier: earlier,
+    Later: later,
+    Latest: !isAtEnd || end.isBehind ? toEnd : undefined,
+  };
   const pager =
     Object.values(moves).some(Boolean) &&
     Object.entries(moves).map(([label, move]) => (
@@ -64,7 +69,10 @@ export function Log({ task }: { task: TaskDetail }) {
           entries.length > 0 ? (
             <Entries key={`${from}-${trail.length}`} ref={end.box} entries={entries} fromEnd={from === 'end'} />
           ) : (
-            <Empty icon={MessagesSquare} title={isTerminal(task.state) ? 'There is no output' : 'Waiting for the agent'}>
+            <Empty
+              icon={MessagesSquare}
+              title={isTerminal(task.state) ? 'There is no output' : 'Waiting for the agent'}
+            >
               {isTerminal(task.state)
                 ? 'The agent printed nothing, or the log is older than the time for which logs are kept.'
                 : 'What it says and the tools that it calls appear here as it works.'}

@@ -58,6 +58,9 @@ export function useLogEnd({ id, state }: TaskSummary, enabled: boolean) {
     if (isFull) void catchUp();
   }, [isFull]);
 
-  const entries = useMemo(() => tail && [...tail.entries, ...(latest.tail === tail ? latest.entries : [])], [tail, latest]);
+  const entries = useMemo(
+    () => tail && [...tail.entries, ...(latest.tail === tail ? latest.entries : [])],
+    [tail, latest],
+  );
   return { box, query, entries, isBehind: isFull && !query.isFetching };
 }
