@@ -10,8 +10,8 @@ beforeAll(async () => {
 afterAll(() => github.stop());
 
 const ENABLED = rules('validation: [test ! -f broken]\nauto_merge: {enabled: true, protected_paths: [infra]}');
-/** Runs the line of its prompt that starts with "Run:". */
-const OBEDIENT = `eval "$(sed -n 's/^Run: //p' | tail -n 1)"`;
+/** Runs what follows "Then:" in its prompt, or else "Run:": a follow-up's prompt repeats the issue. */
+const OBEDIENT = `eval "$(grep -oE '(Run|Then): .*' | sort | tail -n 1 | cut -d ' ' -f 2-)"`;
 
 async function opened(files: Record<string, string>, lines: string[], options = {}) {
   const repo = await github.createRepo({ files, ...options });
@@ -53,9 +53,9 @@ test("a follow-up and a merge of the base are merged once proved, and a person's
   await step();
   expect(await merged()).toEqual([]);
 
-  await repo.comment(numbers[0], 'Run: mv broken mended');
+  await repo.comment(numbers[0], 'Then: mv broken mended');
   await repo.comment(numbers[1], '/merge');
-  await repo.comment(theirs, 'Run: touch ours');
+  await repo.comment(theirs, 'Then: touch ours');
   expect((await ended(5)).slice(2).map(({ proof }) => proof.status)).toEqual(['passed', 'passed', 'passed']);
   await step();
   expect((await merged()).sort()).toEqual(numbers.toSorted());
