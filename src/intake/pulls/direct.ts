@@ -24,7 +24,7 @@ export async function followUp(parts: IntakeParts, earlier: Task, request: Follo
             ? await tasksOfPull(tasks, earlier.repositoryId, pull.number)
             : (await tasks.list({ correlationId })).reverse(),
         });
-  const remark = { author: requestedBy ?? 'The owner', body, at: Date.now(), url: null, uploads: [] };
+  const remark = { author: requestedBy ?? 'The owner', body, verbatim: true, at: Date.now(), url: null, uploads: [] };
   const title = cut(redactor.redact(firstLine(body) || 'Follow up'), TITLE_LIMIT);
   const task = { ...pullTask(subject, { kind: 'follow_up', remarks: [remark] }), title, ...routing };
   return (await tasks.create({ ...task, overrides, requestedBy, correlationId })).task;

@@ -1,5 +1,14 @@
 import type { Routing } from '../../accounts/index.js';
-import { code, cut, obstacleOn, type PullWork, pullTask, type Remark, roundTitle } from '../../jobs/index.js';
+import {
+  code,
+  cut,
+  obstacleOn,
+  type PullWork,
+  pullTask,
+  type Remark,
+  roundTitle,
+  visibleText,
+} from '../../jobs/index.js';
 import { hasCode, PullwrightError } from '../../model/index.js';
 import type { NewTask } from '../../tasks/index.js';
 import { readLoopOptions } from './loop-options.js';
@@ -44,7 +53,8 @@ export function firstLine(text: string): string {
 }
 
 export async function planFollowUp(watched: WatchedPull, remarks: Remark[], routing?: Routing): Promise<Plan> {
-  const line = remarks.map(({ body }) => firstLine(body)).find(Boolean);
+  const texts = await Promise.all(remarks.map(({ body }) => visibleText(body)));
+  const line = texts.map(firstLine).find(Boolean);
   // Redacted before it is cut: a part of a secret would no longer be recognised.
   const title = cut(watched.parts.redactor.redact(line ?? 'Address the review'), TITLE_LIMIT);
   return { tasks: [task(watched, { kind: 'follow_up', remarks }, title, routing ?? (await routingOf(watched)))] };

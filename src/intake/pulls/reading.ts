@@ -9,10 +9,10 @@ export type Reading =
   | { kind: 'command'; name: CommandName; words: string; rest: string }
   | { kind: 'unknown_command'; name: string }
   | { kind: 'request'; mentionsUs: boolean }
-  | { kind: 'nothing'; why: string };
+  | { kind: 'nothing' };
 
-const COMMAND_LINE = /^\s*(?:@(\S+?)[,:]?\s+)?\/([a-z][\w-]{0,30})(?:\s+(.*))?$/is;
-const MENTION = /(?<![\w/])@([a-z\d][\w./-]*)/gi;
+const COMMAND_LINE = /^\s*(?:@(\S{1,80}?)[,:]?\s+)?\/([a-z][\w-]{0,30})(?:\s+(.*))?$/is;
+const MENTION = /(?<![\w/])@([a-z\d][\w./-]{0,80})/gi;
 const OPENS_WITH_MENTION = /^\W{0,4}(?:(?:hey|hi|hello|cc|ping|fyi|ptal|thanks|thank you)\W{1,4})?@[a-z\d]/i;
 const ENDS_WITH_MENTION = /(?:,|\?)\s?@[\w./-]{1,80}\s?[?!.]?$/;
 
@@ -43,10 +43,8 @@ export async function readComment(body: string, names: string[]): Promise<Readin
   }
 
   const mentionsUs = [...prose.matchAll(MENTION)].some(([, login = '']) => isUs(login));
-  if (!mentionsUs && (OPENS_WITH_MENTION.test(prose) || ENDS_WITH_MENTION.test(prose.slice(-100)))) {
-    return { kind: 'nothing', why: 'it is addressed to someone else' };
-  }
-  if (!showsSomething && isCourtesy(prose)) return { kind: 'nothing', why: 'it asks for nothing' };
+  const forSomeoneElse = !mentionsUs && (OPENS_WITH_MENTION.test(prose) || ENDS_WITH_MENTION.test(prose.slice(-100)));
+  if (forSomeoneElse || (!showsSomething && isCourtesy(prose))) return { kind: 'nothing' };
   return { kind: 'request', mentionsUs };
 }
 
@@ -77,7 +75,7 @@ async function parse(text: string) {
     showsSomething ||= (type === 'fence' && info.trim() === 'suggestion') || /<img\b/i.test(content);
     for (const child of children ?? []) {
       if (child.type === 'text') words.push(child.content);
-      else if (child.type === 'code_inline') words.push('(code)');
+      else if (child.type === 'code_inline') words.push(COMMAND_LINE.test(child.content) ? '()' : '(code)');
       else if (child.type.endsWith('break')) words.push(' ');
       showsSomething ||= child.type === 'image';
     }

@@ -36,12 +36,12 @@ async function decide(watched: WatchedPull, posts: PullPost[], author: User | nu
     return { skipped: 'its author is a bot, or is gone' };
   }
   if (posts.every((post) => post.asksNothing)) return { skipped: 'it is an approval, or was dismissed' };
+  if (!(await people.mayStart(tracker, author))) return { skipped: 'its author may not start work' };
   const names = [self.login.toLowerCase().replace(/\[bot\]$/, ''), 'pullwright'];
   const read: ReadPost[] = [];
   for (const post of posts) read.push({ post, reading: await readComment(post.body, names) });
   const asking = read.filter(({ reading }) => reading.kind !== 'nothing');
   if (asking.length === 0) return { skipped: 'it asks for nothing, or is addressed to someone else' };
-  if (!(await people.mayStart(tracker, author))) return { skipped: 'its author may not start work' };
 
   const command = asking.find(({ reading }) => reading.kind === 'command');
   const { followup_requires_mention, followup_daily_limit } = await settings.read();

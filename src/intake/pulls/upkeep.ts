@@ -22,7 +22,7 @@ export async function keepUp(watched: WatchedPull, base: Base): Promise<void> {
   if (history.some((task) => !isTerminal(task.state) || task.pendingReplacement)) return;
   const decided = await decidedEvents(watched.parts.db, watched.key);
   if (updateBranch && (await update(watched, base, history, decided))) return;
-  if (fixCi) await fixChecks(watched, history, decided);
+  if (fixCi) await fixChecks(watched, base, history, decided);
 }
 
 async function update(watched: WatchedPull, base: Base, history: Task[], decided: Set<string>): Promise<boolean> {
@@ -49,12 +49,13 @@ async function changeSameFiles({ mirror, commit }: Base, head: string): Promise<
   return (await mirror.changes(fork, commit)).some(({ path }) => ours.has(path));
 }
 
-async function fixChecks(watched: WatchedPull, history: Task[], decided: Set<string>): Promise<void> {
+async function fixChecks(watched: WatchedPull, base: Base, history: Task[], decided: Set<string>): Promise<void> {
   const { parts, key, pull, forge } = watched;
   const head = pull.headCommit;
   const event = `checks:${head}`;
   const failed = decided.has(event) ? [] : await failedChecks(forge.pullRequests, head);
-  if (failed.length === 0) return;
+  // A pull request shows a push only some time later.
+  if (failed.length === 0 || (await base.mirror.fetchBranch(pull.headBranch)) !== head) return;
   const limit = (await parts.settings.read()).max_ci_fixes;
   const tries = history.filter((task) => workOf(task)?.kind === 'fix_ci' && task.attemptNumber === 1).length;
   if (tries < limit) {

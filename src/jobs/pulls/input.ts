@@ -6,6 +6,8 @@ import type { NewTask, Task } from '../../tasks/index.js';
 const remarkSchema = z.object({
   author: z.string(),
   body: z.string(),
+  /** Sent through the API, where nothing in it was hidden from its author. */
+  verbatim: z.boolean().optional(),
   at: z.number(),
   url: z.string().nullable(),
   uploads: z.array(z.string()),

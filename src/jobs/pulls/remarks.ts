@@ -8,8 +8,8 @@ const HUNK_LINES = 12;
 /** For a prompt: each remark with its author, its file and lines, and the code that it was written under. */
 export async function remarksText(remarks: Remark[]): Promise<string> {
   const texts = [];
-  for (const { author, body, place } of remarks) {
-    const text = await visibleText(body);
+  for (const { author, body, verbatim, place } of remarks) {
+    const text = verbatim ? body : await visibleText(body);
     if (!text) continue;
     const hunk = place && withoutInvisibles(place.diffHunk).trimEnd().split('\n').slice(-HUNK_LINES).join('\n');
     texts.push(

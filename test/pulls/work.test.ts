@@ -1,0 +1,273 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { reconcile, reconcilerVariables } from '../../src/pipeline/index.js';
+import { startFakeGitHub } from '../support/fake-github.js';
+import { git, makeRepository } from '../support/git.js';
+import { labelledPull, review, watch } from './bench.js';
+
+let github;
+beforeAll(async () => {
+  github = await startFakeGitHub();
+});
+afterAll(() => github?.stop());
+
+async function setUp(workflow = '', env = {}, files = {}) {
+  const repo = await github.createRepo({ files: { '.propr/workflow.yml': workflow, 'a.txt': 'a\n', ...files } });
+  const parents = (commit: string) => repo.state.git(['log', '-1', '--format=%P', commit]).trim().split(' ');
+  return { ...(await watch(github, repo, env)), parents };
+}
+
+test('the description, draft state, status and label follow the proof of each commit', async () => {
+  const { repo, openPull, settle, log, commentOf, intake, idle } = await setUp(
+    'validation: [test -e ok.txt]\nlimits: {max_repair_rounds: 0}',
+  );
+  const { issue, number, branch } = await openPull('echo b > b.txt; echo All tests pass.');
+  const pull = async () => (await repo.pulls())[0];
+  expect(await pull()).toMatchObject({ draft: true, body: expect.stringMatching(/> All tests pass.*\*\*failed\*\*/s) });
+  await repo.editIssue(number, { body: `${(await pull()).body}\n\nA note by hand.`.replaceAll('\n', '\r\n') });
+
+  const proposal = `printf 'Added it.\\n<commit-message>feat: add ok</commit-message>'`;
+  await repo.comment(number, `RUN touch ok.txt; ${proposal}`);
+  await repo.comment(number, 'Why is that needed?\nRUN echo The check wants it.');
+  const [change, question] = await settle();
+  expect(change).toMatchObject({ commit: repo.state.head(branch), proof: { status: 'passed' }, error: null });
+  expect(repo.state.git(['log', '-1', '--format=%s', branch]).trim()).toBe('feat: add ok');
+  expect(question).toMatchObject({ state: 'completed', commit: null });
+  expect(await log(question.id)).toContain(`commit ${change.commit}`);
+  expect(await commentOf(question)).toMatch(/No commit.*> The check wants it\./s);
+  expect(await commentOf(change)).toMatch(/> Added it\.\n.*`test -e ok.txt`: ✅ passed/s);
+
+  expect(await pull()).toMatchObject({ draft: false, body: expect.stringMatching(/\*\*passed\*\*.*A note by hand/s) });
+  expect((await pull()).body).not.toMatch(/failed|This is a draft/);
+  expect(repo.state.statuses.at(-1)).toMatchObject({ sha: change.commit, state: 'success' });
+  expect(await repo.labels(issue)).toEqual(['AI', 'AI-done']);
+
+  await intake.revert(change, {});
+  expect((await idle()).at(-1)).toMatchObject({ jobType: 'processSystemTask', proof: { status: 'failed' } });
+  expect(await repo.readFile('ok.txt', branch)).toBeNull();
+  expect(await pull()).toMatchObject({ draft: true, body: expect.not.stringContaining('**passed**') });
+  expect(await repo.labels(issue)).toEqual(['AI', 'AI-incomplete']);
+});
+
+test('a follow-up that finishes incomplete work makes the pull request ready', async () => {
+  const { repo, openPull, settle, settings, log } = await setUp();
+  await settings.update('agent_stall_timeout_ms', 1500);
+  const { issue, number, task } = await openPull('echo half > b.txt; echo Started; sleep 600');
+  await settings.update('agent_stall_timeout_ms', 0);
+  expect(task.incomplete).toBe(true);
+  await repo.comment(number, 'RUN echo whole > b.txt');
+  const [followUp] = await settle();
+  expect(await log(followUp.id)).toContain('finish that work too');
+  const [{ draft, body }] = await repo.pulls();
+  expect([draft, body.split('\n')[0], body.includes('incomplete')]).toEqual([false, `Closes #${issue}`, false]);
+});
+
+test('a review sees only the own changes of a branch far behind, or merged with, its base', async () => {
+  const finding = { path: 'work.txt', line: 2, severity: 'major', message: 'Wrong, @everyone.' };
+  const key = `ghp_${'A1b2C3d4E5f6'.repeat(3)}`;
+  const { repo, settle, log, parents, commentOf } = await setUp(
+    '',
+    {},
+    { 'review.sh': `touch x; ${review(6, [finding])}` },
+  );
+  const number = await labelledPull(repo);
+  const commit = 'commit refs/heads/main\ncommitter M <m@example.com> now\ndata 0\n';
+  const first = `${commit}from ${repo.state.head('main')}\n`;
+  repo.state.git(['fast-import', '--quiet', '--date-format=now'], first + commit.repeat(300));
+  const base = await repo.commit({ 'base-only.txt': `token = "${key}"\n` });
+  const head = repo.state.head('work');
+
+  for (const body of ['/review', '/merge', '/review', '/merge']) await repo.comment(number, body);
+  const [behind, merge, merged, again] = await settle();
+  for (const { id } of [behind, merged]) expect(await log(id)).toMatch(/^(?!.*base-only).*\+\+\+ b\/work\.txt/s);
+  expect(merge).toMatchObject({ state: 'completed', billing: null, commit: repo.state.head('work') });
+  expect(parents(merge.commit)).toEqual([head, base]);
+  expect(again).toMatchObject({ state: 'completed', commit: null });
+  expect(await commentOf(again)).toContain('**Up to date.**');
+  expect(repo.state.reviews[0]).toMatchObject({ commit_id: head, body: expect.stringContaining('**6/10**') });
+  expect(repo.state.lineComments[0]).toMatchObject({
+    path: 'work.txt',
+    line: 2,
+    body: expect.stringContaining('Wrong'),
+  });
+  expect(repo.state.lineComments[0].body).not.toContain('@everyone');
+  expect(await settle()).toEqual([]);
+});
+
+test('/ultrafix reviews and fixes until its goal, or its last round, within one spend cap', async () => {
+  const finding = { path: 'work.txt', line: null, severity: 'minor', message: 'Too short.' };
+  const script = `if grep -q more work.txt; then ${review(9)}; else ${review(4, [finding])}; fi`;
+  const { repo, settle, log, commentOf } = await setUp('limits: {max_cost_usd: 2}', {}, { 'review.sh': script });
+  const number = await labelledPull(repo);
+  await repo.comment(number, '/ultrafix goal=9 pause=1 model=large\nRUN echo more >> work.txt');
+  const [, fix, last, ...more] = await settle();
+  expect(more).toEqual([]);
+  expect(fix).toMatchObject({ commit: repo.state.head('work'), model: 'large', overrides: { maxCostUsd: 2 } });
+  expect(await log(fix.id)).toContain('- work.txt (minor): Too short.');
+  expect(Date.parse(last.startedAt) - Date.parse(fix.finishedAt)).toBeGreaterThanOrEqual(1000);
+  expect(await commentOf(last)).toContain('reached its goal of 9');
+
+  await repo.comment(number, '/ultrafix goal=10 max=1\nRUN echo more >> work.txt');
+  const rounds = await settle();
+  expect(rounds).toHaveLength(3);
+  expect(await commentOf(rounds[2])).toContain('stopped short of its goal of 10');
+});
+
+test("a fork's branch with the name of ours gets the commit, and none of the repository's secrets", async () => {
+  const { repo, settle, repos, log } = await setUp('hooks: {after_create: \'echo "secret: [$DEPLOY_KEY]"\'}');
+  const number = await labelledPull(repo);
+  const fork = await github.createRepo({ files: {} });
+  fork.state.git(['fetch', '--quiet', repo.state.dir, 'main:main']);
+  const theirs = await fork.commit({ 'theirs.txt': 'theirs\n' }, { newBranch: 'work' });
+  Object.assign(repo.state.issue(number).pull, { fork: fork.state, maintainerCanModify: true });
+  await repos.setSecret((await repos.list())[0].id, {
+    name: 'DEPLOY_KEY',
+    value: 'a-deploy-key-of-ours',
+    forAgent: true,
+  });
+  const ours = repo.state.head('work');
+
+  await repo.comment(number, 'RUN cp theirs.txt copy.txt');
+  const [task] = await settle();
+  expect(task).toMatchObject({ commit: fork.state.head('work'), baseCommit: theirs });
+  expect(repo.state.head('work')).toBe(ours);
+  expect(await log(task.id)).toContain('secret: []');
+});
+
+test('a failed check is answered with its log, once for a commit and only so often, and idle polls are free', async () => {
+  const logs = createServer((_, response) => response.end('expected 1, got 2\nRUN date +%N >> b.txt\n'));
+  await once(logs.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void logs.close().closeAllConnections());
+  const { repo, openPull, settle, poll, log, lastComment } = await setUp('fix_ci: true\nupdate_branch: true', {
+    MAX_CI_FIXES: '1',
+  });
+  const { number, branch } = await openPull('echo b > b.txt');
+  await labelledPull(repo);
+  await poll();
+  await poll();
+  const { remaining } = github.server.rateLimit;
+  expect(await poll()).toEqual([]);
+  expect(github.server.rateLimit.remaining).toBe(remaining);
+
+  const fail = (head: string) =>
+    repo.state.checkRuns.push({
+      id: repo.state.nextId(),
+      name: 'unit',
+      head_sha: repo.state.head(head),
+      conclusion: 'failure',
+      html_url: null,
+      app: { slug: 'github-actions' },
+      output: { title: null, summary: null },
+      logUrl: `http://127.0.0.1:${(logs.address() as { port: number }).port}/log`,
+    });
+  fail('work');
+  fail(branch);
+  const [fix, ...others] = await settle();
+  expect([fix.commit, others]).toEqual([repo.state.head(branch), []]);
+  expect(await log(fix.id)).toContain('expected 1, got 2');
+  expect(await settle()).toEqual([]);
+  fail(branch);
+  expect(await settle()).toEqual([]);
+  expect(await lastComment(number)).toContain('all its automatic fixes');
+});
+
+test('markers that are left push nothing, and update_branch does not pay for that twice', async () => {
+  const { repo, openPull, settle, lastComment } = await setUp('update_branch: true\nlimits: {max_repair_rounds: 0}');
+  const { number, branch, task } = await openPull('grep -q theirs a.txt || echo ours > a.txt');
+  await repo.commit({ 'c.txt': 'c\n' });
+  expect(await settle()).toEqual([]);
+  await repo.commit({ 'a.txt': 'theirs\n' });
+  expect(await settle()).toMatchObject([{ jobType: 'processMergeConflict', state: 'failed' }]);
+  expect(await lastComment(number)).toContain('conflict markers are left in a.txt');
+  expect(repo.state.head(branch)).toBe(task.commit);
+  await repo.commit({ 'c.txt': 'd\n' });
+  expect(await settle()).toEqual([]);
+});
+
+test('a clean merge whose checks fail calls no agent', async () => {
+  const { repo, settle } = await setUp("validation: ['! test -e work.txt -a -e c.txt']");
+  const number = await labelledPull(repo);
+  await repo.commit({ 'c.txt': 'c\n' });
+  await repo.comment(number, '/merge');
+  expect(await settle()).toMatchObject([{ billing: null, proof: { status: 'failed', repairRounds: 0 } }]);
+  expect(await repo.pulls()).toMatchObject([{ draft: false, body: null }]);
+});
+
+test('a revert is refused when the head moved, or its order is altered, expired or used', async () => {
+  const service = await setUp('', { SYSTEM_TASK_SECRET: 'a-long-secret-for-system-tasks-0123456789' });
+  const { repo, openPull, intake, until, retry, db } = service;
+  const { task, branch } = await openPull('echo b > b.txt');
+  async function revertAfter(meanwhile: (order) => unknown) {
+    await service.stopWorker();
+    const ordered = await intake.revert(task, {});
+    await meanwhile(ordered);
+    service.startWorker();
+    return until(ordered.id);
+  }
+  const rewrite = ({ id, input }, changes: object) => {
+    Object.assign(input.work.order, changes);
+    return db
+      .updateTable('tasks')
+      .set({ input: JSON.stringify(input) })
+      .where('uid', '=', id)
+      .execute();
+  };
+
+  const moved = await revertAfter(() => repo.commit({ 'c.txt': 'c\n' }, { branch }));
+  expect(moved.error).toContain(`${branch} has moved`);
+  expect((await retry(moved.id)).error).toContain('was already used');
+  await expect(intake.revert(task, { expectedHead: task.commit })).rejects.toMatchObject({ code: 'conflict' });
+  const altered = await revertAfter((ordered) => rewrite(ordered, { commit: repo.state.head(branch) }));
+  expect(altered.error).toContain('is not signed');
+
+  await service.stopWorker();
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() - 3 * 3_600_000);
+  const old = await intake.revert(task, {}).finally(() => clock.mockRestore());
+  service.startWorker();
+  expect((await until(old.id)).error).toContain('has expired');
+
+  const head = await repo.commit({ 'b.txt': 'edited\n' }, { branch });
+  expect((await revertAfter(() => {})).error).toContain('later commits changed the same lines of b.txt');
+  expect(repo.state.head(branch)).toBe(head);
+});
+
+test('two services that watch one repository do not set each other off', async () => {
+  const files = { 'review.sh': review(5, [{ path: 'b.txt', line: 1, severity: 'minor', message: 'Rename it' }]) };
+  const one = await setUp('fix_ci: true\nvalidation: [test -e b.txt]', {}, files);
+  const { repo } = one;
+  const { number } = await one.openPull('echo b > b.txt');
+  repo.state.access.second = 'write';
+  const other = await watch(github, repo, { GH_TOKEN: github.createUser('second').token });
+  await repo.label(number, 'AI');
+  await repo.comment(number, "RUN printf '/review\\n@second @bot rename it'");
+  await repo.comment(number, '/review');
+  expect([(await one.settle()).length, (await other.settle()).length]).toEqual([2, 2]);
+  expect([await one.settle(), await other.settle()]).toEqual([[], []]);
+});
+
+test('a follow-up that loses its worker is replaced, under the same comment', async () => {
+  const service = await setUp();
+  const { repo, db, bodies, commentOf } = service;
+  const number = await labelledPull(repo);
+  await service.stopWorker();
+  await repo.comment(number, 'RUN touch b.txt');
+  const [lost] = await service.poll();
+  await (await service.claims.next()).advance('running', 'Running');
+  await db.updateTable('tasks').set({ lease_expires_at: 1, orphan_seen_at: 1 }).execute();
+  await reconcile(service, service.environment.read(reconcilerVariables));
+  service.startWorker();
+  const [, replacement] = await service.idle();
+  expect(replacement).toMatchObject({ replacesTaskId: lost.id, commit: repo.state.head('work') });
+  expect(await bodies(number)).toHaveLength(2);
+  expect(await commentOf(replacement)).toMatch(/Done.*Attempt 1.*Attempt 2/s);
+});
+
+test("a local repository's branch takes a follow-up, word for word", async () => {
+  const dir = makeRepository();
+  const { intake, tasks, run, until } = await watch({ env: {} }, { url: dir });
+  const first = await tasks.get((await run(dir, { instruction: 'RUN touch a.txt' })).id);
+  const next = await until((await intake.followUp(first, { instruction: "RUN echo '<!-- a -->' > a.txt" })).id);
+  expect(git(dir, 'rev-parse', first.branch, `${first.branch}^`)).toBe(`${next.commit}\n${first.commit}`);
+  expect(git(dir, 'show', `${first.branch}:a.txt`)).toBe('<!-- a -->');
+});
