@@ -36,7 +36,11 @@ export function checkedList({ items, notes }: RawList): List {
 function checkedDraft({ place, ...item }: RawList['items'][number]): Draft {
   const { titleLength, bodyLength } = IMPORT_LIMITS;
   const title = oneLine(item.title);
-  const body = item.body.replace(/\r\n?/g, '\n').trim();
+  const body = item.body
+    .split(/\r\n?|\n/)
+    .map((line) => line.trimEnd())
+    .join('\n')
+    .trim();
   if (title === '') throw invalid(`${place} has no title; give it one, or remove it.`);
   if (title.length > titleLength) {
     throw invalid(`${place} has a title of over ${titleLength} characters; move the details to its body.`);

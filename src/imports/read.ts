@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { IMPORT_LIMITS, type ImportFormat, PullwrightError } from '../model/index.js';
 import { findHeader, readCsv } from './formats/csv.js';
 import { readJson } from './formats/json.js';
@@ -7,6 +8,8 @@ import type { List } from './types.js';
 
 const readers = { csv: readCsv, json: readJson, markdown: readMarkdown };
 
+/** A list that was copied from a chat, with the fence around it. */
+const FENCED = /^```\w*\n(.*)\n```$/s;
 const JSON_START = /^\s*(\[\s*["{\]]|\{\s*")/;
 /** A list item, a heading or a table, at once or after one line that announces it. */
 const MARKDOWN_START = /^(?:.*:\n+)? {0,3}(?:[-*+•]\s|\d+[.)]\s|#{1,6}\s|\||---\n)/;
@@ -19,10 +22,11 @@ export function cleanText(text: string): string {
   // What decoding leaves of UTF-16, and of a code page's accented letters.
   if (/[\0\ufffd]/.test(text)) throw invalid('The list is not UTF-8 text; save it as UTF-8 ("CSV UTF-8" in Excel).');
   if (text.trim() === '') throw invalid('The list is empty; give at least one task.');
-  return text
-    .replace(/^\ufeff+/, '')
+  const plain = stripVTControlCharacters(text.replace(/^\ufeff+/, '').replaceAll('\u00a0', ' '))
     .replace(/\r\n?/g, '\n')
     .normalize();
+  const inner = FENCED.exec(plain.trim())?.[1];
+  return inner === undefined || inner.includes('\n```') ? plain : inner;
 }
 
 /** For pasted text, which has no file name to tell. */

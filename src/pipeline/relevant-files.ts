@@ -24,7 +24,10 @@ export async function relevantFiles(attempt: Attempt, profile: AgentProfile, req
     const rank = async (query: Query) =>
       (await parts.search.rank(index.repositoryId, query, CANDIDATES)).filter(isPresent);
     const asked = lease.task.input.request;
-    const query = { stressed: lease.task.title, text: typeof asked === 'string' ? asked : request };
+    const query = {
+      stressed: lease.task.title,
+      text: assignment.topic ?? (typeof asked === 'string' ? asked : request),
+    };
     const refined = mayRefine(attempt, profile, index) ? await refineOnce(attempt, profile, query, rank) : null;
     return (refined?.filter(isPresent) ?? (await rank(query))).slice(0, SHOWN_FILES);
   } catch (error) {

@@ -53,6 +53,8 @@ export interface Assignment {
   arrange?(checkout: Checkout): Promise<Arrangement>;
   /** What is asked. The pipeline adds the repository's instructions, its checks and the constraints. */
   request(checkout: Checkout & { conflicts: string[] }): Promise<string>;
+  /** The user's own words, to search the repository by. Default: the task's `input.request`, or else the request. */
+  topic?: string;
   /** Sections that end the prompt, on how to write the final message. */
   answerForm?(checkout: Checkout): Promise<string>;
   attachments?(): Promise<{ name: string; content: Buffer }[]>;

@@ -3,17 +3,17 @@ import { declaredNames } from './symbols.js';
 import { joinedTerm, namesIn, termsIn, termsOfName } from './words.js';
 
 /** Raise it when a file's terms or weights change, or which files are skipped: every index is then read again. */
-export const RULES_VERSION = 1;
+export const RULES_VERSION = 2;
 /** A term's weight in a file is a whole number from 1 to this. */
 export const TOP_WEIGHT = 12;
 
 /** Keeps a file within PostgreSQL's limit of 1 MB for a tsvector. */
 const MOST_TERMS = 5000;
 /** How many uses in the text of a typical file one use elsewhere is worth. */
-const WORTH = { fileName: 12, folder: 4, symbol: 2 };
+const WORTH = { fileName: 24, folder: 8, symbol: 2 };
 /** BM25's k1 and b. The typical length is fixed, so that one file's change never touches another's weights. */
-const SATURATION = 3;
-const LENGTH_EFFECT = 0.6;
+const SATURATION = 5;
+const LENGTH_EFFECT = 0.5;
 const TYPICAL_NAMES = 500;
 
 export interface Document {

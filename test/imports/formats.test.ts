@@ -17,6 +17,8 @@ test.for([
   'sep=;\nSummary;;\n;;\n BODY ;TITLE;\n"First line\nsays ""hi""";Fix the café, soon;\n;Add export;\n',
   'Key\tSummary\tDescription\nA-1\tFix the café, soon\t"First line\nsays ""hi"""\nA-2\tAdd export\t\n',
   JSON.stringify(TASKS),
+  `\`\`\`json\n${JSON.stringify(TASKS)}\n\`\`\`\n`,
+  '##\u00a0Fix the café, soon  \nFirst line  \nsays "hi"\n\u001b[1m## Add export\u001b[0m',
   '\ufeff{"Tasks": [{"Title": "Fix the cafe\u0301, soon", "description": "First line\\r\\nsays \\"hi\\""}, "Add export"]}',
   '- Fix the café, soon\n  First line\n  says "hi"\n- Add export\n',
   'To do:\r\n\r\n1) [ ] Fix the café, soon\r\n\tFirst line\r\n\tsays "hi"\r\n2) [X] Done already\r\n3) Add export',
@@ -62,6 +64,7 @@ test.for([
   ['json', '[{"title": "a\\u0000"}]', 'NUL'],
   ['json', '{"open": [], "closed": []}', 'several lists'],
   ['json', `${'['.repeat(100_000)}${']'.repeat(100_000)}`, 'neither an object nor a title'],
+  ['markdown', '- a\n'.repeat(200_000), 'over 20000 lines'],
   ['markdown', 'Only prose.', 'choose the format "text"'],
   ['markdown', ' \n', 'empty'],
 ])('refusal %#', ([format, text, message]) => {

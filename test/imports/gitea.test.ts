@@ -82,7 +82,7 @@ describe.skipIf(giteaMissing)('importing into Gitea', () => {
     onTestFinished(() => installation.dispose());
     const files = { 'src/refund.ts': 'export function roundRefund() {}\n', 'README.md': '# Shop\n' };
     const [service, browser, repo] = await Promise.all([
-      installation.serve(),
+      installation.serve({ env: { PATH: '/usr/bin:/bin' } }),
       launchBrowser(),
       gitea.createRepo({ files }),
     ]);
@@ -107,10 +107,12 @@ describe.skipIf(giteaMissing)('importing into Gitea', () => {
     await page.getByRole('link', { name: 'Issue #1' }).waitFor();
     expect(await accessibilityViolations(page)).toEqual([]);
     await screenshot(page, 'import-preview');
-    expect(await installation.json([...command, '--yes'])).toMatchObject({ status: 'done' });
+    await repo.addWebhook(`${service.url}/webhook`, 'webhook-secret-1');
+    await service.client.addAgent({ alias: 'idle', type: 'command', command: 'true' });
+    expect(await installation.json([...command, '--yes', '--label', 'AI'])).toMatchObject({ status: 'done' });
+    await expect.poll(() => service.client.listTasks({})).toMatchObject({ tasks: [{ issueNumber: 2 }] });
     expect([await titlesOf(repo), await repo.labels(1)]).toEqual([['Fix refunds', 'Add export'], ['backlog']]);
 
-    await repo.addWebhook(`${service.url}/webhook`, 'webhook-secret-1');
     const commit = await repo.commit({ 'src/policy.ts': 'export const refundWindowDays = 30;\n' });
     await expect.poll(() => service.client.getIndex({ repository: repo.url })).toMatchObject({ commit, files: 3 });
     await page.getByRole('link', { name: 'Code search' }).click();

@@ -4,6 +4,7 @@ import { afterAll, beforeEach, describe, expect, test, vi } from 'vitest';
 import { dueIndexes, IndexLease } from '../../src/search/queue.js';
 import { commitFiles, git, makeRepository } from '../support/git.js';
 import { needsPostgres, startPostgres } from '../support/postgres.js';
+import { testInstallation } from '../support/service.js';
 import { tempDir } from '../support/temp.js';
 import { openProcess, SHOP } from './support.js';
 
@@ -155,4 +156,14 @@ test('a pass lets other work run, and one that is stopped half-way is finished b
 
   await (await openProcess(env)).search.work();
   expect(await search.status(repository)).toMatchObject({ status: 'indexed', files: 350 });
+});
+
+test('`indexing-worker` indexes with no other process running', async () => {
+  const installation = testInstallation();
+  const { search, repos } = await openProcess({ PROPR_DATA_DIR: installation.dataDir });
+  const repository = await repos.add(makeRepository(SHOP), { watched: true });
+  const worker = installation.cli(['indexing-worker']);
+  await expect.poll(() => search.status(repository)).toMatchObject({ status: 'indexed', files: 6 });
+  worker.kill('SIGTERM');
+  expect((await worker).exitCode).toBe(0);
 });

@@ -23,6 +23,7 @@ export function planJob({ plans }: { plans: Plans }): JobType {
         baseBranch,
         target: { kind: 'read_only', branch: baseBranch },
         request: async () => plannerPrompt(plan),
+        topic: plan.description,
         answerProblem(text) {
           const read = readAnswer(text, plan.issues.length > 0);
           return 'problem' in read ? read.problem : null;

@@ -24,7 +24,7 @@ function Item({ item, position }: { item: ImportItem; position: number }) {
   const { title, body, state, issue, error } = item;
   return (
     <li className="stack">
-      <div className="spread">
+      <div className="row spread">
         {isOpen(item) ? <Checkbox label={title} name="items" value={position} defaultChecked /> : <span>{title}</span>}
         {issue && (
           <a href={issue.url} target="_blank" rel="noreferrer">
