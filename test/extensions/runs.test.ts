@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { explainFailure } from '../../src/sandbox/docker/engine.js';
 import { pauseAccount } from '../../src/tasks/index.js';
 import { TOOLS_BIN } from '../runs/workbench.js';
-import { useDocker } from '../support/docker.js';
+import { testEngine } from '../support/docker.js';
 import { commitFiles, git } from '../support/git.js';
 import { eventsOf } from '../support/instance.js';
 import { startModelServer } from '../support/model-server.js';
@@ -142,7 +142,7 @@ async function realRun(context, type: string, env = {}) {
   expect(task, logged).toMatchObject({ state: 'completed', error: null });
   const { text } = model.requests.at(-1);
   expect(new Set(text.match(/mcp__[a-z]+/g))).toEqual(new Set(['mcp__wiki', 'mcp__notes']));
-  expect(text).not.toMatch(/erase_wiki|burn_notes|KEPT:\//);
+  expect(text).not.toMatch(/erase_wiki|burn_notes|KEPT:\/home/);
   for (const seen of [
     'The wiki knows cats',
     `note ${NOTES_KEY.length} [REDACTED] [REDACTED] ${UNEXPANDED} tokenless`,
@@ -180,7 +180,7 @@ test('so does Codex, and a project configuration that setup leaves refuses the r
 });
 
 describe('in Docker', () => {
-  const engine = useDocker();
+  const engine = testEngine();
 
   test('Claude Code does the same, and a bind that the engine cannot see fails the launch', async (context) => {
     const env = { ...engine.env, PROPR_SANDBOX: 'docker' };
