@@ -1,7 +1,7 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { explainFailure } from '../../src/sandbox/docker/engine.js';
+import { noSubmountsOption } from '../../src/sandbox/docker/submounts.js';
 import { pauseAccount } from '../../src/tasks/index.js';
 import { TOOLS_BIN } from '../runs/workbench.js';
 import { testEngine } from '../support/docker.js';
@@ -40,7 +40,6 @@ test('a repair round keeps the profile after a new check, checks never have it, 
   expect(eventsOf(task, 'network.extensions')).toMatchObject([{ requests: 1 }, { requests: 1 }]);
   expect([await grants(), stagedIn(parts, chosen)]).toEqual([[], []]);
 
-  await parts.settings.update('max_provider_replacements', '0');
   commitFiles(parts.repository.source, { '.propr/workflow.yml': null });
   const again = await retry((await retry(task.id)).id);
   expect(again.summary).toContain('No such file');
@@ -196,7 +195,15 @@ describe('in Docker', () => {
   });
 });
 
-test('a Docker client without the mount option is told to upgrade', () => {
-  const printed = `invalid argument "type=bind,bind-recursive=disabled" for "--mount" flag: unexpected key 'bind-recursive' in 'bind-recursive=disabled'`;
-  expect(explainFailure(printed, 'image')).toContain('upgrade to Docker 25');
+test('Docker is asked which spelling of the mount option it has, and one with neither is refused', async () => {
+  const knowing = (pattern: string) => {
+    const program = join(tempDir(), 'docker');
+    writeFileSync(program, `#!/bin/sh\ncase "$*" in ${pattern}) ;; *) exit 125 ;; esac\n`, { mode: 0o755 });
+    return noSubmountsOption({ program, env: {} });
+  };
+  expect([await knowing('*'), await knowing('*nonrecursive*')]).toEqual([
+    'bind-recursive=disabled',
+    'bind-nonrecursive=true',
+  ]);
+  await expect(knowing('neither')).rejects.toThrow('upgrade it');
 });

@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { extensionOperations } from '../../src/model/operations/extensions.js';
 import { CSRF_HEADER, createClient, selectionOf } from '../../src/model/index.js';
+import { extensionOperations } from '../../src/model/operations/extensions.js';
 import { accessibilityViolations, launchBrowser, screenshot } from '../support/browser.js';
 import { git, makeRepository } from '../support/git.js';
 import { eventsOf } from '../support/instance.js';
@@ -45,11 +45,17 @@ afterAll(async () => {
 test('the CLI imports a skill, keeps a profile and runs a task with it', async () => {
   const large = pack({ 'SKILL.md': `\ufeff${SKILL_MD.replaceAll('\n', '\r\n')}`, asset: randomBytes(4_000_000) });
   const { id, digest } = await service.json(['skill', 'import', file('review.tar.gz', large)]);
-  expect(await service.json(['skill', 'list'])).toMatchObject([{ id, name: 'Review', source: { fileName: 'review.tar.gz' } }]);
+  expect(await service.json(['skill', 'list'])).toMatchObject([
+    { id, name: 'Review', source: { fileName: 'review.tar.gz' } },
+  ]);
   const branch = service.client.importSkillFromRepository({ repository, commit: 'main' });
   await expect(branch).rejects.toThrow('a branch or tag could move');
 
-  const definition = { name: 'Docs', skills: [{ id, digest }], servers: [wiki({ capability: 'write', bearerToken: undefined })] };
+  const definition = {
+    name: 'Docs',
+    skills: [{ id, digest }],
+    servers: [wiki({ capability: 'write', bearerToken: undefined })],
+  };
   await service.json(['extension', 'add', file('docs.json', JSON.stringify(definition))]);
   const saved = await service.cli(['extension', 'token', 'docs', 'wiki'], { input: `${TOKEN}\r\n` });
   expect(saved.stdout).toMatch(/Revision +2, enabled.*token set/s);
@@ -60,13 +66,23 @@ test('the CLI imports a skill, keeps a profile and runs a task with it', async (
   expect(eventsOf(task, 'network.extensions')).toMatchObject([{ servers: [], requests: 0 }]);
   const audit = await service.client.listAuditEvents({});
   expect(saved.stdout + service.stderr + JSON.stringify(audit)).not.toContain('sentinel');
-  await expect(service.client.submitTask({ repository, instruction: 'Write', allowExtensionWrites: true })).rejects.toThrow('needs a profile');
+  await expect(
+    service.client.submitTask({ repository, instruction: 'Write', allowExtensionWrites: true }),
+  ).rejects.toThrow('needs a profile');
 });
 
 test('only a current administrator manages or selects, and a cookie alone changes nothing', async () => {
-  const invitation = await service.client.createInvitation({ name: 'Ann', role: 'administrator', repositories: [repository] });
+  const invitation = await service.client.createInvitation({
+    name: 'Ann',
+    role: 'administrator',
+    repositories: [repository],
+  });
   const post = (path: string, headers: object, body: object) =>
-    fetch(service.url + path, { method: 'POST', headers: { 'content-type': 'application/json', ...headers }, body: JSON.stringify(body) });
+    fetch(service.url + path, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', ...headers },
+      body: JSON.stringify(body),
+    });
   const signedIn = await post('/api/auth/link', { [CSRF_HEADER]: '1' }, { code: invitation.url.split('#')[1] });
   const cookie = signedIn.headers.get('set-cookie').split(';')[0];
   const headers = { cookie, [CSRF_HEADER]: '1' };
@@ -75,7 +91,11 @@ test('only a current administrator manages or selects, and a cookie alone change
   expect((await post('/api/extensions/profiles', { cookie }, { name: 'Forged' })).status).toBe(403);
   const preflight = await fetch(`${service.url}/api/extensions/profiles`, {
     method: 'OPTIONS',
-    headers: { origin: 'https://elsewhere.example', 'access-control-request-method': 'POST', 'access-control-request-headers': CSRF_HEADER },
+    headers: {
+      origin: 'https://elsewhere.example',
+      'access-control-request-method': 'POST',
+      'access-control-request-headers': CSRF_HEADER,
+    },
   });
   expect(preflight.headers.get('access-control-allow-origin')).toBeNull();
   const profile = await (await post('/api/extensions/profiles', headers, { name: 'Of Ann' })).json();
@@ -87,7 +107,9 @@ test('only a current administrator manages or selects, and a cookie alone change
     expect([path, (await fetch(service.url + path, { method, headers })).status]).toEqual([path, 403]);
   }
   const submission = { repository, instruction: 'Use it', extensionProfile: selectionOf(profile) };
-  await expect(createClient({ url: service.url, token }).submitTask(submission)).rejects.toMatchObject({ code: 'forbidden' });
+  await expect(createClient({ url: service.url, token }).submitTask(submission)).rejects.toMatchObject({
+    code: 'forbidden',
+  });
 });
 
 test('the editor shows provenance, history and limitations, never a token, and New Task takes the profile', async () => {
@@ -95,7 +117,10 @@ test('the editor shows provenance, history and limitations, never a token, and N
   onTestFinished(() => browser.close());
   const page = await browser.signIn(service);
   const answers: Promise<string>[] = [];
-  page.on('response', (response) => response.url().includes('/api/extensions') && answers.push(response.text().catch(() => '')));
+  page.on(
+    'response',
+    (response) => response.url().includes('/api/extensions') && answers.push(response.text().catch(() => '')),
+  );
   const dialog = page.getByRole('dialog');
   const click = (name: string) => page.getByRole('button', { name, exact: true }).click();
   async function send(name: string) {
@@ -105,7 +130,9 @@ test('the editor shows provenance, history and limitations, never a token, and N
   await page.goto('/settings/integrations');
 
   await click('Import archive');
-  await dialog.getByLabel('Archive').setInputFiles(file('marked.tgz', pack({ 'SKILL.md': SKILL_MD.replace('Review', '<b>Marked</b>') })));
+  await dialog
+    .getByLabel('Archive')
+    .setInputFiles(file('marked.tgz', pack({ 'SKILL.md': SKILL_MD.replace('Review', '<b>Marked</b>') })));
   await send('Import');
   const commit = git(repository, 'rev-parse', 'main');
   await click('Import from repository');
@@ -114,7 +141,8 @@ test('the editor shows provenance, history and limitations, never a token, and N
   await send('Import');
   const [bundle] = (await service.client.listSkills({})).skills;
   const provenance = await page.getByRole('row', { name: /Committed/ }).innerText();
-  for (const fact of [`@${commit}:skills/review`, bundle.digest, 'Requires: the wiki server']) expect(provenance).toContain(fact);
+  for (const fact of [`@${commit}:skills/review`, bundle.digest, 'Requires: the wiki server'])
+    expect(provenance).toContain(fact);
 
   await click('New profile');
   await dialog.getByLabel('Name', { exact: true }).fill('Handbook');
@@ -136,13 +164,17 @@ test('the editor shows provenance, history and limitations, never a token, and N
   await click('Edit Handbook');
   const secret = dialog.getByLabel('Bearer token');
   expect([await secret.getAttribute('type'), await secret.inputValue()]).toEqual(['password', '']);
-  expect(await dialog.innerText()).toMatch(/One is set.*CODEX_HOME\/config\.toml.*\.codex\/config\.toml.*stdio catalog entry enter the sandbox/s);
+  expect(await dialog.innerText()).toMatch(
+    /One is set.*CODEX_HOME\/config\.toml.*\.codex\/config\.toml.*stdio catalog entry enter the sandbox/s,
+  );
   expect(await accessibilityViolations(page)).toEqual([]);
   await screenshot(page, 'extension-editor');
   await dialog.getByLabel('claude', { exact: true }).check();
   await send('Save revision 2');
   await click('History of Handbook');
-  expect(await dialog.getByRole('group', { name: 'Revision 2' }).innerText()).toMatch(/by .*claude.*with a token.*read_note/s);
+  expect(await dialog.getByRole('group', { name: 'Revision 2' }).innerText()).toMatch(
+    /by .*claude.*with a token.*read_note/s,
+  );
   expect(await dialog.getByRole('group', { name: 'Revision 1' }).innerText()).not.toContain('claude');
   await screenshot(page, 'extension-history');
   await send('Close');

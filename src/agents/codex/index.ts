@@ -81,7 +81,8 @@ function launch(request: LaunchRequest, context: LaunchContext, values: Values):
     overrides.push(...profileOverrides(providerSettings(provider, values), mcpServers, context.env));
   const argv = [
     ['codex', 'exec'],
-    mcpServers ? ['--ignore-user-config'] : [],
+    // A shell snapshot would write a stdio server's secrets to a file in the home.
+    mcpServers ? ['--ignore-user-config', '--disable', 'shell_snapshot'] : [],
     session ? [] : ['--ephemeral'],
     ['--json', '--dangerously-bypass-approvals-and-sandbox'],
     overrides.flatMap((override) => ['--config', override]),

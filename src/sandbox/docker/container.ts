@@ -25,6 +25,8 @@ interface Plan {
   image: string;
   spec: SandboxSpec;
   mounts: Mount[];
+  /** This client's option for mounts that are `withoutSubmounts`. */
+  noSubmounts?: string;
 }
 
 export function runContainer(plan: Plan): Enclosure {
@@ -50,7 +52,7 @@ export function runContainer(plan: Plan): Enclosure {
   };
 }
 
-function runArguments({ environment, name, image, spec, mounts }: Plan): string[] {
+function runArguments({ environment, name, image, spec, mounts, noSubmounts }: Plan): string[] {
   const { memoryBytes, cpus, processes } = readLimits(environment);
   const onHost = hostPaths(environment);
   const lastForEachTarget = [...new Map(mounts.map((mount) => [mount.target, mount])).values()];
@@ -69,15 +71,17 @@ function runArguments({ environment, name, image, spec, mounts }: Plan): string[
     ...[`--memory=${memoryBytes}`, `--memory-swap=${memoryBytes}`, `--shm-size=${memoryBytes}`],
     ...[`--cpus=${cpus.toFixed(2)}`, `--pids-limit=${processes}`, '--ulimit=core=0'],
     ...PROXY_VARIABLES.flatMap((variable) => [`--env=${variable}`, `--env=${variable.toUpperCase()}`]),
-    ...lastForEachTarget.map((mount) => `--mount=${describeMount({ ...mount, source: onHost(mount.source) })}`),
+    ...lastForEachTarget.map(
+      (mount) => `--mount=${describeMount({ ...mount, source: onHost(mount.source) }, noSubmounts)}`,
+    ),
     ...['--workdir=/', '--entrypoint=/bin/sh', '--', image, ...initArguments('node', spec.leaseMs)],
   ];
 }
 
 /** Docker reads it as a line of CSV. */
-function describeMount({ source, target, writable, withoutSubmounts }: Mount): string {
+function describeMount({ source, target, writable, withoutSubmounts }: Mount, noSubmounts?: string): string {
   const fields = ['type=bind', `source=${source}`, `target=${target}`, ...(writable ? [] : ['readonly'])];
-  if (withoutSubmounts) fields.push('bind-recursive=disabled');
+  if (withoutSubmounts && noSubmounts) fields.push(noSubmounts);
   return fields.map((field) => `"${field.replaceAll('"', '""')}"`).join(',');
 }
 

@@ -47,9 +47,6 @@ export function explainFailure(output: string, image: string): string {
     return `The engine has no image ${image}, and images are never pulled; run "pullwright image build", or pull it yourself.`;
   }
   if (/invalid reference format/i.test(output)) return `"${image}" is not an image's name; write it as name:tag.`;
-  if (/bind-recursive|NonRecursive|bind-nonrecursive/i.test(output)) {
-    return `Docker refused the mount option bind-recursive=disabled, which skills need (${words}); upgrade to Docker 25 or later.`;
-  }
   if (/bind source path does not exist/i.test(output)) {
     return `The Docker engine cannot see the worker's files (${words}); set HOST_PROPR_DATA_DIR and HOST_PROPR_EGRESS_SOCKET_DIR to their paths on its host.`;
   }

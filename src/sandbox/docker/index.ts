@@ -11,6 +11,7 @@ import { describeLimits, readLimits } from '../variables.js';
 import { runContainer } from './container.js';
 import { docker, findClient, removeContainer } from './engine.js';
 import { programLister } from './programs.js';
+import { noSubmountsOption } from './submounts.js';
 import { dockerVariables } from './variables.js';
 
 export { dockerVariables };
@@ -28,9 +29,12 @@ export function createDocker(context: ProviderContext): SandboxProvider {
     async start(spec) {
       const client = findClient(environment);
       const image = spec.image ?? AGENT_DOCKER_IMAGE;
+      const noSubmounts = spec.mounts.some((mount) => mount.withoutSubmounts)
+        ? await noSubmountsOption(client)
+        : undefined;
       const sandbox = await startSandbox(context, spec, {
         mounts: (common, folder) => [...accountMounts(folder, agentUser()), ...common],
-        enclose: (mounts, { name }) => runContainer({ environment, client, name, image, spec, mounts }),
+        enclose: (mounts, { name }) => runContainer({ environment, client, name, image, spec, mounts, noSubmounts }),
       });
       const missing = await firstMissing(sandbox, spec.programs);
       if (!missing) return sandbox;

@@ -18,13 +18,19 @@ export function Connectivity({ id }: { id: string }) {
             empty={<p>The profile has no enabled HTTPS server.</p>}
             columns={[
               { header: 'Server', cell: ({ name }) => name },
-              { header: 'Result', cell: ({ reachable }) => <Badge tone={reachable ? 'success' : 'danger'}>{reachable ? 'Reachable' : 'Not reachable'}</Badge> },
+              {
+                header: 'Result',
+                cell: ({ reachable }) => (
+                  <Badge tone={reachable ? 'success' : 'danger'}>{reachable ? 'Reachable' : 'Not reachable'}</Badge>
+                ),
+              },
             ]}
           />
         )}
       </Loaded>
       <p className="hint">
-        Nothing of a server's answer is shown. If one fails, check its URL and token, and whether it needs event streams. Stdio servers start only in a task.
+        Nothing of a server's answer is shown. If one fails, check its URL and token, and whether it needs event
+        streams. Stdio servers start only in a task.
       </p>
     </div>
   );

@@ -18,9 +18,14 @@ function describeServer(server: ExtensionServer): string {
 function Revision({ profile }: { profile: ExtensionProfile }) {
   const skills = useOperation('listSkills', {}, { live: false }).data?.skills;
   const repositories = useOperation('listRepositories', {}, { live: false }).data?.repositories;
-  const nameOf = (id: string, known: { id: string; name: string }[] = []) => known.find((item) => item.id === id)?.name ?? id;
+  const nameOf = (id: string, known: { id: string; name: string }[] = []) =>
+    known.find((item) => item.id === id)?.name ?? id;
   const facts = {
-    Saved: <span><Time at={profile.savedAt} /> by <Actor id={profile.actorId} /></span>,
+    Saved: (
+      <span>
+        <Time at={profile.savedAt} /> by <Actor id={profile.actorId} />
+      </span>
+    ),
     Name: `${profile.name}${profile.enabled ? '' : ' (disabled)'}`,
     Agents: profile.agents.join(', '),
     Repositories: profile.repositoryIds.map((id) => nameOf(id, repositories)).join(', '),

@@ -25,13 +25,19 @@ const skillValue = ({ id, digest }: Pick<SkillBundle, 'id' | 'digest'>) => `${id
 
 function skillChoice(skill: SkillBundle): Choice {
   const requires = skill.requirements.length > 0 ? ` Requires: ${skill.requirements.join('; ')}.` : '';
-  return { value: skillValue(skill), label: skill.name, hint: `From ${describeSkillSource(skill)}, digest ${skill.digest.slice(0, 12)}.${requires}` };
+  return {
+    value: skillValue(skill),
+    label: skill.name,
+    hint: `From ${describeSkillSource(skill)}, digest ${skill.digest.slice(0, 12)}.${requires}`,
+  };
 }
 
 export function ProfileEditor(props: { profile?: ExtensionProfile }) {
   // The revision that was opened, so that saving cannot undo what someone saved meanwhile.
   const [profile] = useState(props.profile);
-  const [drafts, setDrafts] = useState<ServerDraft[]>(profile?.servers.map((saved, key) => ({ key, kind: saved.kind, saved })) ?? []);
+  const [drafts, setDrafts] = useState<ServerDraft[]>(
+    profile?.servers.map((saved, key) => ({ key, kind: saved.kind, saved })) ?? [],
+  );
   const nextKey = useRef(drafts.length);
   const agents = useOperation('listAgents', {}, { live: false }).data?.agents;
   const repositories = useOperation('listRepositories', {}, { live: false }).data?.repositories;
@@ -63,15 +69,27 @@ export function ProfileEditor(props: { profile?: ExtensionProfile }) {
       <Checkbox label="Enabled" name="enabled" defaultChecked={profile?.enabled ?? true} />
       <div className="grid">
         <Group title="Agents" hint="With none ticked, any Claude or Codex agent.">
-          <Choices name="agents" offered={agents?.map(({ alias }) => ({ value: alias, label: alias }))} chosen={profile?.agents} />
+          <Choices
+            name="agents"
+            offered={agents?.map(({ alias }) => ({ value: alias, label: alias }))}
+            chosen={profile?.agents}
+          />
         </Group>
         <Group title="Repositories" hint="With none ticked, all.">
-          <Choices name="repositoryIds" offered={repositories?.map(({ id, name }) => ({ value: id, label: name }))} chosen={profile?.repositoryIds} />
+          <Choices
+            name="repositoryIds"
+            offered={repositories?.map(({ id, name }) => ({ value: id, label: name }))}
+            chosen={profile?.repositoryIds}
+          />
         </Group>
       </div>
       {drafts.map((draft, index) => (
         <Group key={draft.key} title={`Server ${index + 1}`}>
-          <ServerFields draft={draft} catalog={entries} onRemove={() => setDrafts(drafts.filter((other) => other !== draft))} />
+          <ServerFields
+            draft={draft}
+            catalog={entries}
+            onRemove={() => setDrafts(drafts.filter((other) => other !== draft))}
+          />
         </Group>
       ))}
       {catalog.error && <ErrorNotice error={catalog.error} retry={catalog.refetch} />}

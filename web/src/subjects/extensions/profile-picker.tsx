@@ -11,15 +11,22 @@ const optionOf = (profile: ExtensionProfile) => ({
 export function readProfileChoice(values: FormValues) {
   const chosen = values.optional('extensionProfile');
   if (!chosen) return {};
-  return { extensionProfile: extensionSelectionSchema.parse(JSON.parse(chosen)), allowExtensionWrites: values.flag('allowExtensionWrites') };
+  return {
+    extensionProfile: extensionSelectionSchema.parse(JSON.parse(chosen)),
+    allowExtensionWrites: values.flag('allowExtensionWrites'),
+  };
 }
 
 export function ProfilePicker({ repository }: { repository: string }) {
   const [chosen, choose] = useState<ExtensionProfile>();
   const { data } = useOperation('listExtensionProfiles', {}, { live: false });
-  const usable = (data?.profiles ?? []).filter(({ enabled, repositoryIds }) => enabled && (repositoryIds.length === 0 || repositoryIds.includes(repository)));
+  const usable = (data?.profiles ?? []).filter(
+    ({ enabled, repositoryIds }) => enabled && (repositoryIds.length === 0 || repositoryIds.includes(repository)),
+  );
   // A choice that has become stale stays, for the service to refuse, rather than silently turning into another.
-  const offered = new Map([...usable, ...(chosen ? [chosen] : [])].map((profile) => [optionOf(profile).value, profile]));
+  const offered = new Map(
+    [...usable, ...(chosen ? [chosen] : [])].map((profile) => [optionOf(profile).value, profile]),
+  );
   if (offered.size === 0) return null;
   const value = chosen ? optionOf(chosen).value : '';
   const writers = chosen?.servers.filter(({ enabled, capability }) => enabled && capability === 'write') ?? [];

@@ -9,7 +9,11 @@ import { ProfileEditor } from './profile-editor';
 function State({ profile: { enabled, servers } }: { profile: ExtensionProfile }) {
   if (!enabled) return <Badge>Disabled</Badge>;
   const lacksToken = servers.some(
-    (server) => server.kind === 'https' && server.enabled && server.authentication.fields.length > 0 && !server.authentication.configured,
+    (server) =>
+      server.kind === 'https' &&
+      server.enabled &&
+      server.authentication.fields.length > 0 &&
+      !server.authentication.configured,
   );
   return lacksToken ? <Badge tone="warning">Token missing</Badge> : <Badge tone="success">Enabled</Badge>;
 }
@@ -18,7 +22,12 @@ function Actions({ profile }: { profile: ExtensionProfile }) {
   const { name, profileId: id } = profile;
   return (
     <>
-      <DialogButton wide title={`Edit ${name}`} aria-label={`Edit ${name}`} content={<ProfileEditor profile={profile} />}>
+      <DialogButton
+        wide
+        title={`Edit ${name}`}
+        aria-label={`Edit ${name}`}
+        content={<ProfileEditor profile={profile} />}
+      >
         Edit
       </DialogButton>
       <DialogButton title={`Connectivity of ${name}`} aria-label={`Check ${name}`} content={<Connectivity id={id} />}>
@@ -33,7 +42,11 @@ function Actions({ profile }: { profile: ExtensionProfile }) {
         aria-label={`Delete ${name}`}
         action={() => api.deleteExtensionProfile({ id })}
         done={`Deleted ${name}`}
-        confirm={{ title: `Delete ${name}?`, body: 'Queued tasks that selected it will fail. Agents that are running keep it.', label: 'Delete' }}
+        confirm={{
+          title: `Delete ${name}?`,
+          body: 'Queued tasks that selected it will fail. Agents that are running keep it.',
+          label: 'Delete',
+        }}
       />
     </>
   );
@@ -59,8 +72,18 @@ export function Profiles() {
             columns={[
               { header: 'Name', cell: ({ name }) => name },
               { header: 'State', cell: (profile) => <State profile={profile} /> },
-              { header: 'Gives', cell: ({ servers, skills }) => `${plural(servers.length, 'server')}, ${plural(skills.length, 'skill')}` },
-              { header: 'Revision', cell: ({ revision, savedAt }) => <span>{revision}, <Time at={savedAt} /></span> },
+              {
+                header: 'Gives',
+                cell: ({ servers, skills }) => `${plural(servers.length, 'server')}, ${plural(skills.length, 'skill')}`,
+              },
+              {
+                header: 'Revision',
+                cell: ({ revision, savedAt }) => (
+                  <span>
+                    {revision}, <Time at={savedAt} />
+                  </span>
+                ),
+              },
               { header: 'Actions', kind: 'actions', cell: (profile) => <Actions profile={profile} /> },
             ]}
           />

@@ -32,14 +32,28 @@ function ArchiveImport() {
 
 function RepositoryImport() {
   const send = (values: FormValues) =>
-    api.importSkillFromRepository({ repository: values.text('repository'), commit: values.text('commit'), directory: values.optional('directory') });
+    api.importSkillFromRepository({
+      repository: values.text('repository'),
+      commit: values.text('commit'),
+      directory: values.optional('directory'),
+    });
   return (
     <Loaded query={useOperation('listRepositories', {}, { live: false })}>
       {({ repositories }) => (
         <Form onSubmit={send} submitLabel="Import" done="Imported the skill">
-          <Select label="Repository" name="repository" required options={repositories.map(({ id, name }) => ({ value: id, label: name }))} />
+          <Select
+            label="Repository"
+            name="repository"
+            required
+            options={repositories.map(({ id, name }) => ({ value: id, label: name }))}
+          />
           <TextField label="Commit" name="commit" required hint="All 40 characters. Branches and tags are refused." />
-          <TextField label="Folder" name="directory" placeholder="skills/review" hint="The one with SKILL.md; empty for the root." />
+          <TextField
+            label="Folder"
+            name="directory"
+            placeholder="skills/review"
+            hint="The one with SKILL.md; empty for the root."
+          />
         </Form>
       )}
     </Loaded>
@@ -90,7 +104,14 @@ export function Skills() {
             columns={[
               { header: 'Skill', cell: (skill) => <About skill={skill} /> },
               { header: 'Source', cell: (skill) => <Provenance skill={skill} /> },
-              { header: 'Imported', cell: ({ createdAt, actorId }) => <span><Time at={createdAt} /> by <Actor id={actorId} /></span> },
+              {
+                header: 'Imported',
+                cell: ({ createdAt, actorId }) => (
+                  <span>
+                    <Time at={createdAt} /> by <Actor id={actorId} />
+                  </span>
+                ),
+              },
             ]}
           />
         )}
