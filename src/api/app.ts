@@ -60,6 +60,8 @@ export function createRoutes(parts: ApiParts, authenticate: Authenticate): Hono 
   const serve = (route: Route, answer: RawHandlers[RawRouteName]) =>
     app.on(route.method, route.path, async (context) => {
       const caller = admit(await authenticate(context.req.raw), route.permission);
+      // Another process may just have connected a forge.
+      if (route.permission !== 'public') await parts.connections.refresh();
       return answer(context, caller, exchangeOf(context, caller));
     });
 

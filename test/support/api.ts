@@ -48,7 +48,7 @@ export async function startApi(env: Record<string, string> = {}, { worker = fals
     token,
     owner,
     instance,
-    intake,
+    app,
     invite,
     ended: (id: string) =>
       vi.waitUntil(async () => {

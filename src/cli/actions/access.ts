@@ -12,7 +12,9 @@ interface MemberOptions extends JsonOption {
 async function findMember(client: Client, reference: string): Promise<Member> {
   const { members } = await client.listMembers({});
   const wanted = reference.trim().toLowerCase();
-  const named = members.filter(({ name, account }) => [name, account?.login].some((each) => each?.toLowerCase() === wanted));
+  const named = members.filter(({ name, account }) =>
+    [name, account?.login].some((each) => each?.toLowerCase() === wanted),
+  );
   const [member, another] = members.some(({ id }) => id === wanted) ? members.filter(({ id }) => id === wanted) : named;
   if (member && !another) return member;
   const problem = member ? `Several members are called ${reference}` : `There is no member ${reference}`;
@@ -63,7 +65,8 @@ export async function updateMember(reference: string, { name, role, repo, ...opt
   const client = connect();
   const { id } = await findMember(client, reference);
   const member = await client.updateMember({ id, name, role, repositories: await referencesOf(client, repo) });
-  const standing = member.role === 'member' ? `a member; repositories: ${member.repositoryIds.length}` : 'an administrator';
+  const standing =
+    member.role === 'member' ? `a member; repositories: ${member.repositoryIds.length}` : 'an administrator';
   await show(options, member, () => `${member.name} is ${standing}.`);
 }
 
@@ -82,7 +85,13 @@ export async function createToken(name: string, options: JsonOption & { readOnly
 
 export async function listTokens(options: JsonOption): Promise<void> {
   const { tokens } = await connect().listTokens({});
-  const rows = tokens.map((each) => [each.id, each.name, each.readOnly ? 'read' : 'all', each.lastUsedAt, each.expiresAt]);
+  const rows = tokens.map((each) => [
+    each.id,
+    each.name,
+    each.readOnly ? 'read' : 'all',
+    each.lastUsedAt,
+    each.expiresAt,
+  ]);
   await show(options, tokens, () => table([['ID', 'NAME', 'ACCESS', 'LAST USED', 'EXPIRES'], ...rows]));
 }
 

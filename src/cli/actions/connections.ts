@@ -15,7 +15,9 @@ export async function listForges(options: JsonOption): Promise<void> {
 
 export async function connectForge(forge: HostedForge, options: JsonOption & { url?: string; clientId?: string }) {
   const { url, clientId } = options;
-  const secret = clientId ? { clientSecret: await readSecret('The client secret') } : { token: await readSecret('The token') };
+  const secret = clientId
+    ? { clientSecret: await readSecret('The client secret') }
+    : { token: await readSecret('The token') };
   await show(options, await connect().connectForge({ forge, url, clientId, ...secret }), forgesText);
 }
 

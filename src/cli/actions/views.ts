@@ -66,7 +66,9 @@ export async function diff(id: string, named: string[], options: JsonOption): Pr
 export async function hosts(id: string, options: JsonOption): Promise<void> {
   const { hosts } = await connect().listDeniedHosts({ id });
   const rows = hosts.map(({ host, allowedFor, reason }) => [host, allowedFor, reason]);
-  await show(options, hosts, () => (rows[0] ? table([['HOST', 'ALLOWED FOR', 'REASON'], ...rows]) : 'No host was denied.'));
+  await show(options, hosts, () =>
+    rows[0] ? table([['HOST', 'ALLOWED FOR', 'REASON'], ...rows]) : 'No host was denied.',
+  );
 }
 
 export async function allow(id: string, host: string, options: JsonOption & { forRepo?: boolean; retry?: boolean }) {

@@ -45,7 +45,10 @@ export function declareTaskViews(task: Command, idHelp: string): void {
     .option('--for-repo', 'for every task of its repository, not only this one')
     .option('--retry', 'if the task has ended, retry it')
     .addOption(jsonOption())
-    .addHelpText('after', examples('task allow 3f2a api.example.com', 'task allow 3f2a api.example.com --for-repo --retry'))
+    .addHelpText(
+      'after',
+      examples('task allow 3f2a api.example.com', 'task allow 3f2a api.example.com --for-repo --retry'),
+    )
     .action(async (id, host, options) => (await actions()).allow(id, host, options));
 }
 
