@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
+import { declareAccess } from './commands/access.js';
 import { declareAgent } from './commands/agent.js';
+import { declareCompletion } from './commands/completion.js';
+import { declareConnections } from './commands/connections.js';
 import { declareExtension } from './commands/extension.js';
 import { declareGoal } from './commands/goal.js';
 import { declareInstance } from './commands/instance.js';
@@ -10,6 +13,7 @@ import { declarePlan } from './commands/plan.js';
 import { declareRepo } from './commands/repo.js';
 import { declareRun } from './commands/run.js';
 import { declareTask } from './commands/task.js';
+import { declareStatus } from './commands/views.js';
 
 /** Declarations import only commander, and load their action when it runs: that keeps `--help` quick. */
 export function createProgram(): Command {
@@ -17,6 +21,7 @@ export function createProgram(): Command {
   const program = new Command('pullwright').description(description).version(version).exitOverride();
   for (const declare of [
     declareRun,
+    declareStatus,
     declareRepo,
     declareAgent,
     declareTask,
@@ -24,7 +29,10 @@ export function createProgram(): Command {
     declareGoal,
     declareExtension,
     declareInstance,
+    declareConnections,
+    declareAccess,
     declareMachine,
+    declareCompletion,
   ]) {
     declare(program);
   }

@@ -15,11 +15,10 @@ import { pullJobs } from './pulls/jobs.js';
 import { Orders } from './pulls/orders.js';
 import { raceReviewJob } from './race/review-job.js';
 import { People, peopleVariables } from './shared/people.js';
-import { taskUrlOf, taskUrlVariables } from './shared/task-url.js';
+import { taskUrlOf } from './shared/task-url.js';
 
 export const jobsVariables = {
   ...peopleVariables,
-  ...taskUrlVariables,
   ...autoMergeVariables,
 };
 

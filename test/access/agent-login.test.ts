@@ -26,7 +26,8 @@ test("an agent's login is relayed between processes, to the member who started i
     await api.stop();
   });
   const { id: agentId } = await api.owner.addAgent({ alias: 'work', type: 'claude' });
-  const problem = async () => (await api.owner.listAgentChoices({})).agents.find(({ alias }) => alias === 'work')?.problem;
+  const problem = async () =>
+    (await api.owner.listAgentChoices({})).agents.find(({ alias }) => alias === 'work')?.problem;
   expect(await problem()).toContain('neither a key nor a login');
 
   const until = (sessionId: string, expected: object) =>

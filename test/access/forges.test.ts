@@ -12,7 +12,10 @@ describe.skipIf(giteaMissing)('with a real Gitea', () => {
   let gitea: Gitea;
   let api: TestApi;
   beforeAll(async () => {
-    [gitea, api] = await Promise.all([startGitea(), startApi({ PROPR_ADMIN_USERS: 'Maintainer', LOG_LEVEL: 'silent' })]);
+    [gitea, api] = await Promise.all([
+      startGitea(),
+      startApi({ PROPR_ADMIN_USERS: 'Maintainer', LOG_LEVEL: 'silent' }),
+    ]);
   }, 180_000);
   afterAll(() => Promise.all([gitea.stop(), api.stop()]));
 
@@ -22,7 +25,10 @@ describe.skipIf(giteaMissing)('with a real Gitea', () => {
     const address = new URL(start.headers.get('location') ?? '');
     const there = new Browser(gitea.url);
     const post = (path: string, form: object) =>
-      there.visit(path, { method: 'POST', body: new URLSearchParams({ ...form, _csrf: there.cookies.get('_csrf') ?? '' }) });
+      there.visit(path, {
+        method: 'POST',
+        body: new URLSearchParams({ ...form, _csrf: there.cookies.get('_csrf') ?? '' }),
+      });
     await there.visit('/user/login');
     await post('/user/login', { user_name: user.login, password: user.password });
     const known = (await there.visit(address.href)).headers.get('location');
@@ -62,7 +68,10 @@ describe.skipIf(giteaMissing)('with a real Gitea', () => {
     const stranger = { landing: '/sign-in?error=not_a_member', member: null };
     expect(await signIn(gitea.outsider)).toEqual(stranger);
     const { landing, member } = await signIn(gitea.maintainer);
-    expect([landing, member]).toMatchObject(['/tasks', { role: 'administrator', account: { id: gitea.maintainer.id } }]);
+    expect([landing, member]).toMatchObject([
+      '/tasks',
+      { role: 'administrator', account: { id: gitea.maintainer.id } },
+    ]);
     await api.owner.removeMember({ id: member.id });
     expect(await signIn(gitea.maintainer)).toEqual(stranger);
 
@@ -91,7 +100,9 @@ test('a GitHub App is made from a manifest, and counts once it is installed', as
     client_secret: 'the-client-secret',
   };
   vi.spyOn(github.server, 'handle').mockImplementation(async (request) =>
-    request.url.endsWith('/api/v3/app-manifests/the-code/conversions') ? Response.json(made, { status: 201 }) : handle(request),
+    request.url.endsWith('/api/v3/app-manifests/the-code/conversions')
+      ? Response.json(made, { status: 201 })
+      : handle(request),
   );
   const browser = new Browser(api.url);
   await browser.redeem((await api.owner.createSignInLink({ id: OWNER_ID })).url);

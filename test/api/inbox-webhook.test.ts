@@ -26,7 +26,8 @@ test('inbox items go out in order, once for all processes, with retries', async 
     await api.stop();
   });
   const { db, inbox } = api.instance;
-  const add = (title: string, severity: 'info' | 'error' = 'error') => inbox.add(db, { key: title, severity, title, body: '' });
+  const add = (title: string, severity: 'info' | 'error' = 'error') =>
+    inbox.add(db, { key: title, severity, title, body: '' });
   async function sentAfter(ms: number) {
     vi.setSystemTime(Date.now() + ms);
     await Promise.all([api, other].map(({ instance }) => instance.inboxWebhook.sendDue()));
@@ -46,12 +47,18 @@ test('inbox items go out in order, once for all processes, with retries', async 
   await add('Refused');
   await add('<!channel> & more');
   statuses.push(400);
-  expect(await sentAfter(0)).toMatchObject([{}, { text: '&lt;!channel&gt; &amp; more\nhttps://pullwright.test/inbox' }]);
+  expect(await sentAfter(0)).toMatchObject([
+    {},
+    { text: '&lt;!channel&gt; &amp; more\nhttps://pullwright.test/inbox' },
+  ]);
   expect(await sentAfter(60_000)).toEqual([]);
 
   // As on PostgreSQL, where a later id can commit first.
   const insert = (id: number) =>
-    db.insertInto('inbox').values({ id, key: `${id}`, at: Date.now(), severity: 'info', title: '', body: '' }).execute();
+    db
+      .insertInto('inbox')
+      .values({ id, key: `${id}`, at: Date.now(), severity: 'info', title: '', body: '' })
+      .execute();
   await insert(102);
   expect(await readFeed(db, 'inbox', 100, 10)).toEqual([]);
   await insert(101);

@@ -32,7 +32,9 @@ afterAll(() => api.stop());
 async function send(route, token: string | null, input = {}) {
   const path = route.path.replace(/:(\w+)/g, (_, name) => encodeURIComponent(input[name] ?? 'any'));
   const rest = Object.entries<string>(input).filter(([field]) => ['query', 'body'].includes(placeOf(route, field)));
-  const headers = Object.entries<string>(route.headers ?? {}).flatMap(([field, name]) => (input[field] ? [[name, input[field]]] : []));
+  const headers = Object.entries<string>(route.headers ?? {}).flatMap(([field, name]) =>
+    input[field] ? [[name, input[field]]] : [],
+  );
   const response = await fetch(`${api.url}${path}?${takesBody(route) ? '' : new URLSearchParams(rest)}`, {
     method: route.method,
     headers: { ...Object.fromEntries(headers), ...(token !== null && { Authorization: `Bearer ${token}` }) },
@@ -132,7 +134,9 @@ test("no route or tool gives a member another repository's data, or lets them ac
       const tool = 'mcp' in route ? await callTool(member.token, route, input) : null;
       expect.soft(`${route.name}: ${text} ${JSON.stringify(tool)}`).not.toContain(CANARY);
       if (!('repository' in aim)) continue;
-      expect.soft([route.name, status, tool?.isError ?? true]).toEqual([route.name, expect.toBeOneOf([400, 403, 404]), true]);
+      expect
+        .soft([route.name, status, tool?.isError ?? true])
+        .toEqual([route.name, expect.toBeOneOf([400, 403, 404]), true]);
       if (status === 404) refused.push(route.name);
     }
   }
@@ -154,7 +158,9 @@ test('live events hide them too, and follow a change of access at once', async (
 
   await api.owner.updateMember({ id: memberId, repositories: [] });
   await api.instance.tasks.record(visible, 'note', { message: CANARY });
-  const witness = await openEvents(`${api.url}/api/events`, api.token, { 'Last-Event-ID': stream.events.at(-1)?.id ?? '' });
+  const witness = await openEvents(`${api.url}/api/events`, api.token, {
+    'Last-Event-ID': stream.events.at(-1)?.id ?? '',
+  });
   await witness.until(CANARY);
   witness.close();
   await api.owner.removeMember({ id: memberId });

@@ -67,7 +67,9 @@ test('a change is read in pages, by a process that has never seen it, even after
   expect((await second.owner.readTaskPatch({ id, path: '*' })).patch).toMatch(/@@\n\+star\n$/);
   const page = await second.owner.readTaskPatch({ id, path: 'long.txt' });
   expect(page.patch.match(/\n/g)).toHaveLength(2000);
-  expect((await second.owner.readTaskPatch({ id, path: 'long.txt', offset: page.next ?? 0 })).patch).toMatch(/^\+1995\n/);
+  expect((await second.owner.readTaskPatch({ id, path: 'long.txt', offset: page.next ?? 0 })).patch).toMatch(
+    /^\+1995\n/,
+  );
   await expect(second.owner.readTaskPatch({ id, path: '.' })).rejects.toMatchObject({ code: 'not_found' });
 });
 
@@ -99,7 +101,11 @@ test('a log reads the same from either end', async () => {
   const pages = [await api.owner.readTaskLogTail({ id })];
   while (pages[0].earlier) pages.unshift(await api.owner.readTaskLogTail({ id, before: pages[0].earlier }));
   expect(pages.length).toBeGreaterThan(2);
-  expect(forward).toEqual({ entries: pages.flatMap(({ entries }) => entries), cursor: pages.at(-1)?.cursor, more: false });
+  expect(forward).toEqual({
+    entries: pages.flatMap(({ entries }) => entries),
+    cursor: pages.at(-1)?.cursor,
+    more: false,
+  });
 });
 
 test('a denied host shows at once, and is allowed while the run goes on or with a retry', async () => {
@@ -115,11 +121,15 @@ test('a denied host shows at once, and is allowed while the run goes on or with 
   const stream = await openEvents(`${second.url}/api/events?task=${id}&logAfter=0`, api.token);
   const denied = (approvable: boolean) =>
     vi.waitFor(async () => {
-      expect((await second.owner.listDeniedHosts({ id })).hosts).toMatchObject([{ host, approvable, allowedFor: null }]);
+      expect((await second.owner.listDeniedHosts({ id })).hosts).toMatchObject([
+        { host, approvable, allowedFor: null },
+      ]);
     }, WAIT);
   await denied(true);
   expect((await second.owner.getDashboard({})).attention[0]).toMatchObject({ reason: 'host_denied', task: { id } });
-  await expect(api.owner.approveHost({ id, host: 'https://a.test/' })).rejects.toMatchObject({ cause: { field: 'host' } });
+  await expect(api.owner.approveHost({ id, host: 'https://a.test/' })).rejects.toMatchObject({
+    cause: { field: 'host' },
+  });
 
   // The name is allowed now, but its address is private: the task says so, and does not claim success.
   await second.owner.approveHost({ id, host: host.toUpperCase() });
@@ -131,7 +141,9 @@ test('a denied host shows at once, and is allowed while the run goes on or with 
 
   // What happened meanwhile comes from the other process, each event once.
   const seen = [...stream.events];
-  const resumed = await openEvents(`${api.url}/api/events?task=${id}`, api.token, { 'Last-Event-ID': seen.at(-1)?.id ?? '' });
+  const resumed = await openEvents(`${api.url}/api/events?task=${id}`, api.token, {
+    'Last-Event-ID': seen.at(-1)?.id ?? '',
+  });
   await resumed.until('Cancelled: waits');
   resumed.close();
   const all = [...seen, ...resumed.events];

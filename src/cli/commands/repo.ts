@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { commaSeparated, examples, jsonOption, repeatable } from './options.js';
 import { declareIndexCommands } from './search.js';
+import { declareBranches } from './views.js';
 
 const actions = () => import('../actions/repo.js');
 const REPO = 'owner/name, a URL or a folder';
@@ -55,6 +56,7 @@ export function declareRepo(program: Command): void {
     .action(async (reference, options) => (await actions()).remove(reference, options));
 
   declareIndexCommands(repo);
+  declareBranches(repo);
   declareSecret(repo.command('secret').description("manage secrets for a repository's setup and checks"));
 }
 

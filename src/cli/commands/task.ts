@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { declareImport } from './import.js';
 import { commaSeparated, examples, jsonOption, maxCostOption, wholeNumber } from './options.js';
+import { declareTaskViews } from './views.js';
 
 const actions = () => import('../actions/task.js');
 const ID = "the task's id, or a start of it that no other has";
@@ -57,6 +58,8 @@ export function declareTask(program: Command): void {
     .option('-f, --follow', 'keep printing until the task ends')
     .option('--json', 'print a JSON array; with --follow, one JSON object a line')
     .action(async (id, options) => (await actions()).logs(id, options));
+
+  declareTaskViews(task, ID);
 
   task
     .command('stop')
