@@ -52,7 +52,7 @@ test('a change is read in pages, by a process that has never seen it, even after
     more: true,
   });
   git(repository, 'branch', '-D', branch ?? '');
-  rmSync(join(api.dir, 'data', 'MIRRORS'), { recursive: true });
+  rmSync(join(api.dir, 'data', 'git'), { recursive: true });
 
   const first = await second.owner.listTaskChanges({ id, limit: 3 });
   const rest = await second.owner.listTaskChanges({ id, offset: first.next ?? 0 });
