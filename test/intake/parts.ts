@@ -9,7 +9,9 @@ import { createGit } from '../../src/git/index.js';
 import { createInbox } from '../../src/inbox/index.js';
 import { createIntake } from '../../src/intake/index.js';
 import { pollRepository } from '../../src/intake/poller.js';
-import { createJobTypes, People } from '../../src/jobs/index.js';
+import { People } from '../../src/jobs/index.js';
+import { issueJob } from '../../src/jobs/issue/job.js';
+import { taskUrlOf } from '../../src/jobs/shared/task-url.js';
 import { createOutbox } from '../../src/outbox/index.js';
 import { createInProcessQueue } from '../../src/queue/index.js';
 import { createRepos } from '../../src/repos/index.js';
@@ -41,7 +43,8 @@ export async function openParts(
   const writer = new TaskWriter(createInProcessQueue(), redactor);
   const tasks = createTasks({ db, writer });
   const outbox = createOutbox({ db, repos, inbox, redactor, logger, leaseMs, backoffMs: 1 });
-  const [job] = createJobTypes({ db, tasks, outbox, environment, redactor });
+  const people = new People(environment);
+  const job = issueJob({ db, tasks, outbox, redactor, people, taskUrl: taskUrlOf(environment) });
   writer.onChange(job.announce);
   const git = createGit({ environment, logger });
   const settings = new Settings(db, environment);
@@ -63,7 +66,7 @@ export async function openParts(
     watch: async (source: string) => (await intake.addRepository(source, { backfill: false })).repository,
     /** One poll of every repository, and the writes that follow from it. */
     async poll() {
-      const parts = { ...shared, people: new People(environment), triggers: ['AI', 'propr'] };
+      const parts = { ...shared, people, triggers: ['AI', 'propr'] };
       for (const repository of await repos.list()) await pollRepository(parts, repository);
       await outbox.flush();
     },

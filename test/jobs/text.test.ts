@@ -61,7 +61,11 @@ describe('a pull request', () => {
         const changes = { issueNumber: null, summary, notes: [note], proof, incomplete: true, error: note };
         const body = pullRequestBody(task(changes), () => null, 65_536);
         expect(body).not.toMatch(ACTS);
-        expect(body).not.toMatch(/<[a-z!/]|&#|&commat;|!\[/);
+        const ownMarks = ['draft', 'proof'].flatMap((name) => [
+          `<!-- pullwright-${name} -->`,
+          `<!-- /pullwright-${name} -->`,
+        ]);
+        expect(ownMarks.reduce((rest, mark) => rest.replace(mark, ''), body)).not.toMatch(/<[a-z!/]|&#|&commat;|!\[/);
         const tokens = new MarkdownIt({ html: true }).parse(body, {});
         const headings = tokens.filter(
           (_, at) => tokens[at - 1]?.type === 'heading_open' && tokens[at - 1].level === 0,

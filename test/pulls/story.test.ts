@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { giteaMissing, startGitea } from '../support/gitea.js';
 import { startModelServer } from '../support/model-server.js';
@@ -86,10 +87,15 @@ describe.skipIf(giteaMissing)('pull requests in Gitea', () => {
       { path: 'work.txt', line: 1, body: 'RUN echo three >> work.txt' },
       { path: 'work.txt', line: 2, body: 'And this one.' },
     ];
+    // From now on only a change of the pull request's time makes a poll read its comments.
+    await poll();
+    await setTimeout(1100);
+    await poll();
     await repo.review(number, { body: 'Two things.', comments }, gitea.maintainer);
     await repo.review(number, { event: 'REQUEST_CHANGES', body: 'Delete it all.' }, gitea.outsider);
+    const [change, ...others] = await settle();
     await repo.comment(number, '/review');
-    const [change, reviewed, ...others] = (await settle()).sort((one, other) => other.title.localeCompare(one.title));
+    const [reviewed] = await settle();
     expect([reviewed.error, others]).toEqual([null, []]);
     expect(await log(change.id)).toMatch(/Two things\..*work\.txt, line 1.*work\.txt, line 2.*And this one/s);
     expect(await repo.readFile('work.txt', 'work')).toBe('one\ntwo\nthree\n');

@@ -173,9 +173,13 @@ test('a failed check is answered with its log, once for a commit and only so oft
 });
 
 test('markers that are left push nothing, and update_branch does not pay for that twice', async () => {
-  const { repo, openPull, settle, lastComment } = await setUp('update_branch: true\nlimits: {max_repair_rounds: 0}');
-  const { number, branch, task } = await openPull('grep -q theirs a.txt || echo ours > a.txt');
-  await repo.commit({ 'c.txt': 'c\n' });
+  const { repo, openPull, settle, lastComment } = await setUp(
+    'update_branch: true\nlimits: {max_repair_rounds: 0}',
+    {},
+    { 'a.txt': '1\n2\n3\n4\n' },
+  );
+  const { number, branch, task } = await openPull('grep -q theirs a.txt || sed -i s/1/ours/ a.txt');
+  await repo.commit({ 'a.txt': '1\n2\n3\nfour\n' });
   expect(await settle()).toEqual([]);
   await repo.commit({ 'a.txt': 'theirs\n' });
   expect(await settle()).toMatchObject([{ jobType: 'processMergeConflict', state: 'failed' }]);

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { Mirror } from '../../git/index.js';
 import { failedChecks, type PullWork, pullTask, workOf } from '../../jobs/index.js';
 import { isTerminal } from '../../model/index.js';
@@ -33,15 +34,29 @@ async function update(watched: WatchedPull, base: Base, history: Task[], decided
     const work = workOf(task);
     return work?.kind === 'update_branch' && work.head === head && task.state !== 'completed' && !task.replacedByTaskId;
   });
-  if (gaveUp || decided.has(event) || (await watched.forge.pullRequests.mergeability(number)) === 'clean') return false;
-  if ((await base.mirror.fetchBranch(headBranch)) !== head) return false;
-  if (await changeSameFiles(base, head))
+  if (gaveUp || decided.has(event) || (await base.mirror.fetchBranch(headBranch)) !== head) return false;
+  const suspect =
+    (await changeSameFiles(base, head)) || (await watched.forge.pullRequests.mergeability(number)) === 'conflicting';
+  if (suspect && (await conflicts(base, head, headBranch))) {
     return start(watched, event, { kind: 'update_branch', head }, mergeTitle(watched));
+  }
   await decideOnce(watched.parts.db, watched.key, { events: [event] });
   return false;
 }
 
-/** The forge's word is only a hint. This spares most tasks that would find no conflict. */
+/** Only a trial merge tells: the forge's verdict lags behind a push, and Gitea has none for a draft. */
+async function conflicts({ mirror, commit }: Base, head: string, branch: string): Promise<boolean> {
+  if (!(await mirror.mergeBase(commit, head))) return false;
+  const taskId = `trial-merge-${randomUUID()}`;
+  const workspace = await mirror.checkout({ taskId, commit: head, branch });
+  try {
+    return (await workspace.merge({ ours: head, theirs: commit })).conflicts.length > 0;
+  } finally {
+    await workspace.release();
+    await mirror.unpin(taskId);
+  }
+}
+
 async function changeSameFiles({ mirror, commit }: Base, head: string): Promise<boolean> {
   const fork = await mirror.mergeBase(commit, head);
   if (!fork) return false;
