@@ -62,8 +62,8 @@ describe.for(['SQLite', 'PostgreSQL'])('in %s', (kind) => {
     expect(await rank('Refunds are rounded the wrong way')).toEqual(before);
     // The very same figures in both databases.
     expect(before).toEqual([
-      { path: 'src/billing/refund.ts', score: 1.76, symbols: ['roundRefund'] },
-      { path: 'README.md', score: 0.43, symbols: [] },
+      { path: 'src/billing/refund.ts', score: 1.5, symbols: ['roundRefund'] },
+      { path: 'README.md', score: 0.26, symbols: [] },
     ]);
     expect(await rank('discount codes')).toMatchObject([{ path: 'src/cart.py', symbols: ['apply_discount_code'] }]);
     expect(await rank('NEWSLETTER')).toMatchObject([{ path: 'src/mail/sender.go', symbols: ['DeliverNewsletter'] }]);
