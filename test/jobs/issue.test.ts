@@ -92,7 +92,7 @@ describe.skipIf(giteaMissing)('the issue job', () => {
     const pull = await publish(await claim(), { summary: '## Proof\nAll tests pass.', proof: FAILED });
     expect(pull.draft).toBe(true);
     expect(pull.body).toMatch(
-      /> ## Proof\n> All tests pass\.\n\n## Proof.*\*\*failed\*\*.*pass on the base.*exit code 1/s,
+      /> ## Proof\n> All tests pass\.\n\n<!-- pullwright-proof -->\n\n## Proof.*\*\*failed\*\*.*pass on the base.*exit code 1/s,
     );
     expect(await repo.api('GET', `/commits/${pull.head.sha}/statuses`)).toMatchObject([{ status: 'failure' }]);
     expect((await shown()).labels).toEqual(['AI-incomplete']);
