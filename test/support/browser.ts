@@ -46,7 +46,7 @@ export async function launchBrowser() {
 }
 
 async function untilLoaded(page: Page) {
-  await page.waitForFunction('document.querySelector("h1") && !document.querySelector(".loading")');
+  await page.locator('body:has(h1):not(:has(.loading))').waitFor();
 }
 
 /** axe's serious and critical findings, one line for each element. Expect `[]`. */
