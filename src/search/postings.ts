@@ -1,4 +1,4 @@
-import { PostgresAdapter, sql } from 'kysely';
+import { PostgresAdapter, type RawBuilder, sql } from 'kysely';
 import type { Database } from '../store/index.js';
 import { type Document, TOP_WEIGHT } from './document.js';
 
@@ -28,8 +28,15 @@ export async function findPostings(db: Database, indexId: number, term: string) 
     return sql`select ${sql.lit(below + 1)} as weight, string_agg(cast(rowid as text), ' ') as ids
       from search_text where ${found}`;
   });
-  const { rows } = await sql<{ weight: number; ids: string | null }>`${sql.join(lookups, sql` union all `)}`.execute(
-    db,
-  );
+  const query = sql<{ weight: number; ids: string | null }>`${sql.join(lookups, sql` union all `)}`;
+  const { rows } = await (isPostgres(db) ? throughIndex(db, query) : query.execute(db));
   return rows.flatMap(({ weight, ids }) => (ids ? { weight, fileIds: ids.split(' ').map(Number) } : []));
+}
+
+/** Long tsvectors lie outside their table, so PostgreSQL takes it for a small one, and would read them all. */
+function throughIndex<Row>(db: Database, query: RawBuilder<Row>) {
+  return db.transaction().execute(async (trx) => {
+    await sql`set local enable_seqscan = off`.execute(trx);
+    return query.execute(trx);
+  });
 }

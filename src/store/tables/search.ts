@@ -68,6 +68,7 @@ export const createSearchTables: Migration = async ({ db, countedTable, binary }
       using fts5(tokens, content='', contentless_delete=1, detail=none, tokenize='ascii')`.execute(db);
   } else {
     await sql`create table search_text (rowid bigint primary key, tokens tsvector not null)`.execute(db);
-    await sql`create index search_text_by_token on search_text using gin (tokens)`.execute(db);
+    // Each of a search's many look-ups would read the whole list of pending entries.
+    await sql`create index search_text_by_token on search_text using gin (tokens) with (fastupdate = off)`.execute(db);
   }
 };
