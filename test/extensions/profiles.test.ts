@@ -128,6 +128,16 @@ test('the opt-in is part of the idempotent submission, and a substitution fails'
   expect((await submit(chosen, keyed)).id).toBe(task.id);
 });
 
+test('a replacement runs without the profile, and says so once', async () => {
+  const { db, extensions, replacements, tasks, profile, submit } = await bench();
+  const { id } = await submit(await profile(), { allowWrite: true });
+  await db.updateTable('tasks').set({ state: 'failed', pending_replacement: 'infra_lost' }).execute();
+  await replacements.decide(id, { infra_lost: 1, provider_error: 0 }, null);
+  const replacement = await tasks.get((await tasks.get(id)).replacedByTaskId);
+  expect([await extensions.forLaunch(replacement), await extensions.forLaunch(replacement)]).toEqual([null, null]);
+  expect(eventsOf(await tasks.detail(replacement.id), 'extensions.dropped')).toHaveLength(1);
+});
+
 test('a token is encrypted, and opens only for its own instance, profile and revision', async () => {
   const { db, admin, extensions, tasks, profile, submit, launch } = await bench();
   const [first, second] = [await profile(), await profile({ servers: [wiki({ bearerToken: 'another-sentinel' })] })];

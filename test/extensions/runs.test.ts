@@ -98,7 +98,7 @@ test('a task with a profile waits for its own agent instead of falling back, and
 });
 
 /** The whole story, with a real CLI and a scripted model. */
-async function realRun(context, type: string, env = {}) {
+async function realRun(context, type: string, env = {}, account = {}) {
   if (!existsSync(join(TOOLS_BIN, type)) && !process.env.CI)
     context.skip('The agent CLIs are not installed (npm ci --prefix test/tools)');
   const everything = 'cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>&-; grep -rsah sentinel ~ /opt/propr /tmp';
@@ -126,15 +126,14 @@ async function realRun(context, type: string, env = {}) {
     },
   );
   const { accounts, install, fromCatalog, profile, skill, submit, until, log, mcp, repository } = parts;
-  await accounts.add({ alias: 'real', type });
+  await accounts.add({ alias: 'real', type, ...account });
   install(notesEntry);
   const chosen = await profile({
     servers: [wiki(), wiki({ name: 'editor', capability: 'write' }), fromCatalog('notes')],
     skills: [await skill()],
   });
   parts.startWorker();
-  const run = async () =>
-    until((await submit(chosen, { agent: 'real', model: type === 'codex' ? 'gpt-5.5' : 'claude-sonnet-4-6' })).id);
+  const run = async () => until((await submit(chosen, { agent: 'real' })).id);
   const task = await run();
   const logged = await log(task.id);
 

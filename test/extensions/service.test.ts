@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
+import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { CSRF_HEADER, createClient, selectionOf } from '../../src/model/index.js';
 import { extensionOperations } from '../../src/model/operations/extensions.js';
@@ -8,7 +9,7 @@ import { accessibilityViolations, launchBrowser, screenshot } from '../support/b
 import { git, makeRepository } from '../support/git.js';
 import { eventsOf } from '../support/instance.js';
 import { type ModelServer, startModelServer } from '../support/model-server.js';
-import { Installation, type TestService } from '../support/service.js';
+import { CLI_PATH, Installation, type TestService } from '../support/service.js';
 import { notesEntry, pack, SKILL_MD, wiki } from './bench.js';
 import { TOKEN } from './mcp-server.js';
 
@@ -88,7 +89,7 @@ test('only a current administrator manages or selects, and a cookie alone change
   const headers = { cookie, [CSRF_HEADER]: '1' };
   const ann = await signedIn.json();
 
-  expect((await post('/api/extensions/profiles', { cookie }, { name: 'Forged' })).status).toBe(403);
+  expect((await post('/api/extensions/profiles', { cookie }, { name: 'Forged' })).status).toBe(401);
   const preflight = await fetch(`${service.url}/api/extensions/profiles`, {
     method: 'OPTIONS',
     headers: {
@@ -110,6 +111,18 @@ test('only a current administrator manages or selects, and a cookie alone change
   await expect(createClient({ url: service.url, token }).submitTask(submission)).rejects.toMatchObject({
     code: 'forbidden',
   });
+});
+
+test('the entry starts through a link, and when a supervisor imports it', async () => {
+  const link = join(installation.home, 'linked');
+  symlinkSync(CLI_PATH, link);
+  for (const entry of [link, file('supervisor.mjs', `import ${JSON.stringify(CLI_PATH)};`)]) {
+    const { stdout } = await execa(process.execPath, [entry, 'serve', '--help'], {
+      env: installation.env,
+      extendEnv: false,
+    });
+    expect(stdout).toContain('pullwright serve');
+  }
 });
 
 test('the editor shows provenance, history and limitations, never a token, and New Task takes the profile', async () => {

@@ -89,14 +89,17 @@ function messages({ body, serial, say, run, tokens }: Reply) {
 
 function responsesCall(body: Body, serial: number, command: string | McpCall) {
   const ids = { id: `fc_${serial}`, call_id: `call_${serial}`, status: 'completed' };
+  // Codex gives its newer models no shell or MCP tool, only one that runs JavaScript.
+  if (items(body.input).some((item) => item.type === 'additional_tools')) {
+    const input =
+      typeof command === 'string'
+        ? `text((await tools.exec_command(${JSON.stringify({ cmd: command })})).output)`
+        : `text(ALL_TOOLS.map(({ name }) => name).join()); text(await tools.mcp__${command.server}__${command.tool}(${JSON.stringify(command.input)}))`;
+    return { ...ids, type: 'custom_tool_call', name: 'exec', input };
+  }
   if (typeof command !== 'string') {
     const { server, tool, input } = command;
     return { ...ids, type: 'function_call', namespace: `mcp__${server}`, name: tool, arguments: JSON.stringify(input) };
-  }
-  // Codex gives its newer models no shell tool, only one that runs JavaScript.
-  if (items(body.input).some((item) => item.type === 'additional_tools')) {
-    const input = `text((await tools.exec_command(${JSON.stringify({ cmd: command })})).output)`;
-    return { ...ids, type: 'custom_tool_call', name: 'exec', input };
   }
   const { name, input } = shellCall(body, command);
   return { ...ids, type: 'function_call', name, arguments: JSON.stringify(input) };

@@ -32,6 +32,7 @@ export const extensionOperations = {
     path: '/api/extensions/profiles',
     summary: 'Make an extension profile',
     permission,
+    audited: ['name'],
     input: profileInputSchema,
     output: extensionProfileSchema,
   },
@@ -48,6 +49,7 @@ export const extensionOperations = {
     path: '/api/extensions/profiles/:id',
     summary: 'Save a new revision of a profile',
     permission,
+    audited: ['name'],
     input: profileInputSchema.extend({ id, revision }),
     output: extensionProfileSchema,
   },
@@ -104,6 +106,7 @@ export const extensionOperations = {
     path: '/api/extensions/skills/archive',
     summary: 'Import a skill from a tar or tar.gz archive',
     permission,
+    audited: ['fileName'],
     maxRequestBytes: SKILL_LIMITS.archiveBytes + 2 * 2 ** 20,
     input: z.strictObject({
       archive: z.string().describe("The archive's bytes in base64."),
@@ -116,6 +119,7 @@ export const extensionOperations = {
     path: '/api/extensions/skills/repository',
     summary: 'Import a skill from a folder of a watched repository, at an exact commit',
     permission,
+    audited: ['repository', 'commit', 'directory'],
     input: z.strictObject({
       repository: nameSchema,
       commit: z

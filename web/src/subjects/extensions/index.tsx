@@ -10,9 +10,7 @@ const permission = 'instance.manage_settings';
 function AgentExtensions() {
   return (
     <>
-      <p className="muted">
-        A profile gives Claude Code or Codex some MCP servers and skills, for the tasks and automations that select it.
-      </p>
+      <p className="muted">A profile gives MCP servers and skills to the tasks and automations that select it.</p>
       <Profiles />
       <Skills />
       <Limitations />

@@ -64,17 +64,10 @@ function About({ skill }: { skill: SkillBundle }) {
   return (
     <div>
       <strong>{skill.name}</strong>
-      <p className="hint">{skill.description}</p>
+      <p>{skill.description}</p>
       {skill.requirements.length > 0 && <p className="hint">Requires: {skill.requirements.join('; ')}</p>}
-    </div>
-  );
-}
-
-function Provenance({ skill }: { skill: SkillBundle }) {
-  return (
-    <div className="extension-digest">
-      {describeSkillSource(skill)}
-      <p className="hint mono">SHA-256 {skill.digest}</p>
+      <p className="hint extension-digest">From {describeSkillSource(skill)}</p>
+      <p className="hint mono extension-digest">SHA-256 {skill.digest}</p>
     </div>
   );
 }
@@ -103,7 +96,6 @@ export function Skills() {
             empty={<Empty icon={BookOpen} title="No skills yet" />}
             columns={[
               { header: 'Skill', cell: (skill) => <About skill={skill} /> },
-              { header: 'Source', cell: (skill) => <Provenance skill={skill} /> },
               {
                 header: 'Imported',
                 cell: ({ createdAt, actorId }) => (
