@@ -139,7 +139,8 @@ async function realRun(context, type: string, env = {}, account = {}) {
 
   expect(task, logged).toMatchObject({ state: 'completed', error: null });
   const { text } = model.requests.at(-1);
-  expect(new Set(text.match(/mcp__[a-z]+/g))).toEqual(new Set(['mcp__wiki', 'mcp__notes']));
+  // "ologs" is an example in the description of a tool of Codex.
+  expect(new Set(text.match(/mcp__(?!ologs)[a-z]+/g))).toEqual(new Set(['mcp__wiki', 'mcp__notes']));
   expect(text).not.toMatch(/erase_wiki|burn_notes|KEPT:\/home/);
   for (const seen of [
     'The wiki knows cats',
