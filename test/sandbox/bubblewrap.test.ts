@@ -53,7 +53,7 @@ test("toolchains work wherever their managers put them, without the user's crede
   ];
   const PATH = [...folders.map((folder) => join(HOME, folder)), '/usr/bin'].join(':');
   const places = { PROPR_DATA_DIR: join(HOME, '.propr'), PROPR_SANDBOX_PATHS: join(HOME, 'extra') };
-  const { sh, run } = await testBed({ HOME, PATH, ...places }).start({ programs: ['by-nvm'] });
+  const { sh, run } = await testBed({ HOME, PATH, ...places }).start({ programs: ['by-nvm', 'awk'] });
 
   const managers = ['nvm', 'pyenv', 'pnpm', 'uv', 'mise', 'cargo'];
   expect((await sh(managers.map((name) => `by-${name}`).join(';'))).split('\n')).toEqual(managers);

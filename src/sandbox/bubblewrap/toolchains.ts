@@ -9,6 +9,8 @@ import { CREDENTIAL_FILES, type Host, installationAround, isBin, packagesAround 
 export const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/nix/store'];
 const NEVER_WHOLE = ['/etc', '/run', '/tmp', '/var/tmp', '/var/lib', '/opt', '/mnt', '/srv', '/home', '/root'];
 const NEVER_INSIDE = ['/proc', '/sys', '/dev', SANDBOX_WORKSPACE];
+/** Every sandbox has this folder of links, and nothing can be mounted on a link. */
+const ALTERNATIVES = '/etc/alternatives';
 const MOST_LINK_HOPS = 16;
 
 /** The part of the host that a sandbox sees, read-only. */
@@ -65,7 +67,9 @@ class Finder {
 
   shows(path: string): boolean {
     const within = (folder: string) => isWithin(path, folder);
-    return [...this.sources.keys()].some(within) || (SYSTEM_FOLDERS.some(within) && !this.private.some(within));
+    return (
+      [...this.sources.keys(), ALTERNATIVES].some(within) || (SYSTEM_FOLDERS.some(within) && !this.private.some(within))
+    );
   }
 
   addExtra(path: string): void {
