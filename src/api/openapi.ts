@@ -31,9 +31,14 @@ function describeRoute(route: Route | Operation) {
   return {
     summary: route.summary,
     security: route.permission === 'public' ? [] : [{ token: [route.permission] }],
-    ...('input' in route && describeInput(route)),
+    ...('input' in route ? describeInput(route) : describePath(route)),
     responses: { ...success, default: { $ref: '#/components/responses/error' } },
   };
+}
+
+function describePath({ path }: Route) {
+  const names = path.match(/(?<=:)\w+/g) ?? [];
+  return { parameters: names.map((name) => ({ name, in: 'path', required: true, schema: { type: 'string' } })) };
 }
 
 function describeInput(operation: Operation) {

@@ -32,7 +32,11 @@ export const defaultHeaders: MiddlewareHandler = async (context, next) => {
 };
 
 /** The built UI. Any address that is not the API's or a file's is one of its pages. */
-export function servePages(app: Hono, { connections }: Pick<ApiParts, 'connections'>, root = packagePath('dist/web')): void {
+export function servePages(
+  app: Hono,
+  { connections }: Pick<ApiParts, 'connections'>,
+  root = packagePath('dist/web'),
+): void {
   if (!existsSync(root)) return;
   const [file, index] = [serveStatic({ root }), serveStatic({ root, path: 'index.html' })];
   const skip = async () => {};

@@ -36,10 +36,16 @@ test('behind a proxy, links have the public address, and each client has its own
   const redeem = (code: string, client: string) =>
     api.app.request(
       'http://pullwright.test/api/auth/link',
-      { method: 'POST', body: JSON.stringify({ code }), headers: { 'X-Pullwright-CSRF': '1', 'X-Forwarded-For': client } },
+      {
+        method: 'POST',
+        body: JSON.stringify({ code }),
+        headers: { 'X-Pullwright-CSRF': '1', 'X-Forwarded-For': client },
+      },
       { incoming: { socket: { remoteAddress: '127.0.0.1' } } },
     );
-  const failures = await Promise.all(Array.from({ length: 21 }, (_, index) => redeem('old', `192.0.2.${index}, 192.0.2.200`)));
+  const failures = await Promise.all(
+    Array.from({ length: 21 }, (_, index) => redeem('old', `192.0.2.${index}, 192.0.2.200`)),
+  );
   expect(failures.map(({ status }) => status)).toContain(429);
   expect((await redeem(new URL(url).hash.slice(1), '192.0.2.201')).headers.get('Set-Cookie')).toContain('Secure');
 

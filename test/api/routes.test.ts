@@ -93,13 +93,16 @@ describe('bad input', () => {
     expect(await post({ 'Transfer-Encoding': 'chunked' }, Buffer.alloc(MAX_REQUEST_BYTES + 1))).toBe(413);
   });
 
-  test.each(['/api/tasks/nothing', '/api/tasks/nothing/logs', '/api/repositories/a%2Fb', '/api/nothing', '/nothing.js'])(
-    '%s is a 404 of the usual shape',
-    async (path) => {
-      const answer = await service.api('GET', path);
-      expect(answer).toMatchObject({ status: 404, body: { code: 'not_found', field: null } });
-    },
-  );
+  test.each([
+    '/api/tasks/nothing',
+    '/api/tasks/nothing/logs',
+    '/api/repositories/a%2Fb',
+    '/api/nothing',
+    '/nothing.js',
+  ])('%s is a 404 of the usual shape', async (path) => {
+    const answer = await service.api('GET', path);
+    expect(answer).toMatchObject({ status: 404, body: { code: 'not_found', field: null } });
+  });
 });
 
 describe('the webhook', () => {

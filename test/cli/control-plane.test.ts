@@ -51,6 +51,9 @@ test('the script for bash completes through the command', async () => {
   const { dir, env } = testInstallation();
   writeFileSync(join(dir, 'pullwright'), `#!/bin/sh\nexec node '${CLI_PATH}' "$@"\n`, { mode: 0o755 });
   const script = `source <(pullwright completion bash); COMP_WORDS=(pullwright task logs --f); COMP_CWORD=3; _pullwright; echo "$COMPREPLY"`;
-  const { stdout } = await execa('bash', ['-c', script], { env: { ...env, PATH: `${dir}:${env.PATH}` }, extendEnv: false });
+  const { stdout } = await execa('bash', ['-c', script], {
+    env: { ...env, PATH: `${dir}:${env.PATH}` },
+    extendEnv: false,
+  });
   expect(stdout).toBe('--follow');
 });
