@@ -20,7 +20,6 @@ const reviewSchema = z.object({
   findings: z.array(findingSchema).max(MOST_FINDINGS),
 });
 
-export type ReviewFinding = z.infer<typeof findingSchema>;
 export type ReviewAnswer = z.infer<typeof reviewSchema>;
 
 /** Models put words around their JSON. A string in JSON holds no line break, so no fence line can be inside it. */
