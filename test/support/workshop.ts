@@ -1,0 +1,46 @@
+import { expect, onTestFinished } from 'vitest';
+import { createRoutes } from '../../src/api/app.js';
+import type { Caller } from '../../src/api/caller.js';
+import { listen } from '../../src/api/index.js';
+import { createIntake } from '../../src/intake/index.js';
+import { createClient } from '../../src/model/index.js';
+import { testInstance } from './instance.js';
+
+/** An in-process instance that tends plans and goals, with one repository, a shell line as its agent, and its API. */
+export async function workshop(source: string, command: string, env: Record<string, string> = {}) {
+  const instance = await testInstance({ PLAN_POLL_INTERVAL_MS: '100', ...env });
+  const caller: Caller = { memberId: 'member', login: 'ada', permissions: ['tasks.read', 'tasks.run'] };
+  const diagnose = async () => [];
+  const routes = createRoutes({ ...instance, intake: createIntake(instance), diagnose }, async () => caller);
+  const { url, close } = await listen(routes, { port: 0 });
+  const parts = [instance.plans, instance.goals, instance.outbox];
+  for (const part of parts) part.start();
+  onTestFinished(async () => {
+    await Promise.all([close(), ...parts.map((part) => part.stop())]);
+  });
+  await instance.accounts.add({ alias: 'shell', type: 'command', command, default: true });
+  const { id: repository } = await instance.repos.add(source, { watched: true });
+  const client = createClient({ url });
+
+  async function reach<Data>(read: () => Promise<Data>, expected: object) {
+    await expect.poll(read).toMatchObject(expected);
+    return read();
+  }
+  return {
+    instance,
+    client,
+    caller,
+    repository,
+    plan: (id: number, expected: object) => reach(() => client.getPlan({ id }), expected),
+    goal: (id: number, expected: object) => reach(() => client.getGoal({ id }), expected),
+    inbox: async () => (await client.listInbox({})).items.map(({ title }) => title).reverse(),
+  };
+}
+
+export const issue = (key: string, ...dependsOn: string[]) => ({
+  key,
+  title: `Add ${key}`,
+  body: `Write ${key}.txt.`,
+  acceptanceCriteria: [`${key}.txt exists`],
+  dependsOn,
+});

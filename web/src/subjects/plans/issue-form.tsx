@@ -1,0 +1,65 @@
+import { useState } from 'react';
+import { api } from '../../api';
+import type { DraftIssue, PlanDetail } from '../../model';
+import { Checkbox, Form, type FormValues, TextArea, TextField } from '../../ui';
+
+export const saveDraft = ({ id, revision }: PlanDetail, issues: DraftIssue[]) =>
+  api.updatePlan({ id, revision, issues });
+
+function unusedKey(issues: DraftIssue[]): string {
+  let number = issues.length + 1;
+  while (issues.some(({ key }) => key === `issue-${number}`)) number += 1;
+  return `issue-${number}`;
+}
+
+/** Edits one issue of a draft or, without one, adds another. */
+export function IssueForm({ plan: current, issue }: { plan: PlanDetail; issue?: DraftIssue }) {
+  // The draft as it was when the form opened, so that someone else's change since is refused, not overwritten.
+  const [plan] = useState(current);
+  const others = plan.issues.filter(({ key }) => key !== issue?.key);
+
+  function save(values: FormValues) {
+    const edited = {
+      key: issue?.key ?? unusedKey(plan.issues),
+      title: values.text('title'),
+      body: values.text('body'),
+      acceptanceCriteria: values
+        .text('acceptanceCriteria')
+        .split('\n')
+        .filter((line) => line.trim()),
+      dependsOn: values.all('dependsOn'),
+    };
+    return saveDraft(
+      plan,
+      issue ? plan.issues.map((each) => (each.key === issue.key ? edited : each)) : [...plan.issues, edited],
+    );
+  }
+
+  return (
+    <Form onSubmit={save} submitLabel="Save">
+      <TextField label="Title" name="title" defaultValue={issue?.title} required maxLength={240} />
+      <TextArea label="Description" name="body" defaultValue={issue?.body} rows={8} hint="Markdown." />
+      <TextArea
+        label="Acceptance criteria"
+        name="acceptanceCriteria"
+        defaultValue={issue?.acceptanceCriteria.join('\n')}
+        required
+        hint="One on each line."
+      />
+      {others.length > 0 && (
+        <fieldset className="plan-needs stack tight">
+          <legend>Starts after these have merged</legend>
+          {others.map(({ key, title }) => (
+            <Checkbox
+              key={key}
+              label={title}
+              name="dependsOn"
+              value={key}
+              defaultChecked={issue?.dependsOn.includes(key)}
+            />
+          ))}
+        </fieldset>
+      )}
+    </Form>
+  );
+}

@@ -1,0 +1,106 @@
+import { FolderGit2 } from 'lucide-react';
+import { type ReactNode, useId, useRef, useState } from 'react';
+import { useNavigate, useSearchParams } from 'react-router';
+import { useCan, useOperation } from '../../api';
+import type { Repository } from '../../model';
+import { Card, Empty, Form, type FormValues, LinkButton, Loaded, Page, Select, TextField } from '../../ui';
+import { RunFields, readRunFields } from './run-fields';
+
+/** The same request keeps its key, so sending it again after a lost answer starts no second task. */
+function useIdempotencyKey() {
+  const keys = useRef(new Map<string, string>()).current;
+  return (request: object) => {
+    const text = JSON.stringify(request);
+    // `randomUUID` is missing on plain HTTP.
+    const key = keys.get(text) ?? crypto.getRandomValues(new Uint32Array(4)).join('-');
+    keys.set(text, key);
+    return key;
+  };
+}
+
+function BaseField({ repository }: { repository: string }) {
+  const { data } = useOperation('listBranches', { repository, limit: 500 }, { live: false });
+  const branches = useId();
+  return (
+    <div>
+      <TextField label="Base branch" name="baseBranch" list={branches} placeholder={data?.defaultBranch} />
+      <datalist id={branches}>
+        {data?.branches.map((branch) => (
+          <option key={branch} value={branch} />
+        ))}
+      </datalist>
+    </div>
+  );
+}
+
+interface Props<Fields> {
+  noun: string;
+  description: string;
+  submitLabel: string;
+  /** The field for what is asked. */
+  main: ReactNode;
+  more?(repository: string): ReactNode;
+  read(values: FormValues): Fields;
+  /** Gives the path of what it started. */
+  start(request: Fields & { repository: string; idempotencyKey: string }): Promise<string>;
+}
+
+function StartForm<Fields>(props: Props<Fields> & { repositories: Repository[]; first: Repository }) {
+  const { repositories, first, submitLabel, main, more, read, start } = props;
+  const [repository, setRepository] = useState(first.id);
+  const keyOf = useIdempotencyKey();
+  const navigate = useNavigate();
+
+  async function submit(values: FormValues) {
+    const request = {
+      repository,
+      baseBranch: values.optional('baseBranch'),
+      ...readRunFields(values),
+      ...read(values),
+    };
+    await navigate(await start({ ...request, idempotencyKey: keyOf(request) }));
+  }
+
+  return (
+    <Form onSubmit={submit} submitLabel={submitLabel}>
+      <div className="grid">
+        <Select
+          label="Repository"
+          name="repository"
+          value={repository}
+          options={repositories.map(({ id, name }) => ({ value: id, label: name }))}
+          onChange={(event) => setRepository(event.target.value)}
+        />
+        <BaseField key={repository} repository={repository} />
+      </div>
+      {main}
+      <RunFields />
+      {more?.(repository)}
+    </Form>
+  );
+}
+
+/** The page that starts a task, a plan or a goal. */
+export function StartPage<Fields>(props: Props<Fields>) {
+  const [params] = useSearchParams();
+  const query = useOperation('listRepositories', {}, { live: false });
+  const canAdd = useCan()('instance.manage_repositories');
+  return (
+    <Page title={`New ${props.noun}`} description={props.description} narrow>
+      <Card>
+        <Loaded query={query}>
+          {({ repositories }) => {
+            const first = repositories.find(({ id }) => id === params.get('repository')) ?? repositories[0];
+            if (first) return <StartForm {...props} repositories={repositories} first={first} />;
+            const action = canAdd && <LinkButton to="/repositories">Go to repositories</LinkButton>;
+            return (
+              <Empty icon={FolderGit2} title={`A ${props.noun} needs a repository`} action={action}>
+                {canAdd ? 'Add one first.' : 'Ask an administrator to assign you one.'}
+              </Empty>
+            );
+          }}
+        </Loaded>
+      </Card>
+    </Page>
+  );
+}
