@@ -29,7 +29,7 @@ function ThemeButton() {
     applyTheme(next);
     setTheme(next);
   }
-  return <Button variant="quiet" icon={icon} aria-label={label} title={label} onClick={change} />;
+  return <Button variant="quiet" icon={icon} aria-label={label} onClick={change} />;
 }
 
 function Entries({ entries }: { entries: NavigationEntry[] }) {

@@ -13,7 +13,7 @@ export interface ButtonLook {
 
 export function Button({ variant, icon: Icon, children, ...rest }: ButtonLook & ComponentProps<'button'>) {
   return (
-    <button type="button" className={`button ${variant ?? 'secondary'}`} {...rest}>
+    <button type="button" title={children ? undefined : rest['aria-label']} className={`button ${variant ?? 'secondary'}`} {...rest}>
       {Icon && <Icon />}
       {children}
     </button>
@@ -22,7 +22,7 @@ export function Button({ variant, icon: Icon, children, ...rest }: ButtonLook & 
 
 export function LinkButton({ variant, icon: Icon, children, ...rest }: ButtonLook & ComponentProps<typeof Link>) {
   return (
-    <Link className={`button ${variant ?? 'secondary'}`} {...rest}>
+    <Link title={children ? undefined : rest['aria-label']} className={`button ${variant ?? 'secondary'}`} {...rest}>
       {Icon && <Icon />}
       {children}
     </Link>

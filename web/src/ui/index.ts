@@ -8,6 +8,7 @@ export { Form } from './form';
 export type { FormValues } from './form-values';
 export { formatCount, formatDuration, formatMoney, plural, sentenceCase, Time, useNow } from './format';
 export { Markdown } from './markdown';
+export { Message } from './message';
 export { Card, Facts, Page, Tabs } from './page';
 export { Scrolling } from './scrolling';
 export { Empty, ErrorNotice, Loaded, LoadMore, Notice } from './states';

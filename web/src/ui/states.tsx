@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { hasCode } from '../model';
 import type { Tone } from './badge';
 import { Button } from './button';
+import { Message } from './message';
 
 const icons = { neutral: Info, active: Info, success: CircleCheck, warning: TriangleAlert, danger: CircleAlert };
 
@@ -17,7 +18,7 @@ export function Notice({ tone = 'neutral', actions, children }: NoticeProps) {
   return (
     <div className={`notice tone-${tone}`} role={tone === 'danger' ? 'alert' : undefined}>
       <Icon />
-      <div className="notice-text">{children}</div>
+      <div className="notice-text">{typeof children === 'string' ? <Message>{children}</Message> : children}</div>
       {actions && <div className="row">{actions}</div>}
     </div>
   );

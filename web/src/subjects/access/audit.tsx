@@ -4,7 +4,7 @@ import type { AuditEvent } from '../../model';
 import { Card, Empty, Loaded, LoadMore, sentenceCase, Table, Time } from '../../ui';
 
 function Change({ event: { action, details } }: { event: AuditEvent }) {
-  const facts = Object.entries(details).map(
+  const facts = Object.entries(details).filter(([, value]) => value !== null).map(
     ([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`,
   );
   return (

@@ -1,7 +1,7 @@
 import { Bot, Pencil, Plus, Trash2 } from 'lucide-react';
 import { api, useOperation } from '../../api';
 import type { AgentAccount } from '../../model';
-import { ActionButton, Badge, Card, DialogButton, Empty, Loaded, Page, Table } from '../../ui';
+import { ActionButton, Badge, Card, DialogButton, Empty, Loaded, Message, Page, Table } from '../../ui';
 import { AgentForm } from './agent-form';
 import { Login } from './login';
 
@@ -23,7 +23,7 @@ function Status({ agent }: { agent: AgentAccount }) {
   return (
     <>
       <Badge tone="warning">Not ready</Badge>
-      <p className="hint">{choice.problem}</p>
+      <p className="hint"><Message>{choice.problem}</Message></p>
     </>
   );
 }

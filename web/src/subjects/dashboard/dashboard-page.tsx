@@ -1,5 +1,5 @@
 import { useCan, useOperation } from '../../api';
-import { LinkButton, Loaded, Page } from '../../ui';
+import { Loaded, Page } from '../../ui';
 import { SetupPage } from '../setup/setup-page';
 import { Charts } from './charts';
 import { Figures } from './figures';
@@ -14,13 +14,8 @@ export function DashboardPage() {
   const newest = useOperation('listTasks', { limit: 1 }, { enabled: isAdministrator });
   if (isAdministrator && newest.isPending) return null;
   if (newest.data?.tasks.length === 0) return <SetupPage />;
-  const guide = isAdministrator && (
-    <LinkButton variant="quiet" to="/setup">
-      Setup guide
-    </LinkButton>
-  );
   return (
-    <Page title="Dashboard" actions={guide}>
+    <Page title="Dashboard">
       <Loaded query={query}>
         {(dashboard) => (
           <>

@@ -24,10 +24,18 @@ function Figure({
   );
 }
 
+const reasonWords = { host_denied: 'blocked', failed: 'failed', checks_failed: 'failing checks', incomplete: 'incomplete', waiting: 'waiting' };
+
+function describeAttention(attention: Dashboard['attention']): string {
+  const parts = Object.entries(reasonWords).flatMap(([reason, words]) => {
+    const { length } = attention.filter((item) => item.reason === reason);
+    return length > 0 ? `${length} ${words}` : [];
+  });
+  return parts.join(', ') || 'all clear';
+}
+
 export function Figures({ dashboard: { counts, attention, days, dailyBudgetUsd } }: { dashboard: Dashboard }) {
   const spentToday = days.at(-1)?.spendUsd ?? 0;
-  const blocked = attention.filter(({ reason }) => reason === 'host_denied').length;
-  const failed = attention.filter(({ reason }) => reason === 'failed').length;
   const pullRequests = days.reduce((sum, day) => sum + day.pullRequests, 0);
   return (
     <div className="figures">
@@ -39,7 +47,7 @@ export function Figures({ dashboard: { counts, attention, days, dailyBudgetUsd }
         value={attention.length < MOST_LISTED ? attention.length : `${attention.length}+`}
         tone={attention.length > 0 && 'warning'}
       >
-        {failed} failed, {blocked} blocked
+        {describeAttention(attention)}
       </Figure>
       <Figure
         label="Spent today"

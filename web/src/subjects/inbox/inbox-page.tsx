@@ -2,7 +2,7 @@ import { Check, CheckCheck, Inbox } from 'lucide-react';
 import { Link, useSearchParams } from 'react-router';
 import { api, usePages, useRefresh } from '../../api';
 import type { InboxItem } from '../../model';
-import { ActionButton, Badge, Card, Checkbox, Empty, Loaded, LoadMore, Page, Time } from '../../ui';
+import { ActionButton, Badge, Card, Checkbox, Empty, Loaded, LoadMore, Message, Page, Time } from '../../ui';
 import './inbox.css';
 
 const severities = {
@@ -27,7 +27,7 @@ function Item({ item }: { item: InboxItem }) {
           )}
           {severities[item.severity]}
         </div>
-        <p className="muted plain-text">{item.body}</p>
+        <p className="muted plain-text"><Message>{item.body}</Message></p>
         <p className="hint">
           <Time at={item.at} />
           {item.terminalReason && ` · ${item.terminalReason}`}

@@ -1,5 +1,5 @@
 import { useOperation } from '../../api';
-import { Badge, Loaded } from '../../ui';
+import { Badge, Loaded, Message } from '../../ui';
 
 const statuses = {
   ok: <Badge tone="success">OK</Badge>,
@@ -17,8 +17,8 @@ export function Health() {
             {statuses[status]}
             <div>
               <strong>{subject}</strong>
-              <p className="muted">{detail}</p>
-              {remedy && <p>{remedy}</p>}
+              <p className="muted"><Message>{detail}</Message></p>
+              {remedy && <p><Message>{remedy}</Message></p>}
             </div>
           </div>
         ))

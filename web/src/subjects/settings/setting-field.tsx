@@ -1,6 +1,6 @@
 import { api } from '../../api';
 import type { InputOf, OutputOf } from '../../model';
-import { ActionButton, Checkbox, type FormValues, Select, TextArea, TextField } from '../../ui';
+import { ActionButton, Checkbox, type FormValues, Message, Select, TextArea, TextField } from '../../ui';
 import type { Look } from './groups';
 
 export type Setting = OutputOf<'updateSetting'> & Look;
@@ -24,7 +24,7 @@ export function changeOf(setting: Setting, values: FormValues): InputOf<'updateS
 
 function Control({ setting }: { setting: Setting }) {
   const { key: name, value, label, choices, description } = setting;
-  const field = { name, label, hint: description.replaceAll('`', '') };
+  const field = { name, label, hint: <Message>{description}</Message> };
   if (typeof value === 'boolean') return <Checkbox {...field} defaultChecked={value} />;
   const defaultValue = textOf(setting);
   if (choices) return <Select {...field} options={choices} defaultValue={defaultValue} />;

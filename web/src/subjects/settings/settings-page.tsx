@@ -1,6 +1,6 @@
 import { Navigate, useParams } from 'react-router';
 import { settingsTabs, useParts } from '../../subject';
-import { Card, Page, Tabs } from '../../ui';
+import { Card, LinkButton, Page, Tabs } from '../../ui';
 
 export function SettingsPage() {
   const { tab } = useParams();
@@ -11,7 +11,7 @@ export function SettingsPage() {
     .map(([name, label]) => ({ to: `/settings/${name}`, label }));
   if (shown.length === 0 && tabs[0]) return <Navigate to={tabs[0].to} replace />;
   return (
-    <Page title="Settings" description="A change applies from the next run, without a restart." narrow>
+    <Page title="Settings" description="A change applies from the next run, without a restart." actions={<LinkButton to="/setup">Setup guide</LinkButton>} narrow>
       <Tabs label="Settings" tabs={tabs} />
       {shown.map(({ title, Component }) => (
         <Card key={title} title={title}>

@@ -45,7 +45,7 @@ function Forge({ connection }: { connection: Connection }) {
         <Connect connection={connection} />
         {credentials && signIn !== 'environment' && (
           <DialogButton title={`Sign-in through ${name}`} content={<SignInForm connection={connection} />}>
-            Set up sign-in
+            {signIn ? 'Change sign-in' : 'Set up sign-in'}
           </DialogButton>
         )}
         {(credentials === 'stored' || signIn === 'stored' || installUrl) && (

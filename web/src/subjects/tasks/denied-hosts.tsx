@@ -1,6 +1,6 @@
 import { api, useCan, useOperation } from '../../api';
 import { isTerminal, type OutputOf, type TaskDetail } from '../../model';
-import { ActionButton, Badge, Card, Scrolling } from '../../ui';
+import { ActionButton, Badge, Card, Scrolling, Time } from '../../ui';
 import { useOpenTask } from './task-actions';
 
 type DeniedHost = OutputOf<'listDeniedHosts'>['hosts'][number];
@@ -42,7 +42,7 @@ export function DeniedHosts({ task }: { task: TaskDetail }) {
             <li key={denied.host} className="row spread">
               <div>
                 <code>{denied.host}</code>
-                <p className="hint">{denied.reason}</p>
+                <p className="hint">{denied.approvable ? <>Refused <Time at={denied.at} /></> : denied.reason}</p>
               </div>
               {denied.approvable && <Approval task={task} denied={denied} />}
             </li>

@@ -1,4 +1,4 @@
-import { GitPullRequest, MessageSquarePlus, RotateCcw, Square, Undo2 } from 'lucide-react';
+import { GitPullRequest, MessageSquarePlus, RotateCcw, CircleStop, Undo2 } from 'lucide-react';
 import { useNavigate } from 'react-router';
 import { api, useCan } from '../../api';
 import { isTerminal, type TaskDetail } from '../../model';
@@ -65,7 +65,7 @@ function Controls({ task }: Props) {
   if (!isTerminal(task.state)) {
     return (
       <ActionButton
-        icon={Square}
+        icon={CircleStop}
         action={() => api.stopTask({ id: task.id })}
         confirm={{
           title: 'Stop this task?',

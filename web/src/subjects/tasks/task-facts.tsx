@@ -16,7 +16,7 @@ function Cost({ task }: { task: TaskDetail }) {
   const cost = costOf(task);
   return (
     <>
-      {cost === '–' ? 'Nothing charged' : cost}
+      {cost === '–' ? 'None recorded' : cost}
       {task.billing === 'subscription' && <p className="hint">An estimate; the subscription covers it.</p>}
       {task.billing === 'key' && !!task.budgetUsd && <span className="muted"> of {formatMoney(task.budgetUsd)}</span>}
     </>

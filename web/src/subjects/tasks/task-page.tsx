@@ -1,8 +1,8 @@
 import { useParams } from 'react-router';
 import { useOperation } from '../../api';
-import { isTerminal, reasonDescriptions, type TaskDetail } from '../../model';
+import { isTerminal, reasonDescriptions, type TaskDetail, type TaskState } from '../../model';
 import { useParts } from '../../subject';
-import { Card, Loaded, Markdown, Notice, Page, Scrolling, Tabs, TaskBadge, Time } from '../../ui';
+import { Card, Loaded, Markdown, Notice, Page, Scrolling, Tabs, TaskBadge, Time, type Tone } from '../../ui';
 import { Changes } from './changes/changes';
 import { DeniedHosts } from './denied-hosts';
 import { Log } from './log/log';
@@ -16,6 +16,8 @@ const back = { to: '/tasks', label: 'Tasks' };
 /** A running task's cost grows without an event. */
 const COST_EVERY_MS = 3000;
 
+const verdictTones: Partial<Record<TaskState, Tone>> = { failed: 'danger', completed: 'warning' };
+
 function Verdict({ task }: { task: TaskDetail }) {
   const reason = task.terminalReason && reasonDescriptions[task.terminalReason];
   if (task.state === 'waiting' && task.resumesAt) {
@@ -24,8 +26,8 @@ function Verdict({ task }: { task: TaskDetail }) {
   if (task.incomplete) return <Notice tone="warning">The change is incomplete{reason && `: ${reason}`}.</Notice>;
   if (!task.error && !reason) return null;
   return (
-    <Notice tone={task.state === 'failed' ? 'danger' : 'neutral'}>
-      <p className="plain-text">{task.error ?? `This task ended because ${reason}.`}</p>
+    <Notice tone={verdictTones[task.state]}>
+      {task.error ?? `This task ended because ${reason}.`}
     </Notice>
   );
 }
@@ -69,7 +71,7 @@ function TaskView({ task, tab }: { task: TaskDetail; tab: string | undefined }) 
     <Page title={task.title} back={back} description={description} actions={<TaskActions task={task} />}>
       <Verdict task={task} />
       <DeniedHosts task={task} />
-      <div className="task-columns">
+      <div className={tab === 'changes' ? 'stack' : 'task-columns'}>
         <div className="stack">
           <Tabs label="Task" tabs={tabs} />
           <Tab task={task} tab={tab} />

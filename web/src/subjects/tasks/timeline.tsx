@@ -1,6 +1,6 @@
 import { Link } from 'react-router';
 import type { TaskEvent } from '../../model';
-import { Card, Scrolling, sentenceCase } from '../../ui';
+import { Card, Message, Scrolling, sentenceCase } from '../../ui';
 
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 
@@ -11,7 +11,7 @@ function Event({ event: { at, type, data } }: { event: TaskEvent }) {
       <time className="hint" dateTime={at} title={new Date(at).toLocaleString()}>
         {clock.format(new Date(at))}
       </time>
-      <span>{typeof data.taskId === 'string' ? <Link to={`/tasks/${data.taskId}`}>{text}</Link> : text}</span>
+      <span>{typeof data.taskId === 'string' ? <Link to={`/tasks/${data.taskId}`}>{text}</Link> : <Message>{text}</Message>}</span>
     </li>
   );
 }
