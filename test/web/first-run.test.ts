@@ -21,7 +21,12 @@ describe.skipIf(giteaMissing)('a new installation', () => {
   test('says on each empty page what to do next', async () => {
     await see(page, 'Welcome to Pullwright');
     await inspect(page, 'first-run');
-    const hints = { Tasks: 'No tasks yet', Inbox: 'all caught up', Repositories: 'No repository yet', 'New task': 'needs a repository' };
+    const hints = {
+      Tasks: 'No tasks yet',
+      Inbox: 'all caught up',
+      Repositories: 'No repository yet',
+      'New task': 'needs a repository',
+    };
     for (const [link, hint] of Object.entries(hints)) {
       await follow(page, link);
       await see(page, hint);
@@ -58,7 +63,9 @@ describe.skipIf(giteaMissing)('a new installation', () => {
     await page.keyboard.press('Control+Enter');
 
     await seeState(page, 'Done');
-    expect(await page.getByRole('link', { name: 'Pull request #1' }).getAttribute('href')).toBe(`${gitea.url}/maintainer/shop/pulls/1`);
+    expect(await page.getByRole('link', { name: 'Pull request #1' }).getAttribute('href')).toBe(
+      `${gitea.url}/maintainer/shop/pulls/1`,
+    );
     await follow(page, 'Changes');
     await see(page, '+Hello, you');
     await inspect(page, 'task-changes');
@@ -75,7 +82,12 @@ describe.skipIf(giteaMissing)('a new installation', () => {
       confidential_client: true,
     });
     await page.goto('/settings/integrations');
-    await throughDialog(page, 'Set up sign-in', { 'Client ID': app.client_id, 'Client secret': app.client_secret }, 'Save sign-in');
+    await throughDialog(
+      page,
+      'Set up sign-in',
+      { 'Client ID': app.client_id, 'Client secret': app.client_secret },
+      'Save sign-in',
+    );
     await inspect(page, 'settings-integrations');
     await follow(page, 'Access');
     await click(page, 'Invite');

@@ -7,7 +7,9 @@ const entry = (kind, text, tool?) => ({ at: '', kind, text, tool });
 
 test('a log keeps all its text, in order, when it is joined into blocks', () => {
   const entries = fc.array(
-    fc.tuple(fc.constantFrom('text', 'output', 'tool_start', 'tool_end'), fc.string(), fc.constantFrom('Bash', 'Read')).map((fields) => entry(...fields)),
+    fc
+      .tuple(fc.constantFrom('text', 'output', 'tool_start', 'tool_end'), fc.string(), fc.constantFrom('Bash', 'Read'))
+      .map((fields) => entry(...fields)),
   );
   const textOf = (parts) => parts.map(({ text }) => text).join('\n');
   fc.assert(
@@ -26,6 +28,8 @@ test('a result goes to its call, but is not guessed among parallel calls', () =>
 
 test('variables are read as they are pasted, and a wrong line is named without its text', () => {
   expect(parseVariables('\uFEFFA=1\r\n\r\n B = x=y#z \r\n')).toEqual({ A: '1', B: 'x=y#z' });
-  expect(() => parseVariables('A=1\nsk-pasted-alone')).toThrow(/^Line 2 of the variables is not NAME=value; correct or remove it\.$/);
+  expect(() => parseVariables('A=1\nsk-pasted-alone')).toThrow(
+    /^Line 2 of the variables is not NAME=value; correct or remove it\.$/,
+  );
   expect(() => parseVariables('A=1\nA=2')).toThrow('repeats A');
 });

@@ -7,7 +7,8 @@ export const click = (page: Page, name: string) => page.getByRole('button', { na
 export const follow = (page: Page, name: string | RegExp) =>
   page.getByRole('link', { name, exact: true }).first().click();
 
-export const see = (page: Page, text: string | RegExp) => page.getByText(text).filter({ visible: true }).first().waitFor();
+export const see = (page: Page, text: string | RegExp) =>
+  page.getByText(text).filter({ visible: true }).first().waitFor();
 
 export const seeState = (page: Page, state: string) =>
   page.locator('.page-header').getByText(state, { exact: true }).waitFor();

@@ -52,7 +52,10 @@ test('the sample needs no setup', async () => {
 });
 
 test('shows output live, lets a blocked host through, and stops the task', async () => {
-  const id = await start('Install a package', `echo Starting; until ${download('packages.test')}; do sleep 0.3; done; sleep 600`);
+  const id = await start(
+    'Install a package',
+    `echo Starting; until ${download('packages.test')}; do sleep 0.3; done; sleep 600`,
+  );
   await page.getByLabel('Log', { exact: true }).getByText('Starting').waitFor();
   await see(page, 'Blocked hosts');
   await inspect(page, 'task-blocked');
@@ -133,8 +136,13 @@ test('holds one page of a long log and of a large diff', { timeout: 900_000 }, a
     pauses[name] = await page.evaluate('[longestPause, longestPause = 0][0]');
   };
   const flood = `seq -f 'line %.0f ${'of the log '.repeat(8)}' ${lines}`;
-  const id = await start('Flood', `sleep 1; ${flood}; seq 5000 > long.txt; for n in $(seq 2 ${FILES}); do echo $n > part-$n.txt; done`);
-  await expect.poll(async () => (await service.client.getTask({ id })).state, { timeout: 800_000, interval: 300 }).toBe('completed');
+  const id = await start(
+    'Flood',
+    `sleep 1; ${flood}; seq 5000 > long.txt; for n in $(seq 2 ${FILES}); do echo $n > part-$n.txt; done`,
+  );
+  await expect
+    .poll(async () => (await service.client.getTask({ id })).state, { timeout: 800_000, interval: 300 })
+    .toBe('completed');
   const log = page.locator('.log');
   await log.getByText(`line ${lines} of`).waitFor();
   expect((await log.textContent()).length).toBeLessThan(1_500_000);
@@ -173,7 +181,9 @@ test('filters tasks, reads the inbox, and works by keyboard in the dark', async 
   await inspect(page, 'tasks');
   await page.getByLabel('Search').pressSequentially('fetch');
   await page.getByLabel('State').selectOption('failed');
-  await expect.poll(() => page.locator('tbody tr').allInnerTexts()).toEqual([expect.stringMatching(/Fetch a file.*Failed/s)]);
+  await expect
+    .poll(() => page.locator('tbody tr').allInnerTexts())
+    .toEqual([expect.stringMatching(/Fetch a file.*Failed/s)]);
 
   await page.reload();
   await page.locator('tbody tr').waitFor();
@@ -194,7 +204,8 @@ test('filters tasks, reads the inbox, and works by keyboard in the dark', async 
 });
 
 test('changes settings, a repository and tokens', async () => {
-  const setting = async (key: string) => (await service.client.listSettings({})).settings.find((each) => each.key === key).value;
+  const setting = async (key: string) =>
+    (await service.client.listSettings({})).settings.find((each) => each.key === key).value;
   await follow(page, 'Settings');
   await fill(page, { 'Model prices (JSON)': '{not json' });
   await click(page, 'Save');
@@ -214,7 +225,9 @@ test('changes settings, a repository and tokens', async () => {
   await throughDialog(page, 'Add secret', { Name: 'NPM_TOKEN', Value: 'a-dummy-value' }, 'Save secret');
   await fill(page, { 'Allowed hosts': ' a.test\r\n\r\nb.test, c.test\n' });
   await click(page, 'Save');
-  await expect.poll(async () => (await service.client.getRepository({ repository })).allowedHosts).toEqual(['a.test', 'b.test', 'c.test']);
+  await expect
+    .poll(async () => (await service.client.getRepository({ repository })).allowedHosts)
+    .toEqual(['a.test', 'b.test', 'c.test']);
   await see(page, 'NPM_TOKEN');
   await inspect(page, 'repository');
   await follow(page, 'Agents');

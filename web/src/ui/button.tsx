@@ -13,7 +13,12 @@ export interface ButtonLook {
 
 export function Button({ variant, icon: Icon, children, ...rest }: ButtonLook & ComponentProps<'button'>) {
   return (
-    <button type="button" title={children ? undefined : rest['aria-label']} className={`button ${variant ?? 'secondary'}`} {...rest}>
+    <button
+      type="button"
+      title={children ? undefined : rest['aria-label']}
+      className={`button ${variant ?? 'secondary'}`}
+      {...rest}
+    >
       {Icon && <Icon />}
       {children}
     </button>

@@ -4,9 +4,9 @@ import type { AuditEvent } from '../../model';
 import { Card, Empty, Loaded, LoadMore, sentenceCase, Table, Time } from '../../ui';
 
 function Change({ event: { action, details } }: { event: AuditEvent }) {
-  const facts = Object.entries(details).filter(([, value]) => value !== null).map(
-    ([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`,
-  );
+  const facts = Object.entries(details)
+    .filter(([, value]) => value !== null)
+    .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`);
   return (
     <>
       <strong>{sentenceCase(action)}</strong>

@@ -23,7 +23,9 @@ function Status({ agent }: { agent: AgentAccount }) {
   return (
     <>
       <Badge tone="warning">Not ready</Badge>
-      <p className="hint"><Message>{choice.problem}</Message></p>
+      <p className="hint">
+        <Message>{choice.problem}</Message>
+      </p>
     </>
   );
 }

@@ -24,7 +24,13 @@ function Figure({
   );
 }
 
-const reasonWords = { host_denied: 'blocked', failed: 'failed', checks_failed: 'failing checks', incomplete: 'incomplete', waiting: 'waiting' };
+const reasonWords = {
+  host_denied: 'blocked',
+  failed: 'failed',
+  checks_failed: 'failing checks',
+  incomplete: 'incomplete',
+  waiting: 'waiting',
+};
 
 function describeAttention(attention: Dashboard['attention']): string {
   const parts = Object.entries(reasonWords).flatMap(([reason, words]) => {

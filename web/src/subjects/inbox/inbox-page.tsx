@@ -27,7 +27,9 @@ function Item({ item }: { item: InboxItem }) {
           )}
           {severities[item.severity]}
         </div>
-        <p className="muted plain-text"><Message>{item.body}</Message></p>
+        <p className="muted plain-text">
+          <Message>{item.body}</Message>
+        </p>
         <p className="hint">
           <Time at={item.at} />
           {item.terminalReason && ` · ${item.terminalReason}`}

@@ -17,8 +17,14 @@ export function Health() {
             {statuses[status]}
             <div>
               <strong>{subject}</strong>
-              <p className="muted"><Message>{detail}</Message></p>
-              {remedy && <p><Message>{remedy}</Message></p>}
+              <p className="muted">
+                <Message>{detail}</Message>
+              </p>
+              {remedy && (
+                <p>
+                  <Message>{remedy}</Message>
+                </p>
+              )}
             </div>
           </div>
         ))

@@ -11,7 +11,12 @@ export function SettingsPage() {
     .map(([name, label]) => ({ to: `/settings/${name}`, label }));
   if (shown.length === 0 && tabs[0]) return <Navigate to={tabs[0].to} replace />;
   return (
-    <Page title="Settings" description="A change applies from the next run, without a restart." actions={<LinkButton to="/setup">Setup guide</LinkButton>} narrow>
+    <Page
+      title="Settings"
+      description="A change applies from the next run, without a restart."
+      actions={<LinkButton to="/setup">Setup guide</LinkButton>}
+      narrow
+    >
       <Tabs label="Settings" tabs={tabs} />
       {shown.map(({ title, Component }) => (
         <Card key={title} title={title}>

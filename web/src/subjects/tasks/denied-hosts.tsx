@@ -42,7 +42,15 @@ export function DeniedHosts({ task }: { task: TaskDetail }) {
             <li key={denied.host} className="row spread">
               <div>
                 <code>{denied.host}</code>
-                <p className="hint">{denied.approvable ? <>Refused <Time at={denied.at} /></> : denied.reason}</p>
+                <p className="hint">
+                  {denied.approvable ? (
+                    <>
+                      Refused <Time at={denied.at} />
+                    </>
+                  ) : (
+                    denied.reason
+                  )}
+                </p>
               </div>
               {denied.approvable && <Approval task={task} denied={denied} />}
             </li>

@@ -1,4 +1,4 @@
-import { GitPullRequest, MessageSquarePlus, RotateCcw, CircleStop, Undo2 } from 'lucide-react';
+import { CircleStop, GitPullRequest, MessageSquarePlus, RotateCcw, Undo2 } from 'lucide-react';
 import { useNavigate } from 'react-router';
 import { api, useCan } from '../../api';
 import { isTerminal, type TaskDetail } from '../../model';

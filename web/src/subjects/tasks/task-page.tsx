@@ -25,11 +25,7 @@ function Verdict({ task }: { task: TaskDetail }) {
   }
   if (task.incomplete) return <Notice tone="warning">The change is incomplete{reason && `: ${reason}`}.</Notice>;
   if (!task.error && !reason) return null;
-  return (
-    <Notice tone={verdictTones[task.state]}>
-      {task.error ?? `This task ended because ${reason}.`}
-    </Notice>
-  );
+  return <Notice tone={verdictTones[task.state]}>{task.error ?? `This task ended because ${reason}.`}</Notice>;
 }
 
 function Tab({ task, tab }: { task: TaskDetail; tab: string | undefined }) {

@@ -11,7 +11,9 @@ function Event({ event: { at, type, data } }: { event: TaskEvent }) {
       <time className="hint" dateTime={at} title={new Date(at).toLocaleString()}>
         {clock.format(new Date(at))}
       </time>
-      <span>{typeof data.taskId === 'string' ? <Link to={`/tasks/${data.taskId}`}>{text}</Link> : <Message>{text}</Message>}</span>
+      <span>
+        {typeof data.taskId === 'string' ? <Link to={`/tasks/${data.taskId}`}>{text}</Link> : <Message>{text}</Message>}
+      </span>
     </li>
   );
 }
