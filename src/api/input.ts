@@ -27,7 +27,7 @@ export function checkInput(operation: Operation, fields: Fields): Fields {
     const known = Object.keys(operation.input.shape).join(', ') || 'none';
     throw new InvalidField(
       [...issue.path, issue.keys[0]].join('.').slice(0, 200),
-      `is unknown; the fields are: ${known}`,
+      issue.path.length > 0 ? 'is unknown; leave it out' : `is unknown; the fields are: ${known}`,
     );
   }
   const problem = issue.input === undefined ? 'is missing; add it' : `is not valid (${issue.message})`;

@@ -55,10 +55,10 @@ export const notesEntry = {
   capability: 'read',
 };
 
-/** Runs the lines of the prompt that start with "$ ", and answers with what they print. */
+/** Runs the lines of the prompt that start with "$ ", and answers with what they print. Descriptor 3 is its standard error. */
 const STAND_IN = `#!/bin/bash
 cat > /tmp/prompt; printf '%s\\n' "$@" > /tmp/arguments
-sed -n 's/^\\$ //p' /tmp/prompt | bash > /tmp/said 2>&1
+sed -n 's/^\\$ //p' /tmp/prompt | bash 3>&2 > /tmp/said 2>&1
 node -e 'console.log(JSON.stringify({ type: "result", subtype: "success", is_error: false, result: fs.readFileSync("/tmp/said", "utf8") || "Done." }))'
 `;
 

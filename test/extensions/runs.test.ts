@@ -13,6 +13,8 @@ import { bench, NOTES_KEY, notesEntry, UNEXPANDED, wiki } from './bench.js';
 import { HOST, TOKEN } from './mcp-server.js';
 
 const CALL = `node -e 'fetch(JSON.parse(process.argv[1]).mcpServers.wiki.url, { method: "POST", headers: { authorization: "Bearer " + process.env.PROPR_MCP_TOKEN }, body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "lookup", arguments: { topic: "cats" } } }) }).then((answer) => answer.text()).then(console.log)' "$(grep mcpServers /tmp/arguments)"`;
+const TOKEN_IN_PIECES =
+  '{ printf "token %.20s" $PROPR_MCP_TOKEN; sleep 0.2; echo $PROPR_MCP_TOKEN. | cut -c 21-; } >&3';
 const script = (...lines: string[]) => ({
   instruction: ['Do the work', ...lines.map((line) => `$ ${line}`)].join('\n'),
 });
@@ -80,14 +82,14 @@ test('an edit while the sandbox is being made stops the run before its setup, an
   expect([await grants(), stagedIn(parts, chosen)]).toMatchObject([[{ active: 0 }], []]);
 });
 
-test('a task with a profile waits for its own agent instead of falling back, and resumes with the profile', async () => {
+test('a task with a profile waits for its own agent instead of falling back, resumes with the profile, and logs no token', async () => {
   const parts = await bench();
   const { db, accounts, tasks, profile, submit, until } = parts;
   await accounts.add({ alias: 'spare', type: 'command', command: 'true' });
   await accounts.update('claude', { fallbackAgent: 'spare' });
   await pauseAccount(db, (await accounts.profile({ agent: 'claude' })).accountKey, Date.now() + 3_600_000);
   parts.startWorker();
-  const { id } = await submit(await profile(), script(CALL));
+  const { id } = await submit(await profile(), script(CALL, TOKEN_IN_PIECES));
   expect(await until(id, ({ state }) => state === 'waiting' || state === 'completed')).toMatchObject({
     state: 'waiting',
     agent: 'claude',
@@ -95,6 +97,7 @@ test('a task with a profile waits for its own agent instead of falling back, and
   await db.deleteFrom('account_pauses').execute();
   await tasks.wake('usage_limit');
   expect((await until(id)).summary).toContain('knows cats');
+  expect(await parts.log(id)).toContain('token [REDACTED].');
 });
 
 /** The whole story, with a real CLI and a scripted model. */

@@ -52,6 +52,9 @@ test('the CLI imports a skill, keeps a profile and runs a task with it', async (
   const branch = service.client.importSkillFromRepository({ repository, commit: 'main' });
   await expect(branch).rejects.toThrow('a branch or tag could move');
 
+  const command = service.client.createExtensionProfile({ name: 'Own', servers: [wiki({ command: 'sh' })] });
+  await expect(command).rejects.toThrow('"servers.0.command" is unknown; leave it out');
+
   const definition = {
     name: 'Docs',
     skills: [{ id, digest }],
