@@ -4,6 +4,7 @@ import { type CancelReason, reasonDescriptions, taskSummarySchema } from '../mod
 import { type Database, inTransaction } from '../store/index.js';
 import { retryTask } from './lineage.js';
 import { taskMetrics } from './metrics.js';
+import { newestIn } from './newest.js';
 import { findRow, toTask } from './row.js';
 import type { NewTask, TaskFilter, Tasks } from './types.js';
 import type { NewRow, TaskWriter } from './writer.js';
@@ -152,14 +153,18 @@ async function listTasks(db: Database, filter: TaskFilter) {
       }),
     )
     .orderBy('id', 'desc');
-  if (filter.repositoryIds) query = query.where('repository_id', 'in', filter.repositoryIds);
-  if (filter.states) query = query.where('state', 'in', filter.states);
   if (filter.before) query = query.where('id', '<', (await findRow(db, filter.before)).id);
   if (filter.oldest) query = query.where('id', '>=', (await findRow(db, filter.oldest)).id);
   if (filter.search) {
     const pattern = `%${filter.search.replace(/[%_!]/g, '!$&')}%`;
     query = query.where(sql<boolean>`lower(title) like lower(${pattern}) escape '!'`);
   }
+  if (filter.limit && (filter.repositoryIds?.length ?? 1) * (filter.states?.length ?? 1) > 1) {
+    const ids = (await newestIn(query, filter, filter.limit)).map(({ id }) => id);
+    return ids.length > 0 ? (await query.clearWhere().where('id', 'in', ids).execute()).map(toTask) : [];
+  }
+  if (filter.repositoryIds) query = query.where('repository_id', 'in', filter.repositoryIds);
+  if (filter.states) query = query.where('state', 'in', filter.states);
   if (filter.limit !== undefined) query = query.limit(filter.limit);
   return (await query.execute()).map(toTask);
 }
