@@ -26,6 +26,10 @@ test('a result goes to its call, but is not guessed among parallel calls', () =>
   expect(blocks.map((block) => block.text + (block.result?.text ?? ''))).toEqual(['aA', 'b', 'c', 'B', 'C']);
 });
 
+test("a terminal's colours are left out", () => {
+  expect(toBlocks([entry('output', '\x1b[32mpassed\x1b[0m')])[0].text).toBe('passed');
+});
+
 test('variables are read as they are pasted, and a wrong line is named without its text', () => {
   expect(parseVariables('\uFEFFA=1\r\n\r\n B = x=y#z \r\n')).toEqual({ A: '1', B: 'x=y#z' });
   expect(() => parseVariables('A=1\nsk-pasted-alone')).toThrow(

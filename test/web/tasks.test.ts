@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { launchBrowser } from '../support/browser.js';
-import { makeRepository } from '../support/git.js';
+import { commitFiles, makeRepository } from '../support/git.js';
 import { Installation } from '../support/service.js';
 import { click, fill, follow, inspect, see, seeState, taskIdOf, throughDialog } from './support.js';
 
@@ -127,6 +127,8 @@ test('shows markup in a title, output, summary, file name and diff as text', asy
 
 test('holds one page of a long log and of a large diff', { timeout: 900_000 }, async () => {
   const lines = LOG_MB * 10_000;
+  const parts = Array.from({ length: FILES - 1 }, (_, index) => [`part-${index}.txt`, `${index}\n`]);
+  commitFiles(join(installation.dir, 'shop'), Object.fromEntries(parts));
   await service.client.updateSetting({ key: 'task_log_limit_mb', value: 200 });
   await page.addInitScript(`window.longestPause = 0; new PerformanceObserver((list) => {
     for (const { duration } of list.getEntries()) longestPause = Math.max(longestPause, duration);
@@ -138,7 +140,7 @@ test('holds one page of a long log and of a large diff', { timeout: 900_000 }, a
   const flood = `seq -f 'line %.0f ${'of the log '.repeat(8)}' ${lines}`;
   const id = await start(
     'Flood',
-    `sleep 1; ${flood}; seq 5000 > long.txt; for n in $(seq 2 ${FILES}); do echo $n > part-$n.txt; done`,
+    `sleep 1; ${flood}; seq 5000 > long.txt; rm part-*`,
   );
   await expect
     .poll(async () => (await service.client.getTask({ id })).state, { timeout: 800_000, interval: 300 })

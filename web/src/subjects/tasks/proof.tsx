@@ -1,4 +1,5 @@
 import { ShieldQuestionMark } from 'lucide-react';
+import stripAnsi from 'strip-ansi';
 import { type CheckResult, isTerminal, type TaskDetail } from '../../model';
 import { Badge, Card, Empty, Notice, plural } from '../../ui';
 
@@ -16,7 +17,7 @@ function Check({ check }: { check: CheckResult }) {
           <code className="disclosure-title">{check.command}</code>
           <Badge tone={hasPassed ? 'success' : 'danger'}>{hasPassed ? 'Passed' : failureOf(check)}</Badge>
         </summary>
-        <pre>{check.output || 'It printed nothing.'}</pre>
+        <pre>{stripAnsi(check.output) || 'It printed nothing.'}</pre>
       </details>
     </li>
   );

@@ -1,3 +1,4 @@
+import stripAnsi from 'strip-ansi';
 import type { LogEntry } from '../../../model';
 
 /** The browser lays out only the blocks in view, so none may be long. */
@@ -12,7 +13,8 @@ export interface Block extends LogEntry {
 export function toBlocks(entries: readonly LogEntry[]): Block[] {
   const blocks: Block[] = [];
   let unanswered = 0;
-  for (const entry of entries) {
+  for (const coloured of entries) {
+    const entry = { ...coloured, text: stripAnsi(coloured.text) };
     const last = blocks.at(-1);
     const isTool = entry.kind === 'tool_start' || entry.kind === 'tool_end';
     if (entry.kind === 'tool_end' && last?.kind === 'tool_start' && last.tool === entry.tool && unanswered === 1) {
@@ -20,7 +22,7 @@ export function toBlocks(entries: readonly LogEntry[]): Block[] {
     } else if (!isTool && last?.kind === entry.kind && last.text.length + entry.text.length < LONGEST_JOINED) {
       last.text += `\n${entry.text}`;
     } else {
-      blocks.push({ ...entry });
+      blocks.push(entry);
     }
     if (isTool) unanswered = Math.max(0, unanswered + (entry.kind === 'tool_start' ? 1 : -1));
   }
