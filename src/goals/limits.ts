@@ -1,6 +1,6 @@
 import type { GoalState } from './records.js';
 
-export interface Limit {
+interface Limit {
   reason: 'timed_out' | 'cost_cap_exceeded';
   message: string;
 }

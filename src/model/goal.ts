@@ -4,10 +4,10 @@ import { proofSchema, taskSummarySchema, usageSchema } from './task.js';
 export const MAX_GOAL_MESSAGE_LENGTH = 10_000;
 
 /** `stopped` is by a limit, and `failed` by a fault. Both can be resumed, and so can `cancelled`. */
-export const goalStatusSchema = z.enum(['active', 'paused', 'done', 'stopped', 'failed', 'cancelled']);
+const goalStatusSchema = z.enum(['active', 'paused', 'done', 'stopped', 'failed', 'cancelled']);
 export type GoalStatus = z.infer<typeof goalStatusSchema>;
 
-export const goalRoundSchema = z.object({
+const goalRoundSchema = z.object({
   number: z.number(),
   at: z.string(),
   taskId: z.string(),
@@ -20,7 +20,7 @@ export const goalRoundSchema = z.object({
 });
 export type GoalRound = z.infer<typeof goalRoundSchema>;
 
-export const goalMessageSchema = z.object({
+const goalMessageSchema = z.object({
   id: z.number(),
   at: z.string(),
   author: z.string().nullable(),

@@ -15,7 +15,7 @@ const line = (limit: number) =>
 export const planTitleSchema = line(240);
 const keySchema = line(60);
 
-export const draftIssueSchema = z.object({
+const draftIssueSchema = z.object({
   key: keySchema.describe('Names the issue within the plan.'),
   title: planTitleSchema,
   body: z
@@ -63,16 +63,16 @@ export const draftSchema = z
     if (message) context.addIssue({ code: 'custom', message, input: issues });
   });
 
-export const planStatusSchema = z.enum(['drafting', 'review', 'running', 'paused', 'done', 'cancelled']);
+const planStatusSchema = z.enum(['drafting', 'review', 'running', 'paused', 'done', 'cancelled']);
 export type PlanStatus = z.infer<typeof planStatusSchema>;
 
 /** `review` has an open pull request; `stuck` needs a person to retry its task or to skip it. */
-export const planIssueStateSchema = z.enum(['draft', 'waiting', 'working', 'review', 'stuck', 'merged', 'skipped']);
+const planIssueStateSchema = z.enum(['draft', 'waiting', 'working', 'review', 'stuck', 'merged', 'skipped']);
 export type PlanIssueState = z.infer<typeof planIssueStateSchema>;
 
 export const isSettled = (state: PlanIssueState) => state === 'merged' || state === 'skipped';
 
-export const planIssueSchema = z.object({
+const planIssueSchema = z.object({
   ...draftIssueSchema.shape,
   state: planIssueStateSchema,
   /** Why it is stuck. */

@@ -4,7 +4,7 @@ import { createFirstTask, type NewTask, type Task, type WorkRequest } from '../t
 import { type PlanRow, requireRevision, requireUpdate } from './rows.js';
 import type { PlanParts } from './types.js';
 
-export interface PlannerAnswer {
+interface PlannerAnswer {
   reply: string;
   title?: string;
   /** Absent when the planner only replied. */

@@ -68,8 +68,8 @@ test('rounds without progress stop a goal, and a message and a resume take it fu
 });
 
 test('a claim of done without any change is no success', async () => {
-  const { client, repository, goal } = await workshop(makeRepository(), 'echo GOAL_COMPLETE');
-  const { id } = await client.createGoal({ repository, objective: 'Do nothing' });
+  const { callTool, repository, goal } = await workshop(makeRepository(), 'echo GOAL_COMPLETE');
+  const { id } = await callTool('create_goal', { repository, objective: 'Do nothing' });
   await goal(id, { status: 'failed', branch: null, error: expect.stringContaining('changed nothing') });
 });
 

@@ -114,13 +114,13 @@ test('approved issues run side by side or after a merge, and a person can pause,
 
 test('a plan that the forge refuses pauses with the reason, and goes on when resumed', async () => {
   const repo = await github.createRepo();
-  const { client, repository, plan, inbox } = await workshop(repo.fullName, answer(issue('a')), github.env);
+  const { client, callTool, repository, plan, inbox } = await workshop(repo.fullName, answer(issue('a')), github.env);
   const { id } = await client.createPlan({ repository, description: 'A shop' });
-  expect((await plan(id, { status: 'review' })).error).toBeNull();
+  await plan(id, { status: 'review', error: null });
 
   const grant = github.server.grants.get(github.bot.token);
   github.server.grants.delete(github.bot.token);
-  await client.approvePlan({ id });
+  await callTool('approve_plan', { id });
   await plan(id, { status: 'paused', error: expect.stringMatching(/token|credentials/i) });
   expect(await inbox()).toContain('Plan paused: Shop');
 

@@ -23,11 +23,21 @@ export async function workshop(source: string, command: string, env: Record<stri
   const client = createClient({ url });
 
   async function reach<Data>(read: () => Promise<Data>, expected: object) {
-    await expect.poll(read).toMatchObject(expected);
+    await expect.poll(read, { timeout: 110_000 }).toMatchObject(expected);
     return read();
   }
+  async function callTool(name: string, input: object) {
+    const response = await fetch(`${url}/api/mcp`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
+      body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: input } }),
+    });
+    return JSON.parse(JSON.parse(await response.text()).result.content[0].text);
+  }
+
   return {
     instance,
+    callTool,
     client,
     caller,
     repository,

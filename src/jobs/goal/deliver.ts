@@ -33,7 +33,8 @@ export async function deliverRound(
   const round: Round = {
     number: goal.roundCount + 1,
     taskId: task.id,
-    note,
+    // A run that was cut short before it said anything leaves the task its earlier summary.
+    note: task.incomplete && note === goal.rounds.at(-1)?.note ? '' : note,
     commit: goal.rounds.some(({ commit }) => commit === task.commit) ? null : task.commit,
     proof: task.proof.status,
     // What a run that was cut short last said is no report.

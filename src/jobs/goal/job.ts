@@ -81,7 +81,8 @@ async function assign(parts: GoalJobParts, context: JobContext): Promise<Assignm
         maxBytes: goals.sessions.maxBytes,
         keep: (session) => goals.sessions.keep(id, session),
       },
-      windUp: () => reasonToWindUp(goals, id),
+      // It is asked again in a moment, so one failed read must not end the run.
+      windUp: () => reasonToWindUp(goals, id).catch(() => null),
     }),
     commitMessage: ({ summary, incomplete }) =>
       (!incomplete && readNote(summary).commitMessage) ||

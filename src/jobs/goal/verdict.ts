@@ -5,7 +5,7 @@ import type { Task } from '../../tasks/index.js';
 
 export type Round = Omit<GoalRound, 'at'>;
 
-export interface Standing {
+interface Standing {
   goal: GoalState;
   task: Task;
   /** Those of this task, the one that just ended last: resuming a goal starts the count again. */

@@ -32,7 +32,7 @@ function Actions({ plan }: { plan: PlanDetail }) {
   const { id, revision, status, issues, repository, title } = plan;
   if (!useCan()('tasks.run') || isOver(plan)) return null;
   const rename = (
-    <Form submitLabel="Save" onSubmit={(values) => api.updatePlan({ id, title: values.text('title') })}>
+    <Form submitLabel="Save" onSubmit={(values) => api.updatePlan({ id, revision, title: values.text('title') })}>
       <TextField label="Title" name="title" defaultValue={title} required />
     </Form>
   );
