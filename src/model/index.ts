@@ -16,5 +16,6 @@ export * from './operations/index.js';
 export * from './plan.js';
 export * from './repository.js';
 export * from './search.js';
+export * from './tagged-answer.js';
 export * from './task.js';
 export * from './task-import.js';

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { splitAnswer } from './tagged-answer.js';
 
 export const activeStates = ['queued', 'waiting', 'preparing', 'running', 'proving', 'publishing'] as const;
 export const terminalStates = ['completed', 'failed', 'cancelled'] as const;
@@ -81,6 +82,11 @@ export const taskEventSchema = z.object({
 });
 export type TaskEvent = z.infer<typeof taskEventSchema>;
 
+function withoutTags(answer: string): string {
+  const { summary, commitMessage, title } = splitAnswer(answer);
+  return summary || commitMessage.trim() || title.trim();
+}
+
 export const taskSummarySchema = z.object({
   id: z.string(),
   correlationId: z.string(),
@@ -102,8 +108,8 @@ export const taskSummarySchema = z.object({
   incomplete: z.boolean(),
   /** It was asked for an answer and no change, as for a plan or a review, and gave one. */
   answered: z.boolean(),
-  /** The agent's own last words. */
-  summary: z.string().nullable(),
+  /** The agent's own last words. Parsing drops the tags that are meant for the service, so nobody is shown them. */
+  summary: z.string().overwrite(withoutTags).nullable(),
   proof: proofSchema,
   usage: usageSchema,
   /** With `subscription`, the cost is an estimate of what a key would have been charged. */

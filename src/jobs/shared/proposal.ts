@@ -1,4 +1,5 @@
 import type { History } from '../../git/index.js';
+import { splitAnswer } from '../../model/index.js';
 import { cut, paragraphs, plainLine, plainText } from './markdown.js';
 import { withoutInvisibles } from './visible-text.js';
 
@@ -36,26 +37,8 @@ export async function askForProposal(history: History, baseCommit: string, { tit
 
 /** Never fails: what is missing is null. Title and message mention nobody, close nothing and skip no checks. */
 export function readProposal(answer: string | null): Proposal {
-  const message = takeTagged(withoutInvisibles(answer ?? ''), 'commit-message');
-  const title = takeTagged(message.rest, 'pr-title');
-  return {
-    title: plainLine(title.content, TITLE_LIMIT) || null,
-    commitMessage: harmlessMessage(message.content),
-    summary: title.rest.trim(),
-  };
-}
-
-/** The last such element that starts a line, and the text without it and any fence that held nothing else. */
-function takeTagged(text: string, tag: string): { content: string; rest: string } {
-  const opening = [...text.matchAll(new RegExp(`^[ \\t]{0,8}<${tag}>`, 'gim'))].at(-1);
-  const start = opening ? opening.index + opening[0].length : text.length;
-  const closing = new RegExp(`</${tag}>`, 'i').exec(text.slice(start));
-  if (!opening || !closing) return { content: '', rest: text };
-  const before = text.slice(0, opening.index).trimEnd();
-  const after = text.slice(start + closing.index + closing[0].length).trimStart();
-  const fence = /(?:^|\n)```\w{0,20}$/.exec(before);
-  const parts = fence && /^```(?:\n|$)/.test(after) ? [before.slice(0, fence.index), after.slice(3)] : [before, after];
-  return { content: text.slice(start, start + closing.index), rest: parts.join('\n\n') };
+  const { title, commitMessage, summary } = splitAnswer(withoutInvisibles(answer ?? ''));
+  return { title: plainLine(title, TITLE_LIMIT) || null, commitMessage: harmlessMessage(commitMessage), summary };
 }
 
 function harmlessMessage(text: string): string | null {
