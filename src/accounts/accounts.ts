@@ -180,6 +180,7 @@ class AgentAccounts implements Accounts {
       alias: account.alias,
       type: account.type,
       billing: credentials.billing,
+      billedModel: choice.model ? (adapter.billedModel?.(choice.model) ?? choice.model) : null,
       accountKey: credentials.accountKey,
       exclusive: credentials.login?.facts.rotates ?? false,
       fallback: fallback?.enabled ? routeTo(fallback) : null,

@@ -22,6 +22,8 @@ export interface AgentProfile {
   alias: string;
   type: string;
   billing: Billing;
+  /** The run's model, under the name that its price has. Null when the CLI chooses. */
+  billedModel: string | null;
   /** Equal for agents that share a key or a login, and so a usage limit. Reveals neither. */
   accountKey: string;
   /** Its login cannot be refreshed by two runs at once. */

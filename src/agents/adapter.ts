@@ -18,6 +18,8 @@ export interface AgentAdapter {
   /** Model id to the short name used in labels. */
   models: Record<string, string>;
   defaultModel: string | null;
+  /** The name under which a model's tokens are priced, where that is not its id. */
+  billedModel?(model: string): string;
   /** The reasoning levels that it takes, weakest first. */
   efforts: string[];
   /** What it must reach when it talks to its provider itself. */

@@ -2,6 +2,7 @@ import type { Accounts } from '../accounts/index.js';
 import type { Logger } from '../config/index.js';
 import type { createExtensions } from '../extensions/index.js';
 import type { Git } from '../git/index.js';
+import type { Inbox } from '../inbox/index.js';
 import type { Logs } from '../logs/index.js';
 import { type JobName, PullwrightError } from '../model/index.js';
 import type { Repos } from '../repos/index.js';
@@ -30,6 +31,7 @@ export interface PipelineParts {
   git: Git;
   runs: Runs;
   logs: Logs;
+  inbox: Inbox;
   tasks: Tasks;
   claims: Claims;
   replacements: Replacements;

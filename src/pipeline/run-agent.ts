@@ -6,6 +6,7 @@ import { type Attempt, type Exit, failure, runContext, STOPPED, type Step, waitF
 import { openBudget } from './budget.js';
 import { withCheckpoints } from './checkpoints.js';
 import { handovers } from './handovers.js';
+import { warnOfUnknownPrice } from './prices.js';
 import { buildPrompt } from './prompt.js';
 
 const UNKNOWN_RESET_MS = 15 * 60_000;
@@ -59,6 +60,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
   const edits = assignment.target.kind !== 'read_only';
   if (edits) await work.beginEditing();
 
+  const capped = budget.capped && !(await warnOfUnknownPrice(attempt, profile));
   let charged = false;
   const result = await parts.runs.agent({
     ...runContext(attempt, work.workspace, pristine && !work.progress.answerRepaired),
@@ -71,6 +73,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
     format: edits,
     budget: {
       ...budget,
+      capped,
       charge(usage) {
         charged = true;
         return budget.charge(usage);
@@ -84,6 +87,12 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
   // An agent that worked and reported no usage was not free: its cost is unknown.
   if (!charged && (profile.billing === 'none' || result.ending.kind === 'finished')) {
     await budget.charge({ inputTokens: 0, outputTokens: 0, costUsd: null });
+    // The instance's caps are about keys, and would warn of every script.
+    const ownCap = Boolean(lease.task.overrides.maxCostUsd || attempt.workflow.limits.maxCostUsd);
+    if (capped && (ownCap || profile.billing === 'key')) {
+      const message = `What ${profile.alias} spent is unknown, as it reported no use of a model, so the spend cap cannot be enforced.`;
+      await attempt.context.record('budget.unenforceable', { model: lease.task.model, message });
+    }
   }
   return result;
 }

@@ -1,6 +1,7 @@
 import type { Environment } from '../config/index.js';
 import { diagnoseBranchRules } from '../jobs/index.js';
 import { type Finding, messageOf, type Repository } from '../model/index.js';
+import { diagnosePrices } from '../pipeline/index.js';
 import { type Instance, openInstance } from './instance.js';
 
 export async function diagnose(environment: Environment): Promise<Finding[]> {
@@ -20,6 +21,7 @@ export async function diagnoseInstance(instance: Instance): Promise<Finding[]> {
     examine('git', () => git.diagnose()),
     examine('sandbox', () => sandboxes.get().diagnose()),
     examine('agents', () => accounts.diagnose()),
+    examine('prices', () => diagnosePrices(instance)),
     examine('forges', () => forges.diagnose()),
     ...(await repos.list()).map((repository) => diagnoseRepository(instance, repository)),
   ]);

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { keepHouse } from '../../src/pipeline/index.js';
+import { diagnosePrices, keepHouse } from '../../src/pipeline/index.js';
 import { git, makeRepository } from '../support/git.js';
 import { eventsOf, testInstance } from '../support/instance.js';
 import { type Script, startModelServer } from '../support/model-server.js';
@@ -82,6 +82,30 @@ test("the first cap that is set holds: the task's, the repository's, then the in
     })),
   );
   expect(model.requests).toHaveLength(6);
+});
+
+test('a model with no price is called uncapped by doctor, and once by its task before the agent starts', async () => {
+  const pw = await testInstance();
+  await modelAgent(pw, [{ say: 'ok' }], ASK, { defaultModel: 'm' });
+  expect(await diagnosePrices(pw)).toMatchObject([{ subject: 'agent paid', status: 'warning' }]);
+  const types = (await pw.run(makeRepository(), {})).events.map(({ type }) => type);
+  expect(types.filter((type) => /unenforceable|agent.started/.test(type))).toEqual([
+    'budget.unenforceable',
+    'agent.started',
+  ]);
+  expect(await pw.inbox.list({ limit: 9 })).toContainEqual(
+    expect.objectContaining({ title: 'No spend cap holds for paid' }),
+  );
+  await pw.settings.update('model_prices', PRICES);
+  expect(await diagnosePrices(pw)).toEqual([]);
+});
+
+test("a script's own cap is called unenforceable, and its summary shows no tags", async () => {
+  const [pw, repo] = [await testInstance(), makeRepository()];
+  const command = 'touch a; echo Done.; echo "<commit-message>Add a</commit-message>"';
+  const task = await pw.run(repo, { command, overrides: { maxCostUsd: 1 } });
+  expect(eventsOf(task, 'budget.unenforceable')).toHaveLength(1);
+  expect([task.summary, git(repo, 'log', '-1', '--format=%s', task.branch)]).toEqual(['Done.', 'Add a']);
 });
 
 test('the daily budget stops a run, holds new tasks back, and lets them go when it is raised', async () => {

@@ -21,7 +21,7 @@ const DISPLAY_NAMES = new Map([
 ]);
 
 /** The reasoning level is part of a Flash model's name. */
-function cliModel({ model, effort }: LaunchRequest): string {
+function cliModel({ model, effort }: Pick<LaunchRequest, 'model' | 'effort'>): string {
   const name = (model ?? '').replace(/^antigravity[-:]/, '');
   const level = nearestEffort(effort, EFFORTS);
   return DISPLAY_NAMES.get(name) ?? (level ? name.replace(/(?<=-flash-)(low|medium|high)$/, level) : name);
@@ -64,6 +64,7 @@ export const antigravity: AgentType = {
         'antigravity-gemini-3.7-flash-low': 'flash-low',
       },
       defaultModel: DEFAULT_MODEL,
+      billedModel: (model) => cliModel({ model, effort: null }),
       efforts: EFFORTS,
       hosts: ['generativelanguage.googleapis.com', 'cloudcode-pa.googleapis.com', 'oauth2.googleapis.com'],
       readsAgentsMd: false,

@@ -88,6 +88,7 @@ export const opencode: AgentType = {
         'opencode-nemotron-3-ultra-free': 'nemotron',
       },
       defaultModel: null,
+      billedModel: (model) => nativeModel(model).name,
       efforts: EFFORTS,
       hosts: [
         'opencode.ai',

@@ -89,6 +89,7 @@ export const vibe: AgentType = {
       cli: { title: 'Mistral Vibe', program: 'vibe', installCommand: 'uv tool install mistral-vibe' },
       models: { [DEFAULT_MODEL]: 'medium', 'devstral-small': 'devstral' },
       defaultModel: DEFAULT_MODEL,
+      billedModel: (model) => API_NAMES.get(model) ?? model,
       efforts: [],
       hosts: ['api.mistral.ai'],
       readsAgentsMd: false,
