@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { declareAccess } from './commands/access.js';
 import { declareAgent } from './commands/agent.js';
+import { declareBackup } from './commands/backup.js';
 import { declareCompletion } from './commands/completion.js';
 import { declareConnections } from './commands/connections.js';
 import { declareExtension } from './commands/extension.js';
@@ -32,6 +33,7 @@ export function createProgram(): Command {
     declareConnections,
     declareAccess,
     declareMachine,
+    declareBackup,
     declareCompletion,
   ]) {
     declare(program);

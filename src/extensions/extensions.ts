@@ -43,7 +43,6 @@ export function createExtensions(parts: ExtensionsParts): Extensions {
         throw error;
       }
     },
-    removeStaging: () => staging.removeAll(),
     start() {
       sweeps = [
         periodically('Sweeping staged skills', SWEEP_EVERY_MS, logger, () => staging.sweep()),

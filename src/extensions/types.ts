@@ -75,8 +75,6 @@ export interface Extensions {
   forLaunch(task: Task): Promise<RunExtensions | null>;
   /** The values of the catalog's secret references. */
   secrets(): string[];
-  /** For a full reset: this instance's staged skills on this machine, which may lie outside the data directory. */
-  removeStaging(): Promise<void>;
   /** Sweeps staging and abandoned grants, now and periodically. */
   start(): void;
   stop(): Promise<void>;

@@ -1,4 +1,5 @@
 import { createApi, listen } from '../api/index.js';
+import { announcePresence } from '../backup/index.js';
 import { type Environment, publicUrlOf } from '../config/index.js';
 import { createIntake } from '../intake/index.js';
 import { judgeRaces, mergeWhatIsReady } from '../jobs/index.js';
@@ -25,6 +26,7 @@ export async function startService(environment: Environment, options: ServiceOpt
     await instance.close();
     throw error;
   });
+  const presence = announcePresence(instance);
   instance.outbox.start();
   const background = [
     periodically('Following the forge connections', CONNECTIONS_INTERVAL_MS, instance.logger, async () => {
@@ -41,6 +43,7 @@ export async function startService(environment: Environment, options: ServiceOpt
     async stop() {
       await Promise.all([front?.stop(), ...background.map((part) => part.stop())]);
       await instance.outbox.stop();
+      await presence.stop();
       await instance.close();
     },
   };

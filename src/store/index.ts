@@ -1,4 +1,4 @@
-export { type Database, inTransaction, openDatabase, storeVariables } from './database.js';
+export { type Database, dialectOf, inTransaction, openDatabase, storeVariables } from './database.js';
 export { endOfFeed, readFeed } from './feed.js';
 export { holdLease, lockUntilCommit, releaseLease } from './leases.js';
 export type { Tables } from './schema.js';

@@ -16,6 +16,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { removeStaging } from '../../src/extensions/index.js';
 import { OWNER_ID } from '../../src/model/index.js';
 import { commitFiles, git } from '../support/git.js';
 import { tempDir } from '../support/temp.js';
@@ -145,7 +146,7 @@ test('every ancestor is a real folder, and a substituted one cannot redirect the
 });
 
 test("the sweep reclaims only on evidence, an owner refreshes its lease, and a reset removes only its own instance's", async () => {
-  const { extensions, root, stage } = await staging();
+  const { extensions, db, environment, root, stage } = await staging();
   const intervals = vi.spyOn(globalThis, 'setInterval');
   onTestFinished(() => intervals.mockRestore());
   const live = (await stage()).mounts[0].source;
@@ -176,7 +177,7 @@ test("the sweep reclaims only on evidence, an owner refreshes its lease, and a r
   expect(Date.now() - statSync(live).mtimeMs).toBeLessThan(3_600_000);
 
   mkdirSync(`${root}-of-another`);
-  await extensions.removeStaging();
+  await removeStaging({ db, environment });
   expect([existsSync(root), existsSync(`${root}-of-another`)]).toEqual([false, true]);
 });
 

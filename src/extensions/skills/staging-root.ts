@@ -72,3 +72,6 @@ export class StagingRoot {
     return join(sockets, 'extensions', await instanceId(db));
   }
 }
+
+/** For a full reset: this instance's staged skills on this machine, which may lie outside the data directory. */
+export const removeStaging = (parts: Pick<ExtensionsParts, 'db' | 'environment'>) => new StagingRoot(parts).removeAll();

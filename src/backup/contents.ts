@@ -1,0 +1,58 @@
+import { extensionCustody } from '../extensions/index.js';
+import type { Tables } from '../store/index.js';
+
+// Every table is in one of these two lists; a test compares them with the database.
+
+/** Copied row by row. None may hold a credential or a binary column. */
+export const exportedTables = [
+  'extension_instance_identity',
+  'settings',
+  'repositories',
+  'agent_accounts',
+  'instance_members',
+  'member_repositories',
+  'used_bootstrap_names',
+  'audit_events',
+  'tasks',
+  'task_events',
+  'task_work',
+  'task_days',
+  'daily_spend',
+  'log_chunks',
+  'outbox',
+  'outbox_topics',
+  'inbox',
+  'label_applications',
+  'seen_issues',
+  'deliveries',
+  'pull_events',
+  'pull_models',
+  'spent_orders',
+  'agenda',
+  'race_results',
+  'extension_profiles',
+  'extension_profile_revisions',
+  'extension_skill_bundles',
+  'extension_task_selections',
+  'task_imports',
+  'imported_issues',
+  'plans',
+  'plan_messages',
+  'plan_issues',
+  'goals',
+  'goal_rounds',
+  'goal_messages',
+] as const satisfies (keyof Tables)[];
+
+export type ExportedTable = (typeof exportedTables)[number];
+
+export const leftOutTables = {
+  /** They say what this database is, so a restore leaves them as they are. */
+  own: ['migrations', 'vault_root'],
+  /** `vault-values.ts` says what little of the vault travels. */
+  secret: ['vault', 'credentials', 'agent_logins', 'inbox_webhook', extensionCustody.grantTable],
+  passing: ['leases', 'sign_in_attempts', 'account_pauses'],
+  rebuilt: ['search_indexes', 'search_files', 'search_text'],
+} as const;
+
+export const allTables = [...exportedTables, ...Object.values(leftOutTables).flat()];

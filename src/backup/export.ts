@@ -1,0 +1,83 @@
+import { randomUUID } from 'node:crypto';
+import { createWriteStream, existsSync } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
+import type { Writable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import type { Environment } from '../config/index.js';
+import { instanceId } from '../extensions/index.js';
+import { PullwrightError } from '../model/index.js';
+import { type Database, openVault, type Vault } from '../store/index.js';
+import { exportedTables } from './contents.js';
+import { FORMAT, type Header, type Line } from './format.js';
+import { migrationsOf, requireInstance, withDatabase } from './store.js';
+import { readCounters, streamRows } from './tables.js';
+import { savedWork, secretsLeftOut } from './vault-values.js';
+
+const CHUNK_LENGTH = 256 * 1024;
+
+export interface BackupSummary extends Pick<Header, 'instanceId' | 'exportedAt'> {
+  tasks: number;
+  /** What must be given again after a restore, in words. */
+  leftOut: string[];
+}
+
+/** Writes one snapshot, and holds no writer up meanwhile. */
+export async function exportToStream(environment: Environment, open: () => Writable): Promise<BackupSummary> {
+  requireInstance(environment);
+  return withDatabase(environment, async (db) => {
+    const vault = await openVault({ db, environment });
+    const snapshot = db.transaction().setAccessMode('read only');
+    return snapshot.execute((trx) => write(trx, vault, open));
+  });
+}
+
+/** The file appears whole or not at all. */
+export async function exportToFile(environment: Environment, path: string, { overwrite = false } = {}) {
+  if (!overwrite && existsSync(path)) {
+    throw new PullwrightError('conflict', `${path} exists; name a new file, or add --overwrite.`);
+  }
+  const draft = `${path}.${randomUUID()}.part`;
+  try {
+    const open = () => createWriteStream(draft, { mode: 0o600, flags: 'wx', flush: true });
+    const summary = await exportToStream(environment, open);
+    await rename(draft, path);
+    return summary;
+  } catch (error) {
+    await rm(draft, { force: true }).catch(() => {});
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    throw new PullwrightError('invalid_input', `${path} cannot be written (${error.message}); choose another place.`);
+  }
+}
+
+async function write(trx: Database, vault: Vault, open: () => Writable): Promise<BackupSummary> {
+  const identity = { instanceId: await instanceId(trx), exportedAt: new Date().toISOString() };
+  const header: Header = { format: FORMAT, ...identity, migrations: await migrationsOf(trx) };
+  const leftOut = await secretsLeftOut(trx);
+  let tasks = 0;
+
+  async function* text() {
+    let chunk = `${JSON.stringify(header)}\n`;
+    let lines = 0;
+    for await (const line of contents(trx, vault)) {
+      lines++;
+      if (line.is === 'row' && line.table === 'tasks') tasks++;
+      chunk += `${JSON.stringify(line)}\n`;
+      if (chunk.length < CHUNK_LENGTH) continue;
+      yield chunk;
+      chunk = '';
+    }
+    const end: Line = { is: 'end', lines, counters: await readCounters(trx), leftOut };
+    yield `${chunk}${JSON.stringify(end)}\n`;
+  }
+
+  await pipeline(text, createGzip(), open());
+  return { ...identity, tasks, leftOut };
+}
+
+async function* contents(trx: Database, vault: Vault): AsyncGenerator<Line> {
+  for (const table of exportedTables) {
+    for await (const row of streamRows(trx, table)) yield { is: 'row', table, row };
+  }
+  yield* savedWork(trx, vault);
+}

@@ -1,0 +1,69 @@
+import type { Database, Vault } from '../store/index.js';
+import type { ExportedTable } from './contents.js';
+import { type End, lineSchema, type Row, type readLines } from './format.js';
+import { putSavedWork } from './vault-values.js';
+
+const BATCH = { rows: 100, bytes: 4 * 2 ** 20 };
+
+/** Puts the lines after the header into empty tables. */
+export async function load(trx: Database, vault: Vault, lines: ReturnType<typeof readLines>, instanceId: string) {
+  const rows = new RowBatch(trx);
+  let pieces: Buffer[] = [];
+  let end: End | undefined;
+  let count = 0;
+  let tasks = 0;
+  for await (const { json, bytes } of lines) {
+    const line = lineSchema.safeParse(json).data;
+    if (!line || end) throw new Error(`line ${count + 2} is not one of an export`);
+    if (line.is === 'end') {
+      end = line;
+      continue;
+    }
+    count++;
+    if (line.is === 'row') {
+      if (line.table === 'tasks') tasks++;
+      await rows.add(line.table, line.row, bytes);
+      continue;
+    }
+    pieces.push(Buffer.from(line.base64, 'base64'));
+    if (!line.last) continue;
+    await putSavedWork(trx, vault, line.workId, Buffer.concat(pieces));
+    pieces = [];
+  }
+  if (end?.lines !== count) throw new Error('lines are missing or were added');
+  await rows.flush();
+  await requireOneIdentity(trx, instanceId);
+  return { ...end, tasks };
+}
+
+/** Revisions are valid only with the identity that they were saved under. */
+async function requireOneIdentity(trx: Database, instanceId: string): Promise<void> {
+  const identities = await trx.selectFrom('extension_instance_identity').select('id').execute();
+  if (identities.map(({ id }) => id).join() !== instanceId) throw new Error("its identity is not its header's");
+  for (const table of ['extension_profile_revisions', 'extension_task_selections'] as const) {
+    const foreign = trx.selectFrom(table).select('instance_id').where('instance_id', '!=', instanceId).limit(1);
+    if (await foreign.executeTakeFirst()) throw new Error('it holds extension profiles of another instance');
+  }
+}
+
+class RowBatch {
+  private table: ExportedTable | undefined;
+  private rows: Row[] = [];
+  private bytes = 0;
+
+  constructor(private readonly trx: Database) {}
+
+  async add(table: ExportedTable, row: Row, bytes: number): Promise<void> {
+    if (table !== this.table || this.rows.length >= BATCH.rows || this.bytes >= BATCH.bytes) await this.flush();
+    this.table = table;
+    this.rows.push(row);
+    this.bytes += bytes;
+  }
+
+  async flush(): Promise<void> {
+    if (this.table) await this.trx.insertInto(this.table).values(this.rows).execute();
+    this.table = undefined;
+    this.rows = [];
+    this.bytes = 0;
+  }
+}

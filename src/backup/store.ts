@@ -1,0 +1,46 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Environment } from '../config/index.js';
+import { messageOf, PullwrightError } from '../model/index.js';
+import { type Database, openDatabase, storeVariables } from '../store/index.js';
+
+export const DATABASE_FILE = 'pullwright.db';
+
+export const databaseUrl = (environment: Environment) => environment.read(storeVariables).DATABASE_URL;
+
+/** For a person who must be sure which instance is meant. Holds no password. */
+export function describePlace(environment: Environment): string {
+  const url = databaseUrl(environment);
+  if (!url) return environment.dataDir;
+  const { host, pathname } = new URL(url);
+  return `PostgreSQL at ${host}${pathname}`;
+}
+
+/** Opening would make one, and a mistyped folder would give an empty backup. */
+export function requireInstance(environment: Environment): void {
+  if (databaseUrl(environment) || existsSync(join(environment.dataDir, DATABASE_FILE))) return;
+  throw new PullwrightError(
+    'not_found',
+    `There is no instance in ${environment.dataDir}; run this with the service's PROPR_DATA_DIR and DATABASE_URL.`,
+  );
+}
+
+/** On a connection of its own: SQLite's has one, which a long transaction would keep from the service. */
+export async function withDatabase<Result>(environment: Environment, work: (db: Database) => Promise<Result>) {
+  const url = databaseUrl(environment);
+  const db = await openDatabase({ dataDir: environment.dataDir, url }).catch((cause) => {
+    if (cause instanceof PullwrightError) throw cause;
+    const remedy = url ? 'check DATABASE_URL' : `check its permissions, or move a damaged ${DATABASE_FILE}* away`;
+    const problem = `The database in ${describePlace(environment)} cannot be opened (${messageOf(cause)})`;
+    throw new PullwrightError('invalid_config', `${problem}; ${remedy}.`, { cause });
+  });
+  try {
+    return await work(db);
+  } finally {
+    await db.destroy();
+  }
+}
+
+export async function migrationsOf(db: Database): Promise<string[]> {
+  return (await db.selectFrom('migrations').select('name').execute()).map(({ name }) => name).sort();
+}

@@ -1,0 +1,276 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Writable } from 'node:stream';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { expect, onTestFinished, test } from 'vitest';
+import { allTables, exportedTables } from '../../src/backup/contents.js';
+import { announcePresence, exportToFile, exportToStream, resetFully, restore } from '../../src/backup/index.js';
+import { withDatabase } from '../../src/backup/store.js';
+import { Environment } from '../../src/config/index.js';
+import { createClient, OWNER_ID, selectionOf } from '../../src/model/index.js';
+import { resetQueue } from '../../src/service/reset-queue.js';
+import { openVault } from '../../src/store/index.js';
+import { writeProgress } from '../../src/tasks/index.js';
+import { startApi } from '../support/api.js';
+import { git, makeRepository, writeFiles } from '../support/git.js';
+import { needsPostgres, startPostgres } from '../support/postgres.js';
+import { tempDir } from '../support/temp.js';
+
+const NETWORK = { mode: 'open', allow: [], instanceAllow: [] };
+const SECRET = 'backup-sentinel-secret';
+const AWKWARD = 'Notes \u2028 "quoted" \r 🐈';
+const refusal = (code, text) => ({ code, message: expect.stringContaining(text) });
+const placeIn = (dir, env = {}) => new Environment({ HOME: dir, PROPR_DATA_DIR: join(dir, 'data'), ...env });
+const textOf = (file) => gunzipSync(readFileSync(file)).toString();
+
+const dump = (environment) =>
+  withDatabase(environment, async (db) => {
+    const tables = {};
+    for (const table of exportedTables) {
+      const rows = await db.selectFrom(table).selectAll().execute();
+      // The owner's last sign-in is forgotten on purpose.
+      tables[table] = rows.map((row) => JSON.stringify({ ...row, signed_in_at: undefined })).sort();
+    }
+    return tables;
+  });
+
+const setSetting = (db, key) => db.insertInto('settings').values({ key, value: '1' }).execute();
+
+/** A stopped instance with a failed task's saved work, a sealed task, and one secret of each kind. */
+async function usedInstance() {
+  const dir = tempDir();
+  const api = await startApi({ ANTHROPIC_API_KEY: 'dummy-key' }, { worker: true, beside: dir });
+  const { accounts, repos, settings, db, vault } = api.instance;
+  const repository = await repos.add(makeRepository(), { watched: true });
+  const command = 'if [ -e half ]; then echo rest > rest; else echo half > half; exit 1; fi';
+  await accounts.add({ alias: 'script', type: 'command', command, envVars: { KEY: `${SECRET}-agent` } });
+  await accounts.add({ alias: 'claude', type: 'claude' });
+  await settings.update('daily_max_cost_usd', 7.5);
+  await vault.put(db, 'a-later-kind-of-secret', 'key', `${SECRET}-later`);
+  const { id } = await api.owner.submitTask({ repository: repository.id, instruction: AWKWARD, agent: 'script' });
+  const failed = await api.ended(id);
+  const { token } = await api.invite();
+  await api.stop();
+
+  const idle = await startApi({ ANTHROPIC_API_KEY: 'dummy-key' }, { beside: dir });
+  const admin = await idle.instance.extensions.administer(OWNER_ID);
+  const skillDir = tempDir();
+  writeFiles(skillDir, { 'SKILL.md': '---\nname: review\ndescription: Review code\n---\nLook closely.\n' });
+  const skill = await admin.importArchive(execFileSync('tar', ['czf', '-', '-C', skillDir, 'SKILL.md']), null);
+  const server = {
+    kind: 'https',
+    name: 'wiki',
+    url: 'https://mcp.example.com/',
+    tools: ['lookup'],
+    capability: 'read',
+  };
+  const first = await idle.owner.createExtensionProfile({
+    name: 'Docs',
+    servers: [server],
+    skills: [{ id: skill.id, digest: skill.digest }],
+  });
+  const profile = await admin.replaceSecret(first.profileId, 1, 'wiki', `${SECRET}-mcp`);
+  const sealed = await idle.owner.submitTask({
+    repository: repository.id,
+    instruction: 'Look it up',
+    agent: 'claude',
+    extensionProfile: selectionOf(profile),
+  });
+  await idle.instance.extensions
+    .forLaunch(await idle.instance.tasks.get(sealed.id))
+    .then((launch) => launch.open({ network: NETWORK, redactor: idle.instance.redactor, folder: tempDir() }))
+    .then((open) => open.admit());
+  return { dir, idle, repository, failed, sealed, profile, tokens: [token, api.token] };
+}
+
+test('every table is either exported or left out, and an exported one has no binary column', async () => {
+  const tables = await withDatabase(placeIn(tempDir()), (db) => db.introspection.getTables());
+  // SQLite keeps a full-text table in several of its own.
+  const ours = tables.filter(({ name }) => !name.startsWith('search_text_'));
+  expect(ours.map(({ name }) => name).sort(), 'class it in src/backup/contents.ts').toEqual([...allTables].sort());
+  const exported = ours.filter(({ name }) => exportedTables.includes(name)).flatMap(({ columns }) => columns);
+  expect(exported.filter(({ dataType }) => /blob/i.test(dataType))).toEqual([]);
+});
+
+test('after export, reset and restore everything is back, and no old token, seal or grant works', async () => {
+  const { dir, idle, repository, failed, sealed, profile, tokens } = await usedInstance();
+  const { environment, dataDir } = idle.instance;
+  const file = join(tempDir(), 'backup.jsonl.gz');
+  const presence = announcePresence(idle.instance);
+  const [{ token_hash }] = await idle.instance.db.selectFrom('extension_run_grants').selectAll().execute();
+  const hashes = await idle.instance.db.selectFrom('credentials').select('hash').execute();
+
+  expect(await exportToFile(environment, file)).toMatchObject({
+    tasks: 2,
+    leftOut: ["agents' keys and variables", "MCP servers' tokens"],
+  });
+  expect(statSync(file).mode & 0o777).toBe(0o600);
+  for (const secret of [SECRET, token_hash, ...tokens, ...hashes.map(({ hash }) => hash)]) {
+    expect(textOf(file)).not.toContain(secret);
+  }
+  await expect(exportToFile(environment, file)).rejects.toMatchObject(refusal('conflict', '--overwrite'));
+  await expect(resetFully(environment)).rejects.toMatchObject(refusal('conflict', 'is running'));
+  await expect(restore(environment, file, { overwrite: true })).rejects.toMatchObject(refusal('conflict', 'running'));
+  const before = await dump(environment);
+
+  expect(await resetQueue(environment)).toEqual([sealed.id]);
+  expect((await idle.owner.listTasks({})).tasks.map(({ state }) => state)).toEqual(['cancelled', 'failed']);
+  await presence.stop();
+  await idle.stop();
+  await expect(restore(environment, file)).rejects.toMatchObject(refusal('conflict', '--overwrite'));
+  expect(await resetFully(environment)).toEqual([]);
+  expect(existsSync(dataDir)).toBe(false);
+
+  await restore(environment, file);
+  expect(await dump(environment)).toEqual(before);
+  const api = await startApi({}, { beside: dir });
+  const { extensions, tasks, accounts, db } = api.instance;
+  for (const token of tokens) {
+    await expect(createClient({ url: api.url, token }).listTasks({})).rejects.toMatchObject({
+      code: 'unauthenticated',
+    });
+  }
+  expect(await db.selectFrom('extension_run_grants').selectAll().execute()).toEqual([]);
+  expect(await extensions.forLaunch(await tasks.get(sealed.id))).toBeNull();
+  expect(await (await extensions.administer(OWNER_ID)).history(profile.profileId)).toHaveLength(2);
+  expect((await accounts.list()).find(({ alias }) => alias === 'script').envVars).toEqual({});
+  expect(await api.owner.getTask({ id: failed.id })).toEqual(failed);
+  await tasks.cancel(sealed.id, 'cancelled_by_user');
+  await api.stop();
+
+  const working = await startApi({}, { worker: true, beside: dir });
+  onTestFinished(working.stop);
+  const { commit, error } = await working.ended((await working.owner.retryTask({ id: failed.id })).id);
+  expect(error).toBeNull();
+  expect(git(repository.source, 'diff', '--name-only', 'main', commit).trim()).toBe('half\nrest');
+});
+
+test('an export is one snapshot, and writers go on while it waits for its reader', async () => {
+  const environment = placeIn(tempDir());
+  const chunks = [];
+  await withDatabase(environment, async (db) => {
+    const slow = new Writable({
+      write(chunk, _, done) {
+        chunks.push(chunk);
+        setImmediate(done);
+      },
+    });
+    await setSetting(db, 'before');
+    let writing: Promise<unknown>;
+    await exportToStream(environment, () => {
+      writing = setSetting(db, 'meanwhile');
+      return slow;
+    });
+    await writing;
+    expect(await db.selectFrom('settings').select('key').execute()).toHaveLength(2);
+  });
+  expect(
+    gunzipSync(Buffer.concat(chunks))
+      .toString()
+      .match(/before|meanwhile/g),
+  ).toEqual(['before']);
+});
+
+test("a damaged, mixed or foreign export changes nothing, and an instance's own replaces it when asked", async () => {
+  const dir = tempDir();
+  const [mine, other] = [placeIn(dir), placeIn(tempDir())];
+  const [file, bad] = [join(dir, 'good.gz'), join(dir, 'bad.gz')];
+  await expect(exportToFile(mine, file)).rejects.toMatchObject(refusal('not_found', 'no instance'));
+  for (const place of [mine, other]) await withDatabase(place, (db) => setSetting(db, 'first'));
+  await expect(exportToFile(mine, join(dir, 'no/x'))).rejects.toMatchObject(refusal('invalid_input', 'written'));
+  const { instanceId } = await exportToFile(mine, file);
+  await withDatabase(mine, (db) => setSetting(db, 'second'));
+  const before = await dump(mine);
+
+  const text = textOf(file);
+  const foreign = { instance_id: 'other', profile_id: 'p', revision: 1, definition: '{}', actor_id: 'a', saved_at: 1 };
+  const foreignLine = JSON.stringify({ is: 'row', table: 'extension_profile_revisions', row: foreign });
+  for (const [content, problem] of [
+    [Buffer.from('notes'), 'not a whole'],
+    [gzipSync(''), 'no header'],
+    [readFileSync(file).subarray(0, -6), 'not a whole'],
+    [gzipSync(text.replace(/.*"settings".*\n/, '')), 'lines are missing'],
+    [gzipSync(text.replace(/.*"is":"end".*\n/, '')), 'lines are missing'],
+    [gzipSync(text.replace('"settings"', '"credentials"')), 'line 3'],
+    [gzipSync(text.replace('"value"', '"other"')), 'nothing was changed'],
+    [gzipSync(text.replace(`"id":"${instanceId}"`, '"id":"other"')), 'identity'],
+    [gzipSync(text.replace(/.*"settings".*/, foreignLine)), 'another instance'],
+    [gzipSync(text.replace('create-vault', 'create-future')), 'another version'],
+  ]) {
+    writeFileSync(bad, content);
+    await expect(restore(mine, bad, { overwrite: true })).rejects.toMatchObject(refusal('invalid_input', problem));
+  }
+  await expect(restore(mine, join(dir, 'none'))).rejects.toMatchObject(refusal('invalid_input', 'check the path'));
+  await expect(restore(other, file, { overwrite: true })).rejects.toMatchObject(refusal('conflict', instanceId));
+  expect(await dump(mine)).toEqual(before);
+
+  await restore(mine, file, { overwrite: true });
+  expect((await dump(mine)).settings).toEqual([expect.stringContaining('first')]);
+});
+
+test('saved work of several pieces comes back whole, but not work that is held for a secret', async () => {
+  const [from, to] = [placeIn(tempDir()), placeIn(tempDir())];
+  const bundle = Buffer.alloc(7 * 2 ** 20, 'abcde');
+  await withDatabase(from, async (db) => {
+    const vault = await openVault({ db, environment: from });
+    await vault.put(db, 'saved-work', 'large', bundle);
+    await vault.put(db, 'saved-work', 'held', SECRET);
+    await writeProgress(db, 'held', 'repository', { heldForSecret: true });
+  });
+  const file = join(tempDir(), 'backup.gz');
+  await exportToFile(from, file);
+  await restore(to, file);
+  const work = await withDatabase(to, async (db) => (await openVault({ db, environment: to })).list(db, 'saved-work'));
+  expect([[...work.keys()], work.get('large').equals(bundle)]).toEqual([['large'], true]);
+});
+
+test('a full reset removes only what we made, follows no link, and needs no root key', async () => {
+  const [dir, sockets, outside] = [tempDir(), tempDir(), tempDir()];
+  const environment = placeIn(dir, { PROPR_EGRESS_SOCKET_DIR: sockets });
+  const { instanceId } = await withDatabase(environment, () => exportToFile(environment, join(dir, 'backup.gz')));
+  const mirror = `git/${'a'.repeat(24)}`;
+  const theirs = { '.env': 'A=1', 'git/project/a.c': '', 'sample/notes.md': '', 'homes/mia/todo': '' };
+  writeFiles(environment.dataDir, { ...theirs, [`${mirror}/HEAD`]: '', 'root.key': 'another key' });
+  writeFiles(outside, { precious: '' });
+  symlinkSync(outside, join(environment.dataDir, mirror, 'link'));
+  for (const id of [instanceId, 'another']) mkdirSync(join(sockets, 'extensions', id), { recursive: true });
+
+  expect(await resetFully(environment)).toEqual(['.env', 'git', 'homes', 'sample']);
+  expect(Object.keys(theirs).filter((path) => !existsSync(join(environment.dataDir, path)))).toEqual([]);
+  expect(readdirSync(join(environment.dataDir, 'git'))).toEqual(['project']);
+  expect([readdirSync(outside), readdirSync(join(sockets, 'extensions'))]).toEqual([['precious'], ['another']]);
+});
+
+test('an instance moves from SQLite to PostgreSQL and back, and no id is given out twice', async (context) => {
+  needsPostgres(context);
+  const [postgres, { idle, repository, failed, sealed }] = await Promise.all([startPostgres(), usedInstance()]);
+  onTestFinished(postgres.stop);
+  const { environment, db, tasks } = idle.instance;
+  await tasks.cancel(sealed.id, 'cancelled_by_user');
+  await db.transaction().execute(async (trx) => {
+    for (let number = 0; number < 250; number++) await tasks.record(failed.id, 'note', { number }, trx);
+  });
+  const gone = await db.deleteFrom('inbox').returning('id').execute();
+  await idle.stop();
+  const [dir, file] = [tempDir(), join(tempDir(), 'backup.gz')];
+  const moved = placeIn(dir, { DATABASE_URL: postgres.url });
+  await exportToFile(environment, file);
+  await restore(moved, file);
+  expect(await dump(moved)).toEqual(await dump(environment));
+
+  const api = await startApi({ DATABASE_URL: postgres.url }, { worker: true, beside: dir });
+  const { commit, error } = await api.ended((await api.owner.retryTask({ id: failed.id })).id);
+  expect(error).toBeNull();
+  expect(git(repository.source, 'diff', '--name-only', 'main', commit).trim()).toBe('half\nrest');
+  const [notice] = await api.instance.inbox.list({ limit: 1 });
+  expect(notice.id).toBeGreaterThan(Math.max(...gone.map(({ id }) => id)));
+  await api.stop();
+
+  const back = placeIn(tempDir());
+  await exportToFile(moved, file, { overwrite: true });
+  await restore(back, file);
+  expect(await dump(back)).toEqual(await dump(moved));
+  await resetFully(moved);
+  expect((await dump(moved)).tasks).toEqual([]);
+});
