@@ -1,40 +1,53 @@
-import { execFile } from 'node:child_process';
-import { mkdtempSync, rmSync, statSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
-import { commitFiles, generateRepository, git, sourceFile, wordSource } from './repositories.mjs';
+import { number, timed } from '../harness/figures.mjs';
+import { PROJECT } from '../harness/scope.mjs';
+import { commitFiles, generateRepository, git, sourceFile, wordSource } from '../repositories.mjs';
 
 const SELF = fileURLToPath(import.meta.url);
-const PROJECT = fileURLToPath(new URL('..', import.meta.url));
 const TOP = 10;
 
 const megabytes = (bytes) => Math.round(bytes / 2 ** 20);
 const mean = (values) => Number((values.reduce((sum, value) => sum + value, 0) / values.length).toFixed(3));
 
-/** The repository index's figures, on SQLite. Needs `npm run build`. `recall` is null outside a clone with history. */
-export async function benchmarkIndex({ sizes = [2000, 20_000], commits = 200 } = {}) {
-  const dir = mkdtempSync(join(tmpdir(), 'pullwright-bench-'));
-  try {
-    const repositories = [];
-    for (const files of sizes) {
-      const source = join(dir, `${files}.git`);
-      const { paths, bytes } = generateRepository(source, files);
-      // In a process of its own, so that the peak memory is the index's and not the generator's.
-      const { stdout } = await promisify(execFile)(process.execPath, [SELF, source, join(dir, `${files}`), paths[0]]);
-      repositories.push({ files, sourceMb: megabytes(bytes), ...JSON.parse(stdout) });
-    }
-    return { repositories, recall: await measureRecall(dir, commits) };
-  } finally {
-    rmSync(dir, { recursive: true, force: true });
+/** The repository index's figures, on SQLite. `recall` is null outside a clone with history. */
+export async function index(scope, { scaled }) {
+  const dir = scope.folder();
+  const repositories = [];
+  for (const files of [2000, 20_000]) {
+    const source = join(dir, `${files}.git`);
+    const { paths, bytes } = generateRepository(source, files);
+    // In a process of its own, so that the peak memory is the index's and not the generator's.
+    const cost = await scope.run(process.execPath, [SELF, source, join(dir, `${files}`), paths[0]]);
+    repositories.push({ files, sourceMb: megabytes(bytes), ...JSON.parse(cost) });
   }
+  const recall = await measureRecall(dir, scaled(100));
+  const row = (name, value) => [name, ...repositories.map(value)];
+  const shares = (name, field) => [name, ...[recall.index, recall.gitGrep].map((of) => `${Math.round(of[field] * 100)}%`)];
+  return {
+    figures: { repositories, recall },
+    table: [
+      row('', ({ files, sourceMb }) => `${number(files)} files, ${sourceMb} MB`),
+      row('First pass, ms', ({ indexMs }) => indexMs),
+      row('Pass after one file changed, ms', ({ oneFileUpdateMs }) => oneFileUpdateMs),
+      row('Search for 20 words, ms', ({ searchMs }) => searchMs),
+      row('Longest stall of the event loop, ms', ({ eventLoopDelayMs }) => eventLoopDelayMs.max),
+      row('Peak memory, MB', ({ peakMemoryMb }) => peakMemoryMb),
+      row('Database, MB', ({ databaseMb }) => databaseMb),
+    ],
+    secondTable: recall && [
+      [`Over ${recall.commits} commits`, 'Index', '`git grep`'],
+      shares("Share of a commit's changed files in the top ten", 'recallAt10'),
+      shares('Commits with at least one in the top ten', 'anyInTop10'),
+    ],
+  };
 }
 
 async function openIndex(source, dataDir) {
-  const { Environment } = await import('../dist/config/index.js');
-  const { openInstance } = await import('../dist/service/instance.js');
+  const { Environment } = await import('../../dist/config/index.js');
+  const { openInstance } = await import('../../dist/service/instance.js');
   const variables = { PATH: process.env.PATH, HOME: dataDir, PROPR_DATA_DIR: dataDir, LOG_LEVEL: 'silent' };
   const { repos, search, close } = await openInstance(new Environment(variables));
   const repository = await repos.add(source, { watched: true });
@@ -50,25 +63,19 @@ async function openIndex(source, dataDir) {
   };
 }
 
-async function timed(work) {
-  const start = performance.now();
-  await work();
-  return Math.round(performance.now() - start);
-}
-
 /** Each time includes the fetch into the mirror. */
 async function measureCost(source, dataDir, changedPath) {
   const index = await openIndex(source, dataDir);
   const idleMemoryMb = megabytes(process.memoryUsage.rss());
   const stalls = monitorEventLoopDelay({ resolution: 1 });
   stalls.enable();
-  const indexMs = await timed(index.update);
+  const indexMs = Math.round(await timed(index.update));
   stalls.disable();
 
   const word = wordSource(2);
   commitFiles(source, [[changedPath, sourceFile(word, 7)]], 'Change one file');
-  const oneFileUpdateMs = await timed(index.update);
-  const searchMs = await timed(() => index.rank({ text: Array.from({ length: 20 }, word).join(' ') }));
+  const oneFileUpdateMs = Math.round(await timed(index.update));
+  const searchMs = Math.round(await timed(() => index.rank({ text: Array.from({ length: 20 }, word).join(' ') })));
   await index.close();
   return {
     indexMs,
@@ -115,7 +122,7 @@ function grepRanking(commit, words) {
 async function measureRecall(dir, limit) {
   const cases = statSync(join(PROJECT, '.git'), { throwIfNoEntry: false }) ? history(limit) : [];
   if (cases.length === 0 || git(PROJECT, ['rev-parse', '--is-shallow-repository']).trim() === 'true') return null;
-  const { namesIn, termsOfName } = await import('../dist/search/words.js');
+  const { namesIn, termsOfName } = await import('../../dist/search/words.js');
   const source = join(dir, 'history.git');
   git(dir, ['clone', '--quiet', '--bare', '--shared', PROJECT, source]);
   git(source, ['symbolic-ref', 'HEAD', 'refs/heads/measured']);
@@ -134,7 +141,4 @@ async function measureRecall(dir, limit) {
   return { commits: cases.length, index: summary(shares.index), gitGrep: summary(shares.gitGrep) };
 }
 
-if (process.argv[1] === SELF) {
-  const task = process.argv.slice(2);
-  console.log(JSON.stringify(task.length > 0 ? await measureCost(...task) : await benchmarkIndex(), null, 2));
-}
+if (process.argv[1] === SELF) console.log(JSON.stringify(await measureCost(...process.argv.slice(2))));

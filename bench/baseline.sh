@@ -1,0 +1,37 @@
+#!/bin/bash
+# What a person would write in place of Pullwright: baseline.sh CLONE WORKTREE BRANCH AGENT
+# With REPOSITORY_API, TOKEN and ISSUE set, it also makes the forge calls. It prints the time in milliseconds after each phase.
+set -euo pipefail
+clone=$1 worktree=$2 branch=$3 agent=$4
+
+now() { echo $((${EPOCHREALTIME/./} / 1000)); }
+forge() {
+  [ -n "${REPOSITORY_API:-}" ] || return 0
+  curl -fsS -o /dev/null -H "Authorization: token $TOKEN" -H 'Content-Type: application/json' \
+    -X "$1" "$REPOSITORY_API/$2" ${3:+-d "$3"}
+}
+issue=issues/${ISSUE:-}
+
+forge GET "$issue"
+forge GET "$issue/timeline"
+forge GET "collaborators/maintainer/permission"
+forge GET "$issue/comments"
+forge POST "$issue/labels" '{"labels": ["AI-processing"]}'
+forge POST "$issue/comments" '{"body": "Working on it."}'
+
+git -C "$clone" fetch --quiet origin
+git -C "$clone" worktree add --quiet -b "$branch" "$worktree" origin/main
+bwrap --unshare-all --die-with-parent --ro-bind /usr /usr --ro-bind-try /bin /bin --ro-bind-try /lib /lib \
+  --ro-bind-try /lib64 /lib64 --proc /proc --dev /dev --bind "$worktree" /workspace --chdir /workspace sh -c "$agent"
+
+git -C "$worktree" add --all
+git -C "$worktree" -c user.name=Baseline -c user.email=baseline@example.com commit --quiet -m 'Edit one file'
+now
+git -C "$worktree" push --quiet origin "$branch"
+now
+
+forge GET 'pulls?state=open'
+forge POST pulls "{\"head\": \"$branch\", \"base\": \"main\", \"title\": \"Edit one file\", \"body\": \"Closes #${ISSUE:-}\"}"
+now
+git -C "$clone" worktree remove "$worktree"
+now
