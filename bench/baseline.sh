@@ -14,7 +14,7 @@ issue=issues/${ISSUE:-}
 
 forge GET "$issue"
 forge GET "$issue/timeline"
-forge GET "collaborators/maintainer/permission"
+forge GET "assignees"
 forge GET "$issue/comments"
 forge POST "$issue/labels" '{"labels": ["AI-processing"]}'
 forge POST "$issue/comments" '{"body": "Working on it."}'

@@ -23,7 +23,12 @@ export function describeMachine() {
 
 /** Markdown, by the name of its place on the page. */
 export function sectionsOf({ machine, scale, targets }, results) {
-  const verdicts = targets.map(({ figure, target, measured, met }) => [figure, target, measured, met ? 'met' : '**missed**']);
+  const verdicts = targets.map(({ figure, target, measured, met }) => [
+    figure,
+    target,
+    measured,
+    met ? 'met' : '**missed**',
+  ]);
   const shortened = scale === 1 ? '' : ` Repetitions were scaled by ${scale}.`;
   const table = markdownTable([['Figure', 'Target', 'Measured', 'Verdict'], ...verdicts]);
   const sections = { targets: `Measured on ${machine}.${shortened}${verdicts.length > 0 ? `\n\n${table}` : ''}` };

@@ -8,7 +8,20 @@ import { Scope } from './harness/scope.mjs';
 import { describeMachine, marked, sectionsOf, updatePage } from './report.mjs';
 
 /** Each part, and the minutes after which it is given up. */
-const PARTS = { help: 1, tasks: 8, forge: 4, setup: 5, gateway: 2, idle: 2, streaming: 4, views: 3, throughput: 3, queue: 2, soak: 15, index: 5 };
+const PARTS = {
+  help: 1,
+  tasks: 8,
+  forge: 4,
+  setup: 5,
+  gateway: 2,
+  idle: 2,
+  streaming: 4,
+  views: 3,
+  throughput: 3,
+  queue: 2,
+  soak: 15,
+  index: 5,
+};
 
 const options = program
   .name('npm run bench --')

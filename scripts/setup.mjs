@@ -1,10 +1,11 @@
-// Installs what a checkout lacks, and builds it. With --tests, also what the tests need. Imports only Node's own modules.
+// Installs what a checkout lacks, and builds it. With --tests or --bench, also what those need.
+// Imports only Node's own modules.
 import { existsSync, readFileSync } from 'node:fs';
 import { ensureDockerImages } from './setup/docker.mjs';
 import { ensureGitea } from './setup/gitea.mjs';
 import { ensureBuild, ensureDependencies, ensureTestTools } from './setup/project.mjs';
 import { isRoot, SetupError, say } from './setup/shell.mjs';
-import { ensurePackages, runtimePackages, testPackages } from './setup/system.mjs';
+import { benchPackages, ensurePackages, runtimePackages, testPackages } from './setup/system.mjs';
 
 const APPARMOR_SWITCH = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';
 
@@ -14,17 +15,18 @@ async function offerAppArmorProfile() {
   await offerAppArmorFix({ yes: false }).catch((error) => say(error.message));
 }
 
-async function setUp({ tests }) {
+async function setUp({ tests, bench }) {
   const [major, minor] = process.versions.node.split('.').map(Number);
   if (major < 20 || (major === 20 && minor < 19)) {
     throw new SetupError(`Node ${process.versions.node} is too old; install 20.19 or later.`);
   }
   if (process.platform !== 'linux') throw new SetupError('The service and its tests need Linux; on Windows, use WSL2.');
 
-  ensurePackages([...runtimePackages, ...(tests ? testPackages : [])]);
+  ensurePackages([...runtimePackages, ...(tests ? testPackages : []), ...(bench ? benchPackages : [])]);
   ensureDependencies();
   ensureBuild();
   await offerAppArmorProfile();
+  if (bench) ensureGitea();
   if (tests) {
     ensureTestTools();
     ensureGitea();
@@ -33,7 +35,7 @@ async function setUp({ tests }) {
 }
 
 try {
-  await setUp({ tests: process.argv.includes('--tests') });
+  await setUp({ tests: process.argv.includes('--tests'), bench: process.argv.includes('--bench') });
 } catch (error) {
   if (!(error instanceof SetupError)) throw error;
   say(error.message);

@@ -38,10 +38,17 @@ export const cell = ({ median, p95 }) => `${number(median)} (${number(p95)})`;
 
 export function ratioTarget(figure, value, base, most, of) {
   const ratio = value / base;
-  return { figure, target: `at most ${most} × ${of}`, measured: `${ratio.toFixed(2)} ×`, value: rounded(ratio, 3), met: ratio <= most };
+  return {
+    figure,
+    target: `at most ${most} × ${of}`,
+    measured: `${ratio.toFixed(2)} ×`,
+    value: rounded(ratio, 3),
+    met: ratio <= most,
+  };
 }
 
 export function markdownTable([head, ...rows]) {
-  const line = (cells) => `| ${cells.map((value) => (typeof value === 'number' ? number(value) : value)).join(' | ')} |`;
+  const line = (cells) =>
+    `| ${cells.map((value) => (typeof value === 'number' ? number(value) : value)).join(' | ')} |`;
   return [head, head.map(() => '---'), ...rows].map(line).join('\n');
 }

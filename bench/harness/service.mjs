@@ -29,7 +29,16 @@ export async function startProcess(scope, args, { env, dir = scope.folder() } = 
   const megabytes = (field) =>
     Math.round(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1] / 1024);
   const { url } = await logged(({ msg }) => msg === 'Started');
-  return { child, dir, dataDir, url, entries, logged, memoryMb: () => megabytes('VmRSS'), peakMb: () => megabytes('VmHWM') };
+  return {
+    child,
+    dir,
+    dataDir,
+    url,
+    entries,
+    logged,
+    memoryMb: () => megabytes('VmRSS'),
+    peakMb: () => megabytes('VmHWM'),
+  };
 }
 
 export async function startService(scope, options) {
@@ -40,7 +49,7 @@ export async function startService(scope, options) {
   /** Indexing competes for the processor, so nothing is measured until it is over. */
   const indexed = (repository) =>
     scope.until(async () => {
-      const { status, error } = await api.getRepositoryIndex({ repository });
+      const { status, error } = await api.getIndex({ repository });
       if (status === 'failed') throw new Error(`Indexing failed: ${error}`);
       return status === 'indexed';
     });

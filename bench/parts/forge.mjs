@@ -52,7 +52,6 @@ export async function forge(scope, { scaled }) {
     const calls = toGitea.calls.filter(({ at, url }) => at >= startedAt && url.startsWith('/api/'));
     const opening = calls.findIndex(({ method, url }) => method === 'POST' && url.endsWith('/pulls'));
     const openedAt = calls[opening].answeredAt;
-    if (process.env.SHOW) for (const c of toGitea.calls.filter(({at})=>at>=startedAt)) console.error(c.at-startedAt, c.answeredAt-c.at, c.method, c.url); // DEBUG
     return {
       toAgent: agentAt - startedAt,
       push: pushedAt - agentAt,
@@ -85,7 +84,9 @@ export async function forge(scope, { scaled }) {
   const totals = Object.values(figures).map(({ total }) => total.median);
   return {
     figures,
-    targets: [ratioTarget('Webhook received → pull request open in Gitea, 2,000 files', ...totals, 1.5, 'the baseline')],
+    targets: [
+      ratioTarget('Webhook received → pull request open in Gitea, 2,000 files', ...totals, 1.5, 'the baseline'),
+    ],
     table: [
       ['Who', 'To the first instruction', 'Commit and push', 'Pull request', 'Total', 'API calls'],
       ['Pullwright', ...Object.values(figures.pullwright).map(cell)],

@@ -15,7 +15,11 @@ export async function idle(scope, { scaled }) {
   const { rateLimit, requests } = github.server;
   const [remaining, asked] = [rateLimit.remaining, requests.length];
   await scope.sleep(scaled(10) * POLL_MS);
-  const figures = { memoryMb: service.memoryMb(), requests: requests.length - asked, charged: remaining - rateLimit.remaining };
+  const figures = {
+    memoryMb: service.memoryMb(),
+    requests: requests.length - asked,
+    charged: remaining - rateLimit.remaining,
+  };
   return {
     figures,
     targets: [

@@ -25,7 +25,10 @@ export async function index(scope, { scaled }) {
   }
   const recall = await measureRecall(dir, scaled(100));
   const row = (name, value) => [name, ...repositories.map(value)];
-  const shares = (name, field) => [name, ...[recall.index, recall.gitGrep].map((of) => `${Math.round(of[field] * 100)}%`)];
+  const shares = (name, field) => [
+    name,
+    ...[recall.index, recall.gitGrep].map((of) => `${Math.round(of[field] * 100)}%`),
+  ];
   return {
     figures: { repositories, recall },
     table: [

@@ -13,7 +13,9 @@ async function linesLost(api, id, sent) {
   const stored = [];
   for (let page = { more: true }; page.more; ) {
     page = await api.readTaskLog({ id, after: page.cursor });
-    stored.push(...page.entries.flatMap(({ kind, text }) => (kind === 'notice' ? [] : text.split('\n').filter(Boolean))));
+    stored.push(
+      ...page.entries.flatMap(({ kind, text }) => (kind === 'notice' ? [] : text.split('\n').filter(Boolean))),
+    );
   }
   return sent.filter((line, position) => stored[position] !== line).length;
 }

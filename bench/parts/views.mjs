@@ -25,7 +25,10 @@ function multiply(dataDir, count) {
     select uid, at, type, data from tasks cross join task_events where tasks.id > 1
       and task_id = (select uid from tasks where id = 1);
     commit; pragma wal_checkpoint(truncate)`);
-  const middle = db.prepare('select uid from tasks where id = ?').pluck().get(count / 2);
+  const middle = db
+    .prepare('select uid from tasks where id = ?')
+    .pluck()
+    .get(count / 2);
   db.close();
   return middle;
 }
@@ -42,7 +45,9 @@ async function serviceWith(scope, count) {
   const { url, token } = await startService(scope, { dir: first.dir });
   return (path) => () =>
     timed(async () => {
-      const response = await fetch(url + path.replace(':id', taskId), { headers: { authorization: `Bearer ${token}` } });
+      const response = await fetch(url + path.replace(':id', taskId), {
+        headers: { authorization: `Bearer ${token}` },
+      });
       const body = await response.text();
       if (!response.ok) throw new Error(`${path} answered ${response.status}: ${body}`);
     });

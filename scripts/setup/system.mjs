@@ -31,11 +31,17 @@ const dockerPackages = [
   provides('mmdebstrap', 'mmdebstrap', 'the Docker tests'),
 ];
 
+const storePackages = [
+  { name: 'postgresql', purpose: 'the PostgreSQL tests', isPresent: hasPostgres },
+  provides('redis-server', 'redis-server', 'the Redis tests'),
+];
+
+export const benchPackages = [...storePackages, provides('curl', 'curl', "the benchmark's baseline")];
+
 export const testPackages = [
   provides('git-lfs', 'git-lfs', 'the Git LFS tests'),
   provides('openssh-client', 'ssh-keygen', 'the commit signing tests'),
-  { name: 'postgresql', purpose: 'the PostgreSQL tests', isPresent: hasPostgres },
-  provides('redis-server', 'redis-server', 'the Redis tests'),
+  ...storePackages,
   provides('chromium', 'chromium', 'the browser tests'),
   provides('maven', 'mvn', 'the Java proxy tests'),
   ...(isRoot ? dockerPackages : []),

@@ -4,7 +4,7 @@ import { chownSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:
 import { homedir, tmpdir, userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { vi } from 'vitest';
+import pRetry from 'p-retry';
 import which from 'which';
 import { freePort } from './ports.js';
 
@@ -91,13 +91,10 @@ async function launch(extraConfig: string) {
   };
   const url = `http://127.0.0.1:${port}`;
   try {
-    const ready = async () =>
-      server.exitCode !== null ||
-      (await fetch(`${url}/api/healthz`).then(
-        ({ ok }) => ok,
-        () => false,
-      ));
-    await vi.waitUntil(ready, { timeout: 150_000, interval: 100 });
+    async function ready() {
+      if (server.exitCode === null && !(await fetch(`${url}/api/healthz`)).ok) throw new Error('Gitea is not ready.');
+    }
+    await pRetry(ready, { retries: 1500, factor: 1, minTimeout: 100 });
     if (server.exitCode !== null) throw new Error(`Gitea did not start:\n${output}`);
     const admin = ['--admin', '--username', 'root', '--password', PASSWORD, '--email', 'root@example.com'];
     const create = ['admin', 'user', 'create', ...admin, '--must-change-password=false', '-w', dir, '-c', ini];

@@ -25,7 +25,7 @@ export function needsPostgres(context: { skip(reason: string): void }) {
 }
 
 /** A server of its own on loopback, which trusts the user `postgres`. */
-export async function startPostgres() {
+export async function startPostgres({ fsync = false } = {}) {
   const dir = mkdtempSync(join(tmpdir(), 'pullwright-postgres-'));
   // PostgreSQL refuses to run as root.
   const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : null;
@@ -39,7 +39,7 @@ export async function startPostgres() {
 
   await run('initdb', '--username=postgres', '--auth=trust', '--encoding=UTF8', '--no-sync');
   const port = await freePort();
-  const settings = ['-w', '-t', '170', '-l', 'server.log', '-o', `-h 127.0.0.1 -p ${port} -k '' -F`];
+  const settings = ['-w', '-t', '170', '-l', 'server.log', '-o', `-h 127.0.0.1 -p ${port} -k '' -c fsync=${fsync}`];
   await run('pg_ctl', 'start', ...settings);
   return {
     port,
