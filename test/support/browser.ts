@@ -1,17 +1,14 @@
 import { mkdirSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
+import axe from 'axe-core';
 import { chromium, type Page } from 'playwright-core';
 import which from 'which';
 import { OWNER_ID } from '../../src/model/index.js';
 import type { TestService } from './service.js';
 
-const axeSource = createRequire(import.meta.url)('axe-core').source;
 const SCREENSHOTS = fileURLToPath(new URL('../../.cache/screenshots', import.meta.url));
 const WIDE = { width: 1280, height: 800 };
 const NARROW = { width: 390, height: 800 };
-
-export type TestBrowser = Awaited<ReturnType<typeof launchBrowser>>;
 
 /** The system's Chromium, which can reach only loopback. Share one between the tests of a file, and close it. */
 export async function launchBrowser() {
@@ -53,7 +50,7 @@ async function untilLoaded(page: Page) {
 export async function accessibilityViolations(page: Page): Promise<string[]> {
   await untilLoaded(page);
   // Evaluated, since the content security policy refuses a script element.
-  if (!(await page.evaluate('"axe" in window'))) await page.evaluate(axeSource);
+  if (!(await page.evaluate('"axe" in window'))) await page.evaluate(axe.source);
   return page.evaluate(`axe.run({ resultTypes: ['violations'], preload: false }).then(({ violations }) => violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .flatMap(({ id, nodes }) => nodes.map((node) => location.pathname + ' ' + id + ': ' + node.html)))`);

@@ -2,7 +2,7 @@ export { ActionButton } from './action-button';
 export { Badge, TaskBadge, type Tone } from './badge';
 export { Button, LinkButton } from './button';
 export { CopyText } from './copy-text';
-export { Dialog, DialogButton } from './dialog';
+export { DialogButton } from './dialog';
 export { Checkbox, Select, TextArea, TextField } from './fields';
 export { Form } from './form';
 export type { FormValues } from './form-values';
