@@ -138,10 +138,7 @@ test('holds one page of a long log and of a large diff', { timeout: 900_000 }, a
     pauses[name] = await page.evaluate('[longestPause, longestPause = 0][0]');
   };
   const flood = `seq -f 'line %.0f ${'of the log '.repeat(8)}' ${lines}`;
-  const id = await start(
-    'Flood',
-    `sleep 1; ${flood}; seq 5000 > long.txt; rm part-*`,
-  );
+  const id = await start('Flood', `sleep 1; ${flood}; seq 5000 > long.txt; rm part-*`);
   await expect
     .poll(async () => (await service.client.getTask({ id })).state, { timeout: 800_000, interval: 300 })
     .toBe('completed');
