@@ -1,4 +1,4 @@
-import { type Permission, PullwrightError, type Route } from '../model/index.js';
+import { type OperationName, type Permission, PullwrightError, type Route } from '../model/index.js';
 
 export interface Caller {
   /** Empty for an anonymous caller of a public route. */
@@ -9,6 +9,20 @@ export interface Caller {
   permissions: readonly Permission[];
   /** The repositories that they may see. Absent means all. */
   repositoryIds?: string[];
+  /** For an automation's agent, which reaches only the MCP server. */
+  tools?: ToolRules;
+}
+
+type Fields = Record<string, unknown>;
+
+export interface ToolRules {
+  offers(name: OperationName): boolean;
+  /** Stands between a tool call and its operation. */
+  call(
+    name: OperationName,
+    fields: Fields,
+    perform: (name: OperationName, fields: Fields) => Promise<unknown>,
+  ): Promise<unknown>;
 }
 
 /** Null when the request carries no valid credential. */

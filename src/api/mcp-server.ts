@@ -8,7 +8,7 @@ import {
   McpError,
   type Tool,
 } from '@modelcontextprotocol/sdk/types.js';
-import { type Operation, operationNames, operations } from '../model/index.js';
+import { type Operation, type OperationName, operationNames, operations } from '../model/index.js';
 import { admit, type Caller } from './caller.js';
 import { describeError } from './errors.js';
 import { jsonSchema, packageVersion } from './openapi.js';
@@ -30,19 +30,22 @@ const asText = (value: unknown) => [{ type: 'text' as const, text: JSON.stringif
 
 /** A server for one request. A tool is an operation, with the same permission, checks and audit as over HTTP. */
 export async function answerMcp(parts: ApiParts, { request, message, caller, perform }: Call): Promise<Response> {
-  const table: Record<string, Operation> = operations;
+  const offered = operationNames.filter((name) => caller.tools?.offers(name) ?? true);
+  const operationOf = (name: OperationName): Operation => operations[name];
   const server = new Server({ name: 'pullwright', version: packageVersion() }, { capabilities: { tools: {} } });
   server.setRequestHandler(ListToolsRequestSchema, () => ({
-    tools: Object.values(table)
+    tools: offered
+      .map(operationOf)
       .filter(({ permission }) => permission === 'public' || caller.permissions.includes(permission))
       .flatMap(toTool),
   }));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }): Promise<CallToolResult> => {
-    const name = operationNames.find((each) => table[each]?.mcp === params.name);
+    const name = offered.find((each) => operationOf(each).mcp === params.name);
     if (!name) throw new McpError(ErrorCode.InvalidParams, `There is no tool ${params.name}; tools/list names them.`);
     try {
       admit(caller, operations[name].permission);
-      return { content: asText(await perform(name, params.arguments ?? {})) };
+      const fields = params.arguments ?? {};
+      return { content: asText(await (caller.tools?.call(name, fields, perform) ?? perform(name, fields))) };
     } catch (error) {
       return { isError: true, content: asText(describeError(parts, error, `MCP ${params.name}`).answer) };
     }

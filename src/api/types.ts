@@ -1,6 +1,7 @@
 import type { Context } from 'hono';
 import type { Access, Connections } from '../access/index.js';
 import type { Accounts, LoginSessions } from '../accounts/index.js';
+import type { Automations } from '../automations/index.js';
 import type { Environment, Logger } from '../config/index.js';
 import type { Extensions } from '../extensions/index.js';
 import type { Git } from '../git/index.js';
@@ -44,6 +45,7 @@ export interface ApiParts {
   imports: Imports;
   plans: Plans;
   goals: Goals;
+  automations: Automations;
   diagnose(): Promise<Finding[]>;
 }
 

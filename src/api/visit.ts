@@ -3,6 +3,7 @@ import type { Context } from 'hono';
 import { setCookie } from 'hono/cookie';
 import ipaddr from 'ipaddr.js';
 import { SESSION_LIFETIME_MS } from '../access/index.js';
+import { rawRoutes } from '../model/index.js';
 import { SESSION_COOKIE } from './authenticate.js';
 
 /** The little that a few operations must know of HTTP. */
@@ -24,6 +25,15 @@ export class Visit {
   /** False through a tunnel, while the service has a public address too. */
   get isAtOrigin(): boolean {
     return new URL(this.origin).host === new URL(this.request.url).host;
+  }
+
+  get isMcp(): boolean {
+    return this.context.req.path === rawRoutes.callMcp.path;
+  }
+
+  /** Answers 202: work has begun, and goes on after the answer. */
+  markAccepted(): void {
+    this.context.status(202);
   }
 
   /** Whom a rate limit counts. A proxy on this machine or network appends its own client to X-Forwarded-For. */

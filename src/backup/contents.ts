@@ -42,6 +42,8 @@ export const exportedTables = [
   'goals',
   'goal_rounds',
   'goal_messages',
+  'automations',
+  'automation_runs',
 ] as const satisfies (keyof Tables)[];
 
 export type ExportedTable = (typeof exportedTables)[number];

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { declareAccess } from './commands/access.js';
 import { declareAgent } from './commands/agent.js';
+import { declareAutomation } from './commands/automation.js';
 import { declareBackup } from './commands/backup.js';
 import { declareCompletion } from './commands/completion.js';
 import { declareConnections } from './commands/connections.js';
@@ -28,6 +29,7 @@ export function createProgram(): Command {
     declareTask,
     declarePlan,
     declareGoal,
+    declareAutomation,
     declareExtension,
     declareInstance,
     declareConnections,

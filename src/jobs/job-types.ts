@@ -7,6 +7,7 @@ import type { Redactor } from '../secrets/index.js';
 import type { Database, Vault } from '../store/index.js';
 import type { Tasks } from '../tasks/index.js';
 import { autoMergeVariables } from './auto-merge/auto-merge.js';
+import { type AutomationJobParts, automationJob } from './automation/job.js';
 import { goalJob } from './goal/job.js';
 import { importJob } from './import/job.js';
 import { issueJob } from './issue/job.js';
@@ -22,7 +23,7 @@ export const jobsVariables = {
   ...autoMergeVariables,
 };
 
-interface JobParts {
+interface JobParts extends AutomationJobParts {
   db: Database;
   vault: Vault;
   tasks: Tasks;
@@ -33,7 +34,8 @@ interface JobParts {
   redactor: Redactor;
 }
 
-export function createJobTypes({ db, vault, tasks, plans, goals, outbox, environment, redactor }: JobParts): JobType[] {
+export function createJobTypes(parts: JobParts): JobType[] {
+  const { db, vault, tasks, plans, goals, outbox, environment, redactor } = parts;
   const shared = { db, tasks, outbox, redactor, taskUrl: taskUrlOf(environment), people: new People(environment) };
   const orders = new Orders({ db, vault, environment });
   return [
@@ -43,5 +45,6 @@ export function createJobTypes({ db, vault, tasks, plans, goals, outbox, environ
     planJob({ plans }),
     goalJob({ ...shared, goals }),
     importJob(),
+    automationJob(parts),
   ];
 }

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Connections, createAccess } from '../access/index.js';
 import { createAccounts, LoginSessions } from '../accounts/index.js';
-import { createAutomations } from '../automations/index.js';
+import { serveAgentTools } from '../api/index.js';
+import { createAutomations, type ToolGrant } from '../automations/index.js';
 import { createLogger, type Environment } from '../config/index.js';
 import { createExtensions } from '../extensions/index.js';
 import { createGateway } from '../gateway/index.js';
@@ -9,7 +10,7 @@ import { createGit } from '../git/index.js';
 import { createGoals } from '../goals/index.js';
 import { createImports } from '../imports/index.js';
 import { createInbox, InboxWebhook } from '../inbox/index.js';
-import { type Submission, submit } from '../intake/index.js';
+import { createIntake, type Submission, submit } from '../intake/index.js';
 import { considerAutoMerge, createJobTypes, wordIssue } from '../jobs/index.js';
 import { createLogs } from '../logs/index.js';
 import { hasCode, messageOf, PullwrightError } from '../model/index.js';
@@ -81,7 +82,10 @@ async function assemble(environment: Environment, db: Database, reservedOnly: bo
     goals: createGoals(shared),
     automations: createAutomations(shared),
   };
-  const jobTypes = createJobTypes(subjects);
+  // A worker serves these itself, so it needs no route to the process that has the API.
+  const serveTools = (grant: ToolGrant) =>
+    serveAgentTools({ ...subjects, intake: createIntake(subjects), diagnose: async () => [] }, grant);
+  const jobTypes = createJobTypes({ ...subjects, serveTools });
   core.onTaskChange((trx, task) => jobTypeNamed(jobTypes, task.jobType).announce(trx, task));
   core.onTaskChange(considerAutoMerge(environment));
   core.onTaskChange(notifyInbox(core.inbox));

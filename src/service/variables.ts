@@ -1,6 +1,5 @@
 import { accessVariables } from '../access/index.js';
 import { agentVariables } from '../agents/index.js';
-import { automationsVariables } from '../automations/index.js';
 import { loggingVariables, publicUrlVariables, type Variables, variable } from '../config/index.js';
 import { extensionsVariables } from '../extensions/index.js';
 import { forgeVariables } from '../forge/index.js';
@@ -38,7 +37,7 @@ export const variableGroups: Record<string, Variables> = {
   Sandboxes: { ...sandboxVariables, ...runsVariables },
   Network: gatewayVariables,
   Access: accessVariables,
-  'Extensions and automations': { ...extensionsVariables, ...automationsVariables },
+  Extensions: extensionsVariables,
   'Index, plans and goals': { ...searchVariables, ...plansVariables, ...goalsVariables },
   'Several machines': { ...storeVariables, ...queueVariables, ...checkpointVariables },
   Encryption: secretsVariables,

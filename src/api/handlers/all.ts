@@ -1,5 +1,6 @@
 import type { ApiParts, Handlers, RawHandlers } from '../types.js';
 import { agentHandlers } from './agents.js';
+import { automationHandlers } from './automations.js';
 import { controlPlaneHandlers, controlPlaneRawHandlers } from './control-plane.js';
 import { extensionHandlers } from './extensions.js';
 import { goalHandlers } from './goals.js';
@@ -26,6 +27,7 @@ export function createHandlers(parts: ApiParts): Handlers {
     ...importHandlers(parts),
     ...planHandlers(parts),
     ...goalHandlers(parts),
+    ...automationHandlers(parts),
     ...controlPlaneHandlers(parts),
   };
 }

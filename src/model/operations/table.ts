@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { agentLoginOperations } from './agent-logins.js';
 import { agentOperations } from './agents.js';
 import { authOperations, authRoutes } from './auth.js';
+import { automationOperations } from './automations.js';
 import { extensionOperations } from './extensions.js';
 import { goalOperations } from './goals.js';
 import { importOperations } from './imports.js';
@@ -29,6 +30,7 @@ export const operations = {
   ...importOperations,
   ...planOperations,
   ...goalOperations,
+  ...automationOperations,
   ...authOperations,
   ...memberOperations,
   ...taskViewOperations,
