@@ -61,3 +61,8 @@ test('guesses are bounded, and do not crowd out a known secret', async () => {
   expect(findings).toHaveLength(51);
   expect(findings[0]).toMatchObject({ path: 'last', known: true });
 });
+
+test("the scanner's profiler keeps nothing, or each file would cost more than the last", async () => {
+  await scan(['a.js', 1, 'one'], ['b.js', 1, 'two']);
+  expect(performance.getEntriesByType('mark').filter(({ name }) => name.startsWith('@'))).toEqual([]);
+});
