@@ -1,5 +1,4 @@
 import type { Context } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
 import { MAX_REQUEST_BYTES, type Operation, PullwrightError, placeOf, takesBody } from '../model/index.js';
 import { InvalidField } from './errors.js';
@@ -34,13 +33,23 @@ export function checkInput(operation: Operation, fields: Fields): Fields {
   throw new InvalidField(issue.path.join('.'), problem);
 }
 
-/** Refuses a larger body as soon as its header or its bytes show that. */
-export async function readBody(context: Context, maxSize: number): Promise<Buffer> {
-  const onError = () => {
-    throw new PullwrightError('too_large', `The request is larger than ${maxSize / 2 ** 20} MB; shorten it.`);
-  };
-  await bodyLimit({ maxSize, onError })(context, async () => {});
-  return Buffer.from(await context.req.arrayBuffer());
+/**
+ * Refuses a larger body as soon as its header or its bytes show that. Hono's `bodyLimit` will not do: for a body of no
+ * stated length it copies the request, which throws unless the Node adapter has replaced the global `Request`.
+ */
+export async function readBody({ req }: Context, maxSize: number): Promise<Buffer> {
+  const tooLarge = () =>
+    new PullwrightError('too_large', `The request is larger than ${maxSize / 2 ** 20} MB; shorten it.`);
+  if (Number(req.header('content-length')) > maxSize) throw tooLarge();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  // Cancelling would close the connection before the refusal is sent.
+  for await (const chunk of req.raw.body?.values({ preventCancel: true }) ?? []) {
+    size += chunk.length;
+    if (size > maxSize) throw tooLarge();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }
 
 const notAnObject = () =>
