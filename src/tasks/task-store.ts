@@ -108,8 +108,18 @@ export function createTasks({ db: database, writer }: { db: Database; writer: Ta
   };
 }
 
+const RETRY = '`pullwright task retry` continues from any saved work';
+
+/** A retry reads the forge again, so alone it would only be cancelled for the same reason. */
+const remedies: Record<CancelReason, string> = {
+  cancelled_by_user: RETRY,
+  cancelled_issue_closed: `once it is reopened, ${RETRY}`,
+  cancelled_pr_closed: `once it is reopened, ${RETRY}`,
+  cancelled_label_removed: 'applying it again starts afresh',
+};
+
 export function cancellationSentence(reason: CancelReason): string {
-  return `Cancelled because ${reasonDescriptions[reason]}; \`pullwright task retry\` continues from any saved work.`;
+  return `Cancelled because ${reasonDescriptions[reason]}; ${remedies[reason]}.`;
 }
 
 function toRow(task: NewTask): NewRow {
