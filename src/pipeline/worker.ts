@@ -1,7 +1,7 @@
 import { hasCode } from '../model/index.js';
 import type { Queue } from '../queue/index.js';
 import { periodically } from '../queue/index.js';
-import type { TaskLease } from '../tasks/index.js';
+import type { TaskLease, WaitReason } from '../tasks/index.js';
 import { execute } from './execute.js';
 import type { PipelineParts } from './parts.js';
 
@@ -37,7 +37,11 @@ export function startWorker(parts: PipelineParts, queue: Queue, concurrency: num
     running.set(lease, { abort, done });
   }
 
+  // The variables may have changed since the last start: a higher budget, another key.
+  const waitsToReview: WaitReason[] = claims.claimant.reservedOnly ? [] : ['daily_budget', 'usage_limit'];
+
   const claiming = periodically('Claiming tasks', LOOK_INTERVAL_MS, logger, async () => {
+    for (const reason of waitsToReview.splice(0)) await parts.tasks.wake(reason);
     while (!stopping && running.size < concurrency) {
       const lease = await claims.next();
       if (!lease) break;

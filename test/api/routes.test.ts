@@ -4,9 +4,10 @@ import { statSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { MAX_REQUEST_BYTES, operations, rawRoutes, taskDetailSchema } from '../../src/model/index.js';
 import { makeRepository } from '../support/git.js';
+import { startModelServer } from '../support/model-server.js';
 import { Installation, type TestService } from '../support/service.js';
 
 const WEBHOOK_SECRET = 'webhook-secret-for-tests';
@@ -86,6 +87,16 @@ describe('bad input', () => {
     },
   );
 
+  test.each([
+    ['/api/tasks/nothing/stop', '', 404],
+    ['/api/tasks/nothing/retry', '{"allowSecret":true}', 404],
+    ['/webhook', '{}', 401],
+  ])('a body of no stated length is read: %s', async (path, body, status) => {
+    const headers = { Authorization: `Bearer ${service.token}`, 'Transfer-Encoding': 'chunked' };
+    const [response] = await once(request(service.url + path, { method: 'POST', headers }).end(body), 'response');
+    expect(response.resume().statusCode).toBe(status);
+  });
+
   test('a body over the limit is refused before it ends', async () => {
     const post = (headers: object, body?: Buffer) =>
       rawRequest('POST', '/api/task-submissions', { Authorization: `Bearer ${service.token}`, ...headers }, body);
@@ -160,6 +171,19 @@ describe('tasks', () => {
     for (const id of ids) await service.waitForTask(id);
     expect((await service.client.getLlmMetrics({})).outcomes.done).toBeGreaterThanOrEqual(3);
   });
+});
+
+test('a task that waits for a usage limit goes to a fallback agent that is given meanwhile', async () => {
+  const model = await startModelServer([{ status: 429, headers: { 'retry-after': '3600' } }]);
+  onTestFinished(() => model.close());
+  const command = `curl -sf "$OPENAI_BASE_URL/chat/completions" -H "authorization: Bearer $OPENAI_API_KEY" -d '{"model":"m"}'`;
+  const { client } = service;
+  await client.addAgent({ alias: 'limited', type: 'command', command, providerUrl: model.url, providerKey: model.key });
+  const { id } = await client.submitTask({ repository, instruction: 'Wait', agent: 'limited' });
+  await expect.poll(async () => (await client.getTask({ id })).state).toBe('waiting');
+  await client.updateAgent({ alias: 'limited', fallbackAgent: 'counter' });
+  expect(await service.waitForTask(id)).toMatchObject({ state: 'completed', agent: 'counter' });
+  await client.removeAgent({ alias: 'limited' });
 });
 
 test('the agent list can be saved back without its secrets', async () => {

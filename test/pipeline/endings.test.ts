@@ -115,7 +115,8 @@ test('the daily budget stops a run, holds new tasks back, and lets them go when 
   const id = await pw.start(repo);
   await pw.until(id, (task) => task.state === 'waiting');
   await pw.settings.update('daily_max_cost_usd', 10);
-  await pw.tasks.wake('daily_budget');
+  await pw.stopWorker();
+  pw.startWorker();
   expect(await pw.until(id)).toMatchObject({ state: 'completed', incomplete: false });
   expect(await pw.tasks.metrics()).toMatchObject({ spentTodayUsd: 5, costUsd: 5, inputTokens: 500 });
 });
