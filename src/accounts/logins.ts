@@ -119,6 +119,8 @@ export class LoginCopy {
     if (left === null || spec.refresh({ given, left, current: given }) === null) return;
     const { lock } = await import('proper-lockfile');
     const release = await lock(source, {
+      // The usual name is the CLI's own: Codex leaves a file there for good, which would never count as released.
+      lockfilePath: `${source}.pullwright-lock`,
       retries: { retries: 30, minTimeout: 50, maxTimeout: 500 },
       onCompromised: () => this.logger.warn({ file: source }, 'The lock on a login was lost'),
     });

@@ -110,6 +110,17 @@ test('a refresh is saved while the run goes on, and so is the next, to a login t
   expect(lstatSync(join(host, claude.file)).isSymbolicLink()).toBe(true);
 });
 
+test('a refresh is kept beside the lock file that `codex login` leaves', async () => {
+  const { accounts, home: host } = await testAccounts();
+  const { file, at } = logins.codex;
+  const hostFile = write(join(host, file), at(1));
+  write(`${hostFile}.lock`, '');
+  const { agent, home } = await open(accounts, 'codex');
+  write(join(home, file), at(2));
+  await agent.close();
+  expect(read(hostFile)).toEqual(at(2));
+});
+
 test("a link in place of the copy does not bring in another account's login", async () => {
   const { accounts, home: host } = await testAccounts();
   const hostFile = write(join(host, claude.file), claude.at(1));
