@@ -58,7 +58,7 @@ export function createGit({ environment, logger }: { environment: Environment; l
     async reopen(repositoryId, remote, taskId) {
       const repository = repositoryOf(repositoryId);
       const found = heldIn(repository.layout).find(({ occupancy }) => occupancy.taskId === taskId);
-      return found ? new GitWorkspace(repository, remote, found.slot, found.occupancy) : null;
+      return found ? new GitWorkspace(repository, remote, found.slot, found.occupancy, false) : null;
     },
 
     async tidy() {

@@ -70,6 +70,8 @@ export interface Workspace extends History {
   readonly path: string;
   /** The commit that was checked out. */
   readonly base: string;
+  /** It is as it was checked out: not entered, restored or reopened since. */
+  readonly isUntouched: boolean;
   /** Before each sandbox: writes a fresh throwaway `.git` at `base`, and gives the read-only mounts that it needs. */
   enter(): Promise<Mount[]>;
   /** The files as a tree, whatever the agent did to `.git`. `refused` names what could not be stored. */

@@ -29,6 +29,7 @@ export class GitWorkspace extends GitHistory implements Workspace {
     private readonly remote: Remote,
     private readonly slot: Slot,
     private readonly occupancy: Occupancy,
+    public isUntouched = true,
   ) {
     super(slot.git);
     this.taskId = occupancy.taskId;
@@ -37,6 +38,7 @@ export class GitWorkspace extends GitHistory implements Workspace {
   }
 
   async enter(): Promise<Mount[]> {
+    this.isUntouched = false;
     const stores = writeThrowawayGit(this.slot, this.repository, this.occupancy);
     // From the published commit: an agent's edit of `.gitmodules` must not choose what the token reads.
     const parent = { git: this.git, remote: this.remote, commit: this.occupancy.published, files: this.path };
@@ -61,6 +63,7 @@ export class GitWorkspace extends GitHistory implements Workspace {
   }
 
   restore(revision: string) {
+    this.isUntouched = false;
     return restore(this.slot, revision);
   }
 

@@ -1,18 +1,16 @@
 import { createHash } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
-import { chmod, link, mkdir, rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { type Mount, SANDBOX_HOME } from '../model/index.js';
 import type { Sandbox } from '../sandbox/index.js';
-import { describeExit, stopProcess } from './processes.js';
+import { Archive, runOwnScript } from './archive.js';
 import type { RunFolder } from './run-folders.js';
 
 const PNPM_STORE = '.local/share/pnpm/store';
 export const OWN_CACHE = '.cache/propr';
 
 /** Where package managers keep downloads, under the home. `.cache` serves pip, uv, Yarn 1, Corepack and Go's builds. */
-const CACHED = [
+export const CACHED = [
   '.cache',
   '.npm/_cacache',
   PNPM_STORE,
@@ -34,84 +32,42 @@ export const cacheHomeFiles = { '.config/pnpm/rc': `store-dir=${cacheEnv.pnpm_co
 
 const ARCHIVE = '/opt/propr/cache.tar';
 const STAMP = '.cache-restored';
-const UNCHANGED = 3;
-const TAR_TIMEOUT_MS = 600_000;
 
 const UNPACK = `cd && tar -xf ${ARCHIVE} && touch ${STAMP}`;
 const PACK = `cd || exit 2
 for path in ${CACHED.join(' ')}; do [ -e $path ] && set -- "$@" $path; done
 [ -e ${STAMP} ] && changed="-newercm ${STAMP}" || changed="! -type d"
-[ -n "$(find "$@" $changed -print -quit)" ] || exit ${UNCHANGED}
+[ -n "$(find "$@" $changed -print -quit)" ] || exit 0
 exec tar -cf - "$@"`;
 
-/**
- * A repository's package caches, kept between tasks as one archive. Each sandbox unpacks a private copy, and packs
- * it, by itself: the host never looks inside, so it follows no link, and the agent cannot write what others get.
- */
+/** A repository's package caches, kept between tasks as one archive. */
 export class PackageCache {
-  private readonly archive: string;
-  private mounted = false;
+  /** The folder of the kept setups, which count on what they put in these caches. */
+  readonly setups: string;
+  private readonly archive: Archive;
 
   constructor(
     root: string,
     repositoryId: string,
-    private readonly folder: RunFolder,
-    private readonly limitBytes: number,
+    folder: RunFolder,
+    readonly limitBytes: number,
   ) {
-    this.archive = join(root, `${createHash('sha256').update(repositoryId).digest('hex').slice(0, 32)}.tar`);
+    const name = join(root, createHash('sha256').update(repositoryId).digest('hex').slice(0, 32));
+    this.setups = `${name}-setups`;
+    this.archive = new Archive(`${name}.tar`, ARCHIVE, folder, limitBytes);
   }
 
-  /** A second name for the archive, so that another task may replace it meanwhile. */
-  async mounts(): Promise<Mount[]> {
-    const source = join(this.folder.path, 'cache.tar');
-    this.mounted =
-      this.limitBytes > 0 &&
-      (await link(this.archive, source).then(
-        () => true,
-        () => false,
-      ));
-    return this.mounted ? [{ source, target: ARCHIVE, writable: false }] : [];
+  mounts(): Promise<Mount[]> {
+    return this.archive.mounts();
   }
 
   async restore(sandbox: Sandbox): Promise<void> {
-    if (!this.mounted) return;
-    const process = startTar(sandbox, UNPACK);
-    process.stdout.resume();
-    const exit = await process.exit;
-    if (exit.code !== 0) throw new Error(`tar ${describeExit(exit)}`);
+    if (this.archive.isMounted) await runOwnScript(sandbox, UNPACK);
   }
 
   async save(sandbox: Sandbox): Promise<void> {
-    if (this.limitBytes === 0) return;
-    const packed = join(this.folder.path, 'packed.tar');
-    const process = startTar(sandbox, PACK);
-    const { limitBytes } = this;
-    let bytes = 0;
-    async function* withinLimit(chunks: AsyncIterable<Buffer>) {
-      for await (const chunk of chunks) {
-        bytes += chunk.length;
-        if (bytes <= limitBytes) yield chunk;
-        else process.stop(0);
-      }
-    }
-    await pipeline(process.stdout, withinLimit, createWriteStream(packed));
-    const exit = await process.exit;
-    if (bytes > limitBytes) {
-      await rm(this.archive, { force: true });
-      throw new Error('they are larger than PROPR_CACHE_LIMIT_MB, and start afresh');
-    }
-    if (exit.code === UNCHANGED) return;
-    if (exit.code !== 0) throw new Error(`tar ${describeExit(exit)}`);
-    await chmod(packed, 0o644);
-    await mkdir(dirname(this.archive), { recursive: true, mode: 0o700 });
-    await rename(packed, this.archive);
+    if (this.limitBytes === 0 || (await this.archive.pack(sandbox, PACK)) !== 'too_large') return;
+    for (const path of [this.setups, this.archive.path]) await rm(path, { recursive: true, force: true });
+    throw new Error('they are larger than PROPR_CACHE_LIMIT_MB, and start afresh');
   }
-}
-
-function startTar(sandbox: Sandbox, script: string) {
-  const process = sandbox.exec({ argv: ['sh', '-c', script], env: {} });
-  const deadline = setTimeout(() => stopProcess(sandbox, process, 0), TAR_TIMEOUT_MS);
-  void process.exit.then(() => clearTimeout(deadline));
-  process.stderr.resume();
-  return process;
 }

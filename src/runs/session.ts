@@ -7,8 +7,10 @@ import type { Repos, RepositorySecret } from '../repos/index.js';
 import type { Sandbox, SandboxProvider } from '../sandbox/index.js';
 import type { SettingValues } from '../settings/index.js';
 import { cacheEnv, cacheHomeFiles, OWN_CACHE, PackageCache } from './cache.js';
+import { KeptSetup } from './kept-setup.js';
 import { Denials, networkPolicy } from './network.js';
 import { type RunFolder, writeFiles } from './run-folders.js';
+import { setupKey } from './setup-key.js';
 import type { RunContext } from './types.js';
 import type { RunsConfig } from './variables.js';
 
@@ -32,6 +34,8 @@ export interface Occupant {
   hosts: string[];
   env: Record<string, string>;
   mounts: Mount[];
+  /** Never the checks: what `after_create` builds from the sources must be built from the commit that they prove. */
+  reusesSetup?: boolean;
   models?: GatewaySpec['models'];
   extensions?: RunExtensions | null;
   /** Teaches the redactor a login that may just have been refreshed. Called before each piece of output. */
@@ -44,6 +48,10 @@ export interface Session extends Pick<Occupant, 'learnSecrets'> {
   config: RunsConfig;
   sandbox: Sandbox;
   cache: PackageCache;
+  /** The files are exactly the base branch's, and no sandbox has had them before. */
+  pristine: boolean;
+  /** Null where `after_create` must run, and what it leaves must not be kept. */
+  keptSetup: KeptSetup | null;
   endpoints: ModelEndpoint[];
   extensions?: ReturnType<OpenExtensions['forAgent']>;
   /** For the agent, and what runs beside the processes that it left. */
@@ -112,7 +120,14 @@ async function inSandbox<Result>(
     };
     const setupEnv = { ...env, ...envOf(secrets) };
 
-    const mounts = [...(await run.workspace.enter()), ...(await cache.mounts()), ...occupant.mounts];
+    const image = run.repository.image ?? occupant.image ?? undefined;
+    const pristine = run.pristine && run.workspace.isUntouched;
+    const keeps = pristine && occupant.reusesSetup && run.workflow.hooks.afterCreate && cache.limitBytes > 0;
+    const setting = [tools.provider.name, image, occupant.type, occupant.env, extensions?.env, envOf(secrets)];
+    const keptSetup = keeps ? new KeptSetup(cache, await setupKey(run, setting), folder) : null;
+
+    const kept = [...(await cache.mounts()), ...((await keptSetup?.mounts()) ?? [])];
+    const mounts = [...(await run.workspace.enter()), ...kept, ...occupant.mounts];
     await extensions?.admit();
     run.signal.throwIfAborted();
     const sandbox = await tools.provider.start({
@@ -122,12 +137,13 @@ async function inSandbox<Result>(
       mounts: [...mounts, ...(extensions?.mounts ?? [])],
       programs: [...occupant.programs, ...(extensions?.programs ?? [])],
       doors: gateway.doors,
-      image: run.repository.image ?? occupant.image ?? undefined,
+      image,
       openNetwork: network.mode === 'open',
       leaseMs: tools.leaseMs,
     });
     const { learnSecrets } = occupant;
-    const session = { run, config, sandbox, cache, endpoints: gateway.endpoints, env, setupEnv, learnSecrets };
+    const { endpoints } = gateway;
+    const session = { run, config, sandbox, cache, pristine, keptSetup, endpoints, env, setupEnv, learnSecrets };
     return await untilClosed(sandbox, run.signal, async () => {
       await extensions?.admit();
       return work({ ...session, extensions: extensions?.forAgent(gateway.mcpUrl) });

@@ -9,12 +9,12 @@ import type { Workflow } from '../workflow/index.js';
 
 /** What any sandbox of a task needs. */
 export interface RunContext {
-  task: { id: string; correlationId: string };
+  task: { id: string; correlationId: string; baseBranch?: string | null };
   repository: Repository;
   forge: ForgeRepository;
   workflow: Workflow;
   workspace: Workspace;
-  /** The files are exactly the base branch's, so what setup puts in the package caches may be kept. */
+  /** The files are exactly the base branch's, so what setup leaves may be kept. */
   pristine: boolean;
   /** An outsider may have written the files, so they run without the repository's secrets. */
   fromFork?: boolean;

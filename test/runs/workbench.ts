@@ -130,6 +130,8 @@ export async function workbench({ onTestFinished }: TestContext, { files, workfl
     accounts,
     repos,
     repository,
+    source,
+    mirror,
     forge,
     settings,
     runs,
