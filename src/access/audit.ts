@@ -13,6 +13,12 @@ export function createAudit(db: Database) {
   return {
     record: (entry: Entry) => recordAudit(db, entry),
 
+    /** It differs after each change. */
+    async newestId(): Promise<number> {
+      const newest = await db.selectFrom('audit_events').select('id').orderBy('id', 'desc').limit(1).executeTakeFirst();
+      return newest?.id ?? 0;
+    },
+
     /** Newest first. */
     async list(limit: number, before?: number): Promise<AuditEvent[]> {
       const newest = db.selectFrom('audit_events').selectAll().orderBy('id', 'desc').limit(limit);

@@ -1,6 +1,7 @@
 import { type Context, Hono } from 'hono';
 import { publicUrlOf } from '../config/index.js';
 import {
+  furtherPermissions,
   type Operation,
   operationNames,
   operations,
@@ -11,7 +12,7 @@ import {
 } from '../model/index.js';
 import { audit } from './audit.js';
 import { authenticator } from './authenticate.js';
-import { type Authenticate, admit, type Caller } from './caller.js';
+import { type Authenticate, admit, type Caller, requirePermission } from './caller.js';
 import { errorAnswer } from './errors.js';
 import { createHandlers, createRawHandlers } from './handlers/all.js';
 import { hostCheck } from './host-check.js';
@@ -48,6 +49,7 @@ export function createRoutes(parts: ApiParts, authenticate: Authenticate): Hono 
         const operation: Operation = operations[name];
         const handler = handlers[name] as (input: unknown, caller: Caller, visit: Visit) => Promise<unknown>;
         const input = checkInput(operation, fields);
+        for (const permission of furtherPermissions(operation, input)) requirePermission(caller, permission);
         const answer = await handler(input, caller, visit);
         await audit(parts, caller, [name, operation], input);
         // Parsing drops every field that is not public.

@@ -1,4 +1,4 @@
-import { isAdministrative, REDACTED, type Route } from '../model/index.js';
+import { furtherPermissions, isAdministrative, REDACTED, type Route } from '../model/index.js';
 import type { Caller } from './caller.js';
 import type { ApiParts } from './types.js';
 
@@ -14,7 +14,8 @@ export async function audit(
   [action, route]: [string, Route],
   fields: Record<string, unknown>,
 ): Promise<void> {
-  if (!route.audited && (route.method === 'GET' || !isAdministrative(route.permission))) return;
+  const neededAdministrator = [route.permission, ...furtherPermissions(route, fields)].some(isAdministrative);
+  if (!route.audited && (route.method === 'GET' || !neededAdministrator)) return;
   const kept = (field: string, value: unknown) => {
     if (value === null || typeof value === 'number' || typeof value === 'boolean') return value;
     if (!route.audited?.includes(field) && !route.path.split('/').includes(`:${field}`)) return REDACTED;

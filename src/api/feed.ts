@@ -25,10 +25,12 @@ export class Feed {
     private readonly parts: ApiParts,
     readonly position: Position,
     private readonly followedTaskId: string | undefined,
+    private lastAuditId: number,
   ) {}
 
   async *news(caller: Caller): AsyncGenerator<LiveEvent> {
     this.behind = false;
+    yield* this.changes();
     yield* this.followed(caller);
     yield* this.timeline(caller);
     const items = await readFeed(this.parts.db, 'inbox', this.position.inbox, BATCH);
@@ -37,6 +39,13 @@ export class Feed {
       this.position.inbox = item.id;
       if (canSee(caller, item.repositoryId ?? '')) yield ['inbox', item];
     }
+  }
+
+  /** It says nothing of what changed, so everyone may have it: a member's own access may be what did. */
+  private async *changes(): AsyncGenerator<LiveEvent> {
+    const newest = await this.parts.access.audit.newestId();
+    if (newest !== this.lastAuditId) yield ['change', {}];
+    this.lastAuditId = newest;
   }
 
   private async *timeline(caller: Caller): AsyncGenerator<LiveEvent> {

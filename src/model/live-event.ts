@@ -10,6 +10,8 @@ export interface LiveEvents {
   task: TaskSummary;
   timeline: TaskEvent & { taskId: string };
   inbox: InboxItem;
+  /** Something went on the audit trail: settings, agents, repositories or access may have changed. */
+  change: Record<string, never>;
   /** Only with `?task=ID`. */
   log: { taskId: string; entries: LogEntry[]; cursor: number };
 }

@@ -80,10 +80,10 @@ export function createRepos({ db, vault, forges }: { db: Database; vault: Vault;
         .executeTakeFirstOrThrow();
       return toRepository(row);
     },
-    async find(typed) {
+    async find(typed, among) {
       const reference = typed.trim();
       const addresses = forges.addresses(reference);
-      const watched = await list();
+      const watched = (await list()).filter(({ id }) => among?.includes(id) ?? true);
       const isAt = (each: Repository, { forge, name }: RepositoryAddress) =>
         each.forge === forge && keyOf(each.name) === keyOf(name);
       const named = watched.filter((each) => each.id === reference || addresses.some((address) => isAt(each, address)));

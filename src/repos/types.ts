@@ -17,8 +17,8 @@ export interface Repos {
   list(): Promise<Repository[]>;
   /** By id, watched or not. */
   get(id: string): Promise<Repository>;
-  /** A watched one, by id, `owner/name` or what was given to `add`. Throws `not_found`. */
-  find(reference: string): Promise<Repository>;
+  /** A watched one, by id, `owner/name` or what was given to `add`; `among` limits it to those ids. Throws `not_found`. */
+  find(reference: string, among?: string[]): Promise<Repository>;
   at(address: RepositoryAddress): Promise<Repository | null>;
   update(id: string, changes: Partial<RepositoryOptions>): Promise<Repository>;
   /** Adds to `allowedHosts`; of two at once, neither is lost. */

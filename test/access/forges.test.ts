@@ -75,6 +75,11 @@ describe.skipIf(giteaMissing)('with a real Gitea', () => {
     await api.owner.removeMember({ id: member.id });
     expect(await signIn(gitea.maintainer)).toEqual(stranger);
 
+    const { secret } = await api.owner.createToken({ name: 'Prometheus', readOnly: true });
+    const reader = new Browser(api.url);
+    await reader.visit(await authorize(reader, gitea.outsider), { headers: { Authorization: `Bearer ${secret}` } });
+    expect(await reader.member(), 'a token links no account').toBeNull();
+
     const invited = await api.invite();
     expect((await signIn(gitea.outsider, invited.browser, '//elsewhere.test')).landing).toBe('/');
     await gitea.admin.api('POST', '/admin/users/outsider/rename', { new_username: 'renamed' });

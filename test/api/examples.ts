@@ -19,10 +19,10 @@ export const namesRepository = (route) => fieldsOf(route).some((field) => REPOSI
 export const parametersOf = (route): string[] => route.path.match(/(?<=:)\w+/g) ?? [];
 
 /** An input for any route: this text wherever one is needed, this repository, and this id throughout the path. */
-export function exampleInput(route, { text, repository, id }: { text: string; repository?: string; id?: string }) {
+export function exampleInput(route, { text, repository, id }: { text: string; repository?: string; id?: unknown }) {
   const schema = z.toJSONSchema(route.input ?? z.object({}), { io: 'input' });
   const input = least(schema, text);
-  for (const name of parametersOf(route)) if (typeof input[name] !== 'number' && id) input[name] = id;
+  for (const name of parametersOf(route)) if (id) input[name] = id;
   for (const field of [...fieldsOf(route), ...parametersOf(route)].filter((each) => REPOSITORY_FIELD.test(each))) {
     if (repository) input[field] = /s$/.test(field) ? [repository] : repository;
   }

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { isAdministrative, operations, placeOf, rawRoutes, takesBody } from '../../src/model/index.js';
 import { openEvents, startApi, type TestApi } from '../support/api.js';
+import { startFakeGitHub } from '../support/fake-github.js';
 import { makeRepository } from '../support/git.js';
 import { exampleInput, namesRepository, parametersOf } from './examples.js';
 
@@ -12,22 +13,25 @@ const forMembers = guarded.filter(({ permission, name }) => !isAdministrative(pe
 
 /** In the name of the other repository, and in every text that belongs to it. */
 const CANARY = 'canary';
-const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
+const ABSENT = { text: '00000000-0000-4000-8000-000000000000', number: 987_654 };
 
+let github: Awaited<ReturnType<typeof startFakeGitHub>>;
 let api: TestApi;
 let member: Awaited<ReturnType<TestApi['invite']>>;
 let own: string;
 let foreign: string;
 
 beforeAll(async () => {
-  api = await startApi();
+  github = await startFakeGitHub();
+  api = await startApi(github.env);
   await api.owner.addAgent({ alias: 'idle', type: 'command', command: 'true', default: true });
-  const add = async (name: string) =>
-    (await api.owner.addRepository({ source: makeRepository(undefined, { dir: join(api.dir, name) }) })).repository.id;
-  [own, foreign] = [await add('own'), await add(CANARY)];
+  const add = async (source: string) => (await api.owner.addRepository({ source })).repository.id;
+  own = await add(makeRepository(undefined, { dir: join(api.dir, 'own') }));
+  // On a forge, since a folder cannot have all that a repository can.
+  foreign = await add((await github.createRepo({ name: CANARY })).url);
   member = await api.invite({ repositories: [own] });
 });
-afterAll(() => api.stop());
+afterAll(() => Promise.all([api.stop(), github.stop()]));
 
 async function send(route, token: string | null, input = {}) {
   const path = route.path.replace(/:(\w+)/g, (_, name) => encodeURIComponent(input[name] ?? 'any'));
@@ -102,6 +106,10 @@ test('a member is refused wherever an administrator is needed, in MCP too', asyn
   const id = await busyTask(own, 'mine');
   await member.client.stopTask({ id });
   await expect(member.client.retryTask({ id, allowSecret: true })).rejects.toMatchObject({ code: 'forbidden' });
+  await api.owner.retryTask({ id, allowSecret: true }).then(({ id }) => api.owner.stopTask({ id }));
+  expect((await api.owner.listAuditEvents({ limit: 1 })).events).toMatchObject([
+    { action: 'retryTask', details: { id, allowSecret: true } },
+  ]);
 });
 
 test('a read-only token can change nothing, in MCP too', async () => {
@@ -114,33 +122,40 @@ test('a read-only token can change nothing, in MCP too', async () => {
 
 test("no route or tool gives a member another repository's data, or lets them act on it", async () => {
   // The owner makes one of everything that can be made for a repository.
-  const ids = new Set([await busyTask(foreign, CANARY), foreign]);
-  const makers = guarded.filter((route) => route.method === 'POST' && !route.path.startsWith('/api/admin/'));
-  for (const route of makers.filter(namesRepository)) {
-    const { status, text } = await send(route, api.token, exampleInput(route, { text: CANARY, repository: foreign }));
-    if (status === 200) for (const id of text.match(UUID) ?? []) ids.add(id);
+  const ids = new Set<string | number>([await busyTask(foreign, CANARY)]);
+  for (const route of forMembers.filter((route) => route.method === 'POST' && namesRepository(route))) {
+    const input = exampleInput(route, { text: `- ${CANARY}`, repository: foreign });
+    const { status, text } = await send(route, api.token, input);
+    expect(status, `${route.name}: ${text}`).toBeLessThan(300);
+    if (JSON.parse(text).id) ids.add(JSON.parse(text).id);
   }
+  await api.owner.triggerAutomation({ id: 1 });
   const tasksBefore = await api.instance.tasks.list({ repositoryIds: [foreign] });
 
-  const refused: string[] = [];
+  async function ask(route, aim = {}) {
+    const input = exampleInput(route, { text: 'anything', ...aim });
+    const answer = await send(route, member.token, input);
+    const tool = 'mcp' in route ? await callTool(member.token, route, input) : null;
+    expect.soft(`${route.name}: ${answer.text} ${JSON.stringify(tool)}`).not.toContain(CANARY);
+    if (tool) expect.soft(tool.isError ?? false, route.name).toBe(answer.status >= 400);
+    return answer;
+  }
+
   for (const route of forMembers) {
-    const aims = [
-      ...(parametersOf(route).length > 0 ? [...ids].map((id) => ({ id, repository: foreign })) : [{}]),
-      ...(namesRepository(route) ? [{ repository: foreign }] : []),
-    ];
-    for (const aim of aims) {
-      const input = exampleInput(route, { text: 'anything', ...aim });
-      const { status, text } = await send(route, member.token, input);
-      const tool = 'mcp' in route ? await callTool(member.token, route, input) : null;
-      expect.soft(`${route.name}: ${text} ${JSON.stringify(tool)}`).not.toContain(CANARY);
-      if (!('repository' in aim)) continue;
-      expect
-        .soft([route.name, status, tool?.isError ?? true])
-        .toEqual([route.name, expect.toBeOneOf([400, 403, 404]), true]);
-      if (status === 404) refused.push(route.name);
+    const takesId = parametersOf(route).some((name) => name !== 'repository');
+    if (!takesId) await ask(route);
+    if (!takesId && !namesRepository(route)) continue;
+    const accepted = (id) => route.input.safeParse(exampleInput(route, { text: 'x', id })).success;
+    const aims = takesId ? [...ids].filter(accepted) : [foreign];
+    expect.soft(aims, `${route.name} accepts no example`).not.toEqual([]);
+    // The answer is the very one that something absent gets.
+    for (const id of aims) {
+      const absent = typeof id === 'number' ? ABSENT.number : ABSENT.text;
+      const aimAt = (id) => ask(route, takesId ? { id } : { repository: id });
+      const { text } = await aimAt(absent);
+      expect.soft(await aimAt(id), route.name).toEqual({ status: 404, text: text.replace(`${absent}`, `${id}`) });
     }
   }
-  expect(refused).toEqual(expect.arrayContaining(['getTask', 'submitTask', 'readTaskPatch', 'listBranches']));
   expect(await api.instance.tasks.list({ repositoryIds: [foreign] })).toEqual(tasksBefore);
   expect((await api.owner.listInbox({ unreadOnly: true })).items).toMatchObject([{ title: `${CANARY} notice` }]);
   expect((await member.client.getDashboard({})).counts.queued).toBe(0);
@@ -157,6 +172,7 @@ test('live events hide them too, and follow a change of access at once', async (
   expect((await send({ method: 'GET', path: '/api/events' }, token, { task: hidden })).status).toBe(404);
 
   await api.owner.updateMember({ id: memberId, repositories: [] });
+  await stream.until('"change"');
   await api.instance.tasks.record(visible, 'note', { message: CANARY });
   const witness = await openEvents(`${api.url}/api/events`, api.token, {
     'Last-Event-ID': stream.events.at(-1)?.id ?? '',

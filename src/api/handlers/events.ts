@@ -58,7 +58,7 @@ export function eventHandlers(parts: ApiParts) {
     async streamEvents(context, caller, { authenticate }) {
       const asked = context.req.query('task');
       const taskId = asked ? (await visibleTask(tasks, caller, asked)).id : undefined;
-      const feed = new Feed(parts, await startOf(context, taskId), taskId);
+      const feed = new Feed(parts, await startOf(context, taskId), taskId, await parts.access.audit.newestId());
       // Nobody would read the stream, or end it.
       if (context.req.raw.method === 'HEAD') return context.body(null);
       if ((open.get(caller.memberId) ?? 0) >= MOST_STREAMS) {

@@ -3,6 +3,7 @@ import type { Context } from 'hono';
 import { getCookie } from 'hono/cookie';
 import { callbackUrl, randomSecret } from '../../access/index.js';
 import { hasCode, PullwrightError, type signInFailures } from '../../model/index.js';
+import { sessionOf } from '../authenticate.js';
 import type { ApiParts, RawHandlers } from '../types.js';
 import type { Visit } from '../visit.js';
 
@@ -38,7 +39,7 @@ export function oauthHandlers({ access, connections, logger }: ApiParts) {
       return context.redirect(signIn.authorizeUrl({ state, codeChallenge }));
     },
 
-    async finishSignIn(context, caller, { visit }) {
+    async finishSignIn(context, _, { visit }) {
       const { forge, url, signIn } = await provider(context, visit);
       const fail = (failure: keyof typeof signInFailures) => context.redirect(`/sign-in?error=${failure}`);
       const flow = new URLSearchParams(getCookie(context, FLOW_COOKIE));
@@ -49,7 +50,9 @@ export function oauthHandlers({ access, connections, logger }: ApiParts) {
       try {
         const { secret } = await access.limitFailures(visit.client, async () => {
           const { id, login } = await signIn.identify({ code, codeVerifier: flow.get('verifier') ?? '' });
-          return access.signInAs({ forge, url, id, login }, caller.memberId || undefined);
+          // Only a session links an account: a read-only or expiring token must not become a lasting way in.
+          const signedIn = await access.sessions.holder(sessionOf(visit.request) ?? '');
+          return access.signInAs({ forge, url, id, login }, signedIn?.id);
         });
         visit.setSession(secret);
         return context.redirect(ownPage(flow.get('next')));

@@ -1,11 +1,11 @@
+import { remarksOf } from '../../jobs/index.js';
 import { searchWindow } from '../../tasks/index.js';
-import { requirePermission } from '../caller.js';
 import { InvalidField } from '../errors.js';
 import type { ApiParts, Handlers } from '../types.js';
 import { readPage } from './page.js';
 import { visibleRepository, visibleTask } from './visible.js';
 
-export function taskHandlers({ db, tasks, repos, intake, extensions, logs }: ApiParts) {
+export function taskHandlers({ db, tasks, repos, intake, extensions, logs, redactor }: ApiParts) {
   return {
     async listTasks({ repository, state, limit, ...filter }, caller) {
       const repositoryIds = repository
@@ -21,6 +21,13 @@ export function taskHandlers({ db, tasks, repos, intake, extensions, logs }: Api
       return tasks.detail((await visibleTask(tasks, caller, id)).id);
     },
 
+    async getTaskInstruction({ id }, caller) {
+      const task = await visibleTask(tasks, caller, id);
+      const { request } = task.input;
+      const texts = typeof request === 'string' ? [request] : remarksOf(task).map(({ body }) => body);
+      return { instruction: redactor.redactDeep(texts.join('\n\n')) || null };
+    },
+
     async readTaskLog({ id, after }, caller) {
       return logs.read((await visibleTask(tasks, caller, id)).id, after);
     },
@@ -33,8 +40,7 @@ export function taskHandlers({ db, tasks, repos, intake, extensions, logs }: Api
       { repository, maxCostUsd, idempotencyKey, extensionProfile, allowExtensionWrites = false, ...submission },
       caller,
     ) {
-      if (extensionProfile) requirePermission(caller, 'instance.manage_settings');
-      else if (allowExtensionWrites)
+      if (allowExtensionWrites && !extensionProfile)
         throw new InvalidField('allowExtensionWrites', 'needs a profile; choose one, or leave it out');
       const request = extensionProfile && {
         selection: extensionProfile,
@@ -60,7 +66,6 @@ export function taskHandlers({ db, tasks, repos, intake, extensions, logs }: Api
 
     async retryTask({ id, allowSecret, maxCostUsd }, caller) {
       const task = await visibleTask(tasks, caller, id);
-      if (allowSecret) requirePermission(caller, 'tasks.allow_secret');
       const options = { allowSecret, maxCostUsd: maxCostUsd || undefined, requestedBy: caller.login };
       return tasks.detail((await tasks.retry(task.id, options)).id);
     },

@@ -30,6 +30,11 @@ function dashboardText({ counts, running, attention, days, dailyBudgetUsd }: Das
   return sections.filter(Boolean).join('\n\n');
 }
 
+export async function instruction(id: string, options: JsonOption): Promise<void> {
+  const answer = await connect().getTaskInstruction({ id });
+  await show(options, answer, () => answer.instruction ?? 'The task has no instruction beside its title.');
+}
+
 async function changedFiles(client: Client, id: string) {
   const files: OutputOf<'listTaskChanges'>['files'] = [];
   for (let offset: number | null = 0; offset !== null; ) {

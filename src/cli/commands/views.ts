@@ -15,6 +15,13 @@ export function declareStatus(program: Command): void {
 
 export function declareTaskViews(task: Command, idHelp: string): void {
   task
+    .command('instruction')
+    .description('print what a task was asked to do')
+    .argument('<id>', idHelp)
+    .addOption(jsonOption())
+    .action(async (id, options) => (await actions()).instruction(id, options));
+
+  task
     .command('changes')
     .description('list the files that a task changed')
     .argument('<id>', idHelp)

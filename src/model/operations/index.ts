@@ -5,6 +5,7 @@ export {
   type ApiError,
   apiErrorSchema,
   CSRF_HEADER,
+  furtherPermissions,
   isAdministrative,
   MAX_PAGE_SIZE,
   MAX_REQUEST_BYTES,

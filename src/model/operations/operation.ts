@@ -39,6 +39,8 @@ export interface Operation extends Route {
   output: z.ZodType;
   /** The fields that travel in a header, with its name. */
   headers?: Record<string, string>;
+  /** Fields that only an administrator may set, each with its permission. Setting one is audited. */
+  guardedFields?: Record<string, Permission>;
   mcp?: string;
   /** In place of `MAX_REQUEST_BYTES`. */
   maxRequestBytes?: number;
@@ -48,6 +50,11 @@ export function placeOf(operation: Operation, field: string): 'path' | 'header' 
   if (operation.path.split('/').includes(`:${field}`)) return 'path';
   if (operation.headers && Object.hasOwn(operation.headers, field)) return 'header';
   return takesBody(operation) ? 'body' : 'query';
+}
+
+/** What these fields need, beside the operation's own permission. */
+export function furtherPermissions({ guardedFields = {} }: Partial<Operation>, fields: Record<string, unknown>) {
+  return Object.entries(guardedFields).flatMap(([field, permission]) => (fields[field] ? [permission] : []));
 }
 
 export function takesBody(route: Route): boolean {

@@ -35,6 +35,15 @@ export const taskViewOperations = {
     input: z.strictObject({ days: z.number().int().min(1).max(366).default(14) }),
     output: dashboardSchema,
   },
+  getTaskInstruction: {
+    method: 'GET',
+    path: '/api/tasks/:id/instruction',
+    summary: "Read what a task was asked: an instruction, an issue's body or comments; null if the service worded it",
+    permission: 'tasks.read',
+    mcp: 'get_task_instruction',
+    input: z.strictObject({ id }),
+    output: z.object({ instruction: z.string().nullable() }),
+  },
   readTaskLogTail: {
     method: 'GET',
     path: '/api/tasks/:id/logs/tail',
@@ -138,7 +147,7 @@ export const liveRoutes = {
     method: 'GET',
     path: '/api/events',
     summary:
-      "Server-sent events (ready, task, timeline, inbox) that resume from Last-Event-ID; `?task=ID&logAfter=CURSOR` adds that task's log",
+      "Server-sent events (ready, task, timeline, inbox, change) that resume from Last-Event-ID; `?task=ID&logAfter=CURSOR` adds that task's log",
     permission: 'tasks.read',
   },
   readMetrics: {

@@ -62,6 +62,7 @@ export const taskOperations = {
     path: '/api/task-submissions',
     summary: 'Start a task',
     permission: 'tasks.run',
+    guardedFields: { extensionProfile: 'instance.manage_settings' },
     mcp: 'create_task',
     headers: { idempotencyKey: 'Idempotency-Key' },
     input: z.strictObject({
@@ -101,6 +102,7 @@ export const taskOperations = {
     path: '/api/tasks/:id/retry',
     summary: 'Start a new task from the saved work of one that has ended',
     permission: 'tasks.run',
+    guardedFields: { allowSecret: 'tasks.allow_secret' },
     mcp: 'retry_task',
     input: z.strictObject({
       id,

@@ -1,26 +1,37 @@
-import { useQueryClient } from '@tanstack/react-query';
+import { type QueryFilters, useQueryClient } from '@tanstack/react-query';
 import { useRef, useState } from 'react';
 import { useEventStream } from '../api';
 import { Notice } from '../ui';
 
 const REST_MS = 500;
 
+/** Logs and patches have no `meta`: they are never read again. */
+const filters = {
+  live: { predicate: ({ meta }) => meta?.live === true },
+  all: { predicate: ({ meta }) => meta !== undefined },
+} satisfies Record<string, QueryFilters>;
+type Reach = keyof typeof filters;
+
 /** Reads the data on screen again after every event, one round at a time. Says so while the service is away. */
 export function Live() {
   const client = useQueryClient();
   const [drops, setDrops] = useState(0);
-  const round = useRef({ isRunning: false, isDue: false }).current;
+  const round = useRef({ isRunning: false, due: null as Reach | null, wasConnected: false }).current;
 
-  async function refresh() {
-    round.isDue = true;
+  function ask(reach: Reach) {
+    if (round.due !== 'all') round.due = reach;
+  }
+
+  async function refresh(reach: Reach) {
+    ask(reach);
     if (round.isRunning) return;
     round.isRunning = true;
-    while (round.isDue) {
-      round.isDue = false;
-      const live = { predicate: ({ meta }: { meta?: Record<string, unknown> }) => meta?.live === true };
+    while (round.due) {
+      const { due } = round;
+      round.due = null;
       // A read in flight may be from before the event. It is awaited, not cancelled: it may be "Show more".
-      if (client.isFetching(live) > 0) round.isDue = true;
-      await client.invalidateQueries(live, { cancelRefetch: false });
+      if (client.isFetching(filters[due]) > 0) ask(due);
+      await client.invalidateQueries(filters[due], { cancelRefetch: false });
       await new Promise((resolve) => setTimeout(resolve, REST_MS));
     }
     round.isRunning = false;
@@ -30,11 +41,13 @@ export function Live() {
     on: {
       ready() {
         setDrops(0);
-        void refresh();
+        void refresh(round.wasConnected ? 'all' : 'live');
+        round.wasConnected = true;
       },
-      task: refresh,
-      timeline: refresh,
-      inbox: refresh,
+      task: () => refresh('live'),
+      timeline: () => refresh('live'),
+      inbox: () => refresh('live'),
+      change: () => refresh('all'),
     },
     onDrop() {
       setDrops((count) => count + 1);

@@ -5,6 +5,7 @@ import { useParts } from '../../subject';
 import { Card, Loaded, Markdown, Notice, Page, Scrolling, Tabs, TaskBadge, Time, type Tone } from '../../ui';
 import { Changes } from './changes/changes';
 import { DeniedHosts } from './denied-hosts';
+import { Instruction } from './instruction';
 import { Log } from './log/log';
 import { Proof } from './proof';
 import { TaskActions } from './task-actions';
@@ -33,6 +34,7 @@ function Tab({ task, tab }: { task: TaskDetail; tab: string | undefined }) {
   if (tab === 'proof') return <Proof task={task} />;
   return (
     <>
+      <Instruction task={task} />
       {task.summary && (
         <Card title="Summary">
           <Scrolling label="Summary text" className="task-summary">

@@ -1,4 +1,4 @@
-import { ListChecks, Plus, SearchX } from 'lucide-react';
+import { ListChecks, Plus, Search, SearchX } from 'lucide-react';
 import { type ChangeEvent, useEffect, useRef } from 'react';
 import { useSearchParams } from 'react-router';
 import { useOperation, usePages } from '../../api';
@@ -79,6 +79,12 @@ export function TasksPage() {
     agent: params.get('agent') || undefined,
     state: stateFilters.find(({ value }) => value === params.get('state'))?.states,
   });
+  // A page of a search may be empty and still have a next one.
+  const { data, hasNextPage, isFetching, isError, fetchNextPage } = query;
+  const mustGoOn = hasNextPage && !isError && data?.pages.at(-1)?.tasks.length === 0;
+  useEffect(() => {
+    if (mustGoOn && !isFetching) void fetchNextPage();
+  }, [mustGoOn, isFetching, fetchNextPage]);
   return (
     <Page title="Tasks" description="Every run of an agent, newest first.">
       <Filters />
@@ -89,7 +95,13 @@ export function TasksPage() {
               label="Tasks"
               rows={pages.flatMap((page) => page.tasks)}
               rowKey={(task) => task.id}
-              empty={<NoTasks isFiltered={params.size > 0} />}
+              empty={
+                hasNextPage ? (
+                  <Empty icon={Search} title="Searching older tasks" />
+                ) : (
+                  <NoTasks isFiltered={params.size > 0} />
+                )
+              }
               columns={[
                 { header: 'Task', cell: (task) => <TaskTitle task={task} /> },
                 { header: 'State', cell: (task) => <TaskBadge task={task} /> },
