@@ -1,0 +1,229 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { startWhatIsDue } from '../../src/automations/scheduler.js';
+import { automationDefaults, OWNER_ID, selectionOf } from '../../src/model/index.js';
+import { pauseAccount } from '../../src/tasks/index.js';
+import { bench, wiki } from '../extensions/bench.js';
+import { TOOLS_BIN } from '../runs/workbench.js';
+import { startApi, WAIT } from '../support/api.js';
+import { git, makeRepository } from '../support/git.js';
+import { startModelServer } from '../support/model-server.js';
+import { needsPostgres, startPostgres } from '../support/postgres.js';
+
+const refusal = (code, text = '') => ({ code, message: expect.stringContaining(text) });
+const HOUR = 3_600_000;
+
+async function service(env = {}, options = {}) {
+  const api = await startApi(env, options);
+  onTestFinished(api.stop);
+  const repository = await api.instance.repos.add(makeRepository(), { watched: true });
+  const create = (fields = {}, client = api.owner) =>
+    client.createAutomation({ name: 'Docs', prompt: 'Check the docs', repositories: [repository.id], ...fields });
+  return { ...api, repository, create };
+}
+
+/** Does the scheduler's part while it waits. */
+const settled = (instance, id) =>
+  vi.waitUntil(async () => {
+    await startWhatIsDue(instance);
+    const run = await instance.automations.runs.detail(OWNER_ID, id);
+    return !['queued', 'running', 'report_ready', 'acting'].includes(run.state) && run;
+  }, WAIT);
+
+test('a report changes nothing, sees its files and earlier reports, and fails if one repository does', async () => {
+  const { owner, instance, repository, create, url, token } = await service({}, { worker: true });
+  const command = `test ! -e broken && echo x > litter && echo "earlier: $(grep -c '^## The report of')" && cat /opt/propr/attachments/*`;
+  await instance.accounts.add({ alias: 'script', type: 'command', command });
+  const inputFiles = [{ name: 'rules.txt', content: 'Be brief' }];
+  const { id } = await create({ agent: 'script', earlierReports: 1, inputFiles, maxCostUsd: 2 });
+
+  const trigger = () =>
+    fetch(`${url}/api/agent-definitions/${id}/runs`, {
+      method: 'POST',
+      headers: { Authorization: `Bearer ${token}`, 'Idempotency-Key': 'once' },
+      body: '{}',
+    });
+  expect((await Promise.all([trigger(), trigger()])).map(({ status }) => status).sort()).toEqual([200, 202]);
+  const first = await settled(instance, 1);
+  expect(first).toMatchObject({
+    state: 'completed',
+    trigger: 'api',
+    steps: [{ phase: 'report', text: 'earlier: 0\nBe brief', task: { commit: null, budgetUsd: 2 } }],
+  });
+  expect((await instance.tasks.get(first.steps[0].task.id)).overrides.networkMode).toBe('restricted');
+  expect(git(repository.source, 'branch', '--format=%(refname:short)')).toBe('main');
+
+  const retried = await owner.retryTask({ id: first.steps[0].task.id });
+  const broken = await instance.repos.add(makeRepository({ broken: '' }), { watched: true });
+  await owner.updateAutomation({ id, repositories: [repository.id, broken.id] });
+  expect(await settled(instance, (await owner.triggerAutomation({ id })).id)).toMatchObject({
+    state: 'failed',
+    reason: expect.stringContaining(broken.name),
+    steps: [{ text: 'earlier: 1\nBe brief' }, { text: null }],
+  });
+  expect((await owner.getTask({ id: retried.id })).error).toContain('only as part of its run');
+});
+
+test('an automation is checked when saved, and is private to its owner', async () => {
+  const { owner, instance, repository, create, invite } = await service();
+  await instance.accounts.add({ alias: 'script', type: 'command', command: 'true', default: true });
+  for (const [fields, problem] of [
+    [{ autonomy: 'auto' }, 'Claude or Codex'],
+    [{ schedule: '* * * * *' }, '15 minutes'],
+    [{ prompt: 'x'.repeat(32_769) }, 'prompt'],
+    [{ repositories: [] }, 'repositories'],
+    [{ earlierReports: 6 }, 'earlierReports'],
+    [{ inputFiles: [{ name: '../x', content: '' }] }, 'inputFiles'],
+  ]) {
+    await expect(create(fields)).rejects.toMatchObject(refusal('invalid_input', problem));
+  }
+  const { id } = await create({ earlierReports: 2 });
+  expect(await owner.updateAutomation({ id, name: 'Renamed' })).toMatchObject({ earlierReports: 2, agent: null });
+  const run = await owner.triggerAutomation({ id });
+  await expect(owner.approveAutomationRun({ id: run.id })).rejects.toMatchObject(refusal('conflict', 'queued'));
+
+  const mia = await invite({ repositories: [repository.id] });
+  const hidden = await instance.repos.add(makeRepository(), { watched: true });
+  expect((await mia.client.listAutomations({})).definitions).toEqual([]);
+  const aboutIt = ['getAutomation', 'updateAutomation', 'removeAutomation', 'triggerAutomation', 'listAutomationRuns'];
+  for (const name of [...aboutIt, ...['get', 'approve', 'reject', 'cancel'].map((verb) => `${verb}AutomationRun`)]) {
+    await expect(mia.client[name]({ id })).rejects.toMatchObject(refusal('not_found'));
+  }
+  await expect(create({ repositories: [hidden.id] }, mia.client)).rejects.toMatchObject(refusal('not_found'));
+
+  const hers = await create({ schedule: '0 6 * * *' }, mia.client);
+  await instance.db.deleteFrom('member_repositories').execute();
+  await instance.db.updateTable('automations').set({ next_run_at: 1 }).where('id', '=', hers.id).execute();
+  await startWhatIsDue(instance);
+  expect(await mia.client.getAutomation({ id: hers.id })).toMatchObject({
+    enabled: false,
+    nextRunAt: null,
+    lastRun: { state: 'failed', reason: expect.stringContaining('may no longer use') },
+  });
+
+  await owner.removeAutomation({ id });
+  expect((await owner.listTasks({})).tasks.map(({ state }) => state)).toEqual(['cancelled']);
+});
+
+test('missed slots come to one run, which one of two processes starts; a limit defers or skips it', async (context) => {
+  // Two SQLite connections in one thread cannot race: the one that waits blocks the other.
+  needsPostgres(context);
+  const postgres = await startPostgres();
+  onTestFinished(postgres.stop);
+  const env = { ANTHROPIC_API_KEY: 'dummy-key', DATABASE_URL: postgres.url };
+  const { owner, instance, create, dir } = await service(env);
+  const second = await startApi(env, { beside: dir });
+  onTestFinished(second.stop);
+  await instance.accounts.add({ alias: 'claude', type: 'claude' });
+  const { id } = await create({ agent: 'claude', schedule: '0 0 1 1 *' });
+  async function comeDue() {
+    await instance.db.updateTable('automations').set({ next_run_at: 1 }).execute();
+    await Promise.all([instance, second.instance, instance].map(startWhatIsDue));
+    return (await owner.listAutomationRuns({ id })).runs;
+  }
+
+  const [run, ...others] = await comeDue();
+  expect([run, others]).toMatchObject([{ trigger: 'schedule', state: 'queued' }, []]);
+  expect((await owner.listTasks({})).tasks).toHaveLength(1);
+  expect(Date.parse((await owner.getAutomation({ id })).nextRunAt)).toBeGreaterThan(Date.now());
+  expect((await comeDue())[0]).toMatchObject({ state: 'skipped', reason: 'Run 1 had not ended.' });
+  expect(await owner.cancelAutomationRun({ id: run.id })).toMatchObject({ steps: [{ task: { state: 'cancelled' } }] });
+
+  const { accountKey } = await instance.accounts.profile({ agent: 'claude' });
+  await pauseAccount(instance.db, accountKey, Date.now() + HOUR);
+  await owner.updateAutomation({ id, schedule: '*/15 * * * *' });
+  expect((await comeDue())[0]).toMatchObject({ state: 'skipped', reason: expect.stringContaining('usage limit') });
+  await owner.updateAutomation({ id, enabled: false });
+  expect((await owner.triggerAutomation({ id, trigger: 'manual' })).state).toBe('queued');
+  const deferred = await owner.triggerAutomation({ id });
+  expect(deferred).toMatchObject({ state: 'deferred', steps: [] });
+  await instance.db.deleteFrom('account_pauses').execute();
+  await instance.db.updateTable('automation_runs').set({ due_at: 1 }).where('id', '=', deferred.id).execute();
+  await startWhatIsDue(instance);
+  expect(await owner.getAutomationRun({ id: deferred.id })).toMatchObject({ state: 'queued', steps: [{}] });
+});
+
+test('write servers and writing tools come only with the approved action phase, within its rules', async () => {
+  const parts = await bench();
+  const { automations, repository, tasks, repos } = parts;
+  const other = await repos.add(makeRepository(), { watched: true });
+  const profile = await parts.profile({ servers: [wiki(), wiki({ name: 'editor', capability: 'write' })] });
+  const agent = `
+    const { mcpServers: servers } = JSON.parse(fs.readFileSync('/tmp/arguments', 'utf8').match(/.*mcpServers.*/)[0]);
+    const post = (server, token, method, params) => fetch(servers[server].url, { method: 'POST',
+      headers: { authorization: 'Bearer ' + process.env[token], 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
+      body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }) });
+    const ask = async (...args) => (await post('pullwright', 'PROPR_AUTOMATION_TOKEN', ...args)).json();
+    const call = (name, fields) => ask('tools/call', { name, arguments: fields })
+      .then(({ result, error }) => (error ? 'unknown' : JSON.parse(result.content[0].text).code ?? 'ok'));
+    const list = { repository: '${repository.id}', instruction: 'Mend it' };
+    (async () => console.log(JSON.stringify({
+      servers: Object.keys(servers),
+      wiki: (await post('wiki', 'PROPR_MCP_TOKEN', 'tools/list')).status,
+      tokenless: (await post('pullwright', 'HOME', 'tools/list')).status,
+      tools: (await ask('tools/list')).result.tools.map(({ name }) => name).filter((name) => !/^(list|get|search)_/.test(name)).sort(),
+      refused: [await call('trigger_agent_run', { id: 1 }), await call('create_task', { ...list, maxCostUsd: 999 }),
+        await call('create_task', { ...list, repository: '${other.id}' })],
+      made: (await Promise.all(Array.from({ length: 21 }, () => call('create_task', { ...list, idempotencyKey: 'one' })))).filter((code) => code === 'ok').length,
+    })))();`;
+  const { id } = await automations.definitions.create(OWNER_ID, {
+    ...automationDefaults,
+    name: 'Mend',
+    prompt: '$ node -e "$(cat /opt/propr/attachments/agent.js)"',
+    inputFiles: [{ name: 'agent.js', content: agent }],
+    repositories: [repository.id],
+    agent: 'claude',
+    autonomy: 'preview',
+    maxCostUsd: 3,
+    capabilities: ['repository_read', 'propr_mcp'],
+    extensionProfile: selectionOf(profile),
+    allowExtensionWrites: true,
+  });
+  parts.startWorker();
+  const run = await automations.runs.trigger(OWNER_ID, id, 'manual');
+  const reported = await settled(parts, run.id);
+  expect(reported).toMatchObject({ state: 'awaiting_approval', reason: null });
+  expect(JSON.parse(reported.steps[0].text)).toMatchObject({ servers: ['wiki', 'pullwright'], tools: [], made: 0 });
+
+  await automations.definitions.update(OWNER_ID, id, { prompt: 'Edited after the report' });
+  const approvals = await Promise.allSettled([1, 2].map(() => automations.runs.approve(OWNER_ID, run.id)));
+  expect(approvals.map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
+  const { state, steps } = await settled(parts, run.id);
+  expect([state, steps.length]).toEqual(['completed', 2]);
+  expect(JSON.parse(steps[1].text)).toEqual({
+    servers: ['wiki', 'editor', 'pullwright'],
+    wiki: 200,
+    tokenless: 403,
+    tools: ['create_plan', 'create_task', 'import_tasks', 'send_task_followup'],
+    refused: ['unknown', 'forbidden', 'not_found'],
+    made: 20,
+  });
+  expect(await tasks.list({ jobType: 'processGitHubIssue' })).toMatchObject([{ overrides: { maxCostUsd: 3 } }]);
+});
+
+test.for(['claude', 'codex'])('the real %s reports, and then acts through our MCP server', async (type, { skip }) => {
+  if (!existsSync(join(TOOLS_BIN, type)) && !process.env.CI) skip('The agent CLIs are not installed');
+  let input = {};
+  const model = await startModelServer(({ text }) =>
+    text.includes('Carry out the actions')
+      ? [{ run: { server: 'pullwright', tool: 'create_task', input } }, { say: 'Started it.' }]
+      : [{ say: 'The README is stale.' }],
+  );
+  onTestFinished(model.close);
+  const env = { ...model.env, PATH: `${TOOLS_BIN}:${dirname(process.execPath)}:/usr/bin:/bin` };
+  const { owner, instance, repository, create } = await service(env, { worker: true });
+  await instance.accounts.add({ alias: 'script', type: 'command', command: 'true', default: true });
+  await instance.accounts.add({ alias: 'real', type });
+  input = { repository: repository.name, instruction: 'Mend the README' };
+  const { id } = await create({ agent: 'real', autonomy: 'auto' });
+  expect(await settled(instance, (await owner.triggerAutomation({ id })).id)).toMatchObject({
+    state: 'completed',
+    reason: null,
+    steps: [
+      { text: 'The README is stale.' },
+      { text: 'Started it.', actions: [expect.stringMatching(/^create_task made .*Mend the README$/)] },
+    ],
+  });
+  expect(model.requests.at(-1).text).toContain('The README is stale.');
+});

@@ -1,0 +1,57 @@
+import { FolderGit2 } from 'lucide-react';
+import { useNavigate, useParams } from 'react-router';
+import { api, useOperation } from '../../api';
+import { type Automation, automationDefaults } from '../../model';
+import { Card, Empty, Form, type FormValues, LinkButton, Loaded, Page } from '../../ui';
+import { AutomationFields, readAutomation } from './fields';
+import { ALL } from './parts';
+
+const BLANK = { ...automationDefaults, name: '', prompt: '', repositories: [] };
+
+function Editor({ saved }: { saved?: Automation }) {
+  const navigate = useNavigate();
+  const query = useOperation('listRepositories', {}, { live: false });
+  const before = saved ?? BLANK;
+  async function save(values: FormValues) {
+    const fields = await readAutomation(values, before);
+    const { id } = await (saved ? api.updateAutomation({ id: saved.id, ...fields }) : api.createAutomation(fields));
+    await navigate(`/automations/${id}`);
+  }
+  return (
+    <Card>
+      <Loaded query={query}>
+        {({ repositories }) =>
+          repositories.length > 0 ? (
+            <Form submitLabel="Save" onSubmit={save}>
+              <AutomationFields before={before} repositories={repositories} />
+            </Form>
+          ) : (
+            <Empty
+              icon={FolderGit2}
+              title="No repository to report on"
+              action={<LinkButton to="/repositories">Repositories</LinkButton>}
+            />
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+export function NewAutomationPage() {
+  return (
+    <Page title="New automation" back={ALL} narrow>
+      <Editor />
+    </Page>
+  );
+}
+
+export function EditAutomationPage() {
+  const { id = '' } = useParams();
+  const query = useOperation('getAutomation', { id }, { live: false });
+  return (
+    <Page title="Edit automation" back={{ to: `/automations/${id}`, label: query.data?.name ?? 'Automation' }} narrow>
+      <Loaded query={query}>{(saved) => <Editor saved={saved} />}</Loaded>
+    </Page>
+  );
+}
