@@ -47,7 +47,7 @@ export async function reset(options: JsonOption & { queue?: boolean; full?: bool
   requireInstance(environment);
   const place = describePlace(environment);
   const act = options.full
-    ? `Delete the instance in ${place} for good, with its history, unpublished work, secrets and agents' logins`
+    ? `Delete the instance in ${place} for good, with its history, unpublished work, secrets, agents' logins and all its files in ${environment.dataDir}`
     : `Cancel every unfinished task of the instance in ${place}`;
   if (!options.yes && !(await askYesOrNo(`${act}?`))) {
     throw new PullwrightError('invalid_input', `Not confirmed, so nothing was changed: "${act}"; add --yes to do it.`);
