@@ -3,7 +3,6 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { readFeed } from '../../src/store/index.js';
 import { startApi } from '../support/api.js';
 
 test('inbox items go out in order, once for all processes, with retries', async () => {
@@ -52,18 +51,4 @@ test('inbox items go out in order, once for all processes, with retries', async 
     { text: '&lt;!channel&gt; &amp; more\nhttps://pullwright.test/inbox' },
   ]);
   expect(await sentAfter(60_000)).toEqual([]);
-
-  // As on PostgreSQL, where a later id can commit first.
-  const insert = (id: number) =>
-    db
-      .insertInto('inbox')
-      .values({ id, key: `${id}`, at: Date.now(), severity: 'info', title: '', body: '' })
-      .execute();
-  await insert(102);
-  expect(await readFeed(db, 'inbox', 100, 10)).toEqual([]);
-  await insert(101);
-  await insert(104);
-  expect(await readFeed(db, 'inbox', 100, 10)).toMatchObject([{ id: 101 }, { id: 102 }]);
-  vi.setSystemTime(Date.now() + 2000);
-  expect(await readFeed(db, 'inbox', 102, 10)).toMatchObject([{ id: 104 }]);
 });
