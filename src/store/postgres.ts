@@ -20,12 +20,29 @@ const TAKE_TURN = 'pg_advisory_xact_lock(1886743660)';
 const LONGEST_IDLE_TURN = '10s';
 
 class TurnTakingDriver extends PostgresDriver {
+  private lastInLine = Promise.resolve();
+  private readonly leaving = new Map<DatabaseConnection, () => void>();
+
   override async beginTransaction(connection: DatabaseConnection, { accessMode }: TransactionSettings): Promise<void> {
     const begin =
       accessMode === 'read only'
         ? 'begin isolation level repeatable read read only'
         : `begin; set local idle_in_transaction_session_timeout = '${LONGEST_IDLE_TURN}'; select ${TAKE_TURN}`;
+    if (accessMode !== 'read only') await this.lineUp(connection);
     await connection.executeQuery(CompiledQuery.raw(begin));
+  }
+
+  override releaseConnection(connection: Parameters<PostgresDriver['releaseConnection']>[0]): Promise<void> {
+    this.leaving.get(connection)?.();
+    this.leaving.delete(connection);
+    return super.releaseConnection(connection);
+  }
+
+  /** A process asks for one turn at a time. If it froze with ten waiting, each would hold everyone up in its turn. */
+  private lineUp(connection: DatabaseConnection): Promise<void> {
+    const before = this.lastInLine;
+    this.lastInLine = new Promise((leave) => this.leaving.set(connection, leave));
+    return before;
   }
 }
 

@@ -156,3 +156,21 @@ test.each([
 ])('of %s only the credentials are a secret', (DATABASE_URL, secrets) => {
   expect(new Environment({ PROPR_DATA_DIR: tempDir(), DATABASE_URL }).secrets(storeVariables)).toEqual(secrets);
 });
+
+test('a process waits for one turn at a time, so freezing it holds the others up only once', async (context) => {
+  const place = await places.PostgreSQL(context);
+  const [db, other] = [await open(place), await open(place)];
+  // Read-only transactions take no turn, and leave the pool with connections that are ready.
+  const read = () => db.transaction().setAccessMode('read only').execute(leases);
+  await Promise.all(Array.from({ length: 5 }, read));
+  const waiting = async (trx) => (await sql`select 1 from pg_locks where not granted`.execute(trx)).rows.length;
+  let writes = [];
+  await other.transaction().execute(async (trx) => {
+    writes = ['a', 'b', 'c', 'd'].map((name) => db.transaction().execute((own) => addLease(own, name)));
+    await expect.poll(() => waiting(trx)).toBeGreaterThan(0);
+    await read();
+    expect(await waiting(trx)).toBe(1);
+  });
+  await Promise.all(writes);
+  expect(await leases(db)).toHaveLength(4);
+});
