@@ -1,6 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { isTransient, messageOf } from '../model/index.js';
 import { Lanes } from '../outbox/index.js';
-import type { Database, Tables } from '../store/index.js';
+import { type Database, holdLease, releaseLease, type Tables } from '../store/index.js';
 import { lookAt } from './look.js';
 import type { IntakeParts, IssueKey } from './parts.js';
 import { pollPulls } from './pulls/poll.js';
@@ -9,6 +10,8 @@ import { pollPulls } from './pulls/poll.js';
 export const WHOLE_REPOSITORY = 0;
 
 const TICK_MS = 1000;
+/** How long a process that died holds a repository up. A look that outlasts it is only repeated, which is harmless. */
+const LEASE_MS = 15_000;
 /** About a quarter of an hour of tries. After that the poll finds whatever the delivery was about. */
 const MAX_FAILURES = 10;
 
@@ -56,12 +59,19 @@ export class Deliveries {
     });
   }
 
+  /** One process at a time, or each would spend the forge's rate limit on the same look. */
   private async drain(repositoryId: string): Promise<void> {
-    while (this.timer) {
-      const ofRepository = this.due().where('repository_id', '=', repositoryId);
-      const delivery = await ofRepository.selectAll().orderBy('revision').orderBy('number').executeTakeFirst();
-      if (!delivery) return;
-      await this.handle(delivery);
+    const { db } = this.parts;
+    const [lease, holder] = [`deliveries:${repositoryId}`, randomUUID()];
+    try {
+      while (this.timer && (await holdLease(db, lease, holder, LEASE_MS))) {
+        const ofRepository = this.due().where('repository_id', '=', repositoryId);
+        const delivery = await ofRepository.selectAll().orderBy('revision').orderBy('number').executeTakeFirst();
+        if (!delivery) return;
+        await this.handle(delivery);
+      }
+    } finally {
+      await releaseLease(db, lease, holder);
     }
   }
 

@@ -32,14 +32,16 @@ export class Runner {
     await this.looking?.stop();
   }
 
-  private async lookAtDue(): Promise<void> {
-    const due = await this.parts.db
+  private due() {
+    return this.parts.db
       .selectFrom('plans')
       .select('id')
       .where('status', 'in', ['running', 'paused'])
-      .where('look_at', '<=', Date.now())
-      .orderBy('look_at')
-      .execute();
+      .where('look_at', '<=', Date.now());
+  }
+
+  private async lookAtDue(): Promise<void> {
+    const due = await this.due().orderBy('look_at').execute();
     for (const { id } of due) if (!this.stopping.signal.aborted) await this.lookAt(id);
   }
 
@@ -50,6 +52,8 @@ export class Runner {
     if (!(await hold())) return;
     const renewing = periodically("Renewing a plan's lease", leaseMs / 4, logger, async () => void (await hold()));
     try {
+      // Another process may have had its look since the list was read.
+      if (!(await this.due().where('id', '=', id).executeTakeFirst())) return;
       const plan = await updateWhile(db, id, ['running', 'paused'], { look_at: Date.now() + this.intervalMs });
       if (plan) await this.moveOn(plan, async () => !this.stopping.signal.aborted && (await hold()));
     } finally {

@@ -318,6 +318,18 @@ describe.skipIf(giteaMissing)('intake on Gitea', () => {
       expect(await all()).toHaveLength(1);
     });
 
+    test('a delivery is left to the process that is looking at its repository', async () => {
+      const { db, repo, proxy, intake, another } = await setUp(WEBHOOKS);
+      await blockPolling(db);
+      const payload = { repository: { full_name: repo.fullName }, issue: { number: await repo.createIssue({}) } };
+      await intake.receiveWebhook(...signedDelivery(payload, WEBHOOKS.GH_WEBHOOK_SECRET));
+      const other = await another();
+      for (const process of [intake, other.intake]) process.start();
+      await expect.poll(() => stored(db)).toEqual([]);
+      await Promise.all([intake.stop(), other.intake.stop()]);
+      expect(proxy.requests.filter((request) => request.endsWith(`/issues/${payload.issue.number}`))).toHaveLength(1);
+    });
+
     test("Gitea's own deliveries are accepted as a form too, and a pull request's start nothing", async () => {
       const { db, repo, intake, all } = await setUp(WEBHOOKS, README);
       await blockPolling(db);
