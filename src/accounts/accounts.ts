@@ -5,15 +5,17 @@ import {
   type AgentAccountInput,
   type AgentTypeInfo,
   type Finding,
+  messageOf,
   PullwrightError,
 } from '../model/index.js';
 import type { Database, Vault } from '../store/index.js';
 import { type Account, redacted, withAlias } from './account.js';
 import { credentialsRemedy, findLogin } from './credentials.js';
-import { diagnose } from './diagnose.js';
+import { diagnose, diagnoseAtWorkers, lackAtWorkers } from './diagnose.js';
 import { added, removed, replaced, updated } from './editing.js';
 import { copyConfig, LoginCopy } from './logins.js';
-import { type HasProgram, Roster } from './roster.js';
+import { readinessReader } from './readiness.js';
+import { type AtWorkers, type HasProgram, Roster } from './roster.js';
 import { findAgent, listsModel, routeLabel, routeTo } from './routing.js';
 import { AccountStorage } from './storage.js';
 import type { Accounts, AgentChoice, AgentProfile, OpenAgent, Readiness, Routing } from './types.js';
@@ -24,6 +26,7 @@ interface Dependencies {
   environment: Environment;
   logger: Logger;
   hasProgram: HasProgram;
+  atWorkers?: AtWorkers;
 }
 
 /** Throws `invalid_config` for a wrong variable of any agent. */
@@ -36,16 +39,18 @@ const ownSecrets = ({ envVars, providerKey }: Account) =>
   [...Object.values(envVars), providerKey ?? ''].filter(Boolean);
 
 class AgentAccounts implements Accounts {
+  readonly readiness: () => Promise<Map<string, Readiness>>;
   private readonly adapters: Adapters;
   private readonly storage: AccountStorage;
   private readonly roster: Roster;
   private readonly environment: Environment;
   private readonly logger: Logger;
 
-  constructor({ db, vault, environment, logger, hasProgram }: Dependencies) {
+  constructor({ db, vault, environment, logger, hasProgram, atWorkers }: Dependencies) {
     this.adapters = configureAdapters(environment);
     this.storage = new AccountStorage(db, vault);
-    this.roster = new Roster(this.storage, this.adapters, environment, hasProgram);
+    this.roster = new Roster(this.storage, this.adapters, environment, hasProgram, atWorkers);
+    this.readiness = readinessReader(this.roster);
     this.environment = environment;
     this.logger = logger;
   }
@@ -109,6 +114,16 @@ class AgentAccounts implements Accounts {
     return (await this.resolve(choice)).profile;
   }
 
+  async obstacle(choice: AgentChoice): Promise<string | null> {
+    if (!this.roster.atWorkers) return this.resolve(choice).then(() => null, messageOf);
+    const account = await this.roster.chosen(choice);
+    return lackAtWorkers(account, await this.roster.readiness(account));
+  }
+
+  async takesExtensions(choice: AgentChoice): Promise<boolean> {
+    return this.roster.subject(await this.roster.chosen(choice)).adapter.takesExtensions ?? false;
+  }
+
   async open(choice: AgentChoice, home: string): Promise<OpenAgent> {
     const { account, adapter, credentials, profile } = await this.resolve(choice);
     const { upstreams, login, config } = credentials;
@@ -139,20 +154,9 @@ class AgentAccounts implements Accounts {
     return [...new Set([...this.environment.secrets(agentVariables), ...accounts.flatMap(ownSecrets), ...tokens])];
   }
 
-  async readiness(): Promise<Map<string, Readiness>> {
-    const levels = new Map<string, Readiness>();
-    for (const account of await this.roster.possible()) {
-      const credentials = await this.roster.credentials(account).catch((error) => {
-        if (error instanceof PullwrightError) return null;
-        throw error;
-      });
-      levels.set(account.alias, credentials?.login ? 'login' : credentials ? 'key' : 'nothing');
-    }
-    return levels;
-  }
-
   async diagnose(): Promise<Finding[]> {
     const accounts = (await this.roster.possible()).filter(({ enabled }) => enabled);
+    if (this.roster.atWorkers) return diagnoseAtWorkers(accounts, await this.roster.atWorkers());
     const examined = accounts.map(async (account) => ({
       ...this.roster.subject(account),
       installed: await this.roster.isInstalled(account),
@@ -185,7 +189,6 @@ class AgentAccounts implements Accounts {
       exclusive: credentials.login?.facts.rotates ?? false,
       fallback: fallback?.enabled ? routeTo(fallback) : null,
       readsAgentsMd: adapter.readsAgentsMd,
-      takesExtensions: adapter.takesExtensions,
       timeoutMs: adapter.timeoutMs,
       analysisTimeoutMs: adapter.analysisTimeoutMs ?? adapter.timeoutMs,
     };

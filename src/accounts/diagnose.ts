@@ -2,6 +2,7 @@ import type { AgentAdapter } from '../agents/index.js';
 import type { Finding } from '../model/index.js';
 import type { Account } from './account.js';
 import { type Credentials, credentialsRemedy } from './credentials.js';
+import type { Readiness } from './types.js';
 
 const BILLING = { key: 'Bills a key', subscription: 'Bills a subscription', none: 'Has no key or login' };
 
@@ -17,6 +18,24 @@ export function diagnose(agents: Examined[]): Finding[] {
   if (findings.some(({ status }) => status === 'ok')) return findings;
   const remedy = 'Install a CLI and give it a key or login, or use `pullwright agent add`.';
   return [...findings, { subject: 'agents', status: 'warning', detail: 'No agent is ready to work.', remedy }];
+}
+
+export function diagnoseAtWorkers(accounts: Account[], offered: Map<string, Readiness>): Finding[] {
+  if (offered.size === 0) {
+    const remedy = 'Start `pullwright worker`, and run `pullwright doctor` on its machine.';
+    return [{ subject: 'agents', status: 'problem', detail: 'No worker has offered an agent.', remedy }];
+  }
+  return accounts.map((account) => {
+    const lack = lackAtWorkers(account, offered.get(account.alias) ?? 'no_cli');
+    const status = lack ? (account.discovered ? 'warning' : 'problem') : 'ok';
+    return { subject: `agent ${account.alias}`, status, detail: lack ?? 'A worker can run it.' };
+  });
+}
+
+export function lackAtWorkers({ alias }: Account, readiness: Readiness): string | null {
+  const remedy = "`pullwright doctor` on a worker's machine says what to do";
+  if (readiness === 'no_cli') return `No worker has the CLI of ${alias}; ${remedy}.`;
+  return readiness === 'nothing' ? `No worker has a key or a login for ${alias}; ${remedy}.` : null;
 }
 
 function findingOf({ account, adapter, installed, credentials }: Examined): Finding {

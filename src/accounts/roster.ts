@@ -5,9 +5,11 @@ import { type Account, adapterOf, implicitAccount, withAlias } from './account.j
 import { findCredentials } from './credentials.js';
 import { findAgent } from './routing.js';
 import type { AccountStorage } from './storage.js';
-import type { AgentChoice } from './types.js';
+import type { AgentChoice, Readiness } from './types.js';
 
 export type HasProgram = (program: string, image?: string) => Promise<boolean>;
+/** For a process that runs no task: by alias, the best that any worker has. */
+export type AtWorkers = () => Promise<Map<string, Readiness>>;
 
 /** Which agents there are: the configured ones, and one for each installed CLI. */
 export class Roster {
@@ -16,6 +18,7 @@ export class Roster {
     private readonly adapters: Adapters,
     private readonly environment: Environment,
     private readonly hasProgram: HasProgram,
+    readonly atWorkers?: AtWorkers,
   ) {}
 
   subject(account: Account) {
@@ -28,7 +31,17 @@ export class Roster {
 
   async isInstalled(account: Account): Promise<boolean> {
     const { cli } = adapterOf(this.adapters, account.type);
-    return !cli || this.hasProgram(cli.program, account.dockerImage ?? undefined);
+    if (!cli) return true;
+    if (this.atWorkers) return (await this.atWorkers()).has(account.alias);
+    return this.hasProgram(cli.program, account.dockerImage ?? undefined);
+  }
+
+  async readiness(account: Account): Promise<Readiness> {
+    if (this.atWorkers) return (await this.atWorkers()).get(account.alias) ?? 'no_cli';
+    const credentials = await this.credentials(account);
+    if (!credentials) return 'nothing';
+    if (credentials.login) return 'login';
+    return credentials.billing === 'none' ? 'free' : 'key';
   }
 
   /** Also those whose CLI is missing. */
@@ -58,9 +71,10 @@ export class Roster {
   async ranked(accounts: Account[]): Promise<Account[]> {
     const rank = async (account: Account) => {
       if (account.default) return 0;
-      const credentials = await this.credentials(account);
-      if (!account.discovered) return credentials ? 1 : 2;
-      return credentials && credentials.billing !== 'none' ? 3 : 4;
+      const readiness = await this.readiness(account);
+      const isPaid = readiness === 'key' || readiness === 'login';
+      if (!account.discovered) return isPaid || readiness === 'free' ? 1 : 2;
+      return isPaid ? 3 : 4;
     };
     const enabled = accounts.filter((account) => account.enabled);
     const entries = await Promise.all(enabled.map(async (account) => ({ account, rank: await rank(account) })));

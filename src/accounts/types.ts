@@ -30,7 +30,6 @@ export interface AgentProfile {
   exclusive: boolean;
   fallback: Routing | null;
   readsAgentsMd: boolean;
-  takesExtensions?: boolean;
   timeoutMs: number;
   /** For a side question, such as which files matter; 0 if it is never asked one. */
   analysisTimeoutMs: number;
@@ -55,8 +54,8 @@ export interface OpenAgent extends AgentProfile {
   close(): Promise<void>;
 }
 
-/** What one machine has for an agent, from the least to the best. */
-export const readinessLevels = ['nothing', 'key', 'login'] as const;
+/** What one machine has for an agent, from the least to the best. `free` runs without key or login. */
+export const readinessLevels = ['no_cli', 'nothing', 'free', 'key', 'login'] as const;
 export type Readiness = (typeof readinessLevels)[number];
 
 export interface Accounts {
@@ -74,11 +73,14 @@ export interface Accounts {
   routeLabel(name: string): Promise<Routing>;
   /** Throws `unknown_agent`, or `agent_unavailable` when it has neither key nor login. */
   profile(choice: AgentChoice): Promise<AgentProfile>;
+  /** Why the agent cannot run, if it cannot. Unlike `profile`, right in a process that leaves tasks to others. */
+  obstacle(choice: AgentChoice): Promise<string | null>;
+  takesExtensions(choice: AgentChoice): Promise<boolean>;
   /** Puts a private copy of the login into `home`, the host folder that becomes the sandbox's home. */
   open(choice: AgentChoice, home: string): Promise<OpenAgent>;
   /** Every agent's keys, variables and login tokens. */
   secrets(): Promise<string[]>;
-  /** By alias, what this machine has for each agent. An agent that needs nothing counts as having its key. */
+  /** By alias, what this machine has for each agent. */
   readiness(): Promise<Map<string, Readiness>>;
   diagnose(): Promise<Finding[]>;
 }

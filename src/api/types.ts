@@ -46,6 +46,8 @@ export interface ApiParts {
   plans: Plans;
   goals: Goals;
   automations: Automations;
+  /** Workers that do not share this disk run the tasks. */
+  leavesTasksToOthers: boolean;
   diagnose(): Promise<Finding[]>;
 }
 

@@ -25,7 +25,7 @@ export async function requireAccess({ access }: AutomationParts, ownerId: string
 }
 
 export async function requireTools({ accounts }: AutomationParts, routing: Routing): Promise<void> {
-  if ((await accounts.profile(routing)).takesExtensions) return;
+  if (await accounts.takesExtensions(routing)) return;
   throw new PullwrightError(
     'invalid_input',
     `${routing.agent} cannot use the service's tools; choose a Claude or Codex agent, or dry_run without propr_mcp.`,

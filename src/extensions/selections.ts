@@ -44,7 +44,7 @@ export class Selections {
   ) {}
 
   async qualify(routing: Routing): Promise<void> {
-    if ((await this.parts.accounts.profile(routing)).takesExtensions) return;
+    if (await this.parts.accounts.takesExtensions(routing)) return;
     const remedy = 'choose a Claude or Codex agent, or no profile';
     throw new PullwrightError('invalid_input', `${routing.agent} cannot use an extension profile; ${remedy}.`);
   }

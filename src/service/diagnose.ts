@@ -19,7 +19,7 @@ export async function diagnoseInstance(instance: Instance): Promise<Finding[]> {
   const { git, sandboxes, accounts, forges, repos, redactor } = instance;
   const findings = await Promise.all([
     examine('git', () => git.diagnose()),
-    examine('sandbox', () => sandboxes.get().diagnose()),
+    instance.leavesTasksToOthers ? [] : examine('sandbox', () => sandboxes.get().diagnose()),
     examine('agents', () => accounts.diagnose()),
     examine('prices', () => diagnosePrices(instance)),
     examine('forges', () => forges.diagnose()),

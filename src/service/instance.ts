@@ -25,7 +25,7 @@ import { createSearch } from '../search/index.js';
 import { createRedactor } from '../secrets/index.js';
 import { Settings } from '../settings/index.js';
 import { type Database, openDatabase, openVault, storeVariables } from '../store/index.js';
-import { AgentOffers, Claims, createTasks, notifyInbox, Replacements, TaskWriter } from '../tasks/index.js';
+import { AgentOffers, bestOffers, Claims, createTasks, notifyInbox, Replacements, TaskWriter } from '../tasks/index.js';
 import { machineId } from './machine-id.js';
 import { variableGroups, workerVariables } from './variables.js';
 
@@ -117,12 +117,16 @@ async function assembleCore(environment: Environment, db: Database, reservedOnly
   await connections.refresh();
   const { forges } = connections;
   const repos = createRepos({ db, vault, forges });
+  const hasOtherMachines = environment.read(storeVariables).DATABASE_URL !== undefined && !reservedOnly;
+  // What agents there are is then for the workers to say: this machine may have no sandbox, CLI or key.
+  const leavesTasksToOthers = hasOtherMachines && environment.read(workerVariables).WORKER_CONCURRENCY === 0;
   const accounts = createAccounts({
     db,
     vault,
     environment,
     logger,
     hasProgram: (program, image) => sandboxes.get().hasProgram(program, image),
+    atWorkers: leavesTasksToOthers ? () => bestOffers(db) : undefined,
   });
   const inbox = createInbox({ db, redactor });
   const outbox = createOutbox({
@@ -136,8 +140,8 @@ async function assembleCore(environment: Environment, db: Database, reservedOnly
   const writer = new TaskWriter(queue, redactor);
   const tasks = createTasks({ db, writer });
   const machine = machineId(environment.dataDir);
-  const hasOtherMachines = environment.read(storeVariables).DATABASE_URL !== undefined && !reservedOnly;
-  const offers = hasOtherMachines ? new AgentOffers(db, machine, () => accounts.readiness()) : null;
+  const offers =
+    hasOtherMachines && !leavesTasksToOthers ? new AgentOffers(db, machine, () => accounts.readiness()) : null;
   return {
     environment,
     gateway,
@@ -146,6 +150,7 @@ async function assembleCore(environment: Environment, db: Database, reservedOnly
     dataDir: environment.dataDir,
     machineId: machine,
     offers,
+    leavesTasksToOthers,
     saveIntervalMs: hasOtherMachines ? environment.read(checkpointVariables).WORK_SAVE_INTERVAL_MS : null,
     db,
     vault,

@@ -6,7 +6,18 @@ export const OFFER_INTERVAL_MS = 5000;
 const OFFER_LIFE_MS = 60 * 60_000;
 const PREFIX = 'offer:';
 
-/** Which machine holds which agent's login or key, kept as leases. A task goes to one with the best that any has. */
+/** By alias, the best that any machine has. An expired offer counts, so that tasks queue while every worker is down. */
+export async function bestOffers(db: Database): Promise<Map<string, Readiness>> {
+  const offers = await db.selectFrom('leases').select('holder').where('name', 'like', `${PREFIX}%`).execute();
+  const best = new Map<string, Readiness>();
+  for (const level of readinessLevels) {
+    for (const { holder } of offers)
+      if (holder.startsWith(`${level} `)) best.set(holder.slice(level.length + 1), level);
+  }
+  return best;
+}
+
+/** Which machine holds which agent's CLI, login or key, kept as leases. A task goes to one with the best that any has. */
 export class AgentOffers {
   private published = { readiness: '', at: 0 };
 
@@ -17,7 +28,7 @@ export class AgentOffers {
   ) {}
 
   async publish(): Promise<void> {
-    const offers = [...(await this.readiness())].filter(([, level]) => level !== 'nothing');
+    const offers = [...(await this.readiness())].filter(([, level]) => level !== 'no_cli');
     const now = { readiness: JSON.stringify(offers), at: Date.now() };
     if (now.readiness === this.published.readiness && now.at < this.published.at + OFFER_LIFE_MS / 10) return;
     const own = `${PREFIX}${this.machineId}:`;
@@ -40,7 +51,7 @@ export class AgentOffers {
     const own = (await this.readiness()).get(alias);
     if (own === undefined || own === 'login') return true;
     // The machine that has it may not have said so yet.
-    if (own === 'nothing' && Date.now() < queuedAt + 2 * OFFER_INTERVAL_MS) return false;
+    if ((own === 'no_cli' || own === 'nothing') && Date.now() < queuedAt + 2 * OFFER_INTERVAL_MS) return false;
     const better = readinessLevels.slice(readinessLevels.indexOf(own) + 1);
     const offer = await this.db
       .selectFrom('leases')

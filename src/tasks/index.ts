@@ -1,5 +1,5 @@
 export { pauseAccount, pausedUntil } from './account-pauses.js';
-export { AgentOffers, OFFER_INTERVAL_MS } from './agent-offers.js';
+export { AgentOffers, bestOffers, OFFER_INTERVAL_MS } from './agent-offers.js';
 export { Claims, presenceLease } from './claims.js';
 export type { Ending, Facts, TaskLease, Wait } from './lease.js';
 export { Replacements, type SkipReason } from './lineage.js';

@@ -7,6 +7,8 @@ import { needsRedis, startRedis } from '../support/redis.js';
 import { testInstallation } from '../support/service.js';
 
 const HALF_THEN_HANG = 'if [ -f half ]; then touch rest; else touch half; echo working; sleep 600; fi';
+const claudeAiOauth = { accessToken: 'access-token-1', refreshToken: 'refresh-token-1', expiresAt: 9e12 };
+const LOGIN = { '.claude/.credentials.json': JSON.stringify({ claudeAiOauth }) };
 
 /** A `serve` that runs no task, and workers, each with a home and a data directory of its own. */
 async function cluster(context) {
@@ -31,7 +33,11 @@ async function cluster(context) {
     await expect.poll(() => log).toContain('Started');
     return { kill: () => process.kill('SIGKILL'), log: () => log };
   }
-  const front = await testInstallation({ ...env, WORKER_CONCURRENCY: '0' }).serve();
+  // It has no sandbox to look for CLIs in, and a login that no task can use.
+  const noEngine = { PROPR_SANDBOX: 'docker', DOCKER_HOST: 'unix:///dev/null' };
+  const frontMachine = testInstallation({ ...env, ...noEngine, WORKER_CONCURRENCY: '0' });
+  writeFiles(frontMachine.home, LOGIN);
+  const front = await frontMachine.serve();
   const repository = makeRepository();
   await front.json(['repo', 'add', repository]);
   const submit = async (agent: string) =>
@@ -57,6 +63,37 @@ test('machines that share no disk act as one instance', async (context) => {
   const replacement = await front.waitForTask(replacedByTaskId);
   expect(git(repository, 'diff', '--name-only', 'main', replacement.branch)).toBe('half\nrest');
 
+  // The front knows the agents by what the workers have.
+  const problemOf = async (name: string) =>
+    (await front.client.listAgentChoices({})).agents.find(({ alias }) => alias === name)?.problem;
+  await expect.poll(() => problemOf('claude')).toBeNull();
+  expect(await problemOf('codex')).toMatch(/^No worker has a key or a login for codex/);
+  expect((await front.client.diagnose({})).findings.filter(({ status }) => status === 'problem')).toEqual([]);
+  await expect(front.client.runSample({})).rejects.toThrow('runs no task');
+  await expect(front.client.startAgentLogin({ agentId: 'claude' })).rejects.toThrow('runs no task');
+  const onKey = await submit('claude');
+  await expect.poll(withKey.log).toContain(onKey);
+  await front.client.stopTask({ id: onKey });
+
+  // A denial on one machine is seen live and approved on another.
+  await front.json(['setting', 'update', 'agent_network_mode', 'restricted']);
+  // Once it may be named, the host is refused for being loopback, so no request leaves the machine.
+  const host = `localhost:${front.port}`;
+  const ask = `until curl -s --noproxy '' http://${host}/health | grep -q loopback; do sleep 0.2; done; echo approved`;
+  await front.json(['agent', 'add', 'asks', '--type', 'command', '--command', ask]);
+  const asking = await submit('asks');
+  const headers = { Authorization: `Bearer ${front.token}` };
+  const stream = await fetch(`${front.url}/api/events?task=${asking}&lastEventId=0-0-0`, { headers });
+  const live: string[] = [];
+  const sink = new WritableStream({ write: (text) => void live.push(text) });
+  stream.body
+    .pipeThrough(new TextDecoderStream())
+    .pipeTo(sink)
+    .catch(() => {});
+  await expect.poll(() => live.join('')).toContain('network.denied');
+  await front.client.approveHost({ id: asking, host, scope: 'task' });
+  await expect.poll(() => live.join('')).toMatch(/event: log\ndata: .*"text":"approved/);
+
   // A run outlives a restart of PostgreSQL and the loss of Redis, and is stopped from another machine.
   const running = await submit('half');
   await expect.poll(() => logOf(running)).toContain('working');
@@ -65,12 +102,10 @@ test('machines that share no disk act as one instance', async (context) => {
   await expect.poll(withKey.log).toMatch(new RegExp(`${running}.*cancelled_by_user.*Task released`));
 
   // The worker with only the service's key leaves the task to the one with the agent's login.
-  const login = { claudeAiOauth: { accessToken: 'access-token-1', refreshToken: 'refresh-token-1', expiresAt: 9e12 } };
-  const withLogin = await worker({}, { '.claude/.credentials.json': JSON.stringify(login) });
+  const withLogin = await worker({}, LOGIN);
   await front.json(['agent', 'add', 'claude', '--type', 'claude', '--env', `ANTHROPIC_BASE_URL=http://127.0.0.1:9`]);
   const onLogin = await submit('claude');
   await expect.poll(withLogin.log).toContain(onLogin);
   await front.json(['task', 'stop', onLogin]);
   expect(withKey.log()).not.toContain(onLogin);
-  expect(model.requests).toEqual([]);
 }, 240_000);

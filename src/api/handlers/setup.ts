@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { callbackUrl } from '../../access/index.js';
-import { type HostedForge, hostedForgeSchema } from '../../model/index.js';
+import { type HostedForge, hostedForgeSchema, PullwrightError } from '../../model/index.js';
 import { InvalidField } from '../errors.js';
 import { createSample, sampleTask } from '../sample.js';
 import type { ApiParts, Handlers, RawHandlers } from '../types.js';
@@ -12,7 +12,9 @@ function refuseLogin(url: string | undefined): void {
   if (username || password) throw new InvalidField('url', 'holds a login; give the address without it');
 }
 
-export function setupHandlers({ access, connections, inboxWebhook, environment, repos, intake, tasks }: ApiParts) {
+export function setupHandlers(parts: ApiParts) {
+  const { access, connections, inboxWebhook, environment, repos, intake, tasks } = parts;
+
   async function describe(forge: HostedForge, origin: string) {
     const { url = null, credentials, signIn, stored } = (await connections.refresh())[forge];
     const installUrl = stored?.app && !stored.app.installationId ? stored.app.installUrl : null;
@@ -58,6 +60,10 @@ export function setupHandlers({ access, connections, inboxWebhook, environment, 
       access.githubApp.start(memberId, origin, organization),
 
     async runSample({ agent }, caller) {
+      if (parts.leavesTasksToOthers) {
+        const problem = 'The sample is a folder on this machine, which runs no task';
+        throw new PullwrightError('conflict', `${problem}; add a repository from a forge instead.`);
+      }
       const { prompt: instruction, agentCommand } = await sampleTask(agent);
       const repository = await repos.add(await sampleFolder(), { watched: true });
       const submission = { repository, instruction, agent, overrides: { agentCommand }, requestedBy: caller.login };
