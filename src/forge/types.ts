@@ -164,8 +164,6 @@ export interface Tracker {
   comments(number: number): Promise<Comment[]>;
   /** Edits our comment that carries this hidden marker, or posts one. `knownId` saves the search. */
   ensureComment(number: number, marker: string, body: string, knownId?: number): Promise<{ id: number }>;
-  /** Comments, not reviews, made or edited in or after that second on any issue or pull request. Cheap to poll. */
-  recentComments(since: number): Promise<(Comment & { number: number })[]>;
   /** `onLine` is for a `LineComment`. Reacting twice is no error. */
   react(comment: { id: number; onLine?: boolean }, reaction: 'eyes' | '+1' | 'rocket' | 'confused'): Promise<void>;
   /** Our issue with this hidden marker, left as it is, or a new one. The search goes back to `firstTriedAt`. */
@@ -176,7 +174,7 @@ export interface Tracker {
   ): Promise<Issue>;
   /** The links in a text that are uploads to this forge. */
   attachmentLinks(text: string): string[];
-  /** A file linked from that issue or its comments. Null when it is gone or on another host. Throws `too_large`. */
+  /** A file linked from that issue, its comments or its reviews. Null when it is gone or on another host. Throws `too_large`. */
   attachment(number: number, link: string, maxBytes: number): Promise<Attachment | null>;
   ensureLabel(name: string, look: { color: string; description: string }): Promise<void>;
   /** Creates added labels where they are missing. Removing an absent one is no error. */

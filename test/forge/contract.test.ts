@@ -188,17 +188,12 @@ for (const { title, forge: kind, start, hosted, skip } of beds) {
         expect(comments[2].body.length).toBeLessThanOrEqual(tracker.maxBodyLength);
       });
 
-      test('recent comments come from issues and pull requests, and can be reacted to', async () => {
+      test('reacting twice to a comment leaves one reaction', async () => {
         const { repo, tracker } = open();
-        const numbers = [await repo.createIssue(), await repo.createPull((await newBranch()).draft.headBranch)];
-        const since = Date.now();
-        for (const number of numbers) await repo.comment(number, `Recent ${number}`);
-        const recent = (await tracker.recentComments(since)).filter(({ body }) => body.startsWith('Recent'));
-        expect(recent).toMatchObject(numbers.map((number) => ({ number, body: `Recent ${number}` })));
-        expect(await tracker.recentComments(Date.now() + 2000)).toEqual([]);
-        for (const _ of [1, 2]) await tracker.react(recent[1], 'eyes');
+        const { id } = await repo.comment(await repo.createIssue(), 'Text');
+        for (const _ of [1, 2]) await tracker.react({ id }, 'eyes');
         const reactions = repo.api
-          ? await repo.api('GET', `/issues/comments/${recent[1].id}/reactions`)
+          ? await repo.api('GET', `/issues/comments/${id}/reactions`)
           : repo.state.comments.at(-1).reacted;
         expect(reactions).toMatchObject([{ content: 'eyes' }]);
       });

@@ -29,7 +29,6 @@ describe.skipIf(giteaMissing)('Gitea', () => {
     expect(await repo.labels(2)).toEqual(['e', 'go']);
     expect((await tracker.labelEvents(1)).map(({ label }) => label)).toEqual(['go', ...names]);
     expect(await tracker.comments(1)).toHaveLength(5);
-    expect(await tracker.recentComments(0)).toHaveLength(5);
   });
 
   test('an organisation’s label counts, and a read-only team needs the allow-list or an administrator', async () => {

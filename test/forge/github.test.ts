@@ -35,7 +35,7 @@ function during(target: object, changes: object) {
 test('lists are paged, and an idle poll costs none of the rate limit', async () => {
   const { repo, tracker, pulls } = await open();
   for (let count = 0; count < 230; count++) await repo.createIssue({ labels: ['AI'] });
-  const poll = () => Promise.all([tracker.labelledIssues('ai'), pulls.listOpen(), tracker.recentComments(0)]);
+  const poll = () => Promise.all([tracker.labelledIssues('ai'), pulls.listOpen()]);
   expect((await poll())[0]).toHaveLength(230);
   const { remaining } = github.server.rateLimit;
   expect((await poll())[0]).toHaveLength(230);

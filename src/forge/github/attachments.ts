@@ -9,6 +9,10 @@ const PATH = new RegExp(
 const GITHUB_COM_STORAGE =
   /^(?:(?:private-user-images|user-images|objects)\.githubusercontent\.com|github-production-user-asset-6210df\.s3\.amazonaws\.com)$/;
 
+interface Rendered {
+  body_html?: string;
+}
+
 export function githubAttachments(scope: Scope): Pick<Tracker, 'attachmentLinks' | 'attachment'> {
   const site = new URL(scope.webUrl);
   const isStorage = ({ protocol, host }: URL) =>
@@ -23,11 +27,12 @@ export function githubAttachments(scope: Scope): Pick<Tracker, 'attachmentLinks'
 
   /** In a private repository only a classic token opens the link itself; the rendered text has a signed one for any. */
   async function signedLink(number: number, id: string): Promise<string | undefined> {
-    const rendered = { issue_number: number, headers: { accept: 'application/vnd.github.html+json' } };
-    const posts = [
-      await scope.get<{ body_html?: string }>('/issues/{issue_number}', rendered),
-      ...(await scope.list<{ body_html?: string }>('/issues/{issue_number}/comments', rendered)),
-    ];
+    const as = (type: string) => ({ number, headers: { accept: `application/vnd.${type}.html+json` } });
+    const issue = await scope.get<Rendered & { pull_request?: object }>('/issues/{number}', as('github'));
+    const posts = [issue, ...(await scope.list<Rendered>('/issues/{number}/comments', as('github')))];
+    for (const what of issue.pull_request ? ['reviews', 'comments'] : []) {
+      posts.push(...(await scope.list<Rendered>(`/pulls/{number}/${what}`, as('github-commitcomment'))));
+    }
     const links = posts.flatMap((post) => linksIn(post.body_html ?? '')).map((link) => link.replaceAll('&amp;', '&'));
     return links.find((link) => link.includes(id) && link.includes('?') && isAttachment(link));
   }

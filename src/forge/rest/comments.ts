@@ -1,14 +1,10 @@
 import type { Tracker } from '../types.js';
-import { hourBefore } from './issues.js';
 import { marked } from './markers.js';
 import type { Scope } from './scope.js';
 import { toComment, type WireComment } from './wire.js';
 
 /** Comments have the same paths on GitHub and Gitea. */
-export function commentsOf(
-  scope: Scope,
-  maxLength: number,
-): Pick<Tracker, 'comments' | 'recentComments' | 'ensureComment'> {
+export function commentsOf(scope: Scope, maxLength: number): Pick<Tracker, 'comments' | 'ensureComment'> {
   const comments = async (number: number) =>
     (await scope.list<WireComment>('/issues/{issue_number}/comments', { issue_number: number })).map(toComment);
 
@@ -22,13 +18,6 @@ export function commentsOf(
 
   return {
     comments,
-    async recentComments(since) {
-      type Listed = WireComment & { issue_url: string; pull_request_url?: string };
-      const listed = await scope.list<Listed>('/issues/comments', { since: hourBefore(since) });
-      const numberOf = (comment: Listed) => Number((comment.issue_url || comment.pull_request_url)?.split('/').at(-1));
-      const found = listed.map((comment) => ({ ...toComment(comment), number: numberOf(comment) }));
-      return found.filter(({ updatedAt }) => updatedAt >= Math.floor(since / 1000) * 1000);
-    },
     ensureComment: (number, marker, text, knownId) =>
       scope.inTurn(`comment ${number} ${marker}`, async () => {
         const body = marked(marker, text, maxLength);

@@ -6,7 +6,7 @@ import { toIssue, type WireIssue } from './wire.js';
 const HOUR_MS = 3_600_000;
 
 /** A `since` parameter. It changes once an hour, so that polls in between are the same, conditional, request. */
-export const hourBefore = (time: number) =>
+const hourBefore = (time: number) =>
   new Date(Math.max(0, Math.floor(time / HOUR_MS) * HOUR_MS - 1000)).toISOString().replace('.000', '');
 
 /** Our issue with this marker, open or closed; `create` makes it where there is none. */

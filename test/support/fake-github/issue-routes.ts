@@ -2,7 +2,7 @@ import { checkLength, fail, notFound, now, same } from './state.js';
 
 const commentOf = ({ repo, path }) => repo.comments.find(({ id }) => id === Number(path.comment_id)) ?? notFound();
 const changedSince = (since?: string) => (item) => !since || Date.parse(item.updated_at) >= Date.parse(since);
-const rendered = ({ accept }, post) =>
+export const rendered = ({ accept }, post) =>
   accept.includes('html') ? { ...post, body_html: post.rendered ?? post.body } : post;
 
 export function react(comment, { user, body }) {
@@ -40,7 +40,6 @@ export const issueRoutes = {
     repo.removeLabel(repo.issue(path.issue_number), user, path.name),
   'GET /labels/{name}': ({ repo, path }) => repo.findLabel(path.name) ?? notFound(),
   'POST /labels': ({ repo, body }) => repo.createLabel(body),
-  'GET /issues/comments': ({ repo, query }) => repo.comments.filter(changedSince(query.since)),
   'GET /issues/{issue_number}/comments': (call) => {
     const { number } = call.repo.issue(call.path.issue_number);
     return call.repo.comments.filter((comment) => comment.number === number).map((comment) => rendered(call, comment));

@@ -1,9 +1,10 @@
-import { react } from './issue-routes.js';
+import { react, rendered } from './issue-routes.js';
 import { createPull, createReview, diffOf, merge, mergedTree, pullOf, showPull } from './pulls.js';
 import { checkLength, fail, invalid, notFound } from './state.js';
 
 const pull = ({ repo, path }) => pullOf(repo, path.pull_number);
-const ofPull = (items, call) => items.filter(({ number }) => number === pull(call).number);
+const ofPull = (items, call) =>
+  items.filter(({ number }) => number === pull(call).number).map((item) => rendered(call, item));
 
 /** Paths are under /repos/{owner}/{repo}. */
 export const pullRoutes = {

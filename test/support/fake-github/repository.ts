@@ -57,12 +57,16 @@ export function repositoryHelpers(state: Repo, maintainer: Account) {
       );
       return state.head(newBranch || branch) as string;
     },
-    /** Sends a signed delivery about an issue. The fake sends none by itself. */
-    deliverWebhook(target: string, secret: string, number: number, action = 'labeled') {
-      const body = JSON.stringify({ action, issue: state.showIssue(state.issue(number)), repository: state });
+    /** Sends a signed delivery about an issue or a pull request. The fake sends none by itself. */
+    deliverWebhook(target: string, secret: string, number: number, action = 'labeled', event = 'issues') {
+      const issue = state.issue(number);
+      const subject = event.startsWith('pull_request')
+        ? { pull_request: showPull(state, issue) }
+        : { issue: state.showIssue(issue) };
+      const body = JSON.stringify({ action, ...subject, repository: state });
       const headers = {
         'content-type': 'application/json',
-        'x-github-event': 'issues',
+        'x-github-event': event,
         'x-github-delivery': randomUUID(),
         'x-hub-signature-256': `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`,
       };
