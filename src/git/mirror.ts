@@ -6,9 +6,10 @@ import { writeRef } from './files.js';
 import { GitHistory } from './history.js';
 import { uniqueName } from './layout.js';
 import { branchRef, digest, objectId } from './names.js';
-import { acquire } from './pool.js';
+import { acquire, recycle } from './pool.js';
 import type { Repository } from './repository.js';
 import { Slot } from './slot.js';
+import { merge } from './trees.js';
 import type { Mirror, Remote, Workspace } from './types.js';
 import { GitWorkspace } from './workspace.js';
 
@@ -76,6 +77,17 @@ export class GitMirror extends GitHistory implements Mirror {
     const slot = new Slot(join(layout.held, `${uniqueName()}-${digest(taskId)}`), this.git);
     renameSync(ready.root, slot.root);
     return new GitWorkspace(this.repository, this.remote, slot, occupancy);
+  }
+
+  async trialMerge(ours: string, theirs: string): Promise<string[]> {
+    const { repository } = this;
+    const occupancy = { repositoryId: repository.id, taskId: '', branch: '', base: objectId(ours), published: ours };
+    const slot = await acquire(repository, occupancy);
+    try {
+      return (await merge(slot, { ours, theirs })).conflicts;
+    } finally {
+      await recycle(repository, slot.root);
+    }
   }
 
   async unpin(taskId: string): Promise<void> {

@@ -61,6 +61,8 @@ export interface Mirror extends History {
   /** A workspace holding that commit, which stays pinned until `unpin`. `branch` is what git shows inside. */
   checkout(options: { taskId: string; commit: string; branch: string }): Promise<Workspace>;
   unpin(taskId: string): Promise<void>;
+  /** The paths that a merge of two related commits leaves in conflict. `tidy` removes what a kill leaves of it. */
+  trialMerge(ours: string, theirs: string): Promise<string[]>;
 }
 
 /** A task's files, and a private object store on the host. While a sandbox runs in it, only `liveTree` may read the files. */

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { Mirror } from '../../git/index.js';
 import { failedChecks, type PullWork, pullTask, workOf } from '../../jobs/index.js';
 import { isTerminal } from '../../model/index.js';
@@ -37,7 +36,7 @@ async function update(watched: WatchedPull, base: Base, history: Task[], decided
   if (gaveUp || decided.has(event) || (await base.mirror.fetchBranch(headBranch)) !== head) return false;
   const suspect =
     (await changeSameFiles(base, head)) || (await watched.forge.pullRequests.mergeability(number)) === 'conflicting';
-  if (suspect && (await conflicts(base, head, headBranch))) {
+  if (suspect && (await conflicts(base, head))) {
     return start(watched, event, { kind: 'update_branch', head }, mergeTitle(watched));
   }
   await decideOnce(watched.parts.db, watched.key, { events: [event] });
@@ -45,16 +44,8 @@ async function update(watched: WatchedPull, base: Base, history: Task[], decided
 }
 
 /** Only a trial merge tells: the forge's verdict lags behind a push, and Gitea has none for a draft. */
-async function conflicts({ mirror, commit }: Base, head: string, branch: string): Promise<boolean> {
-  if (!(await mirror.mergeBase(commit, head))) return false;
-  const taskId = `trial-merge-${randomUUID()}`;
-  const workspace = await mirror.checkout({ taskId, commit: head, branch });
-  try {
-    return (await workspace.merge({ ours: head, theirs: commit })).conflicts.length > 0;
-  } finally {
-    await workspace.release();
-    await mirror.unpin(taskId);
-  }
+async function conflicts({ mirror, commit }: Base, head: string): Promise<boolean> {
+  return (await mirror.mergeBase(commit, head)) !== null && (await mirror.trialMerge(head, commit)).length > 0;
 }
 
 async function changeSameFiles({ mirror, commit }: Base, head: string): Promise<boolean> {
