@@ -1,5 +1,5 @@
 import type { Issue, LabelEvent } from '../forge/index.js';
-import { hasLabel, withdrawalReason } from '../jobs/index.js';
+import { hasLabel, standingFor, withdrawalReason } from '../jobs/index.js';
 import { activeStates, type Repository } from '../model/index.js';
 import type { Task, Tasks } from '../tasks/index.js';
 import { currentApplications } from './applications.js';
@@ -8,13 +8,9 @@ import { PullsLook } from './pulls/look.js';
 import { fingerprintOf, forgetSeen, markSeen } from './seen.js';
 import { considerApplication } from './start.js';
 
-export function activeIssueTasks(tasks: Tasks, repository: Repository, issueNumber?: number): Promise<Task[]> {
-  return tasks.list({
-    repositoryIds: [repository.id],
-    issueNumber,
-    jobType: 'processGitHubIssue',
-    states: activeStates,
-  });
+export async function activeIssueTasks(tasks: Tasks, repository: Repository, issueNumber?: number): Promise<Task[]> {
+  const active = await tasks.list({ repositoryIds: [repository.id], issueNumber, states: activeStates });
+  return active.filter(({ jobType }) => jobType === 'processGitHubIssue' || jobType === 'processRaceReview');
 }
 
 /**
@@ -54,7 +50,7 @@ export async function lookAt(parts: IntakeParts, repository: Repository, number:
 async function withdraw({ tasks, logger }: IntakeParts, active: Task[], issue: Issue | null, events: LabelEvent[]) {
   for (const { id, correlationId } of active) {
     // It may have published while the forge was being read.
-    const reason = withdrawalReason(await tasks.get(id), issue, events);
+    const reason = withdrawalReason(await standingFor(tasks, await tasks.get(id)), issue, events);
     if (!reason) continue;
     await tasks.cancel(id, reason);
     logger.info({ taskId: id, correlationId, reason }, 'The issue no longer asks for this task');

@@ -8,6 +8,7 @@ export { wordIssue } from './plan/wording.js';
 export * from './pulls/index.js';
 export { judgeRaces } from './race/judge.js';
 export { raceId } from './race/results.js';
+export { standingFor } from './race/review-job.js';
 export { code, cut, inline, paragraphs } from './shared/markdown.js';
 export { People } from './shared/people.js';
 export { visibleText } from './shared/visible-text.js';

@@ -18,13 +18,19 @@ export const reviewInputOf = (task: Task) => inputSchema.parse(task.input);
 /** An entrant's branch is pushed but has no pull request, so closing the issue still withdraws it. */
 export const unpublished = (task: Task): Task => ({ ...task, commit: null, pullRequest: null });
 
+/** The task by which an issue's withdrawal is judged: a review stands and falls with what it reviews. */
+export async function standingFor(tasks: Tasks, task: Task): Promise<Task> {
+  if (task.jobType !== 'processRaceReview') return task;
+  return unpublished(await tasks.get(reviewInputOf(task).reviewedTaskId));
+}
+
 /** Scores one entrant of a race. It gets the diff and the issue, and not the entrant's own account of its work. */
 export function raceReviewJob(tasks: Tasks): JobType {
   return {
     name: 'processRaceReview',
     replaceable: true,
     async withdrawal({ task, forge }) {
-      return currentWithdrawal(unpublished(await tasks.get(reviewInputOf(task).reviewedTaskId)), forge);
+      return currentWithdrawal(await standingFor(tasks, task), forge);
     },
     async assign({ task, mirror }) {
       const { reviewedTaskId, branch, commit } = reviewInputOf(task);

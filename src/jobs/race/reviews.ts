@@ -21,7 +21,7 @@ export async function ensureReviews(parts: ReviewParts, race: string, results: T
   // Scores compare only if one model gives them all.
   const reviewer = earlier ?? (await defaultReviewer(parts)) ?? results[0];
   for (const result of results) {
-    const { id, repositoryId, repository, branch, commit, correlationId, baseBranch } = result;
+    const { id, repositoryId, repository, branch, commit, correlationId, baseBranch, issueNumber } = result;
     if (!reviewer || !branch || !commit) continue;
     const input: RaceReviewInput = { race, reviewedTaskId: id, branch, commit };
     await tasks.create({
@@ -32,6 +32,7 @@ export async function ensureReviews(parts: ReviewParts, race: string, results: T
       agent: reviewer.agent,
       model: reviewer.model,
       baseBranch,
+      issueNumber: issueNumber ?? undefined,
       correlationId,
       requestedBy: result.requestedBy ?? undefined,
       idempotencyKey: `race-review:${id}`,
