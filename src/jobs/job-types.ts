@@ -1,4 +1,5 @@
 import type { Environment } from '../config/index.js';
+import { gitVariables } from '../git/index.js';
 import type { Goals } from '../goals/index.js';
 import type { Outbox } from '../outbox/index.js';
 import type { JobType } from '../pipeline/index.js';
@@ -40,7 +41,7 @@ export function createJobTypes(parts: JobParts): JobType[] {
   const orders = new Orders({ db, vault, environment });
   return [
     issueJob(shared),
-    ...pullJobs({ ...shared, orders }),
+    ...pullJobs({ ...shared, orders, authorEmail: environment.read(gitVariables).PROPR_GIT_EMAIL }),
     raceReviewJob(tasks),
     planJob({ plans }),
     goalJob({ ...shared, goals }),

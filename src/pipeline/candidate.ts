@@ -1,11 +1,9 @@
-import { hasCode } from '../model/index.js';
 import { scanForSecrets } from '../secrets/index.js';
 import { matchesPaths } from '../workflow/index.js';
 import { type Attempt, type Exit, failure } from './attempt.js';
 import { handovers } from './handovers.js';
 import { namePaths } from './work.js';
 
-const LARGEST_CONFLICTED_FILE = 64 * 1024 * 1024;
 const MOST_NAMED_FINDINGS = 10;
 
 /** The files without the agent's changes to protected paths. */
@@ -27,20 +25,6 @@ export async function publishableTree({
   const message = `Changes to protected paths were left out: ${namePaths(paths)}.${conflicted}`;
   await context.record('change.protected_paths', { paths: paths.slice(0, 100), message });
   return { tree: await work.workspace.overlay(tree, before, paths), notes: [message] };
-}
-
-export async function unresolvedConflicts({ work }: Attempt, tree: string): Promise<string[]> {
-  const unresolved: string[] = [];
-  for (const path of work.progress.conflicts) {
-    try {
-      const content = await work.workspace.readFile(tree, path, LARGEST_CONFLICTED_FILE);
-      if (content && /^(<{7,}|>{7,})( |\r?$)/m.test(content.toString('latin1'))) unresolved.push(path);
-    } catch (error) {
-      if (!hasCode(error, 'too_large')) throw error;
-      unresolved.push(path);
-    }
-  }
-  return unresolved;
 }
 
 /** Ends the task when the commit adds a secret. The files stay saved, for a retry. */

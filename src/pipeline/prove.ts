@@ -2,13 +2,12 @@ import type { CheckResult, Proof } from '../model/index.js';
 import { NO_PROOF } from '../tasks/index.js';
 import { capacityWait } from './admission.js';
 import { type Attempt, type Exit, failure, runContext, STOPPED, type Step, waitFor } from './attempt.js';
-import { holdForSecrets, publishableTree, unresolvedConflicts } from './candidate.js';
+import { holdForSecrets, publishableTree } from './candidate.js';
+import { unresolvedConflicts } from './conflicts.js';
 import { handovers } from './handovers.js';
 import { jobTypeNamed } from './parts.js';
 import { type TestChanges, testChanges } from './test-changes.js';
 import { namePaths } from './work.js';
-
-const MOST_DELETED_TESTS = 100;
 
 const failing = (checks: CheckResult[]) => checks.filter((check) => check.exitCode !== 0);
 
@@ -22,7 +21,7 @@ export const prove: Step = async (attempt) => {
   const unchanged = !mergeParent && tree === (await work.workspace.treeOf(parent));
   if (unchanged && !partlyPublished) return nothingToPublish(attempt, notes);
 
-  const unresolved = await unresolvedConflicts(attempt, tree);
+  const unresolved = await unresolvedConflicts(work, tree);
   if (unresolved.length > 0) return resolveConflicts(attempt, unresolved);
 
   const parents = mergeParent ? [parent, mergeParent] : [parent];
@@ -73,7 +72,7 @@ async function resolveConflicts(attempt: Attempt, paths: string[]): Promise<Exit
   const reason = work.progress.interruption?.reason;
   await work.update({ step: 'run', candidate: null, interruption: null, handover, proof: NO_PROOF });
   return failure(
-    `Nothing was pushed, because conflict markers are left in ${namePaths(paths)}; resolve them by hand, or run \`pullwright task retry\`.`,
+    `Nothing was pushed, because conflicts or their markers are left in ${namePaths(paths)}; resolve them by hand, or run \`pullwright task retry\`.`,
     { reason },
   );
 }
@@ -83,7 +82,7 @@ async function checkCandidate(attempt: Attempt, candidate: string, tree: string)
   const { origin, arranged, mergeParent, interruption, provedTree, summary, proof: earlier } = work.progress;
   // What a merge brings in from the base is not this change's doing.
   const tests = await testChanges(work.workspace, (mergeParent && arranged) || origin, candidate);
-  const deletedTests = redactor.redactDeep(tests.deleted.slice(0, MOST_DELETED_TESTS));
+  const deletedTests = redactor.redactDeep(tests.deleted);
   const proof: Proof = { ...NO_PROOF, repairRounds: earlier.repairRounds, deletedTests };
 
   if (workflow.validation.length > 0) {

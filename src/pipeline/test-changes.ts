@@ -3,6 +3,7 @@ import { hasCode } from '../model/index.js';
 
 const LARGEST_TEST_FILE = 1024 * 1024;
 const MOST_FILES_READ = 200;
+const MOST_DELETED_TESTS = 100;
 
 const testFolder = /(^|\/)(tests?|specs?|__tests__|testdata|e2e)\//i;
 const testFile = /(^|\/)(test[_-][^/]+|tests?\.\w+|[^/]+[._-](test|spec)s?\.\w+|[^/]+(Tests?|Spec)\.\w+)$/;
@@ -48,7 +49,7 @@ export async function testChanges(history: History, from: string, to: string): P
   return {
     paths: changes.map(({ path }) => path),
     addsOrEdits: changes.some(({ status }) => status !== 'deleted'),
-    deleted,
+    deleted: deleted.slice(0, MOST_DELETED_TESTS),
   };
 }
 

@@ -113,8 +113,8 @@ test('the proof names each finding', () => {
     deletedTests: ['a.test.ts'],
     repairRounds: 2,
   });
-  expect(proofSection(proof, 10_000)).toMatch(
-    /2 repair rounds.*base branch too.*do not need the change.*Deleted tests:\*\* `a.test.ts`.*\nred\n.*timed out.*not run/s,
+  expect(proofSection({ proof, commit: 'abc' }, 10_000)).toMatch(
+    /on commit abc,.*2 repair rounds.*base branch too.*do not need the change.*Deleted tests:\*\* `a.test.ts`.*\nred\n.*timed out.*not run/s,
   );
   expect(proofStatus(proof, 'abc', null)).toMatchObject({
     state: 'failure',

@@ -24,7 +24,7 @@ export function goalPullRequestBody(
     quote(goal.objective, Math.floor(limit / 6)),
     "## The agent's latest note",
     quote(round.note || 'The agent left none.', Math.floor(limit / 6)),
-    proofSection(task.proof, Math.floor(limit / 2)),
+    proofSection(task, Math.floor(limit / 2)),
     '---',
     `Goal ${goal.id} · ${agentAndModel(task)} · Cost: ${formatCost({ ...task, usage: goal.usage })} · Task: ${taskLink(task, taskUrl)}`,
   );

@@ -59,7 +59,7 @@ export function pullRequestBody(task: Task, taskUrl: TaskUrl, limit: number, rac
     task.incomplete ? "## The agent's last summary" : "## The agent's summary",
   );
   const foot = paragraphs(
-    section('proof', proofSection(task.proof, Math.floor(limit / 2))),
+    section('proof', proofSection(task, Math.floor(limit / 2))),
     raceReport,
     '---',
     `${runFacts(task)} · Task: ${taskLink(task, taskUrl)}`,

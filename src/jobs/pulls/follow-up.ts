@@ -40,7 +40,7 @@ export async function assignFollowUp(parts: PullJobParts, context: JobContext, w
     },
     attachments: async () => (pull ? attachedImages(context, pull.number, remarksOf(task)) : []),
     commitMessage: (finished) => commitMessage({ ...finished, title: parts.redactor.redact(finished.title) }),
-    deliver: (finished) => deliverChange(parts, context, finished),
+    deliver: (finished, checkout) => deliverChange(parts, context, finished, checkout),
   };
 }
 

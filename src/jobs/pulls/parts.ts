@@ -11,5 +11,7 @@ export interface PullJobParts {
   redactor: Redactor;
   people: People;
   orders: Orders;
+  /** Of our commits. */
+  authorEmail: string;
   taskUrl: TaskUrl;
 }

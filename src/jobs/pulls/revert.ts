@@ -17,22 +17,31 @@ export async function assignRevert(parts: PullJobParts, context: JobContext, ord
   return {
     baseBranch,
     target: { kind: 'existing_branch', branch, remote, fixedHead: true },
-    arrange: (checkout) => undo(checkout, order),
+    arrange: (checkout) => undo(checkout, order, parts.authorEmail),
     request: () => Promise.reject(new PullwrightError('internal', 'A revert never runs an agent.')),
     commitMessage: () =>
       paragraphs(`Revert "${plainLine(subject || order.commit, 90)}"`, `This reverts commit ${order.commit}.`),
-    deliver: (finished) => deliverChange(parts, context, finished),
+    deliver: (finished, checkout) => deliverChange(parts, context, finished, checkout),
   };
 }
 
-async function undo({ workspace }: Checkout, { branch, head, commit }: RevertOrder): Promise<Arrangement> {
+async function undo(
+  { workspace }: Checkout,
+  { branch, head, commit }: RevertOrder,
+  ourEmail: string,
+): Promise<Arrangement> {
   const refusal = (reason: string) => new PullwrightError('conflict', `Nothing was reverted, because ${reason}.`);
   if (workspace.base !== head) {
     throw refusal(`${branch} has moved from ${shortCommit(head)}; look at what is new, and ask again`);
   }
   const onBranch = (await workspace.mergeBase(commit, head).catch(() => null)) === commit;
-  const [parent, otherParent] = (onBranch && (await workspace.log(commit, 1))[0]?.parents) || [];
+  const [chosen] = onBranch ? await workspace.log(commit, 1) : [];
+  const [parent, otherParent] = chosen?.parents ?? [];
   if (!parent) throw refusal(`${shortCommit(commit)} is no longer on ${branch}; choose a commit that is`);
+  // A retry that only proved a person's push has that as its commit.
+  if (chosen?.authorEmail !== ourEmail) {
+    throw refusal(`${shortCommit(commit)} is not by ${ourEmail}; undo it with \`git revert\``);
+  }
   if (otherParent) {
     throw refusal("undoing a merge would make the branch take back the base's changes; ask for a follow-up instead");
   }

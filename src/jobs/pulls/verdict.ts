@@ -33,7 +33,7 @@ export function isReady(history: Task[]): boolean {
 
 /** The proof of a commit on an existing branch, which is compared with the commit before it. */
 export function laterProof(task: Task, limit: number): string {
-  return proofSection(task.proof, limit, 'the commit before it');
+  return proofSection(task, limit, 'the commit before it');
 }
 
 /** The description with the verdict on the last task of `history` in place of the one that it had. */
@@ -49,7 +49,6 @@ export function withVerdict(body: string, history: Task[], limit: number): strin
   const room = limit - replaceSection(kept, 'proof', '').length - MARGIN;
   const verdict = paragraphs(
     laterProof(latest, Math.min(room, Math.floor(limit / 2))),
-    `That commit is ${latest.commit}.`,
     unfinished && '**This is a draft because the work is incomplete.**',
     latest.proof.status === 'failed' && "**This is a draft because the repository's checks failed.**",
   );

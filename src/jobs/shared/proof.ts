@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { CheckResult, Proof } from '../../model/index.js';
 import type { ForgeWrite } from '../../outbox/index.js';
+import type { Task } from '../../tasks/index.js';
 import { code, cut, fencedEnd, paragraphs } from './markdown.js';
 
 const OUTPUT_LIMIT = 3000;
@@ -16,11 +17,15 @@ function resultOf(check: CheckResult): string {
 }
 
 /** What the service itself ran on the published commit, in at most `limit` characters. Outputs shrink first. */
-export function proofSection(proof: Proof, limit: number, base = 'the base branch'): string {
+export function proofSection(
+  { proof, commit }: Pick<Task, 'proof' | 'commit'>,
+  limit: number,
+  base = 'the base branch',
+): string {
   const render = (outputLimit: number) =>
     paragraphs(
       '## Proof',
-      ...verdict(proof, base),
+      ...verdict(proof, commit, base),
       deletedTests(proof),
       ...proof.checks.map((check) => checkDetails(check, outputLimit)),
     );
@@ -40,7 +45,11 @@ function checkDetails(check: CheckResult, outputLimit: number): string {
   );
 }
 
-function verdict({ status, repairRounds, baseFails, testsFailOnBase }: Proof, base: string): (string | false)[] {
+function verdict(
+  { status, repairRounds, baseFails, testsFailOnBase }: Proof,
+  commit: string | null,
+  base: string,
+): (string | false)[] {
   if (status === 'none') {
     return [
       'This change was **not checked**: Pullwright ran no checks on it. They are listed under `validation` in ' +
@@ -48,7 +57,7 @@ function verdict({ status, repairRounds, baseFails, testsFailOnBase }: Proof, ba
     ];
   }
   return [
-    `Pullwright ran the repository's checks on this commit, in a clean sandbox: **${status}**.`,
+    `Pullwright ran the repository's checks on commit ${commit}, in a clean sandbox: **${status}**. That says nothing of later commits.`,
     repairRounds > 0 && `The agent had ${repairRounds} repair ${repairRounds === 1 ? 'round' : 'rounds'}.`,
     baseFails === true && `The checks fail on ${base} too, without this change.`,
     baseFails === false && `The checks pass on ${base}, without this change.`,
