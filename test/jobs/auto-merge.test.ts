@@ -81,6 +81,7 @@ test("an administrator's token waits for an objection and a required review, and
 });
 
 const MERGE = { jobType: 'processMergeConflict', input: { work: { kind: 'merge', remarks: [] } } };
+const FOLLOW_UP = { jobType: 'processPullRequestComment', input: { work: { kind: 'follow_up', remarks: [] } } };
 const task = (id: string, commit: string | null, changes = {}) => ({
   id,
   commit,
@@ -95,6 +96,7 @@ test.each([
   ['a later commit of ours', [task('1', 'a', { proof: { status: 'failed' } }), task('2', 'head')], null],
   ['an answer after it', [task('1', 'head'), task('2', null, { proof: { status: 'none' } })], null],
   ['a retry that finished', [task('1', 'a', { incomplete: true, replacedByTaskId: '2' }), task('2', 'head')], null],
+  ['a follow-up that finished', [task('1', 'a', { incomplete: true }), task('2', 'head', FOLLOW_UP)], null],
   ['no checks', [task('1', 'head', { proof: { status: 'none' } })], /not checked/],
   ['a proof of an earlier commit', [task('1', 'a'), task('2', 'head', { proof: { status: 'failed' } })], /failed/],
   ['incomplete work', [task('1', 'head', { incomplete: true })], /incomplete/],

@@ -19,11 +19,12 @@ async function race(agents: Record<string, string>, labels: string[] = [], judge
 }
 
 test('each base gets one pull request, whatever fails or is stopped, and a late retry adds none', async () => {
-  const { repo, number, tasks, step, ended, eventually, stateLabels } = await race(
+  const { repo, number, tasks, step, ended, poll, stateLabels } = await race(
     { good: 'touch work', crash: 'exit 1', slow: 'sleep 600' },
     ['base-main', 'base-next'],
   );
-  await eventually(async () => expect(await tasks.list({ states: ['completed', 'failed'] })).toHaveLength(4));
+  await poll();
+  await expect.poll(() => tasks.list({ states: ['completed', 'failed'] }), { interval: 100 }).toHaveLength(4);
   await step();
   expect([await repo.pulls(), await stateLabels(number)]).toEqual([[], ['AI-processing']]);
   for (const { id } of await tasks.list({ agent: 'slow' })) await tasks.cancel(id, 'cancelled_by_user');
@@ -81,6 +82,21 @@ test("a closed issue's race opens nothing; a retry opens it again, and the winne
   await step();
   expect(await repo.pulls()).toMatchObject([{ draft: false, body: expect.stringContaining('## Race') }]);
   expect(await stateLabels(number)).toEqual(['AI-done']);
+});
+
+test('removing the label cancels the reviews that are running', async () => {
+  const { repo, number, step, ended, all, untilLogged } = await race(
+    { a: 'touch a', b: 'touch b' },
+    [],
+    'echo Reading; sleep 600',
+  );
+  await ended(2);
+  await step();
+  for (const { id } of (await all()).slice(2)) await untilLogged(id, 'Reading');
+  await repo.unlabel(number, 'AI');
+  expect((await ended(4)).slice(2)).toMatchObject(Array(2).fill({ terminalReason: 'cancelled_label_removed' }));
+  await step();
+  expect(await repo.pulls()).toEqual([]);
 });
 
 test('nobody beats the winner by proof, then by score, then by cost', () => {

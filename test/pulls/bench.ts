@@ -6,20 +6,21 @@ import { isTerminal } from '../../src/model/index.js';
 import { testInstance } from '../support/instance.js';
 
 /** Logs its prompt. Then it runs the repository's `review.sh`, or the first line of the prompt that starts with RUN. */
-const AGENT = `prompt=$(cat); printf '%s\\n' "$prompt" >&2
+export const AGENT = `prompt=$(cat); printf '%s\\n' "$prompt" >&2
 case "$prompt" in
   "Review the change"*) sh review.sh ;;
   *) eval "$(printf '%s\\n' "$prompt" | sed -n 's/^RUN //p' | head -n 1)" ;;
 esac`;
 
+const CODER = { alias: 'coder', command: AGENT, supportedModels: ['small', 'large'], defaultModel: 'small' };
+
 export const review = (score: number, findings: object[] = []) =>
   `echo '${JSON.stringify({ score, summary: 'Looked at it.', findings })}'`;
 
 /** A service in the test's process that watches `repo`, and polls only when told to. */
-export async function watch(forge, repo, env: Record<string, string> = {}) {
+export async function watch(forge, repo, env: Record<string, string> = {}, agents: object[] = [CODER]) {
   const instance = await testInstance({ ...forge.env, ...env });
-  const models = { supportedModels: ['small', 'large'], defaultModel: 'small' };
-  await instance.accounts.add({ alias: 'coder', type: 'command', command: AGENT, ...models });
+  for (const agent of agents) await instance.accounts.add({ type: 'command', ...agent });
   const intake = createIntake(instance);
   onTestFinished(() => intake.stop());
   const { repository } = await intake.addRepository(repo.url, { backfill: false });
@@ -48,7 +49,7 @@ export async function watch(forge, repo, env: Record<string, string> = {}) {
 
   async function idle() {
     const ended = (task) => isTerminal(task.state) && !task.pendingReplacement;
-    await vi.waitUntil(async () => (await all()).every(ended), { timeout: 90_000, interval: 25 });
+    await vi.waitUntil(async () => (await all()).every(ended), { timeout: 90_000, interval: 75 });
     await instance.outbox.flush();
     return all();
   }

@@ -1,4 +1,8 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { holdLease } from '../../src/store/index.js';
 import { startFakeGitHub } from '../support/fake-github.js';
 import { labelledPull, watch } from './bench.js';
 
@@ -114,11 +118,29 @@ test('a fork that takes no push gets an explanation, and can still be reviewed',
   expect(await say('/review')).toHaveLength(1);
 });
 
-test('closing the pull request cancels its tasks', async () => {
-  const { repo, number, say, poll, all, lastComment } = await setUp();
-  await say('Rename it');
+test('by webhook, a comment and a review start tasks, and closing the pull request cancels them', async () => {
+  const secret = 'a-webhook-secret';
+  const { repo, number, intake, db, all, outbox, lastComment } = await setUp({ GH_WEBHOOK_SECRET: secret });
+  const receiver = createServer(async (request, response) => {
+    await intake.receiveWebhook(new Headers(request.headers), await buffer(request));
+    response.end();
+  });
+  await once(receiver.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void receiver.close().closeAllConnections());
+  // Held by another, so that no poll can do a delivery's work.
+  await holdLease(db, 'intake:polling', 'another process', 3_600_000);
+  intake.start();
+  async function deliver(event: string, action: string, states: string[]) {
+    await repo.deliverWebhook(`http://127.0.0.1:${receiver.address().port}`, secret, number, action, event);
+    await expect.poll(async () => (await all()).map((task) => task.terminalReason ?? task.state)).toEqual(states);
+  }
+
+  await repo.comment(number, 'Rename it');
+  await deliver('issue_comment', 'created', ['queued']);
+  await repo.review(number, { event: 'COMMENT', comments: [{ path: 'work.txt', line: 1, body: 'And this' }] });
+  await deliver('pull_request_review', 'submitted', ['queued', 'queued']);
   await repo.close(number);
-  await poll();
-  expect(await all()).toMatchObject([{ state: 'cancelled', terminalReason: 'cancelled_pr_closed' }]);
+  await deliver('pull_request', 'closed', ['cancelled_pr_closed', 'cancelled_pr_closed']);
+  await outbox.flush();
   expect(await lastComment(number)).toContain('**Cancelled.**');
 });

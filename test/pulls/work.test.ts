@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { mergeWhatIsReady } from '../../src/jobs/index.js';
 import { reconcile, reconcilerVariables } from '../../src/pipeline/index.js';
+import { startApi } from '../support/api.js';
 import { startFakeGitHub } from '../support/fake-github.js';
-import { git, makeRepository } from '../support/git.js';
-import { labelledPull, review, watch } from './bench.js';
+import { commitFiles, git, makeRepository } from '../support/git.js';
+import { AGENT, labelledPull, review, watch } from './bench.js';
 
 let github;
 beforeAll(async () => {
@@ -21,10 +23,13 @@ async function setUp(workflow = '', env = {}, files = {}) {
 test('the description, draft state, status and label follow the proof of each commit', async () => {
   const { repo, openPull, settle, log, commentOf, intake, idle } = await setUp(
     'validation: [test -e ok.txt]\nlimits: {max_repair_rounds: 0}',
+    {},
+    { 'old.test.js': 'x' },
   );
-  const { issue, number, branch } = await openPull('echo b > b.txt; echo All tests pass.');
+  const { issue, number, branch, task } = await openPull('rm old.test.js; echo All tests pass.');
   const pull = async () => (await repo.pulls())[0];
   expect(await pull()).toMatchObject({ draft: true, body: expect.stringMatching(/> All tests pass.*\*\*failed\*\*/s) });
+  expect((await pull()).body).toContain(`checks on commit ${task.commit}`);
   await repo.editIssue(number, { body: `${(await pull()).body}\n\nA note by hand.`.replaceAll('\n', '\r\n') });
 
   const proposal = `printf 'Added it.\\n<commit-message>feat: add ok</commit-message>'`;
@@ -38,7 +43,10 @@ test('the description, draft state, status and label follow the proof of each co
   expect(await commentOf(question)).toMatch(/No commit.*> The check wants it\./s);
   expect(await commentOf(change)).toMatch(/> Added it\.\n.*`test -e ok.txt`: ✅ passed/s);
 
-  expect(await pull()).toMatchObject({ draft: false, body: expect.stringMatching(/\*\*passed\*\*.*A note by hand/s) });
+  expect(await pull()).toMatchObject({
+    draft: false,
+    body: expect.stringMatching(/\*\*passed\*\*.*Deleted tests:\*\* `old.test.js`.*A note by hand/s),
+  });
   expect((await pull()).body).not.toMatch(/failed|This is a draft/);
   expect(repo.state.statuses.at(-1)).toMatchObject({ sha: change.commit, state: 'success' });
   expect(await repo.labels(issue)).toEqual(['AI', 'AI-done']);
@@ -50,17 +58,31 @@ test('the description, draft state, status and label follow the proof of each co
   expect(await repo.labels(issue)).toEqual(['AI', 'AI-incomplete']);
 });
 
-test('a follow-up that finishes incomplete work makes the pull request ready', async () => {
-  const { repo, openPull, settle, settings, log } = await setUp();
+test('a follow-up, which gets the image of its line comment, finishes incomplete work, and that is merged', async () => {
+  const service = await setUp("validation: ['true']\nauto_merge: {enabled: true}", { AUTO_MERGE_DELAY_MS: '1' });
+  const { repo, openPull, settle, settings, log } = service;
   await settings.update('agent_stall_timeout_ms', 1500);
   const { issue, number, task } = await openPull('echo half > b.txt; echo Started; sleep 600');
   await settings.update('agent_stall_timeout_ms', 0);
   expect(task.incomplete).toBe(true);
-  await repo.comment(number, 'RUN echo whole > b.txt');
+
+  // As in a private repository, only the signed link of the rendered comment opens the image.
+  const id = '0f8fad5b-d9cb-469f-a165-70867728950e';
+  const stored = `/storage/user/1/files/${id}`;
+  github.server.uploads.set(stored, () => new Response('whole', { headers: { 'content-type': 'image/png' } }));
+  const body = `![shot](${github.url}/user-attachments/assets/${id})\nRUN cp /opt/propr/attachments/*.png b.txt`;
+  await repo.review(number, { event: 'COMMENT', comments: [{ path: 'b.txt', line: 1, body }] });
+  repo.state.lineComments[0].rendered = `<img src="${github.url}${stored}?token=signed">`;
   const [followUp] = await settle();
   expect(await log(followUp.id)).toContain('finish that work too');
-  const [{ draft, body }] = await repo.pulls();
-  expect([draft, body.split('\n')[0], body.includes('incomplete')]).toEqual([false, `Closes #${issue}`, false]);
+  const [pull] = await repo.pulls();
+  expect([pull.draft, pull.body.split('\n')[0], pull.body.includes('incomplete')]).toEqual([
+    false,
+    `Closes #${issue}`,
+    false,
+  ]);
+  await mergeWhatIsReady(service);
+  expect(await repo.readFile('b.txt')).toBe('whole');
 });
 
 test('a review sees only the own changes of a branch far behind, or merged with, its base', async () => {
@@ -178,15 +200,23 @@ test('markers that are left push nothing, and update_branch does not pay for tha
     {},
     { 'a.txt': '1\n2\n3\n4\n' },
   );
-  const { number, branch, task } = await openPull('grep -q theirs a.txt || sed -i s/1/ours/ a.txt');
+  const { number, branch, task } = await openPull('sed -i -e s/^1/ours/ -e "/^[<>]/d" a.txt');
   await repo.commit({ 'a.txt': '1\n2\n3\nfour\n' });
   expect(await settle()).toEqual([]);
   await repo.commit({ 'a.txt': 'theirs\n' });
   expect(await settle()).toMatchObject([{ jobType: 'processMergeConflict', state: 'failed' }]);
-  expect(await lastComment(number)).toContain('conflict markers are left in a.txt');
+  expect(await lastComment(number)).toContain('markers are left in a.txt');
   expect(repo.state.head(branch)).toBe(task.commit);
   await repo.commit({ 'c.txt': 'd\n' });
   expect(await settle()).toEqual([]);
+});
+
+test('a conflict without markers, which a stopped agent never came to, is not pushed as resolved', async () => {
+  const { repo, settle } = await setUp('', { COMMAND_TIMEOUT_MS: '300' });
+  const number = await labelledPull(repo, { 'a.txt': 'ours\0' });
+  await repo.commit({ 'a.txt': 'theirs\0' });
+  await repo.comment(number, '/merge\nRUN sleep 600');
+  expect(await settle()).toMatchObject([{ state: 'failed', commit: null, error: expect.stringContaining('in a.txt') }]);
 });
 
 test('a clean merge whose checks fail calls no agent', async () => {
@@ -267,11 +297,35 @@ test('a follow-up that loses its worker is replaced, under the same comment', as
   expect(await commentOf(replacement)).toMatch(/Done.*Attempt 1.*Attempt 2/s);
 });
 
-test("a local repository's branch takes a follow-up, word for word", async () => {
-  const dir = makeRepository();
-  const { intake, tasks, run, until } = await watch({ env: {} }, { url: dir });
-  const first = await tasks.get((await run(dir, { instruction: 'RUN touch a.txt' })).id);
-  const next = await until((await intake.followUp(first, { instruction: "RUN echo '<!-- a -->' > a.txt" })).id);
-  expect(git(dir, 'rev-parse', first.branch, `${first.branch}^`)).toBe(`${next.commit}\n${first.commit}`);
-  expect(git(dir, 'show', `${first.branch}:a.txt`)).toBe('<!-- a -->');
+test("over MCP, a local branch takes a follow-up word for word, and a revert of our commit but not a person's", async () => {
+  const api = await startApi({}, { worker: true });
+  onTestFinished(() => api.stop());
+  const dir = makeRepository({ '.propr/workflow.yml': 'validation: [test -e ok]\nlimits: {max_repair_rounds: 0}' });
+  await api.owner.addRepository({ source: dir });
+  await api.owner.addAgent({ type: 'command', alias: 'coder', command: AGENT, default: true });
+  async function call(name: string, input: object) {
+    const response = await fetch(`${api.url}/api/mcp`, {
+      method: 'POST',
+      headers: {
+        authorization: `Bearer ${api.token}`,
+        'content-type': 'application/json',
+        accept: 'application/json, text/event-stream',
+      },
+      body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: input } }),
+    });
+    return api.ended(JSON.parse((await response.json()).result.content[0].text).id);
+  }
+
+  const { id, branch } = await call('create_task', { repository: dir, instruction: 'RUN echo a > a.txt' });
+  git(dir, 'switch', '--quiet', branch);
+  commitFiles(dir, { ok: '' });
+  git(dir, 'switch', '--quiet', 'main');
+  const proved = await api.ended((await api.owner.retryTask({ id })).id);
+  expect((await call('revert_task', { id: proved.id })).error).toContain('is not by pullwright@localhost');
+
+  const next = await call('send_task_followup', { id, instruction: "RUN echo '<!-- a -->' > a.txt" });
+  expect(git(dir, 'rev-parse', branch, `${branch}^`)).toBe(`${next.commit}\n${proved.commit}`);
+  expect(git(dir, 'show', `${branch}:a.txt`)).toBe('<!-- a -->');
+  await call('revert_task', { id: next.id });
+  expect(git(dir, 'show', `${branch}:a.txt`)).toBe('a');
 });
