@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { Command } from 'commander';
+import { Command, CommanderError } from 'commander';
 import { declareAccess } from './commands/access.js';
 import { declareAgent } from './commands/agent.js';
 import { declareAutomation } from './commands/automation.js';
@@ -44,4 +44,14 @@ export function createProgram(): Command {
     'after',
     examples('demo', 'run --repo . "Fix the failing test"', 'serve', 'repo add https://github.com/acme/shop'),
   );
+}
+
+/** Never rejects: a failure is printed, and sets the exit status. */
+export async function runProgram(args: string[]): Promise<void> {
+  try {
+    await createProgram().parseAsync(args, { from: 'user' });
+  } catch (error) {
+    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+    else (await import('./failure.js')).reportFailure(error);
+  }
 }

@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import fc from 'fast-check';
+import { sql } from 'kysely';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { patchPage } from '../../src/api/patch-page.js';
 import { openEvents, startApi, type TestApi, WAIT } from '../support/api.js';
@@ -167,4 +168,26 @@ test('a denied host shows at once, and is allowed while the run goes on or with 
 test.each(['lastEventId=1-2', 'logAfter=-1'])('an event stream refuses %s', async (query) => {
   const response = await fetch(`${api.url}/api/events?${query}`, { headers: { Authorization: `Bearer ${api.token}` } });
   expect(response.status).toBe(400);
+});
+
+test("a search goes on past a page's window, and a member's pages merge their repositories", async () => {
+  const api = await startApi();
+  onTestFinished(() => api.stop());
+  await api.owner.addAgent({ alias: 'idle', type: 'command', command: 'true', default: true });
+  const repositories = [makeRepository(), makeRepository(), makeRepository()];
+  for (const source of repositories) await api.owner.addRepository({ source });
+  const { client } = await api.invite({ repositories: repositories.slice(0, 2) });
+  for (const [number, index] of [0, 1, 2, 0, 1, 0].entries()) {
+    // As if 30,000 tasks lay between the third and the fourth.
+    if (number === 3) await sql`update sqlite_sequence set seq = 30000 where name = 'tasks'`.execute(api.instance.db);
+    await api.owner.submitTask({ repository: repositories[index], instruction: `Fix ${number}` });
+  }
+
+  async function pages(filter: object, before?: string): Promise<string[][]> {
+    const { tasks, next } = await client.listTasks({ ...filter, before });
+    return [tasks.map(({ title }) => title), ...(next ? await pages(filter, next) : [])];
+  }
+  expect(await pages({ limit: 2 })).toEqual([['Fix 5', 'Fix 4'], ['Fix 3', 'Fix 1'], ['Fix 0']]);
+  expect(await pages({ search: 'fix' })).toEqual([['Fix 5', 'Fix 4', 'Fix 3', 'Fix 1'], ['Fix 0']]);
+  expect(await pages({ search: 'fix 0' })).toEqual([[], ['Fix 0']]);
 });

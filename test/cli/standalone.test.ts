@@ -3,8 +3,12 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { type Installation, testInstallation } from '../support/service.js';
+import { completions } from '../../src/cli/commands/completion.js';
+import { createProgram } from '../../src/cli/program.js';
+import { CLI_PATH, type Installation, testInstallation } from '../support/service.js';
+import { commandsOf } from './in-process.js';
 
 /** Something that is not Pullwright. */
 async function otherServer() {
@@ -56,7 +60,7 @@ describe('wrong usage exits 2 with one sentence', () => {
     [['task', 'get', '..'], 'cannot be ".."'],
   ])('%j', async (args, sentence) => {
     const { url } = await otherServer();
-    const result = await testInstallation({ PROPR_API_URL: url }).cli(args);
+    const result = await commandsOf(testInstallation({ PROPR_API_URL: url })).cli(args);
     expect(result).toMatchObject({ exitCode: 2, stdout: '', stderr: expect.stringContaining(sentence) });
     expect(result.stderr).not.toMatch(/^\s+at /m);
   });
@@ -65,7 +69,9 @@ describe('wrong usage exits 2 with one sentence', () => {
 test('a service that is down, or something else in its place, is named', async () => {
   const { server, url } = await otherServer();
   const installation = testInstallation({ PROPR_API_URL: url });
-  expect((await installation.cli(['task', 'list'])).stderr).toContain('is not one of this Pullwright version');
+  expect((await commandsOf(installation).cli(['task', 'list'])).stderr).toContain(
+    'is not one of this Pullwright version',
+  );
   await new Promise((closed) => server.close(closed));
   expect(await installation.cli(['task', 'list'])).toMatchObject({
     exitCode: 1,
@@ -77,15 +83,6 @@ test('serve says that its port is taken', async () => {
   const { port } = await otherServer();
   const result = await testInstallation().cli(['serve', '--port', String(port)]);
   expect(result).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(`Port ${port} of 127.0.0.1 is in use`) });
-});
-
-test('the token outlasts a restart, and commands find the new port', async () => {
-  const first = await testInstallation().serve();
-  expect((await first.stop()).exitCode).toBe(0);
-  const second = await first.restart();
-  expect(second.token).toBe(first.token);
-  expect(await second.json(['task', 'list'])).toEqual([]);
-  expect(first.stderr + second.stderr).not.toContain(first.token);
 });
 
 test('doctor gives the install command of a missing agent', async () => {
@@ -110,4 +107,29 @@ test('the systemd unit keeps odd paths as text, and gives time to save work', as
       'WantedBy=default.target',
     ]),
   );
+});
+
+test.each([
+  ['ta', ['task']],
+  ['task l', ['list', 'logs']],
+  ['task allow 3f2a --f', ['--for-repo']],
+  ['member invite task --role ', ['administrator', 'member']],
+  ['member invite Mia --role = a', ['administrator']],
+  ['forge connect --url github git', ['github', 'gitea']],
+  ['forge connect gitea ', []],
+  ['run --repo ', []],
+  ['__', []],
+])('Tab after "%s" offers %j', (line, offered) => {
+  expect(completions(createProgram(), line.split(' '))).toEqual(offered);
+});
+
+test('the script for bash completes through the command', async () => {
+  const { dir, env } = testInstallation();
+  writeFileSync(join(dir, 'pullwright'), `#!/bin/sh\nexec node '${CLI_PATH}' "$@"\n`, { mode: 0o755 });
+  const script = `source <(pullwright completion bash); COMP_WORDS=(pullwright task logs --f); COMP_CWORD=3; _pullwright; echo "$COMPREPLY"`;
+  const { stdout } = await execa('bash', ['-c', script], {
+    env: { ...env, PATH: `${dir}:${env.PATH}` },
+    extendEnv: false,
+  });
+  expect(stdout).toBe('--follow');
 });

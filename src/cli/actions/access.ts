@@ -56,9 +56,9 @@ export async function listInvitations(options: JsonOption): Promise<void> {
   await show(options, invitations, () => table([['ID', 'NAME', 'ROLE', 'EXPIRES'], ...rows]));
 }
 
-export async function uninvite(id: string): Promise<void> {
+export async function uninvite(id: string, options: JsonOption): Promise<void> {
   await connect().revokeInvitation({ id });
-  say('The invitation is withdrawn.');
+  await show(options, { removed: id }, () => 'The invitation is withdrawn.');
 }
 
 export async function updateMember(reference: string, { name, role, repo, ...options }: MemberOptions): Promise<void> {
@@ -70,11 +70,11 @@ export async function updateMember(reference: string, { name, role, repo, ...opt
   await show(options, member, () => `${member.name} is ${standing}.`);
 }
 
-export async function removeMember(reference: string): Promise<void> {
+export async function removeMember(reference: string, options: JsonOption): Promise<void> {
   const client = connect();
   const { id, name } = await findMember(client, reference);
   await client.removeMember({ id });
-  say(`${name} is no longer a member.`);
+  await show(options, { removed: id }, () => `${name} is no longer a member.`);
 }
 
 export async function createToken(name: string, options: JsonOption & { readOnly?: boolean; expiresIn?: number }) {
@@ -95,9 +95,9 @@ export async function listTokens(options: JsonOption): Promise<void> {
   await show(options, tokens, () => table([['ID', 'NAME', 'ACCESS', 'LAST USED', 'EXPIRES'], ...rows]));
 }
 
-export async function revokeToken(id: string): Promise<void> {
+export async function revokeToken(id: string, options: JsonOption): Promise<void> {
   await connect().revokeToken({ id });
-  say('The token is revoked.');
+  await show(options, { removed: id }, () => 'The token is revoked.');
 }
 
 export async function audit({ limit, before, ...options }: JsonOption & { limit?: number; before?: number }) {

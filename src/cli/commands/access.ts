@@ -55,7 +55,8 @@ function declareMember(member: Command): void {
     .command('uninvite')
     .description('withdraw an invitation')
     .argument('<id>')
-    .action(async (id) => (await actions()).uninvite(id));
+    .addOption(jsonOption())
+    .action(async (id, options) => (await actions()).uninvite(id, options));
 
   member
     .command('update')
@@ -71,7 +72,8 @@ function declareMember(member: Command): void {
     .command('remove')
     .description('remove a member, with their sessions and tokens')
     .argument('<member>', MEMBER)
-    .action(async (reference) => (await actions()).removeMember(reference));
+    .addOption(jsonOption())
+    .action(async (reference, options) => (await actions()).removeMember(reference, options));
 }
 
 function declareToken(token: Command): void {
@@ -96,5 +98,6 @@ function declareToken(token: Command): void {
     .command('revoke')
     .description('revoke a token')
     .argument('<id>')
-    .action(async (id) => (await actions()).revokeToken(id));
+    .addOption(jsonOption())
+    .action(async (id, options) => (await actions()).revokeToken(id, options));
 }
