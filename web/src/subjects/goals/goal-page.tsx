@@ -117,7 +117,7 @@ function Details({ goal }: { goal: GoalDetail }) {
           ),
           Branch: goal.branch && <span className="mono">{goal.branch}</span>,
           Agent: [task.agent, task.model].filter(Boolean).join(', '),
-          Cost: formatMoney(usage.costUsd) + (budget === null ? '' : ` of ${formatMoney(budget)}`),
+          Cost: formatMoney(usage.costUsd) + (budget === null ? '' : `; budget ${formatMoney(budget)}`),
           Deadline: deadline && new Date(deadline).toLocaleString(),
         }}
       />

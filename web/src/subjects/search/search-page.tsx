@@ -75,13 +75,15 @@ export function SearchPage() {
           indexes.length > 0 ? (
             <Search indexes={indexes} />
           ) : (
-            <Empty
-              icon={FolderGit2}
-              title="No repository to search"
-              action={<LinkButton to="/repositories">Repositories</LinkButton>}
-            >
-              A repository is indexed as soon as it is added.
-            </Empty>
+            <Card flush>
+              <Empty
+                icon={FolderGit2}
+                title="No repository to search"
+                action={<LinkButton to="/repositories">Repositories</LinkButton>}
+              >
+                A repository is indexed as soon as it is added.
+              </Empty>
+            </Card>
           )
         }
       </Loaded>
