@@ -23,7 +23,11 @@ const draftIssueSchema = z.object({
     .max(20_000)
     .overwrite((text) => text.replace(/\r\n?/g, '\n').replaceAll('\0', '').trim()),
   acceptanceCriteria: z.array(line(1000)).min(1, 'give at least one').max(20),
-  dependsOn: z.array(keySchema).max(MAX_PLAN_ISSUES).default([]).describe('The keys of issues that must merge first.'),
+  // Required, or a misspelt name would start the issue before those that it needs.
+  dependsOn: z
+    .array(keySchema, 'list the keys of the issues that must merge first, or write []')
+    .max(MAX_PLAN_ISSUES)
+    .describe('The keys of issues that must merge first.'),
 });
 export type DraftIssue = z.infer<typeof draftIssueSchema>;
 

@@ -4,9 +4,9 @@ import { giteaMissing, startGitea } from '../support/gitea.js';
 import { type ModelRequest, startModelServer } from '../support/model-server.js';
 import { testInstallation } from '../support/service.js';
 
-const PATIENTLY = { timeout: 110_000, interval: 200 };
+const PATIENTLY = { timeout: 110_000, interval: 400 };
 const FILES = { '.propr/workflow.yml': 'validation: ["test -f walls"]\n' };
-const RECOVERY = { TASK_STATE_RECONCILIATION_ORPHAN_GRACE_MS: '4000', TASK_STATE_RECONCILIATION_INTERVAL_MS: '300' };
+const RECOVERY = { TASK_STATE_RECONCILIATION_ORPHAN_GRACE_MS: '4000', TASK_STATE_RECONCILIATION_INTERVAL_MS: '900' };
 
 test.skipIf(giteaMissing)(
   'a goal is steered in the browser, killed with kill -9, and finishes',

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { readNote } from '../../src/jobs/goal/note.js';
 import { pauseAccount } from '../../src/tasks/index.js';
 import { startFakeGitHub } from '../support/fake-github.js';
@@ -107,19 +107,24 @@ test('a deadline ends the wait for a usage limit', async () => {
   await goal(id, { status: 'stopped', task: { terminalReason: 'timed_out' } });
 });
 
-test('an endless goal stops at its round limit, and closing its pull request cancels it', async ({
-  onTestFinished,
-}) => {
+test('an endless goal stops at its round limit, and is not done if its pull request is closed during a round', async () => {
   const github = await startFakeGitHub();
   onTestFinished(() => github.stop());
   const repo = await github.createRepo();
   const env = { ...github.env, GOAL_MAX_ROUNDS: '1' };
-  const { client, repository, goal } = await workshop(repo.fullName, 'echo x >> log; echo "Ask @everyone"', env);
+  const agent = `echo x >> log; grep -q "round 2 " && echo GOAL_COMPLETE; echo "Ask @everyone"`;
+  const { client, instance, repository, goal } = await workshop(repo.fullName, agent, env);
   const { id } = await client.createGoal({ repository, objective: 'Never end' });
   const { pullRequest } = await goal(id, { status: 'stopped', error: expect.stringContaining('GOAL_MAX_ROUNDS') });
   expect(await repo.pulls()).toMatchObject([{ draft: true, body: expect.not.stringContaining('@everyone') }]);
 
-  await repo.close(pullRequest.number);
+  const { conversation } = instance.goals;
+  // Called as a round's prompt is built, and so after the check at its start.
+  vi.spyOn(conversation, 'markShown').mockImplementationOnce(async () => void (await repo.close(pullRequest.number)));
   await client.resumeGoal({ id });
-  await goal(id, { status: 'cancelled', roundCount: 1, task: { terminalReason: 'cancelled_pr_closed' } });
+  await goal(id, {
+    status: 'cancelled',
+    rounds: [{}, { saidDone: true }],
+    task: { terminalReason: 'cancelled_pr_closed' },
+  });
 });

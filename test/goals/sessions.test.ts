@@ -24,7 +24,8 @@ async function realGoal(type: keyof typeof MODELS, script: Script, { env = {}, .
   return { ...shop, model, id, events };
 }
 
-test.each(Object.keys(MODELS))('%s resumes its own session in the next round, in a new home', async (type) => {
+// Claude Code does so in the test of a usage limit.
+test.each(['codex', 'opencode'])('%s resumes its own session in the next round, in a new home', async (type) => {
   const { id, goal, model, events, instance } = await realGoal(type, (request) =>
     inRound(2, request) ? { say: 'All done.\nGOAL_COMPLETE' } : [RECALL, { say: 'Began.' }],
   );
@@ -38,11 +39,13 @@ test.each(Object.keys(MODELS))('%s resumes its own session in the next round, in
   expect(await instance.goals.sessions.read(id)).toBeNull();
 });
 
-test('a budget stops a goal, and a session that cannot be resumed is replaced', async () => {
+test('a budget stops a goal, and a session that cannot be resumed or is over the limit is dropped', async () => {
   const dear = { usage: { input: 100_000 } };
+  const bloat = { run: 'head -c 2000000 /dev/urandom > ~/.claude/projects/big' };
   const script = (request: ModelRequest) =>
-    inRound(2, request) ? { say: 'All done.\nGOAL_COMPLETE' } : [RECALL, { say: 'Began.', ...dear }];
-  const { id, goal, model, client, instance } = await realGoal('claude', script, { maxCostUsd: 0.25 });
+    inRound(2, request) ? [bloat, { say: 'All done.\nGOAL_COMPLETE' }] : [RECALL, { say: 'Began.', ...dear }];
+  const limits = { maxCostUsd: 0.25, env: { GOAL_SESSION_LIMIT_MB: '1' } };
+  const { id, goal, model, client, instance } = await realGoal('claude', script, limits);
   await goal(id, { status: 'stopped', roundCount: 1, task: { terminalReason: 'cost_cap_exceeded' } });
   expect(model.requests).toHaveLength(2);
   await expect(client.resumeGoal({ id })).rejects.toThrow('--max-cost');
@@ -58,7 +61,10 @@ test('a budget stops a goal, and a session that cannot be resumed is replaced', 
   const { usage } = await client.resumeGoal({ id, maxCostUsd: 1 });
   const { task } = await goal(id, { status: 'done', roundCount: 2 });
   expect(task.budgetUsd).toBeCloseTo(1 - usage.costUsd);
-  expect(eventsOf(await client.getTask({ id: task.id }), 'session.dropped')).toHaveLength(1);
+  expect(eventsOf(await client.getTask({ id: task.id }), 'session.dropped')).toMatchObject([
+    {},
+    { message: expect.stringContaining('over 1 MB') },
+  ]);
   expect(model.requests.at(-1).text).toContain('Began.');
 });
 
@@ -71,16 +77,6 @@ test('a usage limit is waited out in the same session, and an outage does not en
   await instance.tasks.wake('usage_limit');
   await expect.poll(() => events('task.waiting')).toMatchObject([{ reason: 'usage_limit' }, { reason: 'job' }]);
   await instance.tasks.wake('job');
-  await goal(id, { status: 'done', roundCount: 1 });
+  await goal(id, { status: 'done', roundCount: 1, usage: { inputTokens: 200 } });
   expect(remembers(model.requests.at(-1))).toBe(true);
-});
-
-test('a session over the limit is not kept', async () => {
-  const bloat = { run: `touch first; head -c 2000000 /dev/urandom > ~/.claude/projects/big; echo kept-$((6 * 7))` };
-  const script = (request: ModelRequest) =>
-    inRound(2, request) ? { say: 'GOAL_COMPLETE' } : [bloat, { say: 'Began.' }];
-  const { id, goal, model, events } = await realGoal('claude', script, { env: { GOAL_SESSION_LIMIT_MB: '1' } });
-  await goal(id, { status: 'done', roundCount: 2 });
-  expect(await events('session.dropped')).toMatchObject([{ message: expect.stringContaining('over 1 MB') }]);
-  expect(remembers(model.requests.at(-1))).toBe(false);
 });

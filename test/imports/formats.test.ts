@@ -20,7 +20,7 @@ test.for([
   `\`\`\`json\n${JSON.stringify(TASKS)}\n\`\`\`\n`,
   '##\u00a0Fix the café, soon  \nFirst line  \nsays "hi"\n\u001b[1m## Add export\u001b[0m',
   '\ufeff{"Tasks": [{"Title": "Fix the cafe\u0301, soon", "description": "First line\\r\\nsays \\"hi\\""}, "Add export"]}',
-  '- Fix the café, soon\n  First line\n  says "hi"\n- Add export\n',
+  '- Fix the café, soon\n  First line\n  says "hi"\n- Add export\n- [ ]\n',
   'To do:\r\n\r\n1) [ ] Fix the café, soon\r\n\tFirst line\r\n\tsays "hi"\r\n2) [X] Done already\r\n3) Add export',
   '---\ntitle: Plan\n---\n# Plan\n## Shop\n* Fix the café, soon\n\n  First line\n  says "hi"\n## Admin\n• Add export\n',
   '# Plan\n\n## Fix the café, soon\n\nFirst line\nsays "hi"\n\n---\n\n## Add export\n',
@@ -45,6 +45,9 @@ test('what is left out is said', () => {
   expect(read('- [x] a\n- b\n\nAnd do c.').notes).toEqual([
     '1 ticked item is left out.',
     'Text outside the tasks is left out, first at line 4.',
+  ]);
+  expect(read('## a\nWhy.\n## b\n# Later\n- c').notes).toEqual([
+    'Text outside the tasks is left out, first at line 5.',
   ]);
 });
 

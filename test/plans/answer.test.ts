@@ -33,6 +33,7 @@ test.each([
   [{ issues: [issue('a', ['z'])] }, 'depends on "z"'],
   [{ issues: [issue('a', ['b']), issue('b', ['a'])] }, 'circle'],
   [{ issues: [{ ...issue('a'), acceptanceCriteria: [] }] }, 'issues.0.acceptanceCriteria'],
+  [{ issues: [{ ...issue('a'), dependsOn: undefined, depends_on: ['b'] }] }, 'issues.0.dependsOn: list the keys'],
   [{ issues: Array.from({ length: 5000 }, (_, index) => issue(`k${index}`)) }, 'at most 30 issues'],
 ])('a malformed answer is named: %#', (given, problem) => {
   const text = typeof given === 'string' ? given : JSON.stringify(given);

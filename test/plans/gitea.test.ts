@@ -10,7 +10,7 @@ import { type ModelRequest, startModelServer } from '../support/model-server.js'
 import { testInstallation } from '../support/service.js';
 import { issue } from '../support/workshop.js';
 
-const PATIENTLY = { timeout: 110_000, interval: 200 };
+const PATIENTLY = { timeout: 110_000, interval: 400 };
 
 function script({ text }: ModelRequest) {
   if (text.includes('Plan this work')) {
@@ -54,7 +54,7 @@ test.skipIf(giteaMissing)(
       ...gitea.env,
       ...model.env,
       GITEA_URL: front.url,
-      PLAN_POLL_INTERVAL_MS: '300',
+      PLAN_POLL_INTERVAL_MS: '1000',
     });
     const shortLease = { TASK_STATE_RECONCILIATION_ORPHAN_GRACE_MS: '4000' };
     const [first, repo] = await Promise.all([installation.serve({ env: shortLease }), gitea.createRepo()]);

@@ -8,7 +8,7 @@ import { testInstance } from './instance.js';
 
 /** An in-process instance that tends plans and goals, with one repository, a shell line as its agent, and its API. */
 export async function workshop(source: string, command: string, env: Record<string, string> = {}) {
-  const instance = await testInstance({ PLAN_POLL_INTERVAL_MS: '100', ...env });
+  const instance = await testInstance({ PLAN_POLL_INTERVAL_MS: '250', ...env });
   const caller: Caller = { memberId: 'member', login: 'ada', permissions: ['tasks.read', 'tasks.run'] };
   const diagnose = async () => [];
   const routes = createRoutes({ ...instance, intake: createIntake(instance), diagnose }, async () => caller);
@@ -23,7 +23,7 @@ export async function workshop(source: string, command: string, env: Record<stri
   const client = createClient({ url });
 
   async function reach<Data>(read: () => Promise<Data>, expected: object) {
-    await expect.poll(read, { timeout: 110_000 }).toMatchObject(expected);
+    await expect.poll(read, { timeout: 110_000, interval: 200 }).toMatchObject(expected);
     return read();
   }
   async function callTool(name: string, input: object) {

@@ -50,7 +50,11 @@ export async function get(id: string, options: JsonOption): Promise<void> {
 }
 
 export async function edit(id: string, file: string, options: JsonOption): Promise<void> {
-  const { title, issues, revision } = await readDraftFile(file);
+  const { id: origin, title, issues, revision } = await readDraftFile(file);
+  if (origin !== undefined && Number(origin) !== Number(id)) {
+    const problem = `${file} holds plan ${origin}, not plan ${id}`;
+    throw new PullwrightError('invalid_input', `${problem}; to copy it, remove its "id" and "revision".`);
+  }
   await show(options, await connect().updatePlan({ id, title, issues, revision }), detailText);
 }
 
@@ -69,11 +73,11 @@ export async function control(operation: 'pausePlan' | 'resumePlan' | 'cancelPla
 async function readDraftFile(file: string): Promise<Partial<PlanDetail>> {
   try {
     const draft = JSON.parse(file === '-' ? await readPrompt(file) : decodeText(await readFile(file), file));
-    if (draft?.issues || draft?.title) return draft;
-    throw new Error('it has neither "issues" nor "title"');
+    if (draft?.issues) return draft;
+    throw new Error('it has no "issues"');
   } catch (error) {
     if (error instanceof PullwrightError) throw error;
-    const problem = `The draft in ${file} cannot be read (${messageOf(error)})`;
+    const problem = `The draft in ${file} cannot be read (${oneLine(messageOf(error), 200)})`;
     throw new PullwrightError('invalid_input', `${problem}; start from what \`pullwright plan get ID --json\` prints.`);
   }
 }

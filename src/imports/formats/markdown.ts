@@ -6,7 +6,7 @@ import { hasTitle, type Row, readTable } from './fields.js';
 /** Parsing works on the event loop, and its cost goes by lines. */
 const MOST_LINES = 20_000;
 const FRONT_MATTER = /^---\n(?:[\w-]+:.*\n)(?:.*\n){0,50}?---\n/;
-const CHECKBOX = /^\[([ xX]?)\]\s+/;
+const CHECKBOX = /^\[([ xX]?)\](?:\s+|$)/;
 const MARKER = /^\s*(?:[-*+]|\d+[.)])\s*/;
 
 /** A block that stands at the left margin, or one item of such a list. */
@@ -76,12 +76,12 @@ function readSections(lines: string[], blocks: Block[], depth: number): RawList 
     const place = `Line ${heading.start + 1}`;
     return heading.depth === depth ? { place, title: heading.text, body: body.replace(/\n\n---+\s*$/, '') } : [];
   });
-  const start = headings.find((heading) => heading.depth === depth)?.start ?? 0;
-  return withRestNoted(
-    { items, notes: [] },
-    blocks.filter((block) => block.start < start),
-    [],
-  );
+  let inSection = false;
+  const used = blocks.filter((block) => {
+    if (block.kind === 'heading' && block.depth <= depth) inSection = block.depth === depth;
+    return inSection;
+  });
+  return withRestNoted({ items, notes: [] }, blocks, used);
 }
 
 function readTables(tables: Block[]): RawList {

@@ -63,10 +63,12 @@ export async function deliverRound(
         })
       : null;
 
+  // Closed or merged during the round, it lacks this work. The next turn sees that, and ends the goal with the reason.
+  const undelivered = pull?.state === 'closed' || (pull?.state === 'merged' && round.commit !== null);
+  const goesOn = verdict === 'again' || (done && undelivered);
   return {
     pullRequest: pull && !task.pullRequest ? { number: pull.number, url: pull.url } : undefined,
-    again:
-      verdict === 'again' ? { at: 0, message: `Round ${round.number} is over, and the next one follows` } : undefined,
+    again: goesOn ? { at: 0, message: `Round ${round.number} is over, and the next one follows` } : undefined,
     stop: typeof verdict === 'object' ? verdict : undefined,
     async settle(trx) {
       await goals.conversation.recordRound(trx, goalId, round);

@@ -34,7 +34,8 @@ export function goalJob(parts: GoalJobParts): JobType {
       const limit = limitReached(goal);
       if (limit) return { stop: limit };
       if ((await pullState(context)) === 'merged') {
-        return { stop: { message: "The goal's pull request was merged; start another goal for what remains." } };
+        const problem = "The goal's pull request was merged, and any later checkpoint is only on its branch";
+        return { stop: { message: `${problem}; start another goal for what remains.` } };
       }
       if (goal.status !== 'paused') return null;
       return { wait: { state: 'waiting', reason: 'job', until: Date.now() + PAUSE_RECHECK_MS, message: 'Paused' } };
