@@ -95,10 +95,14 @@ const layouts = {
       'package.json': scripts({ test: 'echo "Error: no test specified"' }),
       '.husky/pre-commit': 'npx lint-staged',
       'b/package.json': '{,',
+      'c/package.json': TESTED,
+      'c/pnpm-workspace.yaml': 'packages: [',
     },
     {
       validation: [],
-      notes: [/^b\/package.json was left out/, /only staged/, /No checks/].map((text) => expect.stringMatching(text)),
+      notes: [/^b\/package.json was left out/, /^c\/.*pnpm-workspace.yaml/, /only staged/, /No checks/].map((text) =>
+        expect.stringMatching(text),
+      ),
     },
   ],
 };

@@ -48,12 +48,18 @@ function managerOf(folder: Folder, declared: string) {
   return isModernYarn ? { ...manager, ...modernYarn } : manager;
 }
 
+function pnpmMembers(folder: Folder): string[] {
+  const schema = z.object({ packages: globs.default([]) });
+  try {
+    return schema.parse(parseYaml(folder.read('pnpm-workspace.yaml')) ?? {}).packages;
+  } catch (cause) {
+    throw new Error('the pnpm-workspace.yaml beside it is not valid', { cause });
+  }
+}
+
 export function nodeCommands(folder: Folder): Commands {
   const { scripts, packageManager, workspaces } = packageSchema.parse(JSON.parse(folder.read('package.json')));
-  const pnpmWorkspace = z
-    .object({ packages: globs.default([]) })
-    .parse(parseYaml(folder.read('pnpm-workspace.yaml')) ?? {});
-  const members = [...workspaces, ...pnpmWorkspace.packages].map((glob) => glob.replace(/\/$/, ''));
+  const members = [...workspaces, ...pnpmMembers(folder)].map((glob) => glob.replace(/\/$/, ''));
   const { name, install, all } = managerOf(folder, packageManager);
 
   // What `npm init` writes fails, and what watches never ends.
