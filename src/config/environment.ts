@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { parse } from 'dotenv';
 import { PullwrightError } from '../model/index.js';
+import { parseEnvFile } from './env-file.js';
 import type { ValuesOf, Variables } from './variables.js';
 
 type RawValues = Readonly<Record<string, string | undefined>>;
@@ -42,8 +42,5 @@ export class Environment {
 }
 
 function readEnvFile(path: string): RawValues {
-  if (!existsSync(path)) return {};
-  const text = new TextDecoder().decode(readFileSync(path));
-  if (text.includes('\0')) throw new PullwrightError('invalid_config', `${path} is not UTF-8 text; save it as UTF-8.`);
-  return parse(text);
+  return existsSync(path) ? parseEnvFile(readFileSync(path), path, 'invalid_config') : {};
 }

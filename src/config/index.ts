@@ -1,3 +1,4 @@
+export * from './env-file.js';
 export * from './environment.js';
 export * from './logger.js';
 export * from './package-root.js';

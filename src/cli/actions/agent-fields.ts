@@ -1,8 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import { parse } from 'dotenv';
-import type { Environment } from '../../config/index.js';
+import { type Environment, parseEnvFile } from '../../config/index.js';
 import { type AgentAccountInput, PullwrightError } from '../../model/index.js';
-import { decodeText, readSecret } from '../input.js';
+import { readSecret } from '../input.js';
 import type { JsonOption } from '../terminal.js';
 
 export interface AgentOptions extends JsonOption {
@@ -58,7 +57,7 @@ async function readEnvFile(path: string): Promise<Record<string, string>> {
   const bytes = await readFile(path).catch(({ code }: NodeJS.ErrnoException) => {
     throw new PullwrightError('invalid_input', `${path} cannot be read (${code}); give --env-from a .env file.`);
   });
-  const values = parse(decodeText(bytes, path));
+  const values = parseEnvFile(bytes, path, 'invalid_input');
   if (Object.keys(values).length > 0) return values;
   throw new PullwrightError('invalid_input', `${path} sets no variable; write one NAME=value on each line.`);
 }
