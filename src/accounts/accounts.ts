@@ -27,6 +27,8 @@ interface Dependencies {
   logger: Logger;
   hasProgram: HasProgram;
   atWorkers?: AtWorkers;
+  /** Set where the sandbox takes its programs from an image. */
+  imageCommand?: string;
 }
 
 /** Throws `invalid_config` for a wrong variable of any agent. */
@@ -46,10 +48,10 @@ class AgentAccounts implements Accounts {
   private readonly environment: Environment;
   private readonly logger: Logger;
 
-  constructor({ db, vault, environment, logger, hasProgram, atWorkers }: Dependencies) {
+  constructor({ db, vault, environment, logger, hasProgram, atWorkers, imageCommand }: Dependencies) {
     this.adapters = configureAdapters(environment);
     this.storage = new AccountStorage(db, vault);
-    this.roster = new Roster(this.storage, this.adapters, environment, hasProgram, atWorkers);
+    this.roster = new Roster(this.storage, this.adapters, environment, hasProgram, atWorkers, imageCommand);
     this.readiness = readinessReader(this.roster);
     this.environment = environment;
     this.logger = logger;
@@ -159,7 +161,7 @@ class AgentAccounts implements Accounts {
     if (this.roster.atWorkers) return diagnoseAtWorkers(accounts, await this.roster.atWorkers());
     const examined = accounts.map(async (account) => ({
       ...this.roster.subject(account),
-      installed: await this.roster.isInstalled(account),
+      missing: (await this.roster.isInstalled(account)) ? null : this.roster.missing(account),
       credentials: await this.roster.credentials(account),
     }));
     return diagnose(await Promise.all(examined));

@@ -2,6 +2,7 @@ import type { AgentAdapter } from '../agents/index.js';
 import type { Finding } from '../model/index.js';
 import type { Account } from './account.js';
 import { type Credentials, credentialsRemedy } from './credentials.js';
+import type { MissingCli } from './roster.js';
 import type { Readiness } from './types.js';
 
 const BILLING = { key: 'Bills a key', subscription: 'Bills a subscription', none: 'Has no key or login' };
@@ -9,7 +10,7 @@ const BILLING = { key: 'Bills a key', subscription: 'Bills a subscription', none
 export interface Examined {
   account: Account;
   adapter: AgentAdapter;
-  installed: boolean;
+  missing: MissingCli | null;
   credentials: Credentials | null;
 }
 
@@ -38,14 +39,12 @@ export function lackAtWorkers({ alias }: Account, readiness: Readiness): string 
   return readiness === 'nothing' ? `No worker has a key or a login for ${alias}; ${remedy}.` : null;
 }
 
-function findingOf({ account, adapter, installed, credentials }: Examined): Finding {
+function findingOf({ account, adapter, missing, credentials }: Examined): Finding {
   const subject = `agent ${account.alias}`;
   // Nobody needs every CLI: only an agent that was asked for can be a problem.
   const status = account.discovered ? 'warning' : 'problem';
-  if (adapter.cli && !installed) {
-    const { title, installCommand } = adapter.cli;
-    return { subject, status, detail: `${title} is not installed.`, remedy: `Install it with \`${installCommand}\`.` };
-  }
+  if (missing)
+    return { subject, status, detail: `${missing.problem}.`, remedy: `Install it with \`${missing.command}\`.` };
   if (!credentials) {
     const remedy = `To use it, ${credentialsRemedy(account, adapter)}.`;
     return { subject, status, detail: 'It has neither a key nor a login.', remedy };

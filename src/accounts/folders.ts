@@ -14,7 +14,7 @@ export function checkConfigPath(configPath: string, id: string): void {
   if (!configPath.includes('\0') && (isManaged || isAbsolute(configPath))) return;
   throw new PullwrightError(
     'invalid_input',
-    `The credential path "${configPath}" is not absolute, and ~ and $HOME are not expanded; give the full path, or ${ownFolder} for a managed login.`,
+    `The credential path "${configPath}" is not absolute, and ~ and $HOME are not expanded; give the full path, or leave it out for a managed login.`,
   );
 }
 

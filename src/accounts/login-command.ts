@@ -12,6 +12,10 @@ const PASSED_ON =
 
 export type PreparedLogin = Awaited<ReturnType<typeof prepareLogin>>;
 
+/** A login runs outside the sandbox, so a CLI in its image does not help. */
+export const missingOnHost = ({ title, installCommand }: PreparedLogin['cli']) =>
+  `${title} is not installed on the host, where its login runs; install it with \`${installCommand}\`.`;
+
 /** Makes the account's folder, and says how to run the CLI's own login into it. */
 export async function prepareLogin(account: AgentAccount, environment: Environment) {
   const { cli, login } = adapterOf(configureAdapters(environment), account.type);
@@ -44,8 +48,7 @@ export async function loginToAgent(options: {
     reject: false,
   });
   if (result.code === 'ENOENT') {
-    const message = `${cli.title} is not installed; install it with \`${cli.installCommand}\`.`;
-    throw new PullwrightError('agent_unavailable', message);
+    throw new PullwrightError('agent_unavailable', missingOnHost(cli));
   }
   if (result.failed || !(await readLogin(login, dir, {}))) {
     throw new PullwrightError('agent_unavailable', `${cli.title} saved no new login in ${dir}; run this again.`);

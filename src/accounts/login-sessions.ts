@@ -4,7 +4,7 @@ import type { Environment, Logger } from '../config/index.js';
 import { type AgentAccount, type LoginSession, messageOf, PullwrightError } from '../model/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { Database, Vault } from '../store/index.js';
-import { type PreparedLogin, prepareLogin } from './login-command.js';
+import { missingOnHost, type PreparedLogin, prepareLogin } from './login-command.js';
 import { openTerminal } from './login-terminal.js';
 import { readLogin } from './logins.js';
 
@@ -108,7 +108,7 @@ export class LoginSessions {
       redactor.add(...(now?.facts.secrets ?? []));
       // One of the CLIs goes on to its chat, so the new login is the sign, and not the exit.
       if (now && now.text !== before) return { state: 'succeeded', error: null };
-      if (exitCode === 127) return failed(`${cli.title} is not installed; install it with \`${cli.installCommand}\`.`);
+      if (exitCode === 127) return failed(missingOnHost(cli));
       if (exitCode !== null)
         return failed(`${cli.title} saved no new login; try again, or use \`pullwright agent login\`.`);
       if (this.stopping) return failed('The service was stopped; start again.');

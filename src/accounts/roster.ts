@@ -11,6 +11,12 @@ export type HasProgram = (program: string, image?: string) => Promise<boolean>;
 /** For a process that runs no task: by alias, the best that any worker has. */
 export type AtWorkers = () => Promise<Map<string, Readiness>>;
 
+export interface MissingCli {
+  problem: string;
+  /** Installs it. */
+  command: string;
+}
+
 /** Which agents there are: the configured ones, and one for each installed CLI. */
 export class Roster {
   constructor(
@@ -19,6 +25,7 @@ export class Roster {
     private readonly environment: Environment,
     private readonly hasProgram: HasProgram,
     readonly atWorkers?: AtWorkers,
+    private readonly imageCommand?: string,
   ) {}
 
   subject(account: Account) {
@@ -42,6 +49,19 @@ export class Roster {
     if (!credentials) return 'nothing';
     if (credentials.login) return 'login';
     return credentials.billing === 'none' ? 'free' : 'key';
+  }
+
+  /** What to tell someone whose agent lacks its CLI. Null for a type that has none. */
+  missing({ type, dockerImage }: Account): MissingCli | null {
+    const { cli } = adapterOf(this.adapters, type);
+    if (!cli) return null;
+    if (!this.imageCommand) return { problem: `${cli.title} is not installed`, command: cli.installCommand };
+    return dockerImage
+      ? {
+          problem: `${cli.title} is not in the image ${dockerImage}`,
+          command: `${this.imageCommand} --base-image ${dockerImage} --tag ${dockerImage}`,
+        }
+      : { problem: `${cli.title} is not in the sandbox's image`, command: this.imageCommand };
   }
 
   /** Also those whose CLI is missing. */
@@ -102,10 +122,10 @@ export class Roster {
   unknown(name: string, present: Account[]): PullwrightError {
     const sentence = (message: string) => new PullwrightError('unknown_agent', message);
     if (withAlias(present, name)) return sentence(`The agent ${name} is disabled; enable it, or choose another.`);
-    const adapter = this.adapters.get(name.trim().toLowerCase());
-    if (adapter?.cli) {
-      return sentence(`${adapter.cli.title} is not installed; install it with \`${adapter.cli.installCommand}\`.`);
-    }
+    const type = name.trim().toLowerCase();
+    const adapter = this.adapters.get(type);
+    const missing = adapter && this.missing(implicitAccount(type, adapter));
+    if (missing) return sentence(`${missing.problem}; install it with \`${missing.command}\`.`);
     if (adapter) return sentence(`The ${name} agent needs a shell line; give one with --agent-command.`);
     const aliases = present.filter(({ enabled }) => enabled).map(({ alias }) => alias);
     const remedy = aliases.length > 0 ? `use one of ${aliases.join(', ')}` : 'add it with `pullwright agent add`';

@@ -67,6 +67,8 @@ export interface SandboxProvider {
   verify(image?: string): Promise<void>;
   /** Whether a command would be on the PATH inside. */
   hasProgram(program: string, image?: string): Promise<boolean>;
+  /** Where programs come from an image and not from the host: the command that builds one with the agents' CLIs. */
+  readonly imageCommand?: string;
   /** Whether it works here, and which limits are in force. */
   diagnose(): Promise<Finding[]>;
   /** Removes the processes, containers, sockets and folders that dead workers of this data directory left. */

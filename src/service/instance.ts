@@ -127,6 +127,7 @@ async function assembleCore(environment: Environment, db: Database, reservedOnly
     logger,
     hasProgram: (program, image) => sandboxes.get().hasProgram(program, image),
     atWorkers: leavesTasksToOthers ? () => bestOffers(db) : undefined,
+    imageCommand: sandboxes.get().imageCommand,
   });
   const inbox = createInbox({ db, redactor });
   const outbox = createOutbox({

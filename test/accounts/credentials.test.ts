@@ -233,6 +233,17 @@ test('doctor says what is missing, what is billed and which login takes turns', 
   expect(JSON.stringify(findings)).not.toMatch(/service-key|access-token/);
 });
 
+test('a CLI that an image lacks is not to be installed on the host', async () => {
+  const { accounts } = await testAccounts({}, [], 'pullwright image build');
+  await accounts.add({ alias: 'own', type: 'claude', dockerImage: 'acme/agent' });
+  await expect(accounts.route({ agent: 'codex' })).rejects.toThrow(
+    "Codex is not in the sandbox's image; install it with `pullwright image build`.",
+  );
+  const findings = JSON.stringify(await accounts.diagnose());
+  expect(findings).toContain('`pullwright image build --base-image acme/agent --tag acme/agent`');
+  expect(findings).not.toMatch(/npm install|uv tool|curl/);
+});
+
 test.each([undefined, '~/.propr/agent-credentials/second/.claude'])(
   'a login into %s is what later runs get',
   async (configPath) => {

@@ -16,6 +16,7 @@ export function write(path: string, content: string | object) {
 export async function testAccounts(
   variables: Record<string, string> = {},
   installed = ['claude', 'codex', 'opencode'],
+  imageCommand?: string,
 ) {
   const home = tempDir();
   const environment = new Environment({ HOME: home, PROPR_DATA_DIR: join(home, 'data'), ...variables });
@@ -23,6 +24,6 @@ export async function testAccounts(
   const db = await testDatabase(environment.dataDir);
   const vault = await openVault({ db, environment });
   const hasProgram = async (program: string) => installed.includes(program);
-  const accounts = createAccounts({ db, vault, environment, logger: silentLogger, hasProgram });
+  const accounts = createAccounts({ db, vault, environment, logger: silentLogger, hasProgram, imageCommand });
   return { accounts, environment, home };
 }

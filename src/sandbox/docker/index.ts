@@ -26,6 +26,7 @@ export function createDocker(context: ProviderContext): SandboxProvider {
 
   const provider: SandboxProvider = {
     name: 'docker',
+    imageCommand: 'pullwright image build',
     async start(spec) {
       const client = findClient(environment);
       const image = spec.image ?? AGENT_DOCKER_IMAGE;
