@@ -8,16 +8,15 @@ now() { echo $((${EPOCHREALTIME/./} / 1000)); }
 forge() {
   [ -n "${REPOSITORY_API:-}" ] || return 0
   curl -fsS -o /dev/null -H "Authorization: token $TOKEN" -H 'Content-Type: application/json' \
-    -X "$1" "$REPOSITORY_API/$2" ${3:+-d "$3"}
+    -X "$1" "$REPOSITORY_API${2:+/$2}" "${@:3}"
 }
 issue=issues/${ISSUE:-}
 
-forge GET "$issue"
-forge GET "$issue/timeline"
-forge GET "assignees"
-forge GET "$issue/comments"
-forge POST "$issue/labels" '{"labels": ["AI-processing"]}'
-forge POST "$issue/comments" '{"body": "Working on it."}'
+# Each call that Pullwright makes on the way, once. Gitea answers some with a refusal, to both.
+for path in "$issue" "$issue/timeline" collaborators/maintainer/permission assignees teams "$issue/comments" \
+  "$issue/labels" labels; do forge GET "$path" --no-fail; done
+forge POST "$issue/labels" -d '{"labels": ["AI-processing"]}'
+forge POST "$issue/comments" -d '{"body": "Working on it."}'
 
 git -C "$clone" fetch --quiet origin
 git -C "$clone" worktree add --quiet -b "$branch" "$worktree" origin/main
@@ -30,8 +29,8 @@ now
 git -C "$worktree" push --quiet origin "$branch"
 now
 
-forge GET 'pulls?state=open'
-forge POST pulls "{\"head\": \"$branch\", \"base\": \"main\", \"title\": \"Edit one file\", \"body\": \"Closes #${ISSUE:-}\"}"
+for path in 'pulls?state=open' "pulls/main/$branch" ''; do forge GET "$path" --no-fail; done
+forge POST pulls -d "{\"head\": \"$branch\", \"base\": \"main\", \"title\": \"Edit one file\", \"body\": \"Closes #${ISSUE:-}\"}"
 now
 git -C "$clone" worktree remove "$worktree"
 now

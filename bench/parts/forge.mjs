@@ -6,7 +6,7 @@ import { EDITING_AGENT, startService, timeOf } from '../harness/service.mjs';
 import { generateRepository, git } from '../repositories.mjs';
 
 const SECRET = 'not-a-real-webhook-secret';
-/** Gitea goes on working on a new pull request after it has answered. */
+/** Gitea and the service go on working on a new pull request, which must not slow the other side. */
 const SETTLE_MS = 1000;
 
 /** Passes requests on to `relay.target`, and notes when each came and was answered. */
@@ -16,6 +16,7 @@ async function startRelay(scope) {
     const { method, url, headers } = incoming;
     const call = { method, url, at: Date.now() };
     relay.calls.push(call);
+    outgoing.on('close', () => (call.answeredAt ??= Date.now()));
     const onward = request(relay.target + url, { method, headers }, (answer) => {
       call.answeredAt = Date.now();
       answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
@@ -63,6 +64,7 @@ export async function forge(scope, { scaled }) {
   async function newIssue(repo) {
     const issueNumber = await repo.createIssue({ title: 'Edit one file' });
     await scope.sleep(SETTLE_MS);
+    await scope.until(() => toGitea.calls.every(({ answeredAt }) => answeredAt < Date.now() - SETTLE_MS));
     return issueNumber;
   }
   async function pullwright() {
