@@ -6,13 +6,14 @@ import type { Runner } from './runner.js';
 /** Has no bytes when every commit is published: git makes no empty bundle. */
 export async function bundle(git: Runner, commits: string[], published: string[], maxBytes: number) {
   const excluded = published.map((commit) => `^${objectId(commit)}`);
-  const unpublished = await git.text(['rev-list', '--max-count=1', ...commits.map(objectId), ...excluded]);
-  if (!unpublished) return Buffer.alloc(0);
-  const refs = commits.map((commit) => {
+  const refs = commits.map(objectId).map((commit) => {
     writeRef(git.gitDir, `refs/saved/${commit}`, commit);
     return `refs/saved/${commit}`;
   });
-  return git.limited(['bundle', 'create', '--quiet', '-', ...refs, ...excluded], maxBytes);
+  return git.limited(['bundle', 'create', '--quiet', '-', ...refs, ...excluded], maxBytes).catch(async (error) => {
+    if (await git.text(['rev-list', '--max-count=1', ...commits, ...excluded])) throw error;
+    return Buffer.alloc(0);
+  });
 }
 
 /** `git bundle unbundle` wants the prerequisites to be reachable from a ref, and a workspace has none. */

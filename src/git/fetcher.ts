@@ -20,25 +20,27 @@ export class Fetcher {
     private readonly layout: Layout,
   ) {}
 
-  /** Callers share a fetch only until it starts, so nobody gets an answer older than their call. */
-  async branch(remote: Remote, branch: string): Promise<string | null> {
+  /** Callers share a fetch only until it starts, so nobody gets an answer older than their call, or than `seenHead`. */
+  async branch(remote: Remote, branch: string, seenHead?: string): Promise<string | null> {
     const ref = branchRef(branch);
     const key = digest(`${remote.url} ${ref}`);
-    const waiting = this.waiting.get(key);
+    const request = `${key} ${seenHead}`;
+    const waiting = this.waiting.get(request);
     if (waiting) return waiting;
     const turn = this.last.then(() => {
-      this.waiting.delete(key);
-      return withRetries(() => this.update(remote, ref, key));
+      this.waiting.delete(request);
+      return withRetries(() => this.update(remote, ref, key, seenHead));
     });
-    this.waiting.set(key, turn);
+    this.waiting.set(request, turn);
     this.last = turn.catch(() => {});
     return turn;
   }
 
-  async defaultBranch(remote: Remote): Promise<string> {
+  async defaultBranch(remote: Remote): Promise<{ branch: string; head: string }> {
     const listing = await withRetries(() => this.ask(remote, ['ls-remote', '--symref', '--', remote.url, 'HEAD']));
     const branch = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
-    if (branch) return branch;
+    const head = /^(\w+)\tHEAD$/m.exec(listing)?.[1];
+    if (branch && head) return { branch, head };
     const problem = /\tHEAD$/m.test(listing)
       ? 'is on no branch (its HEAD is detached); check out a branch, or name the base branch'
       : 'has no commit on its default branch; make a first commit, or name another base branch';
@@ -52,16 +54,20 @@ export class Fetcher {
 
   /** Only the commit and its history; nothing keeps them from being collected later. */
   async commit(remote: Remote, commit: string): Promise<void> {
-    const options = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+    const options = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-gc'];
     await this.ask(remote, ['fetch', ...options, '--', remote.url, commit]);
   }
 
-  private async update(remote: Remote, ref: string, key: string): Promise<string | null> {
+  private async headOf(remote: Remote, ref: string): Promise<string | undefined> {
     const listing = await this.ask(remote, ['ls-remote', '--heads', '--', remote.url, ref]);
-    const head = listing
+    return listing
       .split('\n')
       .find((line) => line.endsWith(`\t${ref}`))
       ?.split('\t')[0];
+  }
+
+  private async update(remote: Remote, ref: string, key: string, seenHead?: string): Promise<string | null> {
+    const head = seenHead ?? (await this.headOf(remote, ref));
     const ours = `${FETCHED_REFS}/${key}`;
     if (!head) {
       await rm(join(this.git.gitDir, ours), { force: true });

@@ -8,6 +8,7 @@ import { hasErrno, namesIn } from './files.js';
 import { Layout } from './layout.js';
 import { GitMirror } from './mirror.js';
 import { digest } from './names.js';
+import { ObjectReader } from './object-reader.js';
 import type { Repository } from './repository.js';
 import { Runner } from './runner.js';
 import { Slot } from './slot.js';
@@ -26,7 +27,15 @@ export function createGit({ environment, logger }: { environment: Environment; l
     if (known) return known;
     const layout = new Layout(join(root, digest(id)));
     const git = runner.at(layout.mirror);
-    const repository = { id, layout, git, fetcher: new Fetcher(git, layout), identity, logger };
+    const repository = {
+      id,
+      layout,
+      git,
+      objects: new ObjectReader(git),
+      fetcher: new Fetcher(git, layout),
+      identity,
+      logger,
+    };
     repositories.set(id, repository);
     return repository;
   }

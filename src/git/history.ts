@@ -12,18 +12,21 @@ const HEADER_BYTES = 8192;
 const PATCH = ['diff-tree', '-r', '-p', '-M', '--no-ext-diff', '--no-textconv'];
 
 export class GitHistory implements History {
+  /** Several steps in turn ask about the same change. */
+  private lastChanges: { key: string; fields: string[] } | undefined;
+
   constructor(protected readonly git: Runner) {}
 
   async readFile(revision: string, path: string, maxBytes: number): Promise<Buffer | null> {
-    const inTree = posix.normalize(path);
-    if (/[\n\0]|^\.{0,2}\//.test(inTree)) return null;
+    const name = fileName(revision, path);
+    if (!name) return null;
     const output = await this.git.limited(['cat-file', '--batch', '--follow-symlinks'], maxBytes + HEADER_BYTES, {
-      input: `${objectId(revision)}:${inTree}\n`,
+      input: `${name}\n`,
     });
     if (output && !/^[0-9a-f]{40} blob /.test(output.toString('latin1', 0, 46))) return null;
     const content = output?.subarray(output.indexOf('\n') + 1, -1);
     if (content && content.length <= maxBytes) return content;
-    throw new PullwrightError('too_large', `${path} is larger than ${maxBytes} bytes; make it smaller.`);
+    throw tooLarge(path, maxBytes);
   }
 
   async listFiles(revision: string): ReturnType<History['listFiles']> {
@@ -32,6 +35,12 @@ export class GitHistory implements History {
       const [, blob, size, path] = /^\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(record) ?? [];
       return blob && path ? [{ path, blob, size: Number(size) }] : [];
     });
+  }
+
+  async existing(revision: string, paths: string[]): Promise<string[]> {
+    if (paths.length === 0) return [];
+    const args = ['--literal-pathspecs', 'ls-tree', '-z', '--name-only', objectId(revision), '--', ...paths];
+    return this.git.records(args);
   }
 
   async readBlobs(blobs: string[]): ReturnType<History['readBlobs']> {
@@ -50,7 +59,10 @@ export class GitHistory implements History {
   }
 
   async changes(from: string, to: string): Promise<FileChange[]> {
-    const fields = await this.git.records(['diff-tree', '-r', '-z', '--name-status', objectId(from), objectId(to)]);
+    const key = `${from} ${to}`;
+    const args = ['diff-tree', '-r', '-z', '--name-status', objectId(from), objectId(to)];
+    const fields = this.lastChanges?.key === key ? this.lastChanges.fields : await this.git.records(args);
+    this.lastChanges = { key, fields };
     const statuses: Record<string, FileChange['status']> = { A: 'added', D: 'deleted' };
     return pairs(fields).map(([letter, path]) => ({ path, status: statuses[letter] ?? 'modified' }));
   }
@@ -92,6 +104,15 @@ export class GitHistory implements History {
     return this.git.text(['rev-parse', '--verify', `${objectId(commit)}^{tree}`]);
   }
 }
+
+/** As `cat-file` names it. Null for a path that no tree can hold. */
+export function fileName(revision: string, path: string): string | null {
+  const inTree = posix.normalize(path);
+  return /[\n\0]|^\.{0,2}\//.test(inTree) ? null : `${objectId(revision)}:${inTree}`;
+}
+
+export const tooLarge = (path: string, maxBytes: number) =>
+  new PullwrightError('too_large', `${path} is larger than ${maxBytes} bytes; make it smaller.`);
 
 const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { filePatch, fileStats } from './file-diffs.js';
 import { writeRef } from './files.js';
-import { GitHistory } from './history.js';
+import { fileName, GitHistory, tooLarge } from './history.js';
 import { uniqueName } from './layout.js';
 import { branchRef, digest, objectId } from './names.js';
 import { acquire, recycle } from './pool.js';
@@ -13,14 +13,32 @@ import { merge } from './trees.js';
 import type { Mirror, Remote, Workspace } from './types.js';
 import { GitWorkspace } from './workspace.js';
 
+const LISTING_LIFE_MS = 1000;
+
 const pinsOf = (taskId: string) => `refs/pins/${digest(taskId)}`;
 
 export class GitMirror extends GitHistory implements Mirror {
+  private listed: { branch: string; head: string; at: number } | undefined;
+
   constructor(
     private readonly repository: Repository,
     private readonly remote: Remote,
   ) {
     super(repository.git);
+  }
+
+  override async readFile(revision: string, path: string, maxBytes: number): Promise<Buffer | null> {
+    const name = fileName(revision, path);
+    const found = name ? await this.repository.objects.read(name, maxBytes) : null;
+    if (found?.type !== 'blob') return null;
+    if (found.content) return found.content;
+    throw tooLarge(path, maxBytes);
+  }
+
+  fetchBase(branch: string) {
+    const { listed } = this;
+    const isJustSeen = listed?.branch === branch && performance.now() - listed.at < LISTING_LIFE_MS;
+    return this.repository.fetcher.branch(this.remote, branch, isJustSeen ? listed.head : undefined);
   }
 
   fetchBranch(branch: string, from = this.remote) {
@@ -46,8 +64,9 @@ export class GitMirror extends GitHistory implements Mirror {
     });
   }
 
-  defaultBranch() {
-    return this.repository.fetcher.defaultBranch(this.remote);
+  async defaultBranch() {
+    this.listed = { ...(await this.repository.fetcher.defaultBranch(this.remote)), at: performance.now() };
+    return this.listed.branch;
   }
 
   branches() {

@@ -71,8 +71,11 @@ function claimSpare({ layout, git }: Repository): Slot | null {
 async function advance(slot: Slot, commit: string): Promise<void> {
   const { base } = slot.read();
   if (base === commit) return;
-  await requireSameAttributes(slot, base, commit);
-  await slot.git.bytes(['read-tree', '--reset', '-u', commit], slot.checkout);
+  const writing = slot.git.bytes(['read-tree', '--reset', '-u', commit], slot.checkout);
+  // Git must have stopped writing before a failure has the slot removed.
+  for (const step of await Promise.allSettled([requireSameAttributes(slot, base, commit), writing])) {
+    if (step.status === 'rejected') throw step.reason;
+  }
 }
 
 /** Git would not rewrite the unchanged files to which new attributes apply. */

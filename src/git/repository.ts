@@ -2,6 +2,7 @@ import type { Logger } from '../config/index.js';
 import type { Identity } from './committer.js';
 import type { Fetcher } from './fetcher.js';
 import type { Layout } from './layout.js';
+import type { ObjectReader } from './object-reader.js';
 import type { Runner } from './runner.js';
 
 /** What the mirror and the workspaces of one repository share. */
@@ -10,6 +11,7 @@ export interface Repository {
   layout: Layout;
   /** Runs in the mirror. */
   git: Runner;
+  objects: ObjectReader;
   fetcher: Fetcher;
   identity: Identity;
   logger: Logger;

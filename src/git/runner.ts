@@ -48,7 +48,7 @@ export class Runner {
 
   /** Leaves the exit code to the caller. */
   async attempt(args: string[], options: RunOptions = {}): Promise<Outcome> {
-    const { stdout, ended } = this.start(args, options);
+    const { stdout, ended } = this.run(args, options);
     const [output, end] = await Promise.all([buffer(stdout), ended]);
     return { ...end, stdout: output };
   }
@@ -85,7 +85,7 @@ export class Runner {
   }
 
   async *chunks(args: string[], options: RunOptions = {}): AsyncGenerator<Buffer> {
-    const { stdout, ended, kill } = this.start(args, options);
+    const { stdout, ended, kill } = this.run(args, options);
     try {
       yield* stdout;
       const end = await ended;
@@ -95,7 +95,15 @@ export class Runner {
     }
   }
 
-  private start(args: string[], options: RunOptions) {
+  private run(args: string[], options: RunOptions) {
+    const { child, ended, kill } = this.start(args, options);
+    const deadline = setTimeout(kill, options.deadlineMs ?? DEADLINE_MS);
+    child.stdin.end(options.input);
+    return { stdout: child.stdout, ended: ended.finally(() => clearTimeout(deadline)), kill };
+  }
+
+  /** With no deadline, and with standard input open. */
+  start(args: string[], options: RunOptions) {
     // The sandbox's user must be able to read what git writes, and Node cannot set the umask of a child alone.
     const child = spawn('/bin/sh', ['-c', 'umask 022 && exec git "$@"', 'sh', ...args], {
       cwd: options.workTree ?? '/',
@@ -106,18 +114,17 @@ export class Runner {
     const kill = () => {
       if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
     };
-    const deadline = setTimeout(kill, options.deadlineMs ?? DEADLINE_MS);
     let stderr = '';
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
       stderr = (stderr + text).slice(-STDERR_LIMIT);
     });
     // When git stops reading early, its exit code tells why.
-    child.stdin.on('error', () => {}).end(options.input);
+    child.stdin.on('error', () => {});
     const ended = new Promise<Omit<Outcome, 'stdout'>>((resolve) => {
       child.on('error', (error) => resolve({ code: -1, stderr: error.message }));
       child.on('close', (code) => resolve({ code, stderr }));
-    }).finally(() => clearTimeout(deadline));
-    return { stdout: child.stdout, ended, kill };
+    });
+    return { child, ended, kill };
   }
 
   private environment({ workTree, index, config, env }: RunOptions): NodeJS.ProcessEnv {

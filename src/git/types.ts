@@ -27,6 +27,8 @@ export interface History {
   /** Null when it is absent. A link is followed only within the tree. Throws `too_large`. */
   readFile(revision: string, path: string, maxBytes: number): Promise<Buffer | null>;
   listFiles(revision: string): Promise<{ path: string; blob: string; size: number }[]>;
+  /** Those of a few paths that it has. */
+  existing(revision: string, paths: string[]): Promise<string[]>;
   /** The contents of blobs that `listFiles` named, all in memory at once. */
   readBlobs(blobs: string[]): Promise<Map<string, Buffer>>;
   changes(from: string, to: string): Promise<FileChange[]>;
@@ -46,6 +48,8 @@ export interface History {
 export interface Mirror extends History {
   /** Fetches a branch and gives its head, or null when the remote has no such branch. `from` may be a fork. */
   fetchBranch(branch: string, from?: Remote): Promise<string | null>;
+  /** The same, but content with the head that `defaultBranch` of this very object has just seen. */
+  fetchBase(branch: string): Promise<string | null>;
   /** Fetches by id, without keeping it from being collected. False when the remote has no commit with that id. */
   fetchCommit(commit: string): Promise<boolean>;
   /** Everything under a folder ('' is the root), links and submodules too, by its path from the root. */
@@ -100,6 +104,8 @@ export interface Workspace extends History {
   push(options: { commit: string; branch: string; expectedHead: string | null; to?: Remote }): Promise<void>;
   /** Gives the files up, to be removed or cleaned for another task. */
   release(): Promise<void>;
+  /** Releases a fork without the wait, which falls to this workspace's next `fork` or `release`. */
+  releaseFork(fork: Workspace): void;
 }
 
 export interface Git {

@@ -15,6 +15,8 @@ import { writeThrowawayGit } from './throwaway.js';
 import { merge, overlay } from './trees.js';
 import type { Remote, Workspace } from './types.js';
 
+const LARGEST_COMMIT = 1024 * 1024;
+
 type Options<Method extends 'commit' | 'merge' | 'push'> = Parameters<Workspace[Method]>[0];
 
 export class GitWorkspace extends GitHistory implements Workspace {
@@ -23,6 +25,8 @@ export class GitWorkspace extends GitHistory implements Workspace {
   readonly base: string;
   private submodules: Mount[] | undefined;
   private liveCopy: LiveCopy | undefined;
+  private readonly treesOfOwnCommits = new Map<string, string>();
+  private forksReleased: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly repository: Repository,
@@ -71,8 +75,18 @@ export class GitWorkspace extends GitHistory implements Workspace {
     return overlay(this.slot, onto, from, paths);
   }
 
-  commit(options: Options<'commit'>) {
-    return createCommit(this.git, this.repository.identity, options);
+  async commit(options: Options<'commit'>) {
+    const commit = await createCommit(this.git, this.repository.identity, options);
+    this.treesOfOwnCommits.set(commit, options.tree);
+    return commit;
+  }
+
+  /** Without a new process, for the commits that every task asks about. */
+  override async treeOf(commit: string) {
+    const isPublished = commit === this.occupancy.published;
+    const stored = isPublished ? await this.repository.objects.read(objectId(commit), LARGEST_COMMIT) : null;
+    const tree = stored?.type === 'commit' ? /^tree (\w+)/.exec(String(stored.content))?.[1] : undefined;
+    return tree ?? this.treesOfOwnCommits.get(commit) ?? super.treeOf(commit);
   }
 
   merge(options: Options<'merge'>) {
@@ -89,6 +103,7 @@ export class GitWorkspace extends GitHistory implements Workspace {
 
   async fork(commit: string): Promise<Workspace> {
     const occupancy = { ...this.occupancy, base: objectId(commit) };
+    await this.forksReleased;
     const slot = await acquire(this.repository, occupancy, this.slot.objects);
     return new GitWorkspace(this.repository, this.remote, slot, occupancy);
   }
@@ -97,7 +112,12 @@ export class GitWorkspace extends GitHistory implements Workspace {
     return push(this.git, this.repository, { ...options, to: options.to ?? this.remote });
   }
 
-  release() {
-    return recycle(this.repository, this.slot.root);
+  async release() {
+    await Promise.all([recycle(this.repository, this.slot.root), this.forksReleased]);
+  }
+
+  releaseFork(fork: Workspace) {
+    // What a failure leaves is removed by `tidy`.
+    this.forksReleased = Promise.allSettled([this.forksReleased, fork.release()]);
   }
 }

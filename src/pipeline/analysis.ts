@@ -45,7 +45,7 @@ export async function analyse<Result>(
       throw new PullwrightError('agent_unavailable', ending.kind === 'aborted' ? stopped : ending.message);
     });
   } finally {
-    await copy.release();
+    attempt.work.workspace.releaseFork(copy);
   }
 }
 

@@ -30,9 +30,12 @@ export async function publishableTree({
 /** Ends the task when the commit adds a secret. The files stay saved, for a retry. */
 export async function holdForSecrets(attempt: Attempt, commit: string, parents: string[]): Promise<Exit | null> {
   const { work, lease, context, redactor } = attempt;
-  const found = await scanForSecrets(work.workspace.addedLines(parents, commit), redactor);
+  const [found, changes] = await Promise.all([
+    scanForSecrets(work.workspace.addedLines(parents, commit), redactor),
+    work.workspace.changes(work.progress.parent, commit),
+  ]);
   // A file's name is published too.
-  for (const { path, status } of await work.workspace.changes(work.progress.parent, commit)) {
+  for (const { path, status } of changes) {
     if (status === 'added' && redactor.contains(path)) found.push({ path, line: 1, rule: 'known-secret', known: true });
   }
   if (found.length === 0) return null;

@@ -20,6 +20,7 @@ import { arrange, prepare } from './prepare.js';
 import type { Progress } from './progress.js';
 import { prove } from './prove.js';
 import { publish } from './publish.js';
+import { refreshStaleIndex } from './relevant-files.js';
 import { decideReplacement } from './replacement.js';
 import { runAgent } from './run-agent.js';
 import type { JobType } from './types.js';
@@ -118,6 +119,7 @@ async function leave(parts: PipelineParts, lease: TaskLease, exit: Exit, attempt
   // The workspace goes before the lease does: after that, a retry may want one under the same name.
   if (attempt && next === undefined) await keepFiles(attempt);
   if (attempt && next !== undefined) await dropFiles(attempt);
+  if (attempt) await refreshStaleIndex(attempt);
   const closeBooks = async (trx: Database) => {
     if (next !== undefined) await forgetWork(parts, trx, lease, next);
     await settle?.(trx);

@@ -1,4 +1,4 @@
-import type { Mirror, Remote } from '../git/index.js';
+import type { Mirror } from '../git/index.js';
 import { PullwrightError } from '../model/index.js';
 import { readProgress } from '../tasks/index.js';
 import { readWorkflow } from '../workflow/index.js';
@@ -16,14 +16,13 @@ export async function prepare(
   assignment: Assignment,
 ): Promise<Pick<Attempt, 'workflow' | 'baseCommit' | 'work'>> {
   const { mirror, record } = turn.context;
-  const baseCommit = await headOf(mirror, assignment.baseBranch);
+  const baseCommit = existing(assignment.baseBranch, await mirror.fetchBase(assignment.baseBranch));
   const workflow = await readWorkflow((path, maxBytes) => mirror.readFile(baseCommit, path, maxBytes));
   for (const message of workflow.notices) await record('workflow.notice', { message });
   return { baseCommit, workflow, work: await openWork(turn, assignment.target, baseCommit) };
 }
 
-async function headOf(mirror: Mirror, branch: string, remote?: Remote): Promise<string> {
-  const head = await mirror.fetchBranch(branch, remote);
+function existing(branch: string, head: string | null): string {
   if (head) return head;
   throw new PullwrightError('unknown_branch', `The repository has no branch "${branch}"; push it, or choose another.`);
 }
@@ -56,7 +55,8 @@ async function startingPoint(
     if (head) return { ...known, parent: head, candidate: null, step: 'run' };
   }
   if (target.kind === 'new_branch') return freshProgress(target.branch, baseCommit, false);
-  return freshProgress(target.branch, await headOf(mirror, target.branch, target.remote), true);
+  const head = existing(target.branch, await mirror.fetchBranch(target.branch, target.remote));
+  return freshProgress(target.branch, head, true);
 }
 
 function resumed({ lease }: Turn, progress: Progress): Progress {

@@ -124,6 +124,6 @@ async function runChecks(attempt: Attempt, commit: string): Promise<CheckResult[
   try {
     return await attempt.parts.runs.checks(runContext(attempt, clean, commit === attempt.baseCommit));
   } finally {
-    await clean.release();
+    attempt.work.workspace.releaseFork(clean);
   }
 }

@@ -17,19 +17,15 @@ export async function relevantFiles(attempt: Attempt, profile: AgentProfile, req
   try {
     const index = await parts.search.status(context.repository);
     if (index.files === 0) return [];
-    const stale = index.branch === assignment.baseBranch && index.commit !== attempt.baseCommit;
-    if (stale) await parts.search.request(index.repositoryId);
-
-    const isPresent = await presenceTest(attempt, index);
     const rank = async (query: Query) =>
-      (await parts.search.rank(index.repositoryId, query, CANDIDATES)).filter(isPresent);
+      onlyPresent(attempt, index, await parts.search.rank(index.repositoryId, query, CANDIDATES));
     const asked = lease.task.input.request;
     const query = {
       stressed: lease.task.title,
       text: assignment.topic ?? (typeof asked === 'string' ? asked : request),
     };
     const refined = mayRefine(attempt, profile, index) ? await refineOnce(attempt, profile, query, rank) : null;
-    return (refined?.filter(isPresent) ?? (await rank(query))).slice(0, SHOWN_FILES);
+    return (await (refined ? onlyPresent(attempt, index, refined) : rank(query))).slice(0, SHOWN_FILES);
   } catch (error) {
     if (hasCode(error, 'lease_lost')) throw error;
     parts.logger.warn(
@@ -41,11 +37,25 @@ export async function relevantFiles(attempt: Attempt, profile: AgentProfile, req
 }
 
 /** The index may be older than the task's commit, or of another branch. */
-async function presenceTest({ work }: Attempt, index: RepositoryIndex): Promise<(file: RankedFile) => boolean> {
+async function onlyPresent({ work }: Attempt, index: RepositoryIndex, files: RankedFile[]): Promise<RankedFile[]> {
   const { parent } = work.progress;
-  if (index.status === 'indexed' && index.commit === parent) return () => true;
-  const paths = new Set((await work.workspace.listFiles(parent)).map(({ path }) => path));
-  return ({ path }) => paths.has(path);
+  if (index.status === 'indexed' && index.commit === parent) return files;
+  const present = await work.workspace.existing(
+    parent,
+    files.map(({ path }) => path),
+  );
+  return files.filter(({ path }) => present.includes(path));
+}
+
+/** At the end of a turn, since a pass would slow the task and come too late for its prompt. */
+export async function refreshStaleIndex({ parts, context, assignment, baseCommit }: Attempt): Promise<void> {
+  try {
+    const index = await parts.search.status(context.repository);
+    const stale = index.files > 0 && index.branch === assignment.baseBranch && index.commit !== baseCommit;
+    if (stale) await parts.search.request(index.repositoryId);
+  } catch (error) {
+    parts.logger.warn({ err: error }, 'The index stays as it is until its next scan');
+  }
 }
 
 function mayRefine({ parts }: Attempt, profile: AgentProfile, index: RepositoryIndex): boolean {

@@ -34,11 +34,14 @@ export async function startSandbox(context: ProviderContext, spec: SandboxSpec, 
   };
 
   try {
-    const enclosure = await prepare(context.folders, spec, recipe, undo);
+    const { enclosure, handedOver } = await prepare(context.folders, spec, recipe, undo);
     const session = new Session(enclosure, spec.leaseMs, (reason) => {
       logger.warn({ reason }, 'the sandbox ended by itself');
     });
     undo.push(enclosure.destroy, () => session.end());
+    // No command can run before this, so the launcher may come up while the files change hands.
+    await handedOver;
+    session.setUp();
     if (await session.started) return { exec: (command) => session.exec(command), close };
     throw new PullwrightError('sandbox_unavailable', enclosure.explain(session.errorOutput));
   } catch (error) {
@@ -65,8 +68,8 @@ async function prepare(folders: RunFolders, spec: SandboxSpec, recipe: Recipe, u
     () => takeBack(writable),
   );
   makeMountPoints(mounts, mountPoints);
-  await handOver(writable);
-  return recipe.enclose(mounts, folder);
+  const enclosure = recipe.enclose(mounts, folder);
+  return { enclosure, handedOver: handOver(writable) };
 }
 
 /** A step that fails must not keep the caller from saving the work; what it leaves is swept later. */

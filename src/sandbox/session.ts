@@ -54,7 +54,7 @@ export class Session {
     leaseMs: number,
     private readonly onLost: (reason: string) => void,
   ) {
-    const { child, setup } = enclosure;
+    const { child } = enclosure;
     this.started = new Promise((resolve) => {
       this.settleStart = resolve;
     });
@@ -75,7 +75,10 @@ export class Session {
     });
     child.stdin.on('error', () => {});
     child.on('error', (error) => this.lose(error.message)).on('close', () => this.lose(''));
-    this.send({ type: 'setup', ...setup });
+  }
+
+  setUp(): void {
+    this.send({ type: 'setup', ...this.enclosure.setup });
   }
 
   exec({ argv, env, stdin }: SandboxCommand): SandboxProcess {

@@ -275,3 +275,21 @@ test('diagnose reports a missing or old git', async () => {
     expect(await findings()).toMatchObject([{ status }]);
   }
 });
+
+test('reads in turn stay in step, whatever the ones before them found', async () => {
+  const origin = makeRepository({ 'small.txt': 'small', 'large.txt': 'x'.repeat(300_000), 'empty.txt': '' });
+  const links = { outside: '../secret', dangling: 'nothing', loop: 'loop', inside: 'small.txt' };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(origin, name));
+  const mirror = service().host.mirror('repo', { url: origin });
+  const first = await mirror.fetchBranch('main');
+  expect(await mirror.readFile(first, 'inside', 10)).toBeNull();
+  commitFiles(origin, {});
+  const commit = await mirror.fetchBase(await mirror.defaultBranch());
+  const read = (path, limit = 300_000) => mirror.readFile(commit, path, limit).then((content) => content?.length, (error) => error.code);
+
+  const paths = ['outside', 'large.txt', 'dangling', 'empty.txt', 'loop', 'small.txt/below', 'a blob 3', 'inside'];
+  expect(await Promise.all([read('large.txt', 10), ...paths.map((path) => read(path))])).toEqual([
+    'too_large', undefined, 300_000, undefined, 0, undefined, undefined, undefined, 5,
+  ]);
+  expect(await mirror.existing(commit, ['small.txt', '*.txt', 'gone'])).toEqual(['small.txt']);
+});
