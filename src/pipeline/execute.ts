@@ -1,3 +1,4 @@
+import pRetry from 'p-retry';
 import type { LogWriter } from '../logs/index.js';
 import { hasCode, isTransient, messageOf, PullwrightError } from '../model/index.js';
 import type { Redactor } from '../secrets/index.js';
@@ -49,12 +50,10 @@ export async function execute(parts: PipelineParts, lease: TaskLease, signal: Ab
   } finally {
     await held.log?.close().catch((error) => parts.logger.error({ err: error }, 'The end of the log was not stored'));
   }
-  await leave(
-    parts,
-    lease,
-    redactor ? { ...redactor.redactDeep(exit), next: exit.next, settle: exit.settle } : exit,
-    held.attempt,
-  );
+  const redacted = redactor ? { ...redactor.redactDeep(exit), next: exit.next, settle: exit.settle } : exit;
+  // Otherwise a restart of the database would make an orphan of a task whose work is done.
+  const shouldRetry = (error: Error) => hasCode(error, 'database_unavailable');
+  await pRetry(() => leave(parts, lease, redacted, held.attempt), { retries: 3, minTimeout: 100, shouldRetry });
 }
 
 async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }): Promise<Exit> {

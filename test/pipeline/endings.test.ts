@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { PullwrightError } from '../../src/model/index.js';
 import { diagnosePrices, keepHouse } from '../../src/pipeline/index.js';
 import { git, makeRepository } from '../support/git.js';
 import { eventsOf, testInstance } from '../support/instance.js';
@@ -200,4 +201,16 @@ test("housekeeping keeps an ended task's work until its retention is over", asyn
   await keepHouse(pw);
   expect((await pw.vault.list(pw.db, 'saved-work')).size).toBe(0);
   expect(eventsOf(await pw.until(id), 'work.expired')).toHaveLength(1);
+});
+
+test('a task whose last write is cut off by a restart of the database still completes', async () => {
+  const pw = await testInstance();
+  let cuts = 0;
+  pw.onTaskChange(async (_trx, task) => {
+    if (task.state === 'completed' && cuts++ === 0) throw new PullwrightError('database_unavailable', 'It restarts.');
+  });
+  const task = await pw.run(makeRepository(), { command: 'touch made' });
+  expect(cuts).toBe(2);
+  expect(task).toMatchObject({ state: 'completed', error: null, replacedByTaskId: null });
+  expect(eventsOf(task, 'branch.pushed')).toHaveLength(1);
 });
