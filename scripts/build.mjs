@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
+import { build } from 'vite';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const binOf = (name, path) => join(dirname(createRequire(import.meta.url).resolve(`${name}/package.json`)), path);
@@ -12,7 +13,17 @@ const node = (args, env) => execa(process.execPath, args, { cwd: root, stdio: 'i
 async function buildService() {
   // Types are checked by `npm run typecheck`; skipping that here makes the build several times faster.
   await node([binOf('typescript', 'bin/tsc'), '--noCheck', '--noResolve']);
+  await joinDeclarations();
   chmodSync(join(root, 'dist/cli/main.js'), 0o755);
+}
+
+/** Loading the commands' declarations as one file takes a quarter off the CLI's start. Their actions stay apart. */
+async function joinDeclarations() {
+  const outDir = join(root, 'dist/cli');
+  const isDeclaration = (id) => /\/cli\/(main|program|commands\/[\w-]+)\.js$/.test(id);
+  const rolldownOptions = { external: (id, _importer, isResolved) => isResolved && !isDeclaration(id) };
+  const options = { ssr: join(outDir, 'main.js'), outDir, emptyOutDir: false, target: 'node20', rolldownOptions };
+  await build({ root, configFile: false, publicDir: false, logLevel: 'warn', build: options });
 }
 
 function hashOfWebSources() {

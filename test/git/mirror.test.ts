@@ -285,11 +285,23 @@ test('reads in turn stay in step, whatever the ones before them found', async ()
   expect(await mirror.readFile(first, 'inside', 10)).toBeNull();
   commitFiles(origin, {});
   const commit = await mirror.fetchBase(await mirror.defaultBranch());
-  const read = (path, limit = 300_000) => mirror.readFile(commit, path, limit).then((content) => content?.length, (error) => error.code);
+  const read = (path, limit = 300_000) =>
+    mirror.readFile(commit, path, limit).then(
+      (content) => content?.length,
+      (error) => error.code,
+    );
 
   const paths = ['outside', 'large.txt', 'dangling', 'empty.txt', 'loop', 'small.txt/below', 'a blob 3', 'inside'];
   expect(await Promise.all([read('large.txt', 10), ...paths.map((path) => read(path))])).toEqual([
-    'too_large', undefined, 300_000, undefined, 0, undefined, undefined, undefined, 5,
+    'too_large',
+    undefined,
+    300_000,
+    undefined,
+    0,
+    undefined,
+    undefined,
+    undefined,
+    5,
   ]);
   expect(await mirror.existing(commit, ['small.txt', '*.txt', 'gone'])).toEqual(['small.txt']);
 });
