@@ -62,11 +62,12 @@ class AgentAccounts implements Accounts {
   }
 
   types(): AgentTypeInfo[] {
-    return [...this.adapters].map(([name, { cli, protocols, login }]) => ({
+    return [...this.adapters].map(([name, { cli, protocols, login, takesExtensions = false }]) => ({
       name,
       title: cli?.title ?? 'Shell command',
       takesCommand: cli === null,
       takesKey: protocols.length > 0,
+      takesExtensions,
       canLogIn: login !== null,
     }));
   }

@@ -38,6 +38,7 @@ export const agentTypeInfoSchema = z.object({
   title: z.string(),
   takesCommand: z.boolean(),
   takesKey: z.boolean(),
+  takesExtensions: z.boolean(),
   canLogIn: z.boolean(),
 });
 export type AgentTypeInfo = z.infer<typeof agentTypeInfoSchema>;

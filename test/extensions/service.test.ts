@@ -36,6 +36,7 @@ beforeAll(async () => {
   service = await installation.serve({ env });
   await service.client.addRepository({ source: repository });
   await service.client.addAgent({ alias: 'claude', type: 'claude', default: true });
+  await service.client.addAgent({ alias: 'script', type: 'command', command: 'true' });
 });
 
 afterAll(async () => {
@@ -186,6 +187,7 @@ test('the editor shows provenance, history and limitations, never a token, and N
   expect(await accessibilityViolations(page)).toEqual([]);
   await screenshot(page, 'extension-editor');
   await dialog.getByLabel('claude', { exact: true }).check();
+  expect(await dialog.getByLabel('script', { exact: true }).count()).toBe(0);
   await send('Save revision 2');
   await click('History of Handbook');
   expect(await dialog.getByRole('group', { name: 'Revision 2' }).innerText()).toMatch(

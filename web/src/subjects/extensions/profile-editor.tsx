@@ -39,7 +39,10 @@ export function ProfileEditor(props: { profile?: ExtensionProfile }) {
     profile?.servers.map((saved, key) => ({ key, kind: saved.kind, saved })) ?? [],
   );
   const nextKey = useRef(drafts.length);
-  const agents = useOperation('listAgents', {}, { live: false }).data?.agents;
+  const types = useOperation('listAgentTypes', {}, { live: false }).data?.types;
+  const agents = useOperation('listAgents', {}, { live: false }).data?.agents.filter(({ type }) =>
+    types?.some(({ name, takesExtensions }) => name === type && takesExtensions),
+  );
   const repositories = useOperation('listRepositories', {}, { live: false }).data?.repositories;
   const skills = useOperation('listSkills', {}, { live: false }).data?.skills;
   const catalog = useOperation('listExtensionCatalog', {}, { live: false });
