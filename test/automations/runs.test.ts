@@ -24,12 +24,16 @@ async function service(env = {}, options = {}) {
 }
 
 /** Does the scheduler's part while it waits. */
-const settled = (instance, id) =>
-  vi.waitUntil(async () => {
-    await startWhatIsDue(instance);
-    const run = await instance.automations.runs.detail(OWNER_ID, id);
-    return !['queued', 'running', 'report_ready', 'acting'].includes(run.state) && run;
-  }, WAIT);
+async function settled(instance, id) {
+  const run = instance.db.selectFrom('automation_runs').select('state').where('id', '=', id);
+  async function isSettled() {
+    const { state } = await run.executeTakeFirstOrThrow();
+    if (state === 'report_ready') await startWhatIsDue(instance);
+    return !['queued', 'running', 'report_ready', 'acting'].includes(state);
+  }
+  await vi.waitUntil(isSettled, { ...WAIT, interval: 100 });
+  return instance.automations.runs.detail(OWNER_ID, id);
+}
 
 test('a report changes nothing, sees its files and earlier reports, and fails if one repository does', async () => {
   const { owner, instance, repository, create, url, token } = await service({}, { worker: true });
