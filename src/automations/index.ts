@@ -5,6 +5,7 @@ import { Runs } from './runs.js';
 import { startWhatIsDue } from './scheduler.js';
 import type { AutomationParts } from './types.js';
 
+export { cancelWorkingRuns, withdrawApprovals } from './halt.js';
 export { ACTED_EVENT, type ToolGrant } from './types.js';
 
 const LOOK_FOR_DUE_MS = 1000;

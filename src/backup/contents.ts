@@ -49,7 +49,7 @@ export const exportedTables = [
 export type ExportedTable = (typeof exportedTables)[number];
 
 export const leftOutTables = {
-  /** They say what this database is, so a restore leaves them as they are. */
+  /** They say what this database is, so a restore takes neither from the export. */
   own: ['migrations', 'vault_root'],
   /** `vault-values.ts` says what little of the vault travels. */
   secret: ['vault', 'credentials', 'agent_logins', 'inbox_webhook', extensionCustody.grantTable],

@@ -52,7 +52,8 @@ export async function exportToFile(environment: Environment, path: string, { ove
 
 async function write(trx: Database, vault: Vault, open: () => Writable): Promise<BackupSummary> {
   const identity = { instanceId: await instanceId(trx), exportedAt: new Date().toISOString() };
-  const header: Header = { format: FORMAT, ...identity, migrations: await migrationsOf(trx) };
+  const schema = { migrations: await migrationsOf(trx), counters: await readCounters(trx) };
+  const header: Header = { format: FORMAT, ...identity, ...schema };
   const leftOut = await secretsLeftOut(trx);
   let tasks = 0;
 
@@ -67,7 +68,7 @@ async function write(trx: Database, vault: Vault, open: () => Writable): Promise
       yield chunk;
       chunk = '';
     }
-    const end: Line = { is: 'end', lines, counters: await readCounters(trx), leftOut };
+    const end: Line = { is: 'end', lines, leftOut };
     yield `${chunk}${JSON.stringify(end)}\n`;
   }
 

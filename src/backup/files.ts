@@ -13,7 +13,6 @@ const OURS_INSIDE: Record<string, RegExp> = {
   caches: /^[\da-f]{32}\.tar$/,
   homes: UUID,
   sandboxes: /^pullwright-(bubblewrap|docker)-/,
-  'agent-credentials': /./,
 };
 const SAMPLE_FILES = ['.git', 'bill.js', 'bill.test.js'];
 /** The database goes late, so that a reset that was interrupted can be repeated. */
@@ -27,13 +26,17 @@ const namesIn = (folder: string) =>
   statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
 
 /** Removes the data directory, or what we made in it. Gives the names that are left there. */
-export async function removeOurFiles(dataDir: string): Promise<string[]> {
+export async function removeOurFiles(dataDir: string, agentIds: string[]): Promise<string[]> {
   await removeIfEmpty(join(dataDir, 'sandboxes', 'extensions'));
   for (const [name, isOurs] of Object.entries(OURS_INSIDE)) {
     const folder = join(dataDir, name);
     for (const entry of namesIn(folder)) if (isOurs.test(entry)) await remove(join(folder, entry));
     await removeIfEmpty(folder);
   }
+  // ProPR keeps its own logins in the same folder.
+  const logins = join(dataDir, 'agent-credentials');
+  for (const entry of namesIn(logins)) if (agentIds.includes(entry)) await remove(join(logins, entry));
+  await removeIfEmpty(logins);
   const sample = join(dataDir, 'sample');
   if (SAMPLE_FILES.every((name) => existsSync(join(sample, name)))) await remove(sample);
   for (const name of OUR_FILES) await remove(join(dataDir, name));

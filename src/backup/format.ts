@@ -3,7 +3,6 @@ import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { z } from 'zod';
 import { messageOf, PullwrightError } from '../model/index.js';
-import { exportedTables } from './contents.js';
 
 export const FORMAT = 'pullwright-export';
 const LONGEST_LINE_BYTES = 128 * 2 ** 20;
@@ -13,6 +12,8 @@ export const headerSchema = z.object({
   instanceId: z.string(),
   exportedAt: z.iso.datetime(),
   migrations: z.array(z.string()),
+  /** By table, the highest id that was ever given out. */
+  counters: z.record(z.string(), z.int()),
 });
 export type Header = z.infer<typeof headerSchema>;
 
@@ -22,15 +23,13 @@ export type Row = z.infer<typeof rowSchema>;
 const endSchema = z.object({
   /** How many lines lie between the header and this one. */
   lines: z.int(),
-  /** By table, the highest id that was ever given out. */
-  counters: z.record(z.string(), z.int()),
   /** What must be given again after a restore, in words. */
   leftOut: z.array(z.string()),
 });
 export type End = z.infer<typeof endSchema>;
 
 export const lineSchema = z.discriminatedUnion('is', [
-  z.object({ is: z.literal('row'), table: z.enum(exportedTables), row: rowSchema }),
+  z.object({ is: z.literal('row'), table: z.string(), row: rowSchema }),
   z.object({ is: z.literal('work'), workId: z.string(), base64: z.string(), last: z.boolean() }),
   z.object({ is: z.literal('end'), ...endSchema.shape }),
 ]);

@@ -1,28 +1,33 @@
 import type { Database, Vault } from '../store/index.js';
-import type { ExportedTable } from './contents.js';
-import { type End, lineSchema, type Row, type readLines } from './format.js';
+import { type End, type Header, lineSchema, type Row, type readLines } from './format.js';
+import { rebuildFor } from './rebuild.js';
 import { putSavedWork } from './vault-values.js';
 
 const BATCH = { rows: 100, bytes: 4 * 2 ** 20 };
 
-/** Puts the lines after the header into empty tables. */
-export async function load(trx: Database, vault: Vault, lines: ReturnType<typeof readLines>, instanceId: string) {
-  const rows = new RowBatch(trx);
+/** Replaces the database with the lines after the header: rows in the export's schema, then saved work in today's. */
+export async function load(trx: Database, vault: Vault, lines: ReturnType<typeof readLines>, header: Header) {
+  const { tables, migrateOn } = await rebuildFor(trx, header);
+  let rows: RowBatch | null = new RowBatch(trx);
   let pieces: Buffer[] = [];
   let end: End | undefined;
   let count = 0;
   let tasks = 0;
   for await (const { json, bytes } of lines) {
     const line = lineSchema.safeParse(json).data;
-    if (!line || end) throw new Error(`line ${count + 2} is not one of an export`);
-    if (line.is === 'end') {
-      end = line;
-      continue;
+    if (!line || end || (line.is === 'row' && !(rows && tables.includes(line.table)))) {
+      throw new Error(`line ${count + 2} is not one of an export`);
     }
-    count++;
+    if (line.is !== 'end') count++;
     if (line.is === 'row') {
       if (line.table === 'tasks') tasks++;
-      await rows.add(line.table, line.row, bytes);
+      await rows?.add(line.table, line.row, bytes);
+      continue;
+    }
+    if (rows) await rows.flush().then(migrateOn);
+    rows = null;
+    if (line.is === 'end') {
+      end = line;
       continue;
     }
     pieces.push(Buffer.from(line.base64, 'base64'));
@@ -31,9 +36,8 @@ export async function load(trx: Database, vault: Vault, lines: ReturnType<typeof
     pieces = [];
   }
   if (end?.lines !== count) throw new Error('lines are missing or were added');
-  await rows.flush();
-  await requireOneIdentity(trx, instanceId);
-  return { ...end, tasks };
+  await requireOneIdentity(trx, header.instanceId);
+  return { leftOut: end.leftOut, tasks };
 }
 
 /** Revisions are valid only with the identity that they were saved under. */
@@ -47,13 +51,13 @@ async function requireOneIdentity(trx: Database, instanceId: string): Promise<vo
 }
 
 class RowBatch {
-  private table: ExportedTable | undefined;
+  private table: string | undefined;
   private rows: Row[] = [];
   private bytes = 0;
 
   constructor(private readonly trx: Database) {}
 
-  async add(table: ExportedTable, row: Row, bytes: number): Promise<void> {
+  async add(table: string, row: Row, bytes: number): Promise<void> {
     if (table !== this.table || this.rows.length >= BATCH.rows || this.bytes >= BATCH.bytes) await this.flush();
     this.table = table;
     this.rows.push(row);
@@ -61,7 +65,7 @@ class RowBatch {
   }
 
   async flush(): Promise<void> {
-    if (this.table) await this.trx.insertInto(this.table).values(this.rows).execute();
+    if (this.table) await this.trx.withTables<Record<string, Row>>().insertInto(this.table).values(this.rows).execute();
     this.table = undefined;
     this.rows = [];
     this.bytes = 0;

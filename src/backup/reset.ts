@@ -1,15 +1,21 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { configureAdapters } from '../agents/index.js';
+import { cancelWorkingRuns } from '../automations/index.js';
 import type { Environment } from '../config/index.js';
-import { removeStaging } from '../extensions/index.js';
-import { type Database, inTransaction } from '../store/index.js';
+import { instanceId, removeStaging } from '../extensions/index.js';
+import { PullwrightError } from '../model/index.js';
+import { type Database, inTransaction, openDatabase } from '../store/index.js';
 import type { Tasks } from '../tasks/index.js';
 import { removeOurFiles } from './files.js';
 import { requireStopped } from './presence.js';
-import { databaseUrl, requireInstance, withDatabase } from './store.js';
+import { DATABASE_FILE, databaseUrl, describePlace, requireInstance, withDatabase } from './store.js';
 import { dropTables } from './tables.js';
 
 /** Cancels every task that has not ended, as its owner could. Gives their ids. */
 export function cancelEverything({ db, tasks }: { db: Database; tasks: Tasks }): Promise<string[]> {
   return inTransaction(db, async (trx) => {
+    await cancelWorkingRuns(trx);
     const active = await tasks.list(
       { states: ['queued', 'waiting', 'preparing', 'running', 'proving', 'publishing'] },
       trx,
@@ -22,10 +28,31 @@ export function cancelEverything({ db, tasks }: { db: Database; tasks: Tasks }):
 /** Needs no root key, since losing it is one reason to start over. Gives the names left in the data directory. */
 export async function resetFully(environment: Environment): Promise<string[]> {
   requireInstance(environment);
-  await withDatabase(environment, async (db) => {
+  const agentIds = await withDatabase(environment, async (db) => {
     await requireStopped(db);
+    if (databaseUrl(environment)) await requireOwnDataDir(db, environment);
+    const saved = await db.selectFrom('agent_accounts').select('id').execute();
+    // An agent that was discovered has its type for an id.
+    const ids = [...saved.map(({ id }) => id), ...configureAdapters(environment).keys()];
     await removeStaging({ db, environment });
     if (databaseUrl(environment)) await inTransaction(db, dropTables);
+    return ids;
   });
-  return removeOurFiles(environment.dataDir);
+  return removeOurFiles(environment.dataDir, agentIds);
+}
+
+/** A SQLite file beside PostgreSQL may be left from a move, or be another instance, which DATABASE_URL hides. */
+async function requireOwnDataDir(db: Database, environment: Environment): Promise<void> {
+  const { dataDir } = environment;
+  if (!existsSync(join(dataDir, DATABASE_FILE))) return;
+  const local = await openDatabase({ dataDir });
+  try {
+    if ((await instanceId(local)) === (await instanceId(db))) return await requireStopped(local);
+  } finally {
+    await local.destroy();
+  }
+  throw new PullwrightError(
+    'conflict',
+    `${dataDir} holds another instance than ${describePlace(environment)}; unset DATABASE_URL to reset that one, or set another PROPR_DATA_DIR.`,
+  );
 }

@@ -1,17 +1,17 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sql } from 'kysely';
+import { withdrawApprovals } from '../automations/index.js';
 import type { Environment } from '../config/index.js';
 import { instanceId } from '../extensions/index.js';
 import { messageOf, OWNER_ID, OWNER_TOKEN_FILE, PullwrightError } from '../model/index.js';
-import { type Database, openVault } from '../store/index.js';
-import { type ExportedTable, exportedTables, leftOutTables } from './contents.js';
+import { type Database, openVault, unknownMigration } from '../store/index.js';
+import { type ExportedTable, exportedTables } from './contents.js';
 import type { BackupSummary } from './export.js';
 import { damaged, type Header, headerSchema, readLines } from './format.js';
 import { load } from './load.js';
 import { requireStopped } from './presence.js';
-import { describePlace, migrationsOf, withDatabase } from './store.js';
-import { advanceCounters } from './tables.js';
+import { describePlace, withDatabase } from './store.js';
 import { doWithoutSecrets } from './vault-values.js';
 
 /** An instance that was only started, or signed in to, has rows here. */
@@ -23,20 +23,19 @@ export async function restore(environment: Environment, path: string, { overwrit
   try {
     const header = headerSchema.safeParse((await lines.next()).value?.json).data;
     if (!header) throw damaged(path, 'it has no header');
+    requireKnownSchema(header, path);
     const summary = await withDatabase(environment, async (db) => {
       await requireStopped(db);
       const vault = await openVault({ db, environment });
       return db.transaction().execute(async (trx): Promise<BackupSummary> => {
-        await requireSameSchema(trx, header, path);
         if (await isUsed(trx)) await requireReplaceable(trx, header, describePlace(environment), overwrite);
-        await clear(trx);
-        const { tasks, counters, leftOut } = await load(trx, vault, lines, header.instanceId).catch((cause) => {
+        const { tasks, leftOut } = await load(trx, vault, lines, header).catch((cause) => {
           throw cause instanceof PullwrightError ? cause : notLoaded(path, cause);
         });
         await doWithoutSecrets(trx, vault);
+        await withdrawApprovals(trx);
         // With no session left, the next start must print the owner's sign-in link again.
         await trx.updateTable('instance_members').set({ signed_in_at: null }).where('id', '=', OWNER_ID).execute();
-        await advanceCounters(trx, counters);
         return { instanceId: header.instanceId, exportedAt: header.exportedAt, tasks, leftOut };
       });
     });
@@ -54,11 +53,12 @@ const notLoaded = (path: string, cause: unknown) =>
     { cause },
   );
 
-async function requireSameSchema(trx: Database, { migrations }: Header, path: string): Promise<void> {
-  if ((await migrationsOf(trx)).join() === migrations.join()) return;
+function requireKnownSchema({ migrations }: Header, path: string): void {
+  const unknown = unknownMigration(migrations);
+  if (!unknown) return;
   throw new PullwrightError(
     'invalid_input',
-    `${path} was made by another version of Pullwright; restore it with that version, and upgrade afterwards.`,
+    `${path} was made by a newer Pullwright (it has the migration "${unknown}"); upgrade this one.`,
   );
 }
 
@@ -83,11 +83,4 @@ async function requireReplaceable(trx: Database, header: Header, place: string, 
     'conflict',
     `The instance in ${place} has data, which a restore replaces, secrets included; add --overwrite to go back to ${header.exportedAt}.`,
   );
-}
-
-async function clear(trx: Database): Promise<void> {
-  const { secret, passing, rebuilt } = leftOutTables;
-  for (const table of [...exportedTables, ...secret, ...passing, ...rebuilt]) {
-    await sql`delete from ${sql.table(table)}`.execute(trx);
-  }
 }

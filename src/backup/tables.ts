@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { type Database, dialectOf } from '../store/index.js';
-import { allTables, type ExportedTable, exportedTables } from './contents.js';
+import { allTables, type ExportedTable } from './contents.js';
 import type { Row } from './format.js';
 
 // What an export needs of a database, where SQLite and PostgreSQL differ.
@@ -20,22 +20,22 @@ export async function* streamRows(trx: Database, table: ExportedTable): AsyncGen
   await sql`close exported`.execute(trx);
 }
 
-/** The highest id that each exported table has given out, even to a row that is gone. */
+/** The highest id that each table has given out, even to a row that is gone. */
 export async function readCounters(trx: Database): Promise<Record<string, number>> {
-  type Counter = { name: ExportedTable; seq: number };
+  type Counter = { name: string; seq: number };
   const query =
     dialectOf(trx) === 'sqlite'
       ? sql<Counter>`select name, seq from sqlite_sequence`
       : sql<Counter>`select regexp_replace(sequencename, '_id_seq$', '') as name, last_value as seq
           from pg_sequences where schemaname = current_schema() and last_value is not null`;
   const { rows } = await query.execute(trx);
-  return Object.fromEntries(rows.filter(({ name }) => exportedTables.includes(name)).map((row) => [row.name, row.seq]));
+  return Object.fromEntries(rows.map((row) => [row.name, row.seq]));
 }
 
-/** Only ever forward, since a rollback does not undo it in PostgreSQL. */
-export async function advanceCounters(trx: Database, counters: Record<string, number>): Promise<void> {
+/** Only ever forward, so that no id is given out twice. */
+export async function advanceCounters(trx: Database, tables: readonly string[], counters: Record<string, number>) {
   const current = await readCounters(trx);
-  for (const table of exportedTables) {
+  for (const table of tables) {
     const last = counters[table] ?? 0;
     if (last <= (current[table] ?? 0)) continue;
     if (dialectOf(trx) === 'postgres') {
@@ -50,5 +50,5 @@ export async function advanceCounters(trx: Database, counters: Record<string, nu
 /** Leaves the PostgreSQL database, and any table that is not ours. */
 export async function dropTables(trx: Database): Promise<void> {
   for (const table of allTables) await trx.schema.dropTable(table).execute();
-  await sql`drop function take_turn`.execute(trx);
+  if (dialectOf(trx) === 'postgres') await sql`drop function take_turn`.execute(trx);
 }

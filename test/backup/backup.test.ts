@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync
 import { join } from 'node:path';
 import { Writable } from 'node:stream';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
 import { allTables, exportedTables } from '../../src/backup/contents.js';
 import { announcePresence, exportToFile, exportToStream, resetFully, restore } from '../../src/backup/index.js';
@@ -11,6 +12,7 @@ import { Environment } from '../../src/config/index.js';
 import { createClient, OWNER_ID, selectionOf } from '../../src/model/index.js';
 import { resetQueue } from '../../src/service/reset-queue.js';
 import { openVault } from '../../src/store/index.js';
+import { migrations } from '../../src/store/schema.js';
 import { writeProgress } from '../../src/tasks/index.js';
 import { startApi } from '../support/api.js';
 import { git, makeRepository, writeFiles } from '../support/git.js';
@@ -82,6 +84,23 @@ async function usedInstance() {
     .then((launch) => launch.open({ network: NETWORK, redactor: idle.instance.redactor, folder: tempDir() }))
     .then((open) => open.admit());
   return { dir, idle, repository, failed, sealed, profile, tokens: [token, api.token] };
+}
+
+/** With a migration that this release lacks, which rewrites rows, adds one and renames a column. */
+async function restoreInLaterRelease(file, environment) {
+  migrations.later = async ({ db }) => {
+    await sql`update settings set key = 'later:' || key`.execute(db);
+    await sql`alter table audit_events rename column actor to who`.execute(db);
+    await sql`insert into audit_events (at, member_id, who, action, details) values (1, '', 'later', '', '')`.execute(
+      db,
+    );
+  };
+  onTestFinished(() => void delete migrations.later);
+  await restore(environment, file, { overwrite: true });
+  const { settings, audit_events } = await dump(environment);
+  expect(new Set(settings.map((row) => JSON.parse(row).key.split(':')[0]))).toEqual(new Set(['later']));
+  expect(audit_events.length).toBeGreaterThan(1);
+  expect(audit_events.filter((row) => row.includes('"who":"later"'))).toHaveLength(1);
 }
 
 test('every table is either exported or left out, and an exported one has no binary column', async () => {
@@ -196,7 +215,7 @@ test("a damaged, mixed or foreign export changes nothing, and an instance's own 
     [gzipSync(text.replace('"value"', '"other"')), 'nothing was changed'],
     [gzipSync(text.replace(`"id":"${instanceId}"`, '"id":"other"')), 'identity'],
     [gzipSync(text.replace(/.*"settings".*/, foreignLine)), 'another instance'],
-    [gzipSync(text.replace('create-vault', 'create-future')), 'another version'],
+    [gzipSync(text.replace('create-vault', 'create-future')), 'a newer Pullwright'],
   ]) {
     writeFileSync(bad, content);
     await expect(restore(mine, bad, { overwrite: true })).rejects.toMatchObject(refusal('invalid_input', problem));
@@ -209,9 +228,33 @@ test("a damaged, mixed or foreign export changes nothing, and an instance's own 
   expect((await dump(mine)).settings).toEqual([expect.stringContaining('first')]);
 });
 
+test('an export of an earlier release is migrated, and no restored or reset run acts unasked', async () => {
+  const [dir, file] = [tempDir(), join(tempDir(), 'backup.gz')];
+  const from = placeIn(tempDir());
+  await withDatabase(from, async (db) => {
+    await setSetting(db, 'old');
+    await db.insertInto('audit_events').values({ at: 1, member_id: '', actor: '', action: '', details: '' }).execute();
+    const run = { automation_id: 1, owner_id: OWNER_ID, name: '', autonomy: 'auto', trigger: 'api', created_at: 1 };
+    const runs = ['report_ready', 'acting', 'deferred'].map((state) => ({ ...run, state, correlation_id: state }));
+    await db.insertInto('automation_runs').values(runs).execute();
+    await db.updateTable('automation_runs').set({ due_at: 1 }).where('state', '!=', 'acting').execute();
+  });
+  await exportToFile(from, file);
+  const to = placeIn(dir);
+  const runs = async () => (await dump(to)).automation_runs.map((row) => JSON.parse(row));
+  await restoreInLaterRelease(file, to);
+  expect(await runs()).toMatchObject([
+    { state: 'awaiting_approval', due_at: null },
+    { state: 'cancelled' },
+    { state: 'deferred', due_at: 1 },
+  ]);
+  await resetQueue(to);
+  expect(await runs()).toMatchObject([{ state: 'awaiting_approval' }, {}, { state: 'cancelled', due_at: null }]);
+});
+
 test('saved work of several pieces comes back whole, but not work that is held for a secret', async () => {
   const [from, to] = [placeIn(tempDir()), placeIn(tempDir())];
-  const bundle = Buffer.alloc(7 * 2 ** 20, 'abcde');
+  const bundle = Buffer.alloc(3 * 2 ** 20 + 7, 'abcde');
   await withDatabase(from, async (db) => {
     const vault = await openVault({ db, environment: from });
     await vault.put(db, 'saved-work', 'large', bundle);
@@ -230,13 +273,24 @@ test('a full reset removes only what we made, follows no link, and needs no root
   const environment = placeIn(dir, { PROPR_EGRESS_SOCKET_DIR: sockets });
   const { instanceId } = await withDatabase(environment, () => exportToFile(environment, join(dir, 'backup.gz')));
   const mirror = `git/${'a'.repeat(24)}`;
-  const theirs = { '.env': 'A=1', 'git/project/a.c': '', 'sample/notes.md': '', 'homes/mia/todo': '' };
-  writeFiles(environment.dataDir, { ...theirs, [`${mirror}/HEAD`]: '', 'root.key': 'another key' });
+  const theirs = {
+    '.env': 'A=1',
+    'git/project/a.c': '',
+    'sample/notes.md': '',
+    'homes/mia/todo': '',
+    'agent-credentials/of-propr/auth.json': '',
+  };
+  const logins = { 'agent-credentials/saved/auth.json': '', 'agent-credentials/codex/auth.json': '' };
+  await withDatabase(environment, (db) =>
+    db.insertInto('agent_accounts').values({ id: 'saved', position: 0, settings: '{}' }).execute(),
+  );
+  writeFiles(environment.dataDir, { ...theirs, ...logins, [`${mirror}/HEAD`]: '', 'root.key': 'another key' });
   writeFiles(outside, { precious: '' });
   symlinkSync(outside, join(environment.dataDir, mirror, 'link'));
   for (const id of [instanceId, 'another']) mkdirSync(join(sockets, 'extensions', id), { recursive: true });
 
-  expect(await resetFully(environment)).toEqual(['.env', 'git', 'homes', 'sample']);
+  expect(await resetFully(environment)).toEqual(['.env', 'agent-credentials', 'git', 'homes', 'sample']);
+  expect(readdirSync(join(environment.dataDir, 'agent-credentials'))).toEqual(['of-propr']);
   expect(Object.keys(theirs).filter((path) => !existsSync(join(environment.dataDir, path)))).toEqual([]);
   expect(readdirSync(join(environment.dataDir, 'git'))).toEqual(['project']);
   expect([readdirSync(outside), readdirSync(join(sockets, 'extensions'))]).toEqual([['precious'], ['another']]);
@@ -271,6 +325,11 @@ test('an instance moves from SQLite to PostgreSQL and back, and no id is given o
   await exportToFile(moved, file, { overwrite: true });
   await restore(back, file);
   expect(await dump(back)).toEqual(await dump(moved));
+  await restoreInLaterRelease(file, moved);
+
+  const another = placeIn(tempDir(), { DATABASE_URL: postgres.url });
+  await withDatabase(placeIn(another.home), (db) => setSetting(db, 'its own'));
+  await expect(resetFully(another)).rejects.toMatchObject(refusal('conflict', 'another instance'));
   await resetFully(moved);
   expect((await dump(moved)).tasks).toEqual([]);
 });
