@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { launchBrowser } from '../support/browser.js';
 import { giteaMissing, startGitea } from '../support/gitea.js';
 import { Installation } from '../support/service.js';
-import { click, fill, follow, inspect, see, seeState, throughDialog } from './support.js';
+import { click, fill, follow, glance, inspect, see, seeState, throughDialog } from './support.js';
 
 const AGENT = `cat > /dev/null; echo "Hello, $GREETED" > hello.txt; echo 'Added **hello.txt**.'`;
 
@@ -30,7 +30,7 @@ describe.skipIf(giteaMissing)('a new installation', () => {
     for (const [link, hint] of Object.entries(hints)) {
       await follow(page, link);
       await see(page, hint);
-      await inspect(page, `empty-${link.replace(' ', '-').toLowerCase()}`);
+      await glance(page, `empty-${link.replace(' ', '-').toLowerCase()}`);
     }
   });
 
@@ -94,9 +94,10 @@ describe.skipIf(giteaMissing)('a new installation', () => {
     await fill(page, { Name: 'Olive' });
     await click(page, 'Create link');
     const invited = await browser.signIn(service, await page.locator('dialog code').textContent());
+    await page.keyboard.press('Escape');
 
     await see(invited, 'No agent is working');
-    await inspect(invited, 'empty-dashboard');
+    await glance(invited, 'empty-dashboard');
     await follow(invited, 'Olive');
     await follow(invited, 'Link Gitea account');
     await invited.locator('#user_name').fill('outsider');
@@ -113,13 +114,13 @@ describe.skipIf(giteaMissing)('a new installation', () => {
     await see(invited, 'No tasks yet');
     expect(await invited.getByRole('link', { name: /^(Agents|Access|Settings)$/ }).count()).toBe(0);
 
-    await page.reload();
+    // Neither page is reloaded: each follows what the other did.
+    await see(page, 'outsider on Gitea');
     await click(page, 'Edit Olive');
     await page.getByLabel('maintainer/shop').check();
     await click(page, 'Save member');
     await page.getByRole('dialog').waitFor({ state: 'detached' });
     await inspect(page, 'access');
-    await invited.reload();
     await see(invited, 'Say hello');
 
     await throughDialog(page, 'Remove Olive', {}, 'Remove member');

@@ -30,6 +30,11 @@ export async function throughDialog(page: Page, opener: string, fields: Record<s
 /** The page as it is now passes axe, and fits a phone. */
 export async function inspect(page: Page, name: string) {
   expect(await accessibilityViolations(page)).toEqual([]);
+  await glance(page, name);
+}
+
+/** Without axe, for another state of a page that it has seen. */
+export async function glance(page: Page, name: string) {
   const size = page.viewportSize();
   await page.setViewportSize({ width: 360, height: 700 });
   expect(await page.evaluate('document.documentElement.scrollWidth'), `the width of ${name}`).toBeLessThanOrEqual(360);

@@ -5,7 +5,7 @@ import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { launchBrowser } from '../support/browser.js';
 import { commitFiles, makeRepository } from '../support/git.js';
 import { Installation } from '../support/service.js';
-import { click, fill, follow, inspect, see, seeState, taskIdOf, throughDialog } from './support.js';
+import { click, fill, follow, glance, inspect, see, seeState, taskIdOf, throughDialog } from './support.js';
 
 /** With LARGE=1 the log is 100 MB and the diff 5,000 files, and the page's longest pause is printed. */
 const [LOG_MB, FILES] = process.env.LARGE ? [100, 5000] : [2, 120];
@@ -48,7 +48,7 @@ const download = (host: string) => `curl -sf --retry 0 http://${host}/package`;
 test('the sample needs no setup', async () => {
   await click(page, 'Try the sample');
   await seeState(page, 'Done');
-  await inspect(page, 'task-done');
+  await glance(page, 'task-done');
 });
 
 test('shows output live, lets a blocked host through, and stops the task', async () => {
@@ -76,7 +76,7 @@ test('shows output live, lets a blocked host through, and stops the task', async
 test('allows a host and retries, then follows up and reverts', async () => {
   const id = await start('Fetch a file', `${download('files.test')} > /tmp/file && cat /tmp/file >> fetched.txt`);
   await seeState(page, 'Failed');
-  await inspect(page, 'task-failed');
+  await glance(page, 'task-failed');
   await click(page, 'Allow and retry');
   await seeState(page, 'Done');
   expect((await service.client.getTask({ id: taskIdOf(page) })).replacesTaskId).toBe(id);
@@ -111,12 +111,13 @@ test('starts one task when the answer is lost and the form is sent again', async
 
 test('shows markup in a title, output, summary, file name and diff as text', async () => {
   const summary = `${MARKUP} **bold** [link](javascript:alert(1)) ![image](http://127.0.0.1:1/x.png)`;
-  await start(MARKUP, `cat > '<b>.txt' <<'END'\n${summary}\nEND\ncat '<b>.txt'`);
+  await start(`${MARKUP}\nAnd <b>more</b>`, `cat > '<b>.txt' <<'END'\n${summary}\nEND\ncat '<b>.txt'`);
   await seeState(page, 'Done');
   expect(await page.locator('h1').textContent()).toBe(MARKUP);
   expect(await page.locator('.markdown strong').textContent()).toBe('bold');
   expect(await page.locator('.markdown').textContent()).toContain(MARKUP);
   await page.locator('.log').getByText(summary).waitFor();
+  await page.getByLabel('Instruction text').getByText('And <b>more</b>').waitFor();
   const injected = page.locator('main :is(img, script, b, [href^="javascript"])');
   expect(await injected.count()).toBe(0);
   await follow(page, 'Changes');
@@ -138,7 +139,9 @@ test('holds one page of a long log and of a large diff', { timeout: 900_000 }, a
     pauses[name] = await page.evaluate('[longestPause, longestPause = 0][0]');
   };
   const flood = `seq -f 'line %.0f ${'of the log '.repeat(8)}' ${lines}`;
-  const id = await start('Flood', `sleep 1; ${flood}; seq 5000 > long.txt; rm part-*`);
+  const gate = `until ${download('gate.test')} > /dev/null; do sleep 0.2; done`;
+  const id = await start('Flood', `${gate}; ${flood}; seq 5000 > long.txt; rm part-*`);
+  await click(page, 'Allow for this run');
   await expect
     .poll(async () => (await service.client.getTask({ id })).state, { timeout: 800_000, interval: 300 })
     .toBe('completed');
@@ -175,7 +178,13 @@ test('holds one page of a long log and of a large diff', { timeout: 900_000 }, a
 });
 
 test('filters tasks, reads the inbox, and works by keyboard in the dark', async () => {
-  await page.goto('/tasks');
+  const emptyPage = { tasks: [], next: (await service.client.listTasks({ limit: 1 })).next };
+  const isFirstPage = ({ pathname, searchParams: query }: URL) =>
+    pathname === '/api/tasks' && query.get('search') === 'only' && !query.has('before');
+  await page.route(isFirstPage, (route) => route.fulfill({ json: emptyPage }));
+  await page.goto('/tasks?search=only');
+  await see(page, 'Only once');
+  await follow(page, 'Tasks');
   await see(page, 'Flood');
   await inspect(page, 'tasks');
   await page.getByLabel('Search').pressSequentially('fetch');
@@ -209,7 +218,7 @@ test('changes settings, a repository and tokens', async () => {
   await fill(page, { 'Model prices (JSON)': '{not json' });
   await click(page, 'Save');
   await page.getByRole('alert').getByText('model_prices').waitFor();
-  await inspect(page, 'settings-spending');
+  await glance(page, 'settings-spending');
   await follow(page, 'Sandbox & Network');
   await fill(page, { 'Silence limit (minutes)': '2.5' });
   await page.keyboard.press('Enter');
@@ -243,19 +252,18 @@ test('changes settings, a repository and tokens', async () => {
 });
 
 test('hands GitHub the manifest of an App', async () => {
-  const visitor = await browser.signIn(service);
-  await visitor.route('https://github.com/**', (route) => route.fulfill({ body: 'GitHub' }));
-  await visitor.goto('/setup');
-  await click(visitor, 'Create a GitHub App');
-  await fill(visitor, { Organization: 'acme' });
-  const [request] = await Promise.all([visitor.waitForRequest(/github\.com/), click(visitor, 'Continue to GitHub')]);
+  await page.route('https://github.com/**', (route) => route.fulfill({ body: 'GitHub' }));
+  await page.goto('/setup');
+  await click(page, 'Create a GitHub App');
+  await fill(page, { Organization: 'acme' });
+  const [request] = await Promise.all([page.waitForRequest(/github\.com/), click(page, 'Continue to GitHub')]);
+  await page.waitForURL(/github\.com/);
   expect(request.url()).toMatch(/^https:\/\/github\.com\/organizations\/acme\/settings\/apps\/new\?state=/);
   expect(JSON.parse(request.postDataJSON().manifest).redirect_url).toBe(`${service.url}/api/config/github-app/created`);
-  await visitor.close();
 });
 
 test('says when the service is away, and is live again once it is back', async () => {
-  await follow(page, 'Tasks');
+  await page.goto('/tasks');
   await see(page, 'Flood');
   await service.stop();
   await see(page, 'Reconnecting');
