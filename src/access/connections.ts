@@ -1,7 +1,7 @@
 import { Environment, type Logger } from '../config/index.js';
 import { createForges, type Forges } from '../forge/index.js';
 import { type HostedForge, hostedForgeSchema, PullwrightError } from '../model/index.js';
-import { type Database, inTransaction, lockUntilCommit, type Vault } from '../store/index.js';
+import { type Database, inTransaction, type Vault } from '../store/index.js';
 import { type Connection, canonicalUrl, resolveConnection, type StoredConnection } from './connection.js';
 
 const DOMAIN = 'forge-connection';
@@ -84,7 +84,6 @@ export class Connections {
   async change(forge: HostedForge, url: string, changes: Partial<StoredConnection>): Promise<void> {
     const { db, vault } = this.parts;
     await inTransaction(db, async (trx) => {
-      await lockUntilCommit(trx, DOMAIN);
       const earlier = parse(await vault.get(trx, DOMAIN, forge));
       await vault.put(trx, DOMAIN, forge, JSON.stringify({ ...(earlier?.url === url && earlier), ...changes, url }));
     });

@@ -1,6 +1,6 @@
 import { variable } from '../config/index.js';
 import { type HostedForge, PullwrightError } from '../model/index.js';
-import { type Database, inTransaction, lockUntilCommit } from '../store/index.js';
+import { type Database, inTransaction } from '../store/index.js';
 import { addMember, findMember } from './members.js';
 import { type Session, startSession } from './sessions.js';
 
@@ -28,7 +28,6 @@ export interface Admission {
 /** Throws `forbidden` for an account that is no member's. */
 export function signInAs(db: Database, account: ForgeAccount, admission: Admission): Promise<Session> {
   return inTransaction(db, async (trx) => {
-    await lockUntilCommit(trx, 'forge-accounts');
     const known = await trx
       .selectFrom('instance_members')
       .select('id')

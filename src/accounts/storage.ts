@@ -1,4 +1,4 @@
-import { type Database, inTransaction, lockUntilCommit, type Vault } from '../store/index.js';
+import { type Database, inTransaction, type Vault } from '../store/index.js';
 import type { Account } from './account.js';
 
 const DOMAIN = 'agent-account';
@@ -22,7 +22,6 @@ export class AccountStorage {
   /** Replaces the list by what `edit` makes of it. Concurrent edits run one after the other. */
   change(edit: (accounts: Account[]) => Account[]): Promise<void> {
     return inTransaction(this.db, async (trx) => {
-      await lockUntilCommit(trx, DOMAIN);
       const before = await this.load(trx);
       const after = edit(before);
       await trx.deleteFrom('agent_accounts').execute();

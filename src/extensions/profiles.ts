@@ -7,7 +7,7 @@ import {
   hasCode,
   PullwrightError,
 } from '../model/index.js';
-import { type Database, inTransaction, lockUntilCommit } from '../store/index.js';
+import { type Database, inTransaction } from '../store/index.js';
 import { notAdministrator } from './authority.js';
 import type { Catalog } from './catalog.js';
 import {
@@ -64,7 +64,6 @@ export class ProfileEditor {
   private change<Result>(work: (trx: Database) => Promise<Result>): Promise<Result> {
     return inTransaction(this.parts.db, async (trx) => {
       if (!(await this.parts.access.holdAdministrator(trx, this.actorId))) throw notAdministrator();
-      await lockUntilCommit(trx, 'extension-profiles');
       return work(trx);
     });
   }

@@ -1,5 +1,5 @@
 import { type GoalRound, PullwrightError } from '../model/index.js';
-import { type Database, inTransaction, lockUntilCommit } from '../store/index.js';
+import { type Database, inTransaction } from '../store/index.js';
 
 const MOST_PENDING_MESSAGES = 20;
 
@@ -9,8 +9,6 @@ export class Conversation {
 
   add(goalId: number, message: { text: string; author?: string; interrupt: boolean }): Promise<void> {
     return inTransaction(this.db, async (trx) => {
-      // Ids must become visible in their order, or `markShown` could pass over a message.
-      await lockUntilCommit(trx, 'goal-messages');
       const pending = trx
         .selectFrom('goal_messages')
         .select('id')

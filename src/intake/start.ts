@@ -12,7 +12,7 @@ import {
   stateLabels,
 } from '../jobs/index.js';
 import type { Repository } from '../model/index.js';
-import { type Database, inTransaction, lockUntilCommit } from '../store/index.js';
+import { type Database, inTransaction } from '../store/index.js';
 import { type Application, laterOneStarted, recordVerdict, type Verdict, verdictOn } from './applications.js';
 import type { IntakeParts, IssueKey } from './parts.js';
 import { type Route, readRoutes } from './routing.js';
@@ -53,7 +53,6 @@ export async function considerApplication(parts: IntakeParts, found: Omit<Candid
   const correlationId = randomUUID();
 
   const verdict = await inTransaction(parts.db, async (trx) => {
-    await lockUntilCommit(trx, `issue:${repository.id}:${issue.number}`);
     const decision: Decision = (await isRedundant(parts, trx, candidate)) ? { verdict: 'redundant' } : proposed;
     if (!(await recordVerdict(trx, key, application, decision.verdict))) return null;
     if (decision.verdict === 'started') await createTasks(parts, trx, candidate, decision.routes, correlationId);

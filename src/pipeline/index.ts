@@ -1,6 +1,6 @@
 export { checkpointVariables } from './checkpoints.js';
 export { keepHouse } from './housekeeping.js';
-export { jobTypeNamed, type PipelineParts } from './parts.js';
+export { jobTypeNamed } from './parts.js';
 export { diagnosePrices } from './prices.js';
 export { reconcile, reconcilerVariables } from './reconciler.js';
 export { testChanges } from './test-changes.js';

@@ -1,2 +1,2 @@
 export type { SettingValues } from './declarations.js';
-export { type SettingEntry, Settings, settingVariables } from './settings.js';
+export { Settings, settingVariables } from './settings.js';

@@ -5,8 +5,8 @@ import { migrate } from './migrate.js';
 import type { Tables } from './schema.js';
 
 /**
- * The database, or a transaction on it. SQLite has one connection: inside a transaction, use only the handle that
- * it gave you, and wait for nothing but the database.
+ * The database, or a transaction on it. Writers take turns, so a transaction needs no lock of its own. Inside one, use
+ * only the handle that it gave you, and wait for nothing but the database.
  */
 export type Database = Kysely<Tables>;
 

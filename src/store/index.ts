@@ -1,6 +1,6 @@
 export { type Database, dialectOf, inTransaction, openDatabase, storeVariables } from './database.js';
 export { endOfFeed, readFeed } from './feed.js';
-export { holdLease, lockUntilCommit, releaseLease } from './leases.js';
+export { holdLease, releaseLease } from './leases.js';
 export { applyMigrations, unknownMigration } from './migrate.js';
 export type { Tables } from './schema.js';
 export { openVault } from './vault.js';

@@ -20,12 +20,3 @@ export async function holdLease(db: Database, name: string, holder: string, dura
 export async function releaseLease(db: Database, name: string, holder: string): Promise<void> {
   await db.deleteFrom('leases').where('name', '=', name).where('holder', '=', holder).execute();
 }
-
-/** Makes transactions that name the same lock run one after the other. */
-export async function lockUntilCommit(trx: Database, name: string): Promise<void> {
-  await trx
-    .insertInto('leases')
-    .values({ name: `lock:${name}`, holder: '', expires_at: 0 })
-    .onConflict((conflict) => conflict.column('name').doUpdateSet({ expires_at: 0 }))
-    .execute();
-}

@@ -14,7 +14,6 @@ import type { Environment } from '../config/index.js';
 import { hasCode, PullwrightError } from '../model/index.js';
 import { type Cipher, createCipher, secretsVariables } from '../secrets/index.js';
 import type { Database } from './database.js';
-import { lockUntilCommit } from './leases.js';
 
 const KEY_FILE = 'root.key';
 const PROOF_DOMAIN = 'root-proof';
@@ -25,13 +24,9 @@ interface Root {
   cipher: Cipher;
 }
 
-/** Held by whoever writes a secret or changes the root, so that no value is left under a former root. */
-export const lockVault = (trx: Database) => lockUntilCommit(trx, 'vault');
-
 /** Brings the database under the highest-ranked root key, and returns that key's cipher. */
 export function settleRoot(db: Database, environment: Environment): Promise<Cipher> {
   return db.transaction().execute(async (trx) => {
-    await lockVault(trx);
     const roots = availableRoots(environment);
     const recorded = await recordedRoot(trx);
     const current = recorded && roots.find(({ cipher }) => opens(cipher, recorded.proof));

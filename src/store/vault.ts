@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import type { Environment } from '../config/index.js';
 import { type Database, inTransaction } from './database.js';
-import { assertRootUnchanged, lockVault, settleRoot } from './vault-root.js';
+import { assertRootUnchanged, settleRoot } from './vault-root.js';
 import type { Vault } from './vault-types.js';
 
 /** Throws `invalid_config` when the root key that the database is under is missing or has changed. */
@@ -21,7 +21,6 @@ export async function openVault(options: { db: Database; environment: Environmen
     async put(db, domain, key, plain) {
       const sealed = cipher.seal(domain, key, typeof plain === 'string' ? Buffer.from(plain) : plain);
       await inTransaction(db, async (trx) => {
-        await lockVault(trx);
         await assertRootUnchanged(trx, cipher);
         await trx
           .insertInto('vault')
@@ -47,7 +46,6 @@ export async function openVault(options: { db: Database; environment: Environmen
     },
     delete: (db, domain, key) =>
       inTransaction(db, async (trx) => {
-        await lockVault(trx);
         await trx.deleteFrom('vault').where('domain', '=', domain).where('key', '=', key).execute();
       }),
   };

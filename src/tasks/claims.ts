@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { activeStates, isTerminal } from '../model/index.js';
-import { type Database, inTransaction, lockUntilCommit } from '../store/index.js';
+import { type Database, inTransaction } from '../store/index.js';
 import { hasRoom, leasedTasks } from './capacity.js';
 import { NO_LEASE, TaskLease } from './lease.js';
 import type { RowChanges, TaskRow } from './row.js';
@@ -35,7 +35,6 @@ export class Claims {
     const first = await this.firstSuited(unsuited);
     if (!first) return null;
     return inTransaction(this.db, async (trx) => {
-      await lockUntilCommit(trx, 'claims');
       const chosen = await this.choose(trx, unsuited);
       if (!chosen || (this.claimant.suits && chosen.agent !== first.agent)) return null;
       // Room is taken with the claim, so that one free place does not wake every task that waits for it.
@@ -89,7 +88,6 @@ export class Claims {
   /** Takes an orphan from its worker, unless that came back. */
   seizeOrphan(id: string): Promise<TaskLease | null> {
     return inTransaction(this.db, async (trx) => {
-      await lockUntilCommit(trx, 'claims');
       const row = await this.abandoned(trx)
         .where('uid', '=', id)
         .where('orphan_seen_at', 'is not', null)
@@ -101,7 +99,6 @@ export class Claims {
   /** Leases the last task of a piece of work that nobody is doing, so that its files can be tidied undisturbed. */
   seizeEnded(workId: string): Promise<TaskLease | null> {
     return inTransaction(this.db, async (trx) => {
-      await lockUntilCommit(trx, 'claims');
       const rows = await trx
         .selectFrom('tasks')
         .selectAll()

@@ -7,7 +7,7 @@ import {
   type TerminalReason,
   type Usage,
 } from '../model/index.js';
-import { type Database, inTransaction, lockUntilCommit } from '../store/index.js';
+import { type Database, inTransaction } from '../store/index.js';
 import { hasRoom, leasedTasks } from './capacity.js';
 import { addToDay } from './days.js';
 import { type RowChanges, type TaskRow, toTask } from './row.js';
@@ -82,9 +82,8 @@ export class TaskLease {
   }
 
   /** Runs the work in a transaction that only the holder can commit. */
-  guarded<Result>(work: (trx: Database) => Promise<Result>, lock?: string): Promise<Result> {
+  guarded<Result>(work: (trx: Database) => Promise<Result>): Promise<Result> {
     return inTransaction(this.db, async (trx) => {
-      if (lock) await lockUntilCommit(trx, lock);
       await this.write(trx, { fence: this.fence });
       return work(trx);
     });
@@ -146,7 +145,7 @@ export class TaskLease {
       const granted = hasRoom(others, need);
       await this.write(trx, { ...need, holds_capacity: granted ? 1 : 0 });
       return granted;
-    }, 'claims');
+    });
   }
 
   async releaseCapacity(): Promise<void> {

@@ -1,5 +1,5 @@
 import { isTerminal, outcomeOf, PullwrightError } from '../model/index.js';
-import { type Database, inTransaction, lockUntilCommit } from '../store/index.js';
+import { type Database, inTransaction } from '../store/index.js';
 import { findRow, type TaskRow, toTask } from './row.js';
 import { remainingBudget } from './spend.js';
 import type { ReplacementCause, Task, Tasks } from './types.js';
@@ -26,7 +26,6 @@ export async function retryTask(
   id: string,
   options: Parameters<Tasks['retry']>[1],
 ): Promise<TaskRow> {
-  await lockUntilCommit(trx, 'lineage');
   const row = await findRow(trx, id);
   if (!isTerminal(row.state)) {
     throw new PullwrightError(
@@ -81,7 +80,6 @@ export class Replacements {
   /** Settles a pending decision, at most once however many workers ask. `veto` is a reason found outside the database. */
   async decide(id: string, limits: ReplacementLimits, veto: SkipReason | null): Promise<void> {
     const next = await inTransaction(this.db, async (trx) => {
-      await lockUntilCommit(trx, 'lineage');
       const row = await findRow(trx, id);
       const cause = toTask(row).pendingReplacement;
       if (!cause) return undefined;

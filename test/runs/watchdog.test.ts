@@ -15,7 +15,7 @@ function watched(thresholds: Partial<Thresholds> = {}) {
   return {
     dog,
     /** Lets the seconds pass, and gives the rule that has tripped. */
-    after(seconds: number) {
+    trippedAfter(seconds: number) {
       now += seconds * 1000;
       return dog.check()?.rule;
     },
@@ -27,74 +27,74 @@ function watched(thresholds: Partial<Thresholds> = {}) {
 
 describe('silence', () => {
   test('counts from the last output, or the last piece of an answer in the gateway', () => {
-    const { dog, after } = watched();
-    expect(after(9)).toBeUndefined();
+    const { dog, trippedAfter } = watched();
+    expect(trippedAfter(9)).toBeUndefined();
     dog.activity();
-    expect(after(9)).toBeUndefined();
+    expect(trippedAfter(9)).toBeUndefined();
     dog.model({ type: 'progress' });
-    expect(after(9)).toBeUndefined();
+    expect(trippedAfter(9)).toBeUndefined();
     dog.model({ type: 'refused', status: 500, resetsAt: null });
-    after(3);
+    trippedAfter(3);
     expect(dog.check()).toMatchObject({ reason: 'stalled', rule: 'inactivity', threshold: 10_000, secondsSilent: 12 });
   });
 
   test('may last longer in a tool call, and a tool that keeps printing never trips', () => {
-    const { dog, after, start } = watched();
+    const { dog, trippedAfter, start } = watched();
     start();
     for (let round = 0; round < 10; round++) {
-      expect(after(29)).toBeUndefined();
+      expect(trippedAfter(29)).toBeUndefined();
       dog.activity();
     }
-    after(30);
+    trippedAfter(30);
     expect(dog.check()).toMatchObject({ reason: 'stalled', rule: 'tool_inactivity', threshold: 30_000 });
   });
 
   test('has the short limit again when the last tool has ended', () => {
-    const { after, start, end } = watched();
+    const { trippedAfter, start, end } = watched();
     start('a');
     start('b');
     end('a');
-    expect(after(29)).toBeUndefined();
+    expect(trippedAfter(29)).toBeUndefined();
     end('b');
-    expect(after(10)).toBe('inactivity');
+    expect(trippedAfter(10)).toBe('inactivity');
   });
 
   test('has the short limit again when the model speaks', () => {
-    const { after, start, say } = watched();
+    const { trippedAfter, start, say } = watched();
     start();
     say('Meanwhile');
-    expect(after(10)).toBe('inactivity');
+    expect(trippedAfter(10)).toBe('inactivity');
   });
 
   test('knows of a tool call from the gateway alone, until the model is called again', () => {
-    const { dog, after, say } = watched();
+    const { dog, trippedAfter, say } = watched();
     dog.model({ type: 'tool_requested' });
     say('I will run the tests.');
-    expect(after(29)).toBeUndefined();
+    expect(trippedAfter(29)).toBeUndefined();
     dog.modelCalled();
-    expect(after(9)).toBeUndefined();
-    expect(after(1)).toBe('inactivity');
+    expect(trippedAfter(9)).toBeUndefined();
+    expect(trippedAfter(1)).toBe('inactivity');
   });
 });
 
 describe('whitespace', () => {
   test('counts only in a row; an empty text neither counts nor resets', () => {
-    const { after, say } = watched();
+    const { trippedAfter, say } = watched();
     say(' ', '\n', 'real', '', '', '', ' ', '\t', '');
-    expect(after(0)).toBeUndefined();
+    expect(trippedAfter(0)).toBeUndefined();
     say('\u00a0');
-    expect(after(0)).toBe('degenerate_output');
+    expect(trippedAfter(0)).toBe('degenerate_output');
   });
 
   test('between tool calls is no fault', () => {
-    const { dog, after, say, end } = watched();
+    const { dog, trippedAfter, say, end } = watched();
     for (const id of 'abcde') {
       dog.model({ type: 'text', text: '\n' });
       dog.model({ type: 'tool_requested' });
       say('\n');
       end(id);
     }
-    expect(after(0)).toBeUndefined();
+    expect(trippedAfter(0)).toBeUndefined();
   });
 });
 
@@ -147,7 +147,7 @@ describe('for any run', () => {
           run[step]('a');
           const threshold = step === 'start' ? toolStall : stall;
           due ||= threshold > 0 && gap >= threshold;
-          expect(run.after(gap) !== undefined).toBe(due);
+          expect(run.trippedAfter(gap) !== undefined).toBe(due);
         }
         expect(run.dog.check() !== null).toBe(due);
       }),

@@ -1,4 +1,4 @@
-import { type Database, inTransaction, lockUntilCommit } from '../../store/index.js';
+import { type Database, inTransaction } from '../../store/index.js';
 import type { IssueKey } from '../parts.js';
 
 const DAY_MS = 24 * 60 * 60_000;
@@ -20,7 +20,6 @@ export function decideOnce(
   act?: (trx: Database) => Promise<unknown>,
 ): Promise<boolean> {
   return inTransaction(db, async (trx) => {
-    await lockUntilCommit(trx, `pull:${key.repository_id}:${key.number}`);
     const decided = await decidedEvents(trx, key);
     if (events.some((event) => decided.has(event))) return false;
     const rows = events.map((event, index) => ({

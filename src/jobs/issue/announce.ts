@@ -1,5 +1,5 @@
 import type { ForgeWrite, Outbox } from '../../outbox/index.js';
-import { type Database, lockUntilCommit } from '../../store/index.js';
+import type { Database } from '../../store/index.js';
 import type { Task, Tasks } from '../../tasks/index.js';
 import { followEntrant, raceNote, resultOf, statesWithRaces } from '../race/results.js';
 import type { TaskUrl } from '../shared/format.js';
@@ -28,18 +28,12 @@ export async function announce(parts: AnnounceParts, trx: Database, task: Task):
   }
   if (issueNumber === null) return;
 
-  await lockIssue(trx, task);
   const { race } = inputOf(task);
   if (race) await followEntrant(trx, task, race);
   const filter = { repositoryIds: [repositoryId], issueNumber, jobType: task.jobType };
   const ofIssue = (await parts.tasks.list(filter, trx)).toReversed();
   await owe(issueNumber, await commentFor(trx, task, ofIssue, parts.taskUrl));
   await owe(issueNumber, await labelsFor(trx, task, ofIssue), `labels:${task.correlationId}`);
-}
-
-/** Siblings that end at the same moment must see each other's change. */
-export function lockIssue(trx: Database, { repositoryId, issueNumber }: Task): Promise<void> {
-  return lockUntilCommit(trx, `issue:${repositoryId}:${issueNumber}`);
 }
 
 async function commentFor(trx: Database, task: Task, ofIssue: Task[], taskUrl: TaskUrl): Promise<ForgeWrite | null> {

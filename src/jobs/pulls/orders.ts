@@ -2,7 +2,7 @@ import { createHmac, randomBytes, randomUUID, timingSafeEqual } from 'node:crypt
 import type { Environment } from '../../config/index.js';
 import { PullwrightError } from '../../model/index.js';
 import { secretsVariables } from '../../secrets/index.js';
-import { type Database, inTransaction, lockUntilCommit, type Vault } from '../../store/index.js';
+import { type Database, inTransaction, type Vault } from '../../store/index.js';
 import type { RevertOrder } from './input.js';
 
 const VALID_MS = 2 * 60 * 60_000;
@@ -53,7 +53,6 @@ export class Orders {
     const secret = environment.read(secretsVariables).SYSTEM_TASK_SECRET;
     if (secret) return secret;
     return inTransaction(db, async (trx) => {
-      await lockUntilCommit(trx, KEY_DOMAIN);
       const kept = await vault.get(trx, KEY_DOMAIN, 'key');
       if (kept) return kept;
       const made = randomBytes(32);

@@ -5,7 +5,7 @@ import type { Repos } from '../../repos/index.js';
 import type { Redactor } from '../../secrets/index.js';
 import { type Database, inTransaction } from '../../store/index.js';
 import type { Task } from '../../tasks/index.js';
-import { type AnnounceParts, announce, lockIssue } from '../issue/announce.js';
+import { type AnnounceParts, announce } from '../issue/announce.js';
 import { openPullRequest } from '../issue/pull-request.js';
 import { currentWithdrawal } from '../issue/withdrawal.js';
 import { type AgendaParts, type Subject, workThroughAgenda } from '../shared/agenda.js';
@@ -85,8 +85,7 @@ async function decide(parts: JudgeParts, forge: ForgeRepository, race: string, e
 /** The first result stands. One that a retry has overtaken is dropped: the retry's end calls the judge again. */
 function record(parts: JudgeParts, result: RaceResult, judged: Entrant[]): Promise<void> {
   return inTransaction(parts.db, async (trx) => {
-    for (const { latest } of judged.slice(0, 1)) await lockIssue(trx, latest);
-    const entrants = await readEntrants(parts, trx, result.race_id);
+    for (const { latest } of judged.slice(0, 1))    const _entrants = await readEntrants(parts, trx, result.race_id);
     if (entrants.some(({ latest }, index) => latest.id !== judged[index]?.latest.id)) return;
     await trx
       .insertInto('race_results')
