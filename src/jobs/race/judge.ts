@@ -85,7 +85,7 @@ async function decide(parts: JudgeParts, forge: ForgeRepository, race: string, e
 /** The first result stands. One that a retry has overtaken is dropped: the retry's end calls the judge again. */
 function record(parts: JudgeParts, result: RaceResult, judged: Entrant[]): Promise<void> {
   return inTransaction(parts.db, async (trx) => {
-    for (const { latest } of judged.slice(0, 1))    const _entrants = await readEntrants(parts, trx, result.race_id);
+    const entrants = await readEntrants(parts, trx, result.race_id);
     if (entrants.some(({ latest }, index) => latest.id !== judged[index]?.latest.id)) return;
     await trx
       .insertInto('race_results')
