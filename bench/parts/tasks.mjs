@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { prepareBaseline } from '../harness/baseline.mjs';
-import { cell, interleave, number, ratioTarget, spreads } from '../harness/figures.mjs';
+import { cell, interleave, number, percentile, ratioTarget, spreads } from '../harness/figures.mjs';
 import { EDITING_AGENT, startService, timeOf } from '../harness/service.mjs';
 import { commitFiles, generateRepository, sourceFile, wordSource } from '../repositories.mjs';
 
@@ -36,14 +36,22 @@ async function measure(scope, service, files, rounds) {
   const moveBase = () => commitFiles(origin, [[paths[(++commits * 37) % files], sourceFile(word, 7)]], 'Move on');
   const sides = { pullwright, baseline: async () => phases(await baseline()) };
   const samples = await interleave(sides, { rounds, warmUps: 1, beforeRound: moveBase });
-  return { files, first, pullwright: spreads(samples.pullwright), baseline: spreads(samples.baseline) };
+  return {
+    figures: { files, first, pullwright: spreads(samples.pullwright), baseline: spreads(samples.baseline) },
+    async toAgent() {
+      moveBase();
+      return (await pullwright()).toAgent;
+    },
+  };
 }
 
 export async function tasks(scope, { scaled }) {
   const service = await startService(scope);
   await service.addAgent(EDITING_AGENT);
-  const figures = [];
-  for (const files of SIZES) figures.push(await measure(scope, service, files, scaled(files > 2000 ? 12 : 20)));
+  const sizes = [];
+  for (const files of SIZES) sizes.push(await measure(scope, service, files, scaled(files > 2000 ? 12 : 20)));
+  const starts = await interleave({ medium: sizes[1].toAgent, large: sizes[2].toAgent }, { rounds: scaled(8) });
+  const figures = sizes.map((size) => size.figures);
   const [, medium, large] = figures;
   const pushed = ({ files, pullwright, baseline }, most) =>
     ratioTarget(
@@ -60,8 +68,8 @@ export async function tasks(scope, { scaled }) {
       pushed(medium, 1),
       ratioTarget(
         "Submitted task → agent's first instruction, 20,000 files",
-        large.pullwright.toAgent.median,
-        medium.pullwright.toAgent.median,
+        percentile(starts.large, 50),
+        percentile(starts.medium, 50),
         3,
         'the time with 2,000',
       ),
