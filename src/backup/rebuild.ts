@@ -4,8 +4,6 @@ import { exportedTables, leftOutTables } from './contents.js';
 import type { Header } from './format.js';
 import { advanceCounters, dropTables, readCounters } from './tables.js';
 
-const tableNames = async (trx: Database) => (await trx.introspection.getTables()).map(({ name }) => name);
-
 /** SQLite keeps a full-text table in several of its own. */
 const isLeftOut = (table: string) =>
   table.startsWith('search_text_') || Object.values<readonly string[]>(leftOutTables).flat().includes(table);
@@ -15,9 +13,12 @@ export async function rebuildFor(trx: Database, { migrations, counters }: Header
   const root = await trx.selectFrom('vault_root').selectAll().executeTakeFirstOrThrow();
   const countersSoFar = await readCounters(trx);
   await dropTables(trx);
-  const foreign = await tableNames(trx);
+  const foreign = await trx.introspection.getTables();
   await applyMigrations(trx, dialectOf(trx), migrations);
-  const tables = (await tableNames(trx)).filter((table) => !foreign.includes(table) && !isLeftOut(table));
+  const tables = (await trx.introspection.getTables())
+    .filter(({ schema, name }) => !foreign.some((other) => other.schema === schema && other.name === name))
+    .map(({ name }) => name)
+    .filter((table) => !isLeftOut(table));
   // Migrations write the first rows of some.
   for (const table of tables) await sql`delete from ${sql.table(table)}`.execute(trx);
   await advanceCounters(trx, tables, counters);
