@@ -25,7 +25,7 @@ const dockerPackages = [
   {
     name: 'docker.io',
     purpose: 'the Docker tests',
-    isPresent: () => ['docker', 'dockerd', 'containerd'].some(hasProgram),
+    isPresent: () => ['dockerd', 'containerd'].some(hasProgram) || existsSync('/usr/bin/docker'),
   },
   provides('iproute2', 'ip', 'the Docker tests'),
   provides('mmdebstrap', 'mmdebstrap', 'the Docker tests'),
@@ -49,7 +49,7 @@ export const testPackages = [
 
 /** Installs what it can, and names the rest: whatever needs a missing program says so itself, or skips. */
 export function ensurePackages(packages) {
-  const missing = packages.filter(({ isPresent }) => !isPresent());
+  const missing = [...new Set(packages)].filter(({ isPresent }) => !isPresent());
   const unavailable = readNote(UNAVAILABLE).split('\n');
   const wanted = missing.map(({ name }) => name).filter((name) => !unavailable.includes(name));
   if (wanted.length > 0) install(wanted, unavailable);
