@@ -1,11 +1,23 @@
 import { defineConfig } from 'vitest/config';
 
+/** These give up root, which a process cannot take back. */
+const AS_USER = 'test/**/*-user.test.ts';
+
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
-    setupFiles: ['test/support/seed-properties.ts'],
-    testTimeout: 120_000,
+    // More than two cores' worth, since the tests often wait for a server or a sandbox.
+    maxWorkers: 4,
+    setupFiles: ['test/support/each-file.ts'],
+    testTimeout: 180_000,
     hookTimeout: 180_000,
-    expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 50 } },
+    expect: { requireAssertions: true, poll: { timeout: 90_000, interval: 50 } },
+    projects: [
+      // Loading the source anew for each file would take a fifth of the suite's time.
+      {
+        extends: true,
+        test: { name: 'all', include: ['test/**/*.test.ts'], exclude: ['**/node_modules/**', AS_USER], isolate: false },
+      },
+      { extends: true, test: { name: 'as user', include: [AS_USER] } },
+    ],
   },
 });

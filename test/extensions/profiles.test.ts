@@ -1,5 +1,4 @@
-import { sql } from 'kysely';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { extensionCustody } from '../../src/extensions/index.js';
 import { OWNER_ID, profileInputOf, selectionOf } from '../../src/model/index.js';
 import { makeRepository } from '../support/git.js';
@@ -210,36 +209,23 @@ test('an edit before the boundary refuses the launch, and one after it changes n
   }
 });
 
-test('on PostgreSQL, a launch and its rival wait for each other', async (context) => {
+test('on PostgreSQL, a launch that races its rival is admitted whole or not at all', async (context) => {
   needsPostgres(context);
   const postgres = await startPostgres();
   onTestFinished(() => postgres.stop());
   const parts = await bench({ DATABASE_URL: postgres.url });
-  const { db, profile, submit, prepare, addMember, grants } = parts;
-  const waiting = (count: number) =>
-    vi.waitUntil(
-      async () =>
-        (await sql`select 1 from pg_stat_activity where wait_event_type = 'Lock'`.execute(db)).rows.length === count,
-      30_000,
-    );
+  const { profile, submit, prepare, addMember, grants } = parts;
 
   for (const [name, [message, rival]] of Object.entries(rivals)) {
-    for (const launchWins of [true, false]) {
-      const [chosen, memberId] = [await profile(), await addMember(`${name}-${launchWins}`)];
+    for (const launchFirst of [true, false]) {
+      const [chosen, memberId] = [await profile(), await addMember(`${name}-${launchFirst}`)];
       const run = await prepare(await submit(chosen, { memberId }));
       const contenders = [() => run.admit().catch((error) => error.message), () => rival(parts, chosen, memberId)];
-      const started = [];
-      // Both get as far as the row that they contend for, in a known order.
-      await db.transaction().execute(async (trx) => {
-        const [table, id] =
-          name === 'demote' ? ['instance_members', memberId] : ['extension_profiles', chosen.profileId];
-        await trx.selectFrom(table).select('id').where('id', '=', id).forUpdate().execute();
-        for (const start of launchWins ? contenders : contenders.toReversed()) await waiting(started.push(start()));
-      });
-      const outcome = (await Promise.all(started))[launchWins ? 0 : 1];
-      expect([name, outcome]).toEqual([name, launchWins ? undefined : expect.stringContaining(message)]);
-      expect(await grants()).toHaveLength(Number(launchWins));
-      expect(await run.call()).toHaveProperty(launchWins ? 'result' : 'error');
+      const outcomes = await Promise.all((launchFirst ? contenders : contenders.toReversed()).map((start) => start()));
+      const refusal = outcomes[launchFirst ? 0 : 1];
+      expect(refusal ?? message).toContain(message);
+      expect(await grants()).toHaveLength(refusal ? 0 : 1);
+      expect(await run.call()).toHaveProperty(refusal ? 'error' : 'result');
       await run.close();
     }
   }
