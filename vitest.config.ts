@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
-/** These give up root, which a process cannot take back. */
-const AS_USER = 'test/**/*-user.test.ts';
+/** These give up root, or measure their process's memory. */
+const OWN_PROCESS = ['test/**/*-user.test.ts', 'test/runs/flood.test.ts'];
 
 export default defineConfig({
   test: {
@@ -15,9 +15,14 @@ export default defineConfig({
       // Loading the source anew for each file would take a fifth of the suite's time.
       {
         extends: true,
-        test: { name: 'all', include: ['test/**/*.test.ts'], exclude: ['**/node_modules/**', AS_USER], isolate: false },
+        test: {
+          name: 'shared',
+          include: ['test/**/*.test.ts'],
+          exclude: ['**/node_modules/**', ...OWN_PROCESS],
+          isolate: false,
+        },
       },
-      { extends: true, test: { name: 'as user', include: [AS_USER] } },
+      { extends: true, test: { name: 'alone', include: OWN_PROCESS } },
     ],
   },
 });
