@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
-import { createWriteStream, existsSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { createHash, randomUUID } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { lstat, rename, rm } from 'node:fs/promises';
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
@@ -10,7 +10,8 @@ import { PullwrightError } from '../model/index.js';
 import { type Database, openVault, type Vault } from '../store/index.js';
 import { exportedTables } from './contents.js';
 import { FORMAT, type Header, type Line } from './format.js';
-import { migrationsOf, requireInstance, withDatabase } from './store.js';
+import { keepingRoot, recordedRoot } from './root.js';
+import { migrationsOf, noInstance, requireInstance, withDatabase } from './store.js';
 import { readCounters, streamRows } from './tables.js';
 import { savedWork, secretsLeftOut } from './vault-values.js';
 
@@ -26,7 +27,8 @@ export interface BackupSummary extends Pick<Header, 'instanceId' | 'exportedAt'>
 export async function exportToStream(environment: Environment, open: () => Writable): Promise<BackupSummary> {
   requireInstance(environment);
   return withDatabase(environment, async (db) => {
-    const vault = await openVault({ db, environment });
+    if (!(await recordedRoot(db))) throw noInstance(environment);
+    const vault = await openVault({ db, environment: await keepingRoot(db, environment) });
     const snapshot = db.transaction().setAccessMode('read only');
     return snapshot.execute((trx) => write(trx, vault, open));
   });
@@ -34,7 +36,12 @@ export async function exportToStream(environment: Environment, open: () => Writa
 
 /** The file appears whole or not at all. */
 export async function exportToFile(environment: Environment, path: string, { overwrite = false } = {}) {
-  if (!overwrite && existsSync(path)) {
+  const present = await lstat(path).catch(() => null);
+  // The rename would put a file in the place of a link, a pipe or /dev/null itself.
+  if (present && !present.isFile()) {
+    throw new PullwrightError('invalid_input', `${path} is not a plain file; name one, or - for standard output.`);
+  }
+  if (present && !overwrite) {
     throw new PullwrightError('conflict', `${path} exists; name a new file, or add --overwrite.`);
   }
   const draft = `${path}.${randomUUID()}.part`;
@@ -59,16 +66,16 @@ async function write(trx: Database, vault: Vault, open: () => Writable): Promise
 
   async function* text() {
     let chunk = `${JSON.stringify(header)}\n`;
-    let lines = 0;
+    const hash = createHash('sha256');
     for await (const line of contents(trx, vault)) {
-      lines++;
       if (line.is === 'row' && line.table === 'tasks') tasks++;
       chunk += `${JSON.stringify(line)}\n`;
       if (chunk.length < CHUNK_LENGTH) continue;
+      hash.update(chunk);
       yield chunk;
       chunk = '';
     }
-    const end: Line = { is: 'end', lines, leftOut };
+    const end: Line = { is: 'end', sha256: hash.update(chunk).digest('hex'), leftOut };
     yield `${chunk}${JSON.stringify(end)}\n`;
   }
 

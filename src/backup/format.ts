@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
@@ -21,8 +22,8 @@ const rowSchema = z.record(z.string(), z.union([z.string(), z.number(), z.null()
 export type Row = z.infer<typeof rowSchema>;
 
 const endSchema = z.object({
-  /** How many lines lie between the header and this one. */
-  lines: z.int(),
+  /** Of all the lines before this one. */
+  sha256: z.string(),
   /** What must be given again after a restore, in words. */
   leftOut: z.array(z.string()),
 });
@@ -40,8 +41,17 @@ export const damaged = (path: string, problem: string, cause?: unknown) =>
     cause,
   });
 
-/** Each line of the file as JSON, with its size. Not `readline`, which reads far ahead and has no limit. */
-export async function* readLines(path: string): AsyncGenerator<{ json: unknown; bytes: number }, void> {
+interface ReadLine {
+  json: unknown;
+  bytes: number;
+  /** Holds until the next line is asked for. */
+  sha256Before(): string;
+}
+
+/** Each line of the file. Not `readline`, which reads far ahead and has no limit. */
+export async function* readLines(path: string): AsyncGenerator<ReadLine, void> {
+  const hash = createHash('sha256');
+  const sha256Before = () => hash.copy().digest('hex');
   let pieces: Buffer[] = [];
   let bytes = 0;
   try {
@@ -54,12 +64,18 @@ export async function* readLines(path: string): AsyncGenerator<{ json: unknown; 
         bytes += piece.length;
         if (bytes > LONGEST_LINE_BYTES) throw new Error('a line is over 128 MB');
         if (end < 0) continue;
-        yield { json: JSON.parse(Buffer.concat(pieces).toString()), bytes };
+        const line = Buffer.concat(pieces);
+        yield { json: JSON.parse(line.toString()), bytes, sha256Before };
+        hash.update(line);
         pieces = [];
         bytes = 0;
       }
     }
   } catch (cause) {
+    if (cause instanceof Error && 'code' in cause && cause.code === 'Z_DATA_ERROR') {
+      const remedy = 'if it was unpacked, gzip it again, or else use another copy';
+      throw new PullwrightError('invalid_input', `${path} is not valid gzip data (${cause.message}); ${remedy}.`);
+    }
     if (!(cause instanceof Error && 'syscall' in cause)) throw damaged(path, messageOf(cause), cause);
     throw new PullwrightError('invalid_input', `${path} cannot be read (${cause.message}); check the path.`);
   }

@@ -11,14 +11,17 @@ export async function load(trx: Database, vault: Vault, lines: ReturnType<typeof
   let rows: RowBatch | null = new RowBatch(trx);
   let pieces: Buffer[] = [];
   let end: End | undefined;
-  let count = 0;
+  let number = 1;
   let tasks = 0;
-  for await (const { json, bytes } of lines) {
+  for await (const { json, bytes, sha256Before } of lines) {
+    number++;
     const line = lineSchema.safeParse(json).data;
     if (!line || end || (line.is === 'row' && !(rows && tables.includes(line.table)))) {
-      throw new Error(`line ${count + 2} is not one of an export`);
+      throw new Error(`line ${number} is not one of an export`);
     }
-    if (line.is !== 'end') count++;
+    if (line.is === 'end' && line.sha256 !== sha256Before()) {
+      throw new Error('it was changed after the export, and no longer has the SHA-256 in its last line');
+    }
     if (line.is === 'row') {
       if (line.table === 'tasks') tasks++;
       await rows?.add(line.table, line.row, bytes);
@@ -35,7 +38,7 @@ export async function load(trx: Database, vault: Vault, lines: ReturnType<typeof
     await putSavedWork(trx, vault, line.workId, Buffer.concat(pieces));
     pieces = [];
   }
-  if (end?.lines !== count) throw new Error('lines are missing or were added');
+  if (!end) throw new Error('its end is missing');
   await requireOneIdentity(trx, header.instanceId);
   return { leftOut: end.leftOut, tasks };
 }

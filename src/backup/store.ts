@@ -16,13 +16,15 @@ export function describePlace(environment: Environment): string {
   return `PostgreSQL at ${host}${pathname}`;
 }
 
+export const noInstance = (environment: Environment) =>
+  new PullwrightError(
+    'not_found',
+    `There is no instance in ${describePlace(environment)}; run this with the service's PROPR_DATA_DIR and DATABASE_URL.`,
+  );
+
 /** Opening would make one, and a mistyped folder would give an empty backup. */
 export function requireInstance(environment: Environment): void {
-  if (databaseUrl(environment) || existsSync(join(environment.dataDir, DATABASE_FILE))) return;
-  throw new PullwrightError(
-    'not_found',
-    `There is no instance in ${environment.dataDir}; run this with the service's PROPR_DATA_DIR and DATABASE_URL.`,
-  );
+  if (!databaseUrl(environment) && !existsSync(join(environment.dataDir, DATABASE_FILE))) throw noInstance(environment);
 }
 
 /** On a connection of its own: SQLite's has one, which a long transaction would keep from the service. */

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Writable } from 'node:stream';
@@ -25,6 +26,16 @@ const AWKWARD = 'Notes \u2028 "quoted" \r 🐈';
 const refusal = (code, text) => ({ code, message: expect.stringContaining(text) });
 const placeIn = (dir, env = {}) => new Environment({ HOME: dir, PROPR_DATA_DIR: join(dir, 'data'), ...env });
 const textOf = (file) => gunzipSync(readFileSync(file)).toString();
+
+const checksummed = (text) =>
+  text.replace(/(?<="sha256":")\w+/, createHash('sha256').update(text.replace(/.*\n$/, '')).digest('hex'));
+
+/** As a first start leaves it. */
+async function startedIn(dir, env = {}) {
+  const environment = placeIn(dir, env);
+  await withDatabase(environment, (db) => openVault({ db, environment }));
+  return environment;
+}
 
 const dump = (environment) =>
   withDatabase(environment, async (db) => {
@@ -166,7 +177,7 @@ test('after export, reset and restore everything is back, and no old token, seal
 });
 
 test('an export is one snapshot, and writers go on while it waits for its reader', async () => {
-  const environment = placeIn(tempDir());
+  const environment = await startedIn(tempDir());
   const chunks = [];
   await withDatabase(environment, async (db) => {
     const slow = new Writable({
@@ -197,6 +208,14 @@ test("a damaged, mixed or foreign export changes nothing, and an instance's own 
   const [file, bad] = [join(dir, 'good.gz'), join(dir, 'bad.gz')];
   await expect(exportToFile(mine, file)).rejects.toMatchObject(refusal('not_found', 'no instance'));
   for (const place of [mine, other]) await withDatabase(place, (db) => setSetting(db, 'first'));
+  await expect(exportToFile(mine, file)).rejects.toMatchObject(refusal('not_found', 'no instance'));
+  await startedIn(dir);
+  execFileSync('mkfifo', [join(dir, 'pipe')]);
+  symlinkSync(file, join(dir, 'link'));
+  for (const name of ['pipe', 'link', 'data']) {
+    const replacing = exportToFile(mine, join(dir, name), { overwrite: true });
+    await expect(replacing).rejects.toMatchObject(refusal('invalid_input', 'not a plain file'));
+  }
   await expect(exportToFile(mine, join(dir, 'no/x'))).rejects.toMatchObject(refusal('invalid_input', 'written'));
   const { instanceId } = await exportToFile(mine, file);
   await withDatabase(mine, (db) => setSetting(db, 'second'));
@@ -206,15 +225,17 @@ test("a damaged, mixed or foreign export changes nothing, and an instance's own 
   const foreign = { instance_id: 'other', profile_id: 'p', revision: 1, definition: '{}', actor_id: 'a', saved_at: 1 };
   const foreignLine = JSON.stringify({ is: 'row', table: 'extension_profile_revisions', row: foreign });
   for (const [content, problem] of [
-    [Buffer.from('notes'), 'not a whole'],
+    [text, 'gzip it again'],
     [gzipSync(''), 'no header'],
     [readFileSync(file).subarray(0, -6), 'not a whole'],
-    [gzipSync(text.replace(/.*"settings".*\n/, '')), 'lines are missing'],
-    [gzipSync(text.replace(/.*"is":"end".*\n/, '')), 'lines are missing'],
+    [gzipSync(text.replace(/.*"settings".*\n/, '')), 'changed after the export'],
+    [gzipSync(text.replace('first', 'edited')), 'changed after the export'],
+    [gzipSync(text.replace('"counters":{', '"counters":{"tasks":9')), 'changed after the export'],
+    [gzipSync(text.replace(/.*"is":"end".*\n/, '')), 'end is missing'],
     [gzipSync(text.replace('"settings"', '"credentials"')), 'line 3'],
-    [gzipSync(text.replace('"value"', '"other"')), 'nothing was changed'],
-    [gzipSync(text.replace(`"id":"${instanceId}"`, '"id":"other"')), 'identity'],
-    [gzipSync(text.replace(/.*"settings".*/, foreignLine)), 'another instance'],
+    [gzipSync(checksummed(text.replace('"value"', '"other"'))), 'nothing was changed'],
+    [gzipSync(checksummed(text.replace(`"id":"${instanceId}"`, '"id":"other"'))), 'identity'],
+    [gzipSync(checksummed(text.replace(/.*"settings".*/, foreignLine))), 'another instance'],
     [gzipSync(text.replace('create-vault', 'create-future')), 'a newer Pullwright'],
   ]) {
     writeFileSync(bad, content);
@@ -228,9 +249,24 @@ test("a damaged, mixed or foreign export changes nothing, and an instance's own 
   expect((await dump(mine)).settings).toEqual([expect.stringContaining('first')]);
 });
 
+test.for([{}, { SESSION_SECRET: 'its own' }])(
+  "a key in the caller's shell does not become the root (%j)",
+  async (env) => {
+    const [dir, file] = [tempDir(), join(tempDir(), 'backup.gz')];
+    const service = await startedIn(dir, env);
+    const shell = placeIn(dir, { ...env, SYSTEM_TASK_SECRET: 'of another program' });
+    const root = () => withDatabase(service, (db) => db.selectFrom('vault_root').selectAll().execute());
+    const before = await root();
+    await exportToFile(shell, file);
+    await resetQueue(shell);
+    await restore(shell, file, { overwrite: true });
+    expect(await root()).toEqual(before);
+  },
+);
+
 test('an export of an earlier release is migrated, and no restored or reset run acts unasked', async () => {
   const [dir, file] = [tempDir(), join(tempDir(), 'backup.gz')];
-  const from = placeIn(tempDir());
+  const from = await startedIn(tempDir());
   await withDatabase(from, async (db) => {
     await setSetting(db, 'old');
     await db.insertInto('audit_events').values({ at: 1, member_id: '', actor: '', action: '', details: '' }).execute();
@@ -270,8 +306,8 @@ test('saved work of several pieces comes back whole, but not work that is held f
 
 test('a full reset removes only what we made, follows no link, and needs no root key', async () => {
   const [dir, sockets, outside] = [tempDir(), tempDir(), tempDir()];
-  const environment = placeIn(dir, { PROPR_EGRESS_SOCKET_DIR: sockets });
-  const { instanceId } = await withDatabase(environment, () => exportToFile(environment, join(dir, 'backup.gz')));
+  const environment = await startedIn(dir, { PROPR_EGRESS_SOCKET_DIR: sockets });
+  const { instanceId } = await exportToFile(environment, join(dir, 'backup.gz'));
   const mirror = `git/${'a'.repeat(24)}`;
   const theirs = {
     '.env': 'A=1',
@@ -332,4 +368,5 @@ test('an instance moves from SQLite to PostgreSQL and back, and no id is given o
   await expect(resetFully(another)).rejects.toMatchObject(refusal('conflict', 'another instance'));
   await resetFully(moved);
   expect((await dump(moved)).tasks).toEqual([]);
+  await expect(exportToFile(moved, `${file}.new`)).rejects.toMatchObject(refusal('not_found', 'PostgreSQL at'));
 });
