@@ -125,7 +125,7 @@ function parseJson(bytes: Buffer): unknown {
   try {
     return JSON.parse(new TextDecoder().decode(bytes));
   } catch {
-    throw unusable('is not JSON; save it as a JSON array in UTF-8');
+    throw unusable('is not JSON; save it as a JSON array in UTF-8, without comments or trailing commas');
   }
 }
 

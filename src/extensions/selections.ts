@@ -69,8 +69,8 @@ export class Selections {
     const profile = await currentRevision(trx, selection.profileId);
     if (numUpdatedRows === 0n) {
       const problem = profile.enabled
-        ? `is at revision ${profile.revision}, not ${selection.revision}; start a new task with the current one`
-        : 'is disabled; enable it, and start a new task with the new revision';
+        ? `is at revision ${profile.revision}, not ${selection.revision}; choose the current one in a new task, or in the automation`
+        : 'is disabled; enable it, and choose the new revision in a new task, or in the automation';
       throw new PullwrightError('conflict', `The extension profile ${profile.name} ${problem}.`);
     }
     checkScope(profile, use);

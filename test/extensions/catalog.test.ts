@@ -68,6 +68,8 @@ test("the file is bounded, strict and the operator's own; a broken one stops onl
   }
   install(small, small);
   expect(() => admin.catalog()).toThrow('its own id');
+  writeFileSync(catalogFile, `[${JSON.stringify(small)},]`);
+  expect(() => admin.catalog()).toThrow('trailing commas');
   writeFileSync(catalogFile, '[]'.padEnd(256 * 1024 + 1));
   expect(() => admin.catalog()).toThrow('256 KiB');
   install(small);
@@ -85,7 +87,7 @@ test("the file is bounded, strict and the operator's own; a broken one stops onl
 });
 
 test('a profile can only narrow an entry, and fails closed when the entry changes', async () => {
-  const { admin, install, fromCatalog, profile, submit, prepare, launch } = await bench();
+  const { db, admin, install, fromCatalog, profile, submit, prepare, launch } = await bench();
   install(small, notesEntry);
   for (const field of ['command', 'argv', 'args', 'env', 'executable', 'hostPath', 'socket', 'mounts', 'headers']) {
     for (const server of [
@@ -111,6 +113,11 @@ test('a profile can only narrow an entry, and fails closed when the entry change
   expect(await admin.check(chosen.profileId)).toEqual([]);
   expect(JSON.stringify(chosen)).not.toMatch(/NOTES_KEY|usr\/bin/);
   const task = await submit(chosen);
+  await launch(chosen);
+  for (const { name } of await db.introspection.getTables()) {
+    const rows = await db.selectFrom(name).selectAll().execute();
+    expect(JSON.stringify(rows), name).not.toMatch(new RegExp(`NOTES_KEY|${NOTES_KEY}|${notesEntry.executable}`));
+  }
   const prepared = await prepare(task);
   install({ ...notesEntry, secretEnv: { NOTES_KEY: 'OTHER_KEY' } });
   await expect(prepared.admit()).rejects.toThrow('has changed');

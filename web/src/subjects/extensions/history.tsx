@@ -12,7 +12,7 @@ function describeServer(server: ExtensionServer): string {
     server.kind === 'https' && server.streaming && 'streaming',
     !server.enabled && 'disabled',
   ];
-  return `${facts.filter(Boolean).join(', ')}: ${server.tools.join(', ')}`;
+  return `${facts.filter(Boolean).join(', ')}. Tools: ${server.tools.join(', ')}`;
 }
 
 function Revision({ profile }: { profile: ExtensionProfile }) {

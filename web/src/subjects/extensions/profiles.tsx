@@ -6,6 +6,18 @@ import { Connectivity } from './connectivity';
 import { History } from './history';
 import { ProfileEditor } from './profile-editor';
 
+function About({ profile: { name, servers, skills, revision, savedAt } }: { profile: ExtensionProfile }) {
+  return (
+    <div>
+      <strong>{name}</strong>
+      <p className="hint">
+        {plural(servers.length, 'server')}, {plural(skills.length, 'skill')} · Revision {revision},{' '}
+        <Time at={savedAt} />
+      </p>
+    </div>
+  );
+}
+
 function State({ profile: { enabled, servers } }: { profile: ExtensionProfile }) {
   if (!enabled) return <Badge>Disabled</Badge>;
   const lacksToken = servers.some(
@@ -70,20 +82,8 @@ export function Profiles() {
             rowKey={({ profileId }) => profileId}
             empty={<Empty icon={Puzzle} title="No profiles yet" />}
             columns={[
-              { header: 'Name', cell: ({ name }) => name },
+              { header: 'Profile', cell: (profile) => <About profile={profile} /> },
               { header: 'State', cell: (profile) => <State profile={profile} /> },
-              {
-                header: 'Gives',
-                cell: ({ servers, skills }) => `${plural(servers.length, 'server')}, ${plural(skills.length, 'skill')}`,
-              },
-              {
-                header: 'Revision',
-                cell: ({ revision, savedAt }) => (
-                  <span>
-                    {revision}, <Time at={savedAt} />
-                  </span>
-                ),
-              },
               { header: 'Actions', kind: 'actions', cell: (profile) => <Actions profile={profile} /> },
             ]}
           />
