@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { ACTED_EVENT, type ToolGrant } from '../automations/index.js';
 import {
   AUTOMATION_LIMITS,
@@ -57,6 +58,12 @@ export async function serveAgentTools(parts: ApiParts, grant: ToolGrant) {
     routes.fetch(new Request('http://localhost/api/mcp', { method, headers, body, duplex: 'half' }));
 }
 
+/** An agent picks the same key at every run, and would be handed what an earlier run, or its owner, made. */
+function withOwnKey(fields: Record<string, unknown>, taskId: string) {
+  if (typeof fields.idempotencyKey !== 'string') return fields;
+  return { ...fields, idempotencyKey: createHash('sha256').update(`${taskId}:${fields.idempotencyKey}`).digest('hex') };
+}
+
 async function toolRules({ tasks }: ApiParts, { taskId, maxCostUsd }: ToolGrant): Promise<ToolRules> {
   // A task that resumes after a restart has no fresh allowance.
   let spent = (await tasks.events(taskId)).filter(({ type }) => type === ACTED_EVENT).length;
@@ -71,10 +78,12 @@ async function toolRules({ tasks }: ApiParts, { taskId, maxCostUsd }: ToolGrant)
         throw new PullwrightError('rate_limited', `This run has made its ${spent} changes; say what is left, and end.`);
       }
       spent++;
-      const made = await perform(name, { ...fields, maxCostUsd: maxCostUsd ?? undefined }).catch((error) => {
-        spent--;
-        throw error;
-      });
+      const made = await perform(name, { ...withOwnKey(fields, taskId), maxCostUsd: maxCostUsd ?? undefined }).catch(
+        (error) => {
+          spent--;
+          throw error;
+        },
+      );
       const { id, title } = made as { id: string | number; title?: string };
       const { mcp: tool }: Operation = operations[name];
       await tasks.record(taskId, ACTED_EVENT, { tool, id, message: `${tool} made ${id}${title ? `: ${title}` : ''}` });

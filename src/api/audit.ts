@@ -18,7 +18,8 @@ export async function audit(
   if (!route.audited && (route.method === 'GET' || !neededAdministrator)) return;
   const kept = (field: string, value: unknown) => {
     if (value === null || typeof value === 'number' || typeof value === 'boolean') return value;
-    if (!route.audited?.includes(field) && !route.path.split('/').includes(`:${field}`)) return REDACTED;
+    const isVouchedFor = route.audited?.includes(field) || furtherPermissions(route, { [field]: value }).length > 0;
+    if (!isVouchedFor && !route.path.split('/').includes(`:${field}`)) return REDACTED;
     return JSON.stringify(value).length > LONGEST_VALUE ? '[TOO LONG]' : redactor.redactDeep(value);
   };
   const given = Object.entries(fields).filter(([, value]) => value !== undefined);

@@ -7,7 +7,12 @@ export async function checkUse(parts: AutomationParts, ownerId: string, definiti
   const repositories = [];
   for (const id of definition.repositories) {
     await requireAccess(parts, ownerId, id);
-    repositories.push(await parts.repos.get(id));
+    const repository = await parts.repos.get(id);
+    if (!repository.watched) {
+      const remedy = 'take it out of the automation, or add it again';
+      throw new PullwrightError('not_found', `${repository.name} is no longer watched; ${remedy}.`);
+    }
+    repositories.push(repository);
   }
   const routing = await parts.accounts.route(definition);
   if (definition.autonomy !== 'dry_run' || definition.capabilities.includes('propr_mcp')) {

@@ -42,6 +42,10 @@ export class Definitions {
     const saved = await ownAutomation(db, ownerId, id);
     const before = definitionOf(saved);
     const after = { ...before, ...changes };
+    // The opt-in was given for one profile's servers.
+    if (after.extensionProfile?.profileId !== before.extensionProfile?.profileId) {
+      after.allowExtensionWrites = changes.allowExtensionWrites ?? false;
+    }
     // One that can no longer run must still be easy to pause.
     if (Object.keys(changes).join() !== 'enabled' || after.enabled) await this.check(ownerId, after);
     const rescheduled = after.schedule !== before.schedule || after.enabled !== before.enabled;
@@ -65,6 +69,12 @@ export class Definitions {
 
   private async check(ownerId: string, definition: AutomationDefinition): Promise<void> {
     if (definition.schedule !== null) checkSchedule(definition.schedule);
+    if (definition.allowExtensionWrites && !definition.extensionProfile) {
+      throw new PullwrightError(
+        'invalid_input',
+        'Write servers come from a profile; choose one, or do not allow them.',
+      );
+    }
     const { routing } = await checkUse(this.parts, ownerId, definition);
     const request = profileRequest(ownerId, definition, definition.autonomy === 'dry_run' ? 'report' : 'action');
     if (!request) return;
@@ -74,16 +84,15 @@ export class Definitions {
   }
 
   private async view(row: AutomationRow): Promise<Automation> {
-    const { db } = this.parts;
+    const { db, repos } = this.parts;
     const definition = definitionOf(row);
-    const known = db.selectFrom('repositories').select(['id', 'name']).where('id', 'in', definition.repositories);
-    const names = new Map((await known.execute()).map(({ id, name }) => [id, name]));
+    const repositories = await Promise.all(definition.repositories.map((id) => repos.get(id)));
     const runs = db.selectFrom('automation_runs').selectAll().where('automation_id', '=', row.id);
     const last = await runs.orderBy('id', 'desc').limit(1).executeTakeFirst();
     return {
       ...definition,
       id: row.id,
-      repositoryNames: definition.repositories.map((id) => names.get(id) ?? '(removed)'),
+      repositoryNames: repositories.map(({ name, watched }) => (watched ? name : `${name} (removed)`)),
       nextRunAt: isoTime(row.next_run_at),
       lastRun: last ? toRun(last) : null,
     };

@@ -8,8 +8,17 @@ import { definitionOf, moveRun, type RunRow } from './rows.js';
 import { nextRunAt } from './schedule.js';
 import type { AutomationParts } from './types.js';
 
-/** Makes the tasks of a run's next phase. Any number of processes may try at once: one does it. */
-export async function launch(parts: AutomationParts, run: RunRow): Promise<void> {
+/**
+ * Makes the tasks of a run's next phase. Any number of processes may try at once: one does it. It never throws, since
+ * the run stays due, and a caller who saw an error would ask for a second one.
+ */
+export function launch(parts: AutomationParts, run: RunRow): Promise<void> {
+  return startOrRefuse(parts, run).catch((error) =>
+    parts.logger.error({ err: error, run: run.id }, "An automation's run could not start, and will be tried again"),
+  );
+}
+
+async function startOrRefuse(parts: AutomationParts, run: RunRow): Promise<void> {
   try {
     await startPhase(parts, run, run.state === 'report_ready' ? 'action' : 'report');
   } catch (error) {

@@ -6,6 +6,9 @@ import { notify } from './notices.js';
 import { definitionOf, moveRun, phaseOf, type RunRow, tasksOfRun } from './rows.js';
 import type { AutomationParts } from './types.js';
 
+/** A task's own error may advise one. */
+const NO_RETRY = 'For an automation, start a new run instead: its tasks cannot be retried.';
+
 const afterReport = { dry_run: 'completed', preview: 'awaiting_approval', auto: 'report_ready' } as const;
 const statesDuring: Record<RunPhase, RunState[]> = { report: ['queued', 'running'], action: ['acting'] };
 
@@ -60,7 +63,7 @@ export class Phases {
       const ending =
         unanswered.state === 'cancelled'
           ? ({ state: 'cancelled', reason: `Its task in ${unanswered.repository} was stopped.` } as const)
-          : ({ state: 'failed', reason: `${unanswered.repository}: ${unanswered.error}` } as const);
+          : ({ state: 'failed', reason: `${unanswered.repository}: ${unanswered.error} ${NO_RETRY}` } as const);
       await moveRun(trx, run.id, [run.state], ending);
       return;
     }

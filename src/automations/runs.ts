@@ -69,7 +69,9 @@ export class Runs {
     const steps = own.map(async (task) => {
       const acted = (await tasks.events(task.id)).filter(({ type }) => type === ACTED_EVENT);
       const text = task.answered ? task.summary : null;
-      return { phase: phaseOf(task), task, text, actions: acted.map(({ data }) => String(data.message)) };
+      // A call that is repeated with its idempotency key is recorded twice, and makes one thing.
+      const actions = [...new Set(acted.map(({ data }) => String(data.message)))];
+      return { phase: phaseOf(task), task, text, actions };
     });
     return { ...toRun(run), name: run.name, usage: totalUsage(own), steps: await Promise.all(steps) };
   }

@@ -8,7 +8,7 @@ import type { AutomationParts } from './types.js';
 
 /** Starts what is due. Every worker does this, and needs no lease: each step is a conditional write. */
 export async function startWhatIsDue(parts: AutomationParts): Promise<void> {
-  const { db, logger } = parts;
+  const { db } = parts;
   for (const { id } of await db
     .selectFrom('automations')
     .select('id')
@@ -17,9 +17,7 @@ export async function startWhatIsDue(parts: AutomationParts): Promise<void> {
     await inTransaction(db, (trx) => takeSlot(trx, id));
   }
   for (const run of await db.selectFrom('automation_runs').selectAll().where('due_at', '<=', Date.now()).execute()) {
-    await launch(parts, run).catch((error) =>
-      logger.error({ err: error, run: run.id }, "An automation's run could not start, and will be tried again"),
-    );
+    await launch(parts, run);
   }
 }
 

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { profileRequest } from '../../src/automations/checks.js';
 import { startWhatIsDue } from '../../src/automations/scheduler.js';
 import { automationDefaults, OWNER_ID, selectionOf } from '../../src/model/index.js';
 import { pauseAccount } from '../../src/tasks/index.js';
@@ -63,14 +64,14 @@ test('a report changes nothing, sees its files and earlier reports, and fails if
   await owner.updateAutomation({ id, repositories: [repository.id, broken.id] });
   expect(await settled(instance, (await owner.triggerAutomation({ id })).id)).toMatchObject({
     state: 'failed',
-    reason: expect.stringContaining(broken.name),
+    reason: expect.stringMatching(new RegExp(`^${broken.name}: .*start a new run`, 's')),
     steps: [{ text: 'earlier: 1\nBe brief' }, { text: null }],
   });
   expect((await owner.getTask({ id: retried.id })).error).toContain('only as part of its run');
 });
 
 test('an automation is checked when saved, and is private to its owner', async () => {
-  const { owner, instance, repository, create, invite } = await service();
+  const { owner, instance, repository, create, invite } = await service({ LOG_LEVEL: 'silent' });
   await instance.accounts.add({ alias: 'script', type: 'command', command: 'true', default: true });
   for (const [fields, problem] of [
     [{ autonomy: 'auto' }, 'Claude or Codex'],
@@ -78,13 +79,16 @@ test('an automation is checked when saved, and is private to its owner', async (
     [{ prompt: 'x'.repeat(32_769) }, 'prompt'],
     [{ repositories: [] }, 'repositories'],
     [{ earlierReports: 6 }, 'earlierReports'],
+    [{ allowExtensionWrites: true }, 'from a profile'],
     [{ inputFiles: [{ name: '../x', content: '' }] }, 'inputFiles'],
   ]) {
     await expect(create(fields)).rejects.toMatchObject(refusal('invalid_input', problem));
   }
   const { id } = await create({ earlierReports: 2 });
   expect(await owner.updateAutomation({ id, name: 'Renamed' })).toMatchObject({ earlierReports: 2, agent: null });
+  vi.spyOn(instance.accounts, 'route').mockRejectedValueOnce(new Error('The database is restarting'));
   const run = await owner.triggerAutomation({ id });
+  expect(run).toMatchObject({ state: 'queued', steps: [] });
   await expect(owner.approveAutomationRun({ id: run.id })).rejects.toMatchObject(refusal('conflict', 'queued'));
 
   const mia = await invite({ repositories: [repository.id] });
@@ -98,16 +102,51 @@ test('an automation is checked when saved, and is private to its owner', async (
 
   const hers = await create({ schedule: '0 6 * * *' }, mia.client);
   await instance.db.deleteFrom('member_repositories').execute();
-  await instance.db.updateTable('automations').set({ next_run_at: 1 }).where('id', '=', hers.id).execute();
+  const onRemoved = await create({ schedule: '0 6 * * *', repositories: [hidden.id] });
+  await owner.removeRepository({ repository: hidden.id });
+  await instance.db.updateTable('automations').set({ next_run_at: 1 }).where('id', '!=', id).execute();
   await startWhatIsDue(instance);
+  expect(await owner.getAutomation({ id: onRemoved.id })).toMatchObject({
+    enabled: false,
+    repositoryNames: [`${hidden.name} (removed)`],
+    lastRun: { state: 'failed', reason: expect.stringContaining('no longer watched') },
+  });
   expect(await mia.client.getAutomation({ id: hers.id })).toMatchObject({
     enabled: false,
     nextRunAt: null,
     lastRun: { state: 'failed', reason: expect.stringContaining('may no longer use') },
   });
 
+  const reported = { state: 'awaiting_approval', due_at: null };
+  await instance.db.updateTable('automation_runs').set(reported).where('automation_id', '=', hers.id).execute();
+  const { lastRun } = await mia.client.getAutomation({ id: hers.id });
+  expect(await mia.client.rejectAutomationRun({ id: lastRun.id })).toMatchObject({ state: 'rejected', steps: [] });
+  await expect(mia.client.approveAutomationRun({ id: lastRun.id })).rejects.toMatchObject(refusal('conflict'));
+
   await owner.removeAutomation({ id });
   expect((await owner.listTasks({})).tasks.map(({ state }) => state)).toEqual(['cancelled']);
+});
+
+test("choosing a profile is an administrator's audited act, and another profile does not inherit the opt-in", async () => {
+  const { owner, instance, repository, create, invite } = await service({ ANTHROPIC_API_KEY: 'dummy-key' });
+  await instance.accounts.add({ alias: 'claude', type: 'claude', default: true });
+  const first = selectionOf(await owner.createExtensionProfile({ name: 'First' }));
+  const second = selectionOf(await owner.createExtensionProfile({ name: 'Second' }));
+  const mia = await invite({ repositories: [repository.id] });
+  await expect(create({ extensionProfile: first }, mia.client)).rejects.toMatchObject(refusal('forbidden'));
+
+  const { id } = await create({ extensionProfile: first, allowExtensionWrites: true });
+  expect(await owner.updateAutomation({ id, name: 'Not audited' })).toMatchObject({ allowExtensionWrites: true });
+  expect(await owner.updateAutomation({ id, extensionProfile: second })).toMatchObject({ allowExtensionWrites: false });
+  await owner.updateAutomation({ id, allowExtensionWrites: true });
+  expect((await owner.listAuditEvents({ limit: 3 })).events).toMatchObject([
+    { action: 'updateAutomation', details: { id, allowExtensionWrites: true } },
+    { action: 'updateAutomation', details: { id, extensionProfile: second } },
+    { action: 'createAutomation', details: { extensionProfile: first, prompt: '[REDACTED]' } },
+  ]);
+
+  await owner.deleteExtensionProfile({ id: second.profileId });
+  expect(await owner.triggerAutomation({ id })).toMatchObject({ state: 'failed', steps: [] });
 });
 
 test('missed slots come to one run, which one of two processes starts; a limit defers or skips it', async (context) => {
@@ -146,6 +185,14 @@ test('missed slots come to one run, which one of two processes starts; a limit d
   await instance.db.updateTable('automation_runs').set({ due_at: 1 }).where('id', '=', deferred.id).execute();
   await startWhatIsDue(instance);
   expect(await owner.getAutomationRun({ id: deferred.id })).toMatchObject({ state: 'queued', steps: [{}] });
+});
+
+test.each([
+  ['report', true, false],
+  ['action', false, false],
+  ['action', true, true],
+])('in the %s phase, an opt-in of %s allows write servers: %s', (phase, allowExtensionWrites, allowWrite) => {
+  expect(profileRequest(OWNER_ID, { extensionProfile: {}, allowExtensionWrites }, phase)).toMatchObject({ allowWrite });
 });
 
 test('write servers and writing tools come only with the approved action phase, within its rules', async () => {
@@ -203,6 +250,7 @@ test('write servers and writing tools come only with the approved action phase, 
     refused: ['unknown', 'forbidden', 'not_found'],
     made: 20,
   });
+  expect(steps[1].actions).toHaveLength(1);
   expect(await tasks.list({ jobType: 'processGitHubIssue' })).toMatchObject([{ overrides: { maxCostUsd: 3 } }]);
 });
 
@@ -219,7 +267,9 @@ test.for(['claude', 'codex'])('the real %s reports, and then acts through our MC
   const { owner, instance, repository, create } = await service(env, { worker: true });
   await instance.accounts.add({ alias: 'script', type: 'command', command: 'true', default: true });
   await instance.accounts.add({ alias: 'real', type });
-  input = { repository: repository.name, instruction: 'Mend the README' };
+  input = { repository: repository.name, instruction: 'Mend the README', idempotencyKey: 'readme' };
+  // The agent's keys are its task's own, so this one is not in its way.
+  await owner.submitTask({ ...input, instruction: 'Something else' });
   const { id } = await create({ agent: 'real', autonomy: 'auto' });
   expect(await settled(instance, (await owner.triggerAutomation({ id })).id)).toMatchObject({
     state: 'completed',

@@ -20,6 +20,7 @@ test('an automation is made in the browser, run from the CLI, approved, and surv
   const [service, browser] = await Promise.all([installation.serve(), launchBrowser()]);
   onTestFinished(browser.close);
   await service.client.addRepository({ source: makeRepository() });
+  for (const name of ['Wiki', 'Tracker']) await service.client.createExtensionProfile({ name });
   const page = await browser.signIn(service);
   async function look(name: string) {
     expect(await accessibilityViolations(page)).toEqual([]);
@@ -34,6 +35,8 @@ test('an automation is made in the browser, run from the CLI, approved, and surv
   await page.getByLabel('Prompt').fill('Which docs no longer match the code?');
   await page.getByLabel('Autonomy').selectOption('preview');
   await page.getByLabel('Add text files').setInputFiles({ name: 'a.txt', mimeType: '', buffer: Buffer.from('A') });
+  await page.getByLabel('Extension profile').selectOption('Wiki (revision 1)');
+  await page.getByLabel('Allow write servers').check();
   await page.getByLabel('Schedule').fill('* * * * *');
   await page.getByRole('button', { name: 'Save' }).click();
   await page.getByText('less than 15 minutes apart').waitFor();
@@ -42,8 +45,11 @@ test('an automation is made in the browser, run from the CLI, approved, and surv
   await page.getByRole('button', { name: 'Save' }).click();
   await page.getByRole('link', { name: 'Edit' }).click();
   await page.getByLabel('Earlier reports').fill('2');
+  expect(await page.getByLabel('Allow write servers').isChecked()).toBe(true);
+  await page.getByLabel('Extension profile').selectOption('Tracker (revision 1)');
   await page.getByRole('button', { name: 'Save' }).click();
   await page.getByText('It has not run yet').waitFor();
+  await page.getByText('Tracker (revision 1)').waitFor();
 
   const waited = await service.cli(['automation', 'run', '1', '--wait']);
   expect(waited).toMatchObject({ exitCode: 4, stdout: expect.stringContaining('names a flag') });
@@ -56,11 +62,17 @@ test('an automation is made in the browser, run from the CLI, approved, and surv
   await page.getByText('Completed', { exact: true }).waitFor();
   await page.goto('/automations');
   await look('list');
+  const { extensionProfile } = await service.client.getAutomation({ id: 1 });
+  await service.client.saveExtensionProfile({ id: extensionProfile.profileId, revision: 1, name: 'Edited' });
+  await page.goto('/automations/1');
+  await page.getByText('Outdated: runs fail').waitFor();
+  await screenshot(page, 'automations-outdated');
   expect(browser.problems).toEqual([]);
 
   const file = join(bin, 'backup.jsonl.gz');
-  const saved = await service.json(['automation', 'update', '1', '--schedule', '']);
+  const saved = await service.json(['automation', 'update', '1', '--schedule', '', '--profile', 'edited']);
   expect(saved).toMatchObject({ schedule: null, earlierReports: 2, inputFiles: [{ name: 'a.txt', content: 'A' }] });
+  expect(saved).toMatchObject({ extensionProfile: { revision: 2 }, allowExtensionWrites: false });
   expect(await service.json(['export', file])).toMatchObject({ tasks: 2 });
   expect((await service.cli(['reset', '--full', '--yes'])).stderr).toContain('is running');
   await service.stop();

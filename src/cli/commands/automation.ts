@@ -62,7 +62,7 @@ export function declareAutomation(program: Command): void {
     .addOption(limit())
     .action(async (options) => (await actions()).list(options));
   about('get', 'show an automation').action(async (id, options) => (await actions()).get(id, options));
-  withFields(about('update', 'change the given fields; "" clears one'))
+  withFields(about('update', 'change the given fields; "" clears a text, and 0 a number'))
     .option('--name <name>')
     .option('--prompt <text>', '- reads standard input')
     .action(async (id, options) => (await actions()).update(id, options));

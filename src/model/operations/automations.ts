@@ -7,6 +7,10 @@ const id = numberSchema.describe("The automation's number.");
 const { before, limit } = listFields;
 const { name, prompt, repositories } = automationFields;
 const changes = z.strictObject(automationFields).partial();
+const guardedFields = {
+  extensionProfile: 'instance.manage_settings',
+  allowExtensionWrites: 'instance.manage_settings',
+} as const;
 const aboutRun = {
   method: 'POST',
   permission: 'tasks.run',
@@ -41,6 +45,7 @@ export const automationOperations = {
     path: '/api/agent-definitions',
     summary: 'Save a prompt that runs on a schedule or on demand',
     permission: 'tasks.run',
+    guardedFields,
     mcp: 'create_agent_definition',
     input: changes.extend({ name, prompt, repositories }),
     output: automationSchema,
@@ -50,6 +55,7 @@ export const automationOperations = {
     path: '/api/agent-definitions/:id',
     summary: 'Change the given fields of an automation; runs that have begun keep the old ones',
     permission: 'tasks.run',
+    guardedFields,
     mcp: 'update_agent_definition',
     input: changes.extend({ id }),
     output: automationSchema,

@@ -39,7 +39,7 @@ export interface Operation extends Route {
   output: z.ZodType;
   /** The fields that travel in a header, with its name. */
   headers?: Record<string, string>;
-  /** Fields that only an administrator may set, each with its permission. Setting one is audited. */
+  /** Fields that only an administrator may set, each with its permission. Setting one is audited, with its value. */
   guardedFields?: Record<string, Permission>;
   mcp?: string;
   /** In place of `MAX_REQUEST_BYTES`. */

@@ -17,6 +17,7 @@ import {
   Time,
 } from '../../ui';
 import { ALL, autonomyLabels, REFRESH, RunBadge, RunNow, Schedule, triggerLabels } from './parts';
+import { ChosenProfile } from './profile-fields';
 
 function Controls({ automation: { id, name, schedule, enabled } }: { automation: Automation }) {
   const navigate = useNavigate();
@@ -94,7 +95,7 @@ function Definition({ automation }: { automation: Automation }) {
           'Cap per task': maxCostUsd && formatMoney(maxCostUsd),
           Network: automation.capabilities.includes('web') ? 'As for any task' : 'Restricted',
           Files: automation.inputFiles.map(({ name }) => name).join(', '),
-          'Extension profile': profile && `Revision ${profile.revision}${allowExtensionWrites ? ', may write' : ''}`,
+          'Extension profile': profile && <ChosenProfile selection={profile} mayWrite={allowExtensionWrites} />,
         }}
       />
       <Markdown>{automation.prompt}</Markdown>

@@ -88,7 +88,9 @@ export function AutomationFields({
             label={name}
             name="repositories"
             value={id}
-            defaultChecked={repositories.length === 1 || before.repositories.includes(id)}
+            defaultChecked={
+              before.repositories.length > 0 ? before.repositories.includes(id) : repositories.length === 1
+            }
           />
         ))}
       </Group>

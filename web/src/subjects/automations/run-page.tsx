@@ -1,10 +1,11 @@
 import { useParams } from 'react-router';
 import { api, useCan, useOperation } from '../../api';
-import { type AutomationRunDetail, isOpenRun } from '../../model';
+import { type AutomationRunDetail, isOpenRun, isTerminal } from '../../model';
 import { ActionButton, Card, formatMoney, LinkButton, Loaded, Markdown, Notice, Page, TaskBadge, Time } from '../../ui';
 import { ALL, REFRESH, RunBadge, triggerLabels } from './parts';
 
 function Step({ phase, task, text, actions }: AutomationRunDetail['steps'][number]) {
+  const silence = isTerminal(task.state) ? 'It ended without an answer.' : 'No answer yet.';
   return (
     <Card
       title={`${phase === 'report' ? 'Report on' : 'Actions in'} ${task.repository}`}
@@ -15,9 +16,9 @@ function Step({ phase, task, text, actions }: AutomationRunDetail['steps'][numbe
         </>
       }
     >
-      {text ? <Markdown>{text}</Markdown> : <p className="muted">{task.error ?? 'No answer yet.'}</p>}
+      {text ? <Markdown>{text}</Markdown> : <p className="muted">{task.error ?? silence}</p>}
       {actions.length > 0 && <h3>Recorded by the service</h3>}
-      {[...new Set(actions)].map((action) => (
+      {actions.map((action) => (
         <p key={action} className="hint">
           {action}
         </p>
@@ -37,7 +38,7 @@ function Approval({ id }: { id: number }) {
   );
   return (
     <Notice tone="warning" actions={choices}>
-      Nothing has been changed. If you approve, the agent acts on this report.
+      If you approve, the agent acts on this report.
     </Notice>
   );
 }
