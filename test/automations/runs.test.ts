@@ -5,6 +5,7 @@ import { profileRequest } from '../../src/automations/checks.js';
 import { startWhatIsDue } from '../../src/automations/scheduler.js';
 import { automationDefaults, OWNER_ID, selectionOf } from '../../src/model/index.js';
 import { pauseAccount } from '../../src/tasks/index.js';
+import { addToDailySpend } from '../../src/tasks/spend.js';
 import { bench, wiki } from '../extensions/bench.js';
 import { TOOLS_BIN } from '../runs/workbench.js';
 import { startApi, WAIT } from '../support/api.js';
@@ -185,6 +186,11 @@ test('missed slots come to one run, which one of two processes starts; a limit d
   await instance.db.updateTable('automation_runs').set({ due_at: 1 }).where('id', '=', deferred.id).execute();
   await startWhatIsDue(instance);
   expect(await owner.getAutomationRun({ id: deferred.id })).toMatchObject({ state: 'queued', steps: [{}] });
+
+  await instance.settings.update('daily_max_cost_usd', 1);
+  await addToDailySpend(instance.db, 1);
+  const overBudget = await owner.triggerAutomation({ id });
+  expect(overBudget).toMatchObject({ state: 'deferred', reason: expect.stringContaining('daily budget'), steps: [] });
 });
 
 test.each([
