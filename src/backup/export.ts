@@ -7,10 +7,9 @@ import { createGzip } from 'node:zlib';
 import type { Environment } from '../config/index.js';
 import { instanceId } from '../extensions/index.js';
 import { PullwrightError } from '../model/index.js';
-import { type Database, openVault, type Vault } from '../store/index.js';
+import { type Database, openVault, recordedRoot, type Vault } from '../store/index.js';
 import { exportedTables } from './contents.js';
 import { FORMAT, type Header, type Line } from './format.js';
-import { keepingRoot, recordedRoot } from './root.js';
 import { migrationsOf, noInstance, requireInstance, withDatabase } from './store.js';
 import { readCounters, streamRows } from './tables.js';
 import { savedWork, secretsLeftOut } from './vault-values.js';
@@ -28,7 +27,7 @@ export async function exportToStream(environment: Environment, open: () => Writa
   requireInstance(environment);
   return withDatabase(environment, async (db) => {
     if (!(await recordedRoot(db))) throw noInstance(environment);
-    const vault = await openVault({ db, environment: await keepingRoot(db, environment) });
+    const vault = await openVault({ db, environment });
     const snapshot = db.transaction().setAccessMode('read only');
     return snapshot.execute((trx) => write(trx, vault, open));
   });

@@ -11,7 +11,6 @@ import type { BackupSummary } from './export.js';
 import { damaged, type Header, headerSchema, readLines } from './format.js';
 import { load } from './load.js';
 import { requireStopped } from './presence.js';
-import { keepingRoot } from './root.js';
 import { describePlace, withDatabase } from './store.js';
 import { doWithoutSecrets } from './vault-values.js';
 
@@ -27,7 +26,7 @@ export async function restore(environment: Environment, path: string, { overwrit
     requireKnownSchema(header, path);
     const summary = await withDatabase(environment, async (db) => {
       await requireStopped(db);
-      const vault = await openVault({ db, environment: await keepingRoot(db, environment) });
+      const vault = await openVault({ db, environment });
       return db.transaction().execute(async (trx): Promise<BackupSummary> => {
         if (await isUsed(trx)) await requireReplaceable(trx, header, describePlace(environment), overwrite);
         const { tasks, leftOut } = await load(trx, vault, lines, header).catch((cause) => {

@@ -33,11 +33,13 @@ const LONGEST_OUTBOX_LEASE_MS = 15_000;
 
 export type Instance = Awaited<ReturnType<typeof assemble>>;
 
+interface InstanceOptions {
+  reservedOnly?: boolean;
+  moveRoot?: boolean;
+}
+
 /** Builds every part from the configuration, and starts none. A wrong variable is refused before anything is written. */
-export async function openInstance(
-  environment: Environment,
-  options: { reservedOnly?: boolean } = {},
-): Promise<Instance> {
+export async function openInstance(environment: Environment, options: InstanceOptions = {}): Promise<Instance> {
   for (const variables of Object.values(variableGroups)) environment.read(variables);
   const url = environment.read(storeVariables).DATABASE_URL;
   const db = await openDatabase({ dataDir: environment.dataDir, url }).catch((cause) => {
@@ -58,15 +60,15 @@ export async function openInstance(
     );
   });
   try {
-    return await assemble(environment, db, options.reservedOnly ?? false);
+    return await assemble(environment, db, options);
   } catch (error) {
     await db.destroy();
     throw error;
   }
 }
 
-async function assemble(environment: Environment, db: Database, reservedOnly: boolean) {
-  const core = await assembleCore(environment, db, reservedOnly);
+async function assemble(environment: Environment, db: Database, options: InstanceOptions) {
+  const core = await assembleCore(environment, db, options);
   const withAccess = { ...core, access: createAccess(core) };
   const extensions = createExtensions(withAccess);
   async function currentSecrets() {
@@ -92,7 +94,11 @@ async function assemble(environment: Environment, db: Database, reservedOnly: bo
   return { ...subjects, jobTypes };
 }
 
-async function assembleCore(environment: Environment, db: Database, reservedOnly: boolean) {
+async function assembleCore(
+  environment: Environment,
+  db: Database,
+  { reservedOnly = false, moveRoot }: InstanceOptions,
+) {
   const leaseMs = environment.read(workerVariables).TASK_STATE_RECONCILIATION_ORPHAN_GRACE_MS;
   const serviceSecrets = createRedactor();
   serviceSecrets.add(...Object.values(variableGroups).flatMap((variables) => environment.secrets(variables)));
@@ -100,7 +106,7 @@ async function assembleCore(environment: Environment, db: Database, reservedOnly
   const redactor = serviceSecrets.child();
   const logger = createLogger(environment, (line) => redactor.redact(line));
 
-  const vault = await openVault({ db, environment });
+  const vault = await openVault({ db, environment, moveRoot });
   const settings = new Settings(db, environment);
   // A one-off run takes only its own task, so it must not take the signals that are meant for workers.
   const queue = reservedOnly ? createInProcessQueue() : await openQueue({ environment, logger });

@@ -1,10 +1,9 @@
-import { cancelEverything, keepingRoot, withDatabase } from '../backup/index.js';
+import { cancelEverything } from '../backup/index.js';
 import type { Environment } from '../config/index.js';
 import { openInstance } from './instance.js';
 
 /** Through a whole instance, so that each job type tells its forge. Gives the ids of the cancelled tasks. */
 export async function resetQueue(environment: Environment): Promise<string[]> {
-  const unmoved = await withDatabase(environment, (db) => keepingRoot(db, environment));
-  const instance = await openInstance(unmoved, { reservedOnly: true });
+  const instance = await openInstance(environment, { reservedOnly: true });
   return cancelEverything(instance).finally(() => instance.close());
 }

@@ -21,7 +21,7 @@ interface Started {
 
 export async function startService(environment: Environment, options: ServiceOptions): Promise<RunningService> {
   const { role } = options;
-  const instance = await openInstance(environment);
+  const instance = await openInstance(environment, { moveRoot: true });
   const front = await (role === 'serve' ? openFront(instance, options) : Promise.resolve(null)).catch(async (error) => {
     await instance.close();
     throw error;

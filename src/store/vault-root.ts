@@ -24,13 +24,14 @@ interface Root {
   cipher: Cipher;
 }
 
-/** Brings the database under the highest-ranked root key, and returns that key's cipher. */
-export function settleRoot(db: Database, environment: Environment): Promise<Cipher> {
+/** The cipher of the database's root key. A new database, and with `moveRoot` any, comes under the highest-ranked one. */
+export function settleRoot(db: Database, environment: Environment, moveRoot: boolean): Promise<Cipher> {
   return db.transaction().execute(async (trx) => {
     const roots = availableRoots(environment);
     const recorded = await recordedRoot(trx);
     const current = recorded && roots.find(({ cipher }) => opens(cipher, recorded.proof));
     if (recorded && !current) throw rootUnavailable(recorded.source, roots, environment.dataDir);
+    if (current && !moveRoot) return current.cipher;
     const best = roots[0] ?? generateRoot(environment.dataDir);
     if (current && current !== best) await reEncrypt(trx, current.cipher, best.cipher);
     if (current !== best || recorded?.source !== best.source) {
@@ -52,7 +53,8 @@ export async function assertRootUnchanged(db: Database, cipher: Cipher): Promise
   );
 }
 
-const recordedRoot = (db: Database) => db.selectFrom('vault_root').selectAll().executeTakeFirst();
+/** Undefined until an instance has been started. */
+export const recordedRoot = (db: Database) => db.selectFrom('vault_root').selectAll().executeTakeFirst();
 
 function opens(cipher: Cipher, proof: Buffer): boolean {
   try {

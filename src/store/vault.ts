@@ -4,9 +4,19 @@ import { type Database, inTransaction } from './database.js';
 import { assertRootUnchanged, settleRoot } from './vault-root.js';
 import type { Vault } from './vault-types.js';
 
+interface VaultOptions {
+  db: Database;
+  environment: Environment;
+  /**
+   * Move to the highest-ranked root key. Only for the service: a command's shell may have a SESSION_SECRET for some other
+   * program, and moving to that would lock the service out of its secrets.
+   */
+  moveRoot?: boolean;
+}
+
 /** Throws `invalid_config` when the root key that the database is under is missing or has changed. */
-export async function openVault(options: { db: Database; environment: Environment }): Promise<Vault> {
-  const cipher = await settleRoot(options.db, options.environment);
+export async function openVault(options: VaultOptions): Promise<Vault> {
+  const cipher = await settleRoot(options.db, options.environment, options.moveRoot ?? false);
   const rowsOf = (db: Database, domain: string) =>
     db.selectFrom('vault').select(['key', 'sealed']).where('domain', '=', domain);
   const unseal = async (db: Database, domain: string, row: { key: string; sealed: Buffer }) => {

@@ -10,8 +10,8 @@ import { tempDir } from '../support/temp.js';
 async function instance() {
   const dataDir = tempDir();
   const db = await testDatabase(dataDir);
-  const start = (values = {}) =>
-    openVault({ db, environment: new Environment({ HOME: dataDir, PROPR_DATA_DIR: dataDir, ...values }) });
+  const start = (values = {}, moveRoot = true) =>
+    openVault({ db, moveRoot, environment: new Environment({ HOME: dataDir, PROPR_DATA_DIR: dataDir, ...values }) });
   const read = async (vault, key = 'key') => (await vault.get(db, 'agent', key))?.toString();
   return { db, dataDir, start, read, keyFile: join(dataDir, 'root.key') };
 }
@@ -65,6 +65,14 @@ test('each higher-ranked key re-encrypts, after which the former is not needed',
   expect(await read(vault)).toBe('value');
   expect((await vault.get(db, 'work', 'bundle')).equals(bundle)).toBe(true);
   expect(existsSync(keyFile)).toBe(false);
+});
+
+test("a key that a command's shell happens to have does not become the root", async () => {
+  const { db, start, read } = await instance();
+  const service = await start();
+  const command = await start({ SESSION_SECRET: 'of another program' }, false);
+  await command.put(db, 'agent', 'key', 'value');
+  expect([await read(service), await read(await start())]).toEqual(['value', 'value']);
 });
 
 test('a key is replaced by giving the old one a lower rank', async () => {
