@@ -13,17 +13,20 @@ const node = (args, env) => execa(process.execPath, args, { cwd: root, stdio: 'i
 async function buildService() {
   // Types are checked by `npm run typecheck`; skipping that here makes the build several times faster.
   await node([binOf('typescript', 'bin/tsc'), '--noCheck', '--noResolve']);
-  await joinDeclarations();
+  await joinModules();
   chmodSync(join(root, 'dist/cli/main.js'), 0o755);
 }
 
-/** Loading the commands' declarations as one file takes a quarter off the CLI's start. Their actions stay apart. */
-async function joinDeclarations() {
-  const outDir = join(root, 'dist/cli');
-  const isDeclaration = (id) => /\/cli\/(main|program|commands\/[\w-]+)\.js$/.test(id);
-  const rolldownOptions = { external: (id, _importer, isResolved) => isResolved && !isDeclaration(id) };
-  const options = { ssr: join(outDir, 'main.js'), outDir, emptyOutDir: false, target: 'node20', rolldownOptions };
-  await build({ root, configFile: false, publicDir: false, logLevel: 'warn', build: options });
+/**
+ * Joins the CLI's modules into a few files, each loaded when it is needed. Node takes longer to find 700 files than to
+ * run them. Libraries stay apart, so that an install gets their fixes.
+ */
+async function joinModules() {
+  rmSync(join(root, 'dist/joined'), { recursive: true, force: true });
+  // Two folders deep, like the modules that find the package's files from their own place.
+  const output = { entryFileNames: 'cli/main.js', chunkFileNames: 'joined/[name]-[hash].js' };
+  const options = { ssr: 'dist/cli/main.js', emptyOutDir: false, target: 'node20', rolldownOptions: { output } };
+  await build({ root, configFile: false, publicDir: false, logLevel: 'warn', ssr: { external: true }, build: options });
 }
 
 function hashOfWebSources() {
