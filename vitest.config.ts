@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
-/** These give up root, or measure their process's memory. */
-const OWN_PROCESS = ['test/**/*-user.test.ts', 'test/runs/flood.test.ts'];
+/** These give up root, which a process cannot take back. */
+const AS_USER = 'test/**/*-user.test.ts';
 
 export default defineConfig({
   test: {
@@ -18,11 +18,11 @@ export default defineConfig({
         test: {
           name: 'shared',
           include: ['test/**/*.test.ts'],
-          exclude: ['**/node_modules/**', ...OWN_PROCESS],
+          exclude: ['**/node_modules/**', AS_USER],
           isolate: false,
         },
       },
-      { extends: true, test: { name: 'alone', include: OWN_PROCESS } },
+      { extends: true, test: { name: 'as user', include: [AS_USER] } },
     ],
   },
 });

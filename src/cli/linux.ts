@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { PullwrightError } from '../model/index.js';
 
 export function requireLinux(): void {
@@ -10,5 +11,7 @@ export function requireLinux(): void {
 
 export function loadService() {
   requireLinux();
+  // V8 otherwise lets the heap grow fourfold between collections, which an agent's flood of output fills with garbage.
+  setFlagsFromString('--heap-growing-percent=30');
   return import('../service/index.js');
 }

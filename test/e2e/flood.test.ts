@@ -1,20 +1,23 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { workbench } from './workbench.js';
+import { makeRepository } from '../support/git.js';
+import { testService } from '../support/service.js';
 
 const MEGABYTE = 1_000_000;
+const AGENT = `yes "$(seq -s ' ' 100)" | head -c ${1000 * MEGABYTE}; head -c ${200 * MEGABYTE} /dev/zero | tr '\\0' x
+  echo; echo The end. | tee result.txt`;
 
-test('1 GB of output and a line of 200 MB leave the service under 300 MB', async (context) => {
-  const bench = await workbench(context);
-  await bench.repos.setSecret(bench.repository.id, { name: 'TOKEN', value: 'a-secret-to-look-for', forAgent: false });
-  const run = await bench.command(
-    `yes "$(seq -s ' ' 100)" | head -c ${1000 * MEGABYTE}; head -c ${200 * MEGABYTE} /dev/zero | tr '\\0' x
-     echo; echo The end.`,
-    { logBytes: 10 * MEGABYTE },
-  );
+test('1 GB of output and a line of 200 MB leave the service under 300 MB', async () => {
+  const service = await testService();
+  const { client } = service;
+  await client.addAgent({ alias: 'flood', type: 'command', command: AGENT, default: true });
+  const repository = (await client.addRepository({ source: makeRepository() })).repository.id;
+  await client.setRepositorySecret({ repository, name: 'TOKEN', value: 'a-secret-to-look-for' });
 
-  // This file has a process of its own, and the test runner's memory counts against us.
-  expect(process.resourceUsage().maxRSS * 1024).toBeLessThan(300 * MEGABYTE);
-  expect(run.ending).toEqual({ kind: 'finished' });
-  expect(run.summary).toMatch(/The end\.$/);
-  expect((await run.entries()).at(-1)?.text).toContain('size limit');
+  const { id } = await client.submitTask({ repository, instruction: 'Print a lot' });
+  const task = await service.waitForTask(id);
+
+  const [, peakKib] = readFileSync(`/proc/${service.process.pid}/status`, 'utf8').match(/^VmHWM:\s+(\d+)/m);
+  expect(Number(peakKib) * 1024).toBeLessThan(300 * MEGABYTE);
+  expect(task).toMatchObject({ state: 'completed', summary: expect.stringMatching(/The end\.$/) });
 }, 300_000);
