@@ -13,20 +13,25 @@ const node = (args, env) => execa(process.execPath, args, { cwd: root, stdio: 'i
 async function buildService() {
   // Types are checked by `npm run typecheck`; skipping that here makes the build several times faster.
   await node([binOf('typescript', 'bin/tsc'), '--noCheck', '--noResolve']);
-  await joinModules();
+  rmSync(join(root, 'dist/joined'), { recursive: true, force: true });
+  // Two folders deep, like the modules that find the package's files from their own place.
+  await joinModules('dist/cli/main.js', { entryFileNames: 'cli/main.js', chunkFileNames: 'joined/[name]-[hash].js' });
+  // Every sandbox waits for the launcher, and Node starts a CommonJS file sooner.
+  await joinModules('dist/sandbox/launcher/main.mjs', { entryFileNames: 'sandbox/launcher/main.cjs', format: 'cjs' });
   chmodSync(join(root, 'dist/cli/main.js'), 0o755);
 }
 
-/**
- * Joins the CLI's modules into a few files, each loaded when it is needed. Node takes longer to find 700 files than to
- * run them. Libraries stay apart, so that an install gets their fixes.
- */
-async function joinModules() {
-  rmSync(join(root, 'dist/joined'), { recursive: true, force: true });
-  // Two folders deep, like the modules that find the package's files from their own place.
-  const output = { entryFileNames: 'cli/main.js', chunkFileNames: 'joined/[name]-[hash].js' };
-  const options = { ssr: 'dist/cli/main.js', emptyOutDir: false, target: 'node20', rolldownOptions: { output } };
-  await build({ root, configFile: false, publicDir: false, logLevel: 'warn', ssr: { external: true }, build: options });
+/** Node takes longer to find many small files than to run them. Libraries stay apart, so that an install gets their fixes. */
+function joinModules(entry, output) {
+  const options = { ssr: entry, emptyOutDir: false, target: 'node20', rolldownOptions: { output } };
+  return build({
+    root,
+    configFile: false,
+    publicDir: false,
+    logLevel: 'warn',
+    ssr: { external: true },
+    build: options,
+  });
 }
 
 function hashOfWebSources() {

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { PullwrightError } from '../model/index.js';
@@ -104,8 +105,8 @@ export class Runner {
 
   /** With no deadline, and with standard input open. */
   start(args: string[], options: RunOptions) {
-    // The sandbox's user must be able to read what git writes, and Node cannot set the umask of a child alone.
-    const child = spawn('/bin/sh', ['-c', 'umask 022 && exec git "$@"', 'sh', ...args], {
+    const [program, ...start] = gitCommand();
+    const child = spawn(program, [...start, ...args], {
       cwd: options.workTree ?? '/',
       env: this.environment(options),
       // With no terminal nothing can prompt, and a deadline ends git's helpers too.
@@ -157,6 +158,12 @@ export class Runner {
       ...env,
     };
   }
+}
+
+/** The sandbox's user must be able to read what git writes, and Node cannot set the umask of a child alone. */
+function gitCommand(): [string, ...string[]] {
+  const isUsual = readFileSync('/proc/self/status', 'latin1').includes('Umask:\t0022');
+  return isUsual ? ['git'] : ['/bin/sh', '-c', 'umask 022 && exec git "$@"', 'sh'];
 }
 
 /** Whatever makes Node trust the forge must make git trust it too. */

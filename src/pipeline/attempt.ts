@@ -4,6 +4,7 @@ import type { RunContext } from '../runs/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { Ending, TaskLease, Wait } from '../tasks/index.js';
 import type { Workflow } from '../workflow/index.js';
+import type { Leftovers } from './leftovers.js';
 import type { PipelineParts } from './parts.js';
 import type { Progress } from './progress.js';
 import type { Assignment, Checkout, Delivery, JobContext, Stop } from './types.js';
@@ -51,6 +52,7 @@ export interface Attempt extends Turn {
   baseCommit: string;
   work: Work;
   log: LogWriter;
+  leftovers: Leftovers;
 }
 
 /** Moves the work on, and gives an exit when the turn is over. */

@@ -1,4 +1,4 @@
-import { scanForSecrets } from '../secrets/index.js';
+import { type SecretFinding, scanForSecrets } from '../secrets/index.js';
 import { matchesPaths } from '../workflow/index.js';
 import { type Attempt, type Exit, failure } from './attempt.js';
 import { handovers } from './handovers.js';
@@ -27,9 +27,11 @@ export async function publishableTree({
   return { tree: await work.workspace.overlay(tree, before, paths), notes: [message] };
 }
 
-/** Ends the task when the commit adds a secret. The files stay saved, for a retry. */
-export async function holdForSecrets(attempt: Attempt, commit: string, parents: string[]): Promise<Exit | null> {
-  const { work, lease, context, redactor } = attempt;
+export async function findSecrets(
+  { work, redactor }: Attempt,
+  commit: string,
+  parents: string[],
+): Promise<SecretFinding[]> {
   const [found, changes] = await Promise.all([
     scanForSecrets(work.workspace.addedLines(parents, commit), redactor),
     work.workspace.changes(work.progress.parent, commit),
@@ -38,6 +40,12 @@ export async function holdForSecrets(attempt: Attempt, commit: string, parents: 
   for (const { path, status } of changes) {
     if (status === 'added' && redactor.contains(path)) found.push({ path, line: 1, rule: 'known-secret', known: true });
   }
+  return found;
+}
+
+/** Ends the task when its commit adds a secret. The files stay saved, for a retry. */
+export async function holdForSecrets(attempt: Attempt, found: SecretFinding[]): Promise<Exit | null> {
+  const { work, lease, context, redactor } = attempt;
   if (found.length === 0) return null;
 
   const blocking = lease.task.overrides.allowSecret ? found.filter((finding) => finding.known) : found;

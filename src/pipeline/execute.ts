@@ -16,6 +16,7 @@ import {
   type Turn,
   waitFor,
 } from './attempt.js';
+import { Leftovers } from './leftovers.js';
 import { jobTypeNamed, type PipelineParts } from './parts.js';
 import { arrange, prepare } from './prepare.js';
 import type { Progress } from './progress.js';
@@ -48,6 +49,7 @@ export async function execute(parts: PipelineParts, lease: TaskLease, signal: Ab
     if (hasCode(error, 'lease_lost')) throw error;
     exit = signal.aborted ? STOPPED : exitAfter(parts, lease, error);
   } finally {
+    await held.attempt?.leftovers.remove();
     await held.log?.close().catch((error) => parts.logger.error({ err: error }, 'The end of the log was not stored'));
   }
   const redacted = redactor ? { ...redactor.redactDeep(exit), next: exit.next, settle: exit.settle } : exit;
@@ -71,7 +73,13 @@ async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }
   const assignment = await job.assign({ ...context, task: lease.task });
   await lease.learn({ baseBranch: assignment.baseBranch });
   held.log = await parts.logs.writer(lease.task.id, (await parts.settings.read()).task_log_limit_mb * 2 ** 20);
-  const attempt = { ...turn, assignment, log: held.log, ...(await prepare(turn, assignment)) };
+  const attempt = {
+    ...turn,
+    assignment,
+    log: held.log,
+    leftovers: new Leftovers(),
+    ...(await prepare(turn, assignment)),
+  };
   held.attempt = attempt;
   while (!signal.aborted) {
     const exit = await steps[attempt.work.progress.step](attempt);

@@ -2,7 +2,7 @@ import type { CheckResult, Proof } from '../model/index.js';
 import { NO_PROOF } from '../tasks/index.js';
 import { capacityWait } from './admission.js';
 import { type Attempt, type Exit, failure, runContext, STOPPED, type Step, waitFor } from './attempt.js';
-import { holdForSecrets, publishableTree } from './candidate.js';
+import { findSecrets, holdForSecrets, publishableTree } from './candidate.js';
 import { unresolvedConflicts } from './conflicts.js';
 import { handovers } from './handovers.js';
 import { jobTypeNamed } from './parts.js';
@@ -27,8 +27,10 @@ export const prove: Step = async (attempt) => {
   const parents = mergeParent ? [parent, mergeParent] : [parent];
   const message = redactor.redact(assignment.commitMessage({ ...lease.task, summary: summary || null }));
   const candidate = unchanged ? parent : await work.workspace.commit({ tree, parents, message });
-  await work.save({ candidate, notes });
-  return (await holdForSecrets(attempt, candidate, parents)) ?? checkCandidate(attempt, candidate, tree);
+  const scan = findSecrets(attempt, candidate, parents);
+  // A scan that fails must not cut the saving short.
+  await Promise.all([work.save({ candidate, notes }), scan.catch(() => {})]);
+  return (await holdForSecrets(attempt, await scan)) ?? checkCandidate(attempt, candidate, tree);
 };
 
 async function nothingToPublish({ work }: Attempt, notes: string[]): Promise<Exit | null> {

@@ -47,7 +47,8 @@ async function handOver({ lease, work, context }: Attempt, fallback: Routing): P
 }
 
 async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): Promise<AgentRunResult> {
-  const { parts, lease, work, assignment, baseCommit } = attempt;
+  const { parts, lease, work, assignment, baseCommit, leftovers } = attempt;
+  await leftovers.remove();
   const extensions = await parts.extensions.forLaunch(lease.task);
   const { saved, unsavedOn } = work.progress;
   const pristine = work.workspace.base === baseCommit && !saved && !unsavedOn;
@@ -71,6 +72,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
     attachments,
     extensions,
     format: edits,
+    postpone: leftovers.add,
     budget: {
       ...budget,
       capped,

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { chmod, mkdir, readdir, stat, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import type { Postpone } from '../sandbox/index.js';
 
 export interface RunFolder {
   runId: string;
@@ -18,18 +19,21 @@ export class RunFolders {
     private readonly onLeftover: (error: unknown) => void,
   ) {}
 
-  async use<Result>(work: (folder: RunFolder) => Promise<Result>): Promise<Result> {
+  async use<Result>(work: (folder: RunFolder) => Promise<Result>, postpone?: Postpone): Promise<Result> {
     const runId = randomUUID();
     const path = join(this.root, runId);
     const home = join(path, 'home');
     await mkdir(home, { recursive: true, mode: 0o700 });
     const touch = () => utimes(path, new Date(), new Date()).catch(() => {});
     const heartbeat = setInterval(touch, this.leaseMs / 6);
+    const end = async () => {
+      await remove(path).catch(this.onLeftover);
+      clearInterval(heartbeat);
+    };
     try {
       return await work({ runId, path, home });
     } finally {
-      await remove(path).catch(this.onLeftover);
-      clearInterval(heartbeat);
+      await (postpone ? postpone(end) : end());
     }
   }
 

@@ -104,7 +104,7 @@ class SandboxedRuns implements Runs {
       repos,
       gateway,
     };
-    return this.folders.use((folder) => work({ ...tools, folder }));
+    return this.folders.use((folder) => work({ ...tools, folder }), run.postpone);
   }
 }
 

@@ -140,6 +140,7 @@ async function inSandbox<Result>(
       image,
       openNetwork: network.mode === 'open',
       leaseMs: tools.leaseMs,
+      postpone: run.postpone,
     });
     const { learnSecrets } = occupant;
     const { endpoints } = gateway;

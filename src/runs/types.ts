@@ -4,6 +4,7 @@ import type { ForgeRepository } from '../forge/index.js';
 import type { Workspace } from '../git/index.js';
 import type { LogWriter } from '../logs/index.js';
 import type { CheckResult, InterruptReason, Repository, Usage } from '../model/index.js';
+import type { Postpone } from '../sandbox/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { Workflow } from '../workflow/index.js';
 
@@ -30,6 +31,8 @@ export interface RunContext {
   record(type: string, data: Record<string, unknown>): Promise<void>;
   /** Hosts that an administrator approved while the task runs. */
   approvedHosts(): Promise<string[]>;
+  /** Takes the removal of the run's folders, which otherwise happens before it returns. */
+  postpone?: Postpone;
 }
 
 export interface Budget {

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packagePath } from '../config/index.js';
 import { type Mount, PullwrightError, SANDBOX_HOME, SANDBOX_WORKSPACE } from '../model/index.js';
@@ -25,7 +25,7 @@ while [ -e /proc/$launcher ]; do wait $launcher; done
 
 /** The first command of a sandbox, as arguments for `/bin/sh`. */
 export function initArguments(node: string, leaseMs: number): string[] {
-  return [`${LAUNCHER_DIR}/init`, node, '--v8-pool-size=1', `${LAUNCHER_DIR}/main.mjs`, String(leaseMs)];
+  return [`${LAUNCHER_DIR}/init`, node, '--v8-pool-size=1', `${LAUNCHER_DIR}/main.cjs`, String(leaseMs)];
 }
 
 export function baseSetup({ doors }: SandboxSpec): Setup {
@@ -35,12 +35,12 @@ export function baseSetup({ doors }: SandboxSpec): Setup {
 
 /** A copy, since the package may be unreadable for the agent's user, or out of a Docker engine's sight. */
 export function launcherMount(folder: RunFolder): Mount {
-  const built = packagePath('dist/sandbox/launcher');
-  if (!existsSync(join(built, 'main.mjs'))) {
-    throw new PullwrightError('sandbox_unavailable', `The sandbox's launcher is not in ${built}; run "npm run build".`);
+  const built = packagePath('dist/sandbox/launcher/main.cjs');
+  if (!existsSync(built)) {
+    throw new PullwrightError('sandbox_unavailable', `The sandbox's launcher is not at ${built}; run "npm run build".`);
   }
   const copy = makeFolder(join(folder.path, 'launcher'), 0o755);
-  for (const name of readdirSync(built)) writeReadable(join(copy, name), readFileSync(join(built, name)));
+  writeReadable(join(copy, 'main.cjs'), readFileSync(built));
   writeReadable(join(copy, 'init'), INIT);
   return { source: copy, target: LAUNCHER_DIR, writable: false };
 }

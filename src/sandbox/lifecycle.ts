@@ -34,7 +34,7 @@ export async function startSandbox(context: ProviderContext, spec: SandboxSpec, 
   };
 
   try {
-    const { enclosure, handedOver } = await prepare(context.folders, spec, recipe, undo);
+    const { enclosure, handedOver } = await prepare({ ...context, logger }, spec, recipe, undo);
     const session = new Session(enclosure, spec.leaseMs, (reason) => {
       logger.warn({ reason }, 'the sandbox ended by itself');
     });
@@ -52,11 +52,17 @@ export async function startSandbox(context: ProviderContext, spec: SandboxSpec, 
   }
 }
 
-async function prepare(folders: RunFolders, spec: SandboxSpec, recipe: Recipe, undo: (() => unknown)[]) {
+async function prepare(
+  { folders, logger }: ProviderContext,
+  spec: SandboxSpec,
+  recipe: Recipe,
+  undo: (() => unknown)[],
+) {
   const requested = requestedMounts(spec);
   const writable = requested.filter((mount) => mount.writable).map(({ source }) => source);
   const folder = folders.create(spec.runId);
-  undo.push(() => folders.remove(folder));
+  const remove = () => undoAll([() => folders.remove(folder)], logger);
+  undo.push(() => (spec.postpone ? spec.postpone(remove) : remove()));
   undo.push(await serveDoors(folder.egress, spec.doors));
   writeFileSync(folder.manifest, writable.join('\0'));
 

@@ -8,6 +8,9 @@ export interface Door {
   accept(connection: Socket): void;
 }
 
+/** Takes a removal that never rejects, to run it later. */
+export type Postpone = (remove: () => Promise<void>) => void;
+
 export interface SandboxSpec {
   /** Unique; names the container and the run's folder. */
   runId: string;
@@ -26,6 +29,8 @@ export interface SandboxSpec {
   openNetwork?: boolean;
   /** The sandbox ends itself when it has not heard from the worker for this long. */
   leaseMs: number;
+  /** Takes the removal of the sandbox's own folder, which `close` otherwise waits for. */
+  postpone?: Postpone;
 }
 
 export interface SandboxCommand {

@@ -5,10 +5,14 @@ import {
   CompiledQuery,
   type DatabaseConnection,
   type Dialect,
+  type SqliteDatabase,
   SqliteDialect,
   SqliteDriver,
   type TransactionSettings,
 } from 'kysely';
+import { LRUCache } from 'lru-cache';
+
+const KEPT_SQL_LENGTH = 100_000;
 
 /** A deferred transaction that starts to write fails at once, without waiting, if another process wrote first. */
 class ImmediateDriver extends SqliteDriver {
@@ -27,7 +31,21 @@ export function sqliteDialect(dataDir: string): Dialect {
   database.pragma('journal_mode = WAL');
   database.pragma('synchronous = FULL');
   database.pragma('secure_delete = FAST');
-  const dialect = new SqliteDialect({ database });
-  dialect.createDriver = () => new ImmediateDriver({ database });
+  const config = { database: keepingStatements(database) };
+  const dialect = new SqliteDialect(config);
+  dialect.createDriver = () => new ImmediateDriver(config);
   return dialect;
+}
+
+/** Compiling a task's statements takes as long as running them. One that is being streamed from is not shared. */
+function keepingStatements(database: Sqlite.Database): SqliteDatabase {
+  const kept = new LRUCache<string, Sqlite.Statement>({
+    maxSize: KEPT_SQL_LENGTH,
+    sizeCalculation: (_statement, text) => text.length,
+    memoMethod: (text) => database.prepare(text),
+  });
+  return {
+    prepare: (text) => kept.memo(text, { forceRefresh: kept.peek(text)?.busy }),
+    close: () => database.close(),
+  };
 }

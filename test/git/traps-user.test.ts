@@ -7,7 +7,7 @@ const NOBODY = 65534;
 const isRoot = process.getuid() === 0;
 /** Not so when Node or this checkout lies in root's home. */
 const nobodyCanRun = () =>
-  spawnSync(process.execPath, ['--check', packagePath('dist/sandbox/launcher/main.mjs')], {
+  spawnSync(process.execPath, ['--check', packagePath('dist/sandbox/launcher/main.cjs')], {
     uid: NOBODY,
     gid: NOBODY,
     env: {},

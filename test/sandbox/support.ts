@@ -13,7 +13,7 @@ export const isRoot = () => process.getuid() === 0;
 
 /** Not so when Node or this checkout lies in root's home. */
 export const canRunAs = (id: number) =>
-  spawnSync(process.execPath, ['--check', packagePath('dist/sandbox/launcher/main.mjs')], { uid: id, gid: id, env: {} })
+  spawnSync(process.execPath, ['--check', packagePath('dist/sandbox/launcher/main.cjs')], { uid: id, gid: id, env: {} })
     .status === 0;
 
 /** A service's sandboxes, with a home, a data directory and folders for one run. */
