@@ -10,7 +10,7 @@ export default defineConfig({
     setupFiles: ['test/support/each-file.ts'],
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    expect: { requireAssertions: true, poll: { timeout: 90_000, interval: 50 } },
+    expect: { requireAssertions: true, poll: { timeout: 90_000, interval: 100 } },
     projects: [
       // Loading the source anew for each file would take a fifth of the suite's time.
       {

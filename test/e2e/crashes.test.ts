@@ -43,8 +43,8 @@ async function setUp(onTestFinished, meddler) {
     ...gitea.env,
     GITEA_URL: `http://127.0.0.1:${port}`,
     GITHUB_USER_WHITELIST: 'maintainer',
-    POLLING_INTERVAL_MS: '500',
-    TASK_STATE_RECONCILIATION_INTERVAL_MS: '200',
+    POLLING_INTERVAL_MS: '1000',
+    TASK_STATE_RECONCILIATION_INTERVAL_MS: '500',
     TASK_STATE_RECONCILIATION_ORPHAN_GRACE_MS: '2000',
   });
   onTestFinished(async () => {
@@ -63,13 +63,13 @@ async function setUp(onTestFinished, meddler) {
 }
 
 async function expectOneGoodResult(expect, repo, issue, runs) {
-  await expect.poll(() => repo.labels(issue), { timeout: 100_000, interval: 300 }).toEqual(['AI', 'AI-done']);
+  await expect.poll(() => repo.labels(issue), { timeout: 100_000, interval: 600 }).toEqual(['AI', 'AI-done']);
   const pulls = await repo.pulls();
   expect(pulls).toHaveLength(1);
   expect(await repo.readFile('runs', pulls[0].head.ref)).toBe('run\n'.repeat(runs));
   expect(await repo.branches()).toHaveLength(2);
   const comments = async () => (await repo.comments(issue)).map((comment) => comment.body);
-  await expect.poll(comments, { interval: 300 }).toEqual([expect.stringContaining(`/pulls/${pulls[0].number}`)]);
+  await expect.poll(comments, { interval: 600 }).toEqual([expect.stringContaining(`/pulls/${pulls[0].number}`)]);
 }
 
 function isClaimed({ dataDir }) {
@@ -152,7 +152,7 @@ describe.skipIf(giteaMissing).concurrent('a labelled issue ends with one pull re
       killed = promiseWithResolve();
       service = await installation.serve();
     }
-    await expect.poll(() => repo.labels(issue), { interval: 300 }).toEqual(['AI', 'AI-failed']);
+    await expect.poll(() => repo.labels(issue), { interval: 600 }).toEqual(['AI', 'AI-failed']);
     const tasks = await service.json(['task', 'list']);
     expect(tasks).toMatchObject(
       [2, 1].map((attemptNumber) => ({
@@ -161,7 +161,7 @@ describe.skipIf(giteaMissing).concurrent('a labelled issue ends with one pull re
       })),
     );
     const mentionsBoth = ({ body }) => tasks.every((task) => body.includes(task.id));
-    await expect.poll(async () => (await repo.comments(issue)).map(mentionsBoth), { interval: 300 }).toEqual([true]);
+    await expect.poll(async () => (await repo.comments(issue)).map(mentionsBoth), { interval: 600 }).toEqual([true]);
     expect(await repo.pulls()).toEqual([]);
   });
 });

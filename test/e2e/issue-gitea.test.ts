@@ -7,13 +7,13 @@ import { startModelServer } from '../support/model-server.js';
 import { Installation } from '../support/service.js';
 
 const SECRET = 'a-webhook-secret';
-const PATIENTLY = { timeout: 110_000, interval: 250 };
+const PATIENTLY = { timeout: 110_000, interval: 500 };
 const FILES = {
   'greeting.txt': 'Helo\n',
   '.propr/workflow.yml': 'validation:\n  - grep Hello greeting.txt\n',
 };
 const modes = {
-  polling: { POLLING_INTERVAL_MS: '500' },
+  polling: { POLLING_INTERVAL_MS: '1000' },
   webhook: { POLLING_INTERVAL_MS: '3600000', GH_WEBHOOK_SECRET: SECRET },
 };
 

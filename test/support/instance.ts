@@ -9,7 +9,7 @@ import { openInstance } from '../../src/service/instance.js';
 import { testDatabaseUrl } from './store.js';
 import { tempDir } from './temp.js';
 
-const WAIT = { timeout: 90_000, interval: 25 };
+const WAIT = { timeout: 90_000, interval: 75 };
 
 /** Every real part in the test's own process, with a worker and without HTTP. Quicker than starting the service. */
 export async function testInstance(env: Record<string, string> = {}, { concurrency = 8 } = {}) {

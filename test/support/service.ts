@@ -8,7 +8,7 @@ import { createClient, isTerminal, type TaskDetail } from '../../src/model/index
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 export const CLI_PATH = join(root, 'dist/cli/main.js');
-const WAIT = { timeout: 90_000, interval: 50 };
+const WAIT = { timeout: 90_000, interval: 150 };
 
 type Variables = Record<string, string | undefined>;
 
