@@ -43,6 +43,7 @@ export const testPackages = [
   provides('openssh-client', 'ssh-keygen', 'the commit signing tests'),
   ...storePackages,
   provides('chromium', 'chromium', 'the browser tests'),
+  provides('chromium-headless-shell', 'chromium-headless-shell', 'quicker browser tests'),
   provides('maven', 'mvn', 'the Java proxy tests'),
   ...(isRoot ? dockerPackages : []),
 ];

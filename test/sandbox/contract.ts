@@ -160,7 +160,7 @@ function endingTests(bed: typeof testBed, containers: () => Promise<string>) {
 
   function startWorker({ env, spec }, { mark, leaseMs = Number(mark), dieAtOnce = false }) {
     const PLAN = JSON.stringify({ spec: { ...spec, leaseMs }, mark, dieAtOnce });
-    const options = { env: { ...env, PLAN }, extendEnv: false, reject: false, cwd: '/' };
+    const options = { env: { ...env, PLAN }, extendEnv: false, reject: false, cwd: '/', detached: true };
     const worker = execa(process.execPath, [packagePath('test/sandbox/worker.mjs')], options);
     onTestFinished(() => void worker.kill('SIGKILL'));
     return worker;

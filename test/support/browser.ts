@@ -13,7 +13,7 @@ const NARROW = { width: 390, height: 800 };
 /** The system's Chromium, which can reach only loopback. Share one between the tests of a file, and close it. */
 export async function launchBrowser() {
   const browser = await chromium.launch({
-    executablePath: await which('chromium'),
+    executablePath: (await which('chromium-headless-shell', { nothrow: true })) ?? (await which('chromium')),
     args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost', '--no-proxy-server'],
   });
   /** Uncaught errors and violations of the content security policy, in any page. Expect it to stay empty. */

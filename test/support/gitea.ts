@@ -74,7 +74,8 @@ async function launch(extraConfig: string) {
   const ini = join(dir, 'app.ini');
   writeFileSync(ini, configuration(dir, user, port, extraConfig));
   if (root) for (const path of [dir, ini]) chownSync(path, NOBODY, NOBODY);
-  const env = { PATH: `${dirname(binary)}:/usr/bin:/bin`, HOME: dir, USER: user };
+  // Each push starts Gitea several times as git's hook, and collecting garbage is a good part of that start.
+  const env = { PATH: `${dirname(binary)}:/usr/bin:/bin`, HOME: dir, USER: user, GOGC: '800' };
   const options = { cwd: dir, env, ...(root && { uid: NOBODY, gid: NOBODY }) };
   const server = spawn(binary, ['web', '-w', dir, '-c', ini], options);
   let output = '';

@@ -270,5 +270,5 @@ test('says when the service is away, and is live again once it is back', async (
   service = await installation.serve({ port: service.port });
   await service.client.submitTask({ repository, instruction: 'After the restart', agent: await addAgent('true') });
   await see(page, 'After the restart');
-  expect(await page.getByText('Reconnecting').count()).toBe(0);
+  await expect.poll(() => page.getByText('Reconnecting').count()).toBe(0);
 });
