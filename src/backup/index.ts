@@ -2,4 +2,4 @@ export { type BackupSummary, exportToFile, exportToStream } from './export.js';
 export { announcePresence } from './presence.js';
 export { cancelEverything, resetFully } from './reset.js';
 export { restore } from './restore.js';
-export { describePlace, requireInstance, withDatabase } from './store.js';
+export { describePlace, requireInstance } from './store.js';

@@ -132,7 +132,6 @@ async function signIn(url: string, login: string, scopes = ['all']) {
 
 export type GiteaUser = Awaited<ReturnType<typeof signIn>>;
 export type Gitea = Awaited<ReturnType<typeof startGitea>>;
-export type GiteaRepo = Awaited<ReturnType<Gitea['createRepo']>>;
 
 interface RepoOptions {
   name?: string;
