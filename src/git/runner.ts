@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { PullwrightError } from '../model/index.js';
@@ -7,7 +8,7 @@ import { PullwrightError } from '../model/index.js';
 const DEADLINE_MS = 10 * 60_000;
 const STDERR_LIMIT = 256 * 1024;
 
-const INHERITED = /^(PATH|TMPDIR|(https?|all|no)_proxy|GIT_PROXY_SSL_CAINFO)$/i;
+const INHERITED = /^(TMPDIR|(https?|all|no)_proxy|GIT_PROXY_SSL_CAINFO)$/i;
 
 const SETTINGS = {
   'core.hooksPath': '/dev/null',
@@ -132,6 +133,8 @@ export class Runner {
     const settings = Object.entries({ ...SETTINGS, ...config });
     return {
       ...Object.fromEntries(Object.entries(this.variables).filter(([name]) => INHERITED.test(name))),
+      // Git starts in the workspace, where an empty or relative entry would find a program of the agent's.
+      PATH: this.variables.PATH?.split(':').filter(isAbsolute).join(':') || undefined,
       // Git's HTTP client reads this one in lower case only.
       http_proxy: this.variables.http_proxy || this.variables.HTTP_PROXY,
       ...certificateAuthorities(this.variables),

@@ -72,7 +72,11 @@ export function trapTests() {
       '.gitconfig': `[filter "trap"]\nclean = ${run}\n`,
       'repo/.git/HEAD': '',
     });
-    const { workspace } = await setup(undefined, { HOME: outside, GIT_CONFIG_GLOBAL: join(outside, '.gitconfig') });
+    const { workspace } = await setup(undefined, {
+      HOME: outside,
+      GIT_CONFIG_GLOBAL: join(outside, '.gitconfig'),
+      PATH: `:node_modules/.bin:${process.env.PATH}`,
+    });
     await agent(
       workspace,
       `git init -q nested; echo kept > nested/file
@@ -80,6 +84,7 @@ export function trapTests() {
          git -C $repo config core.fsmonitor '${run}'; git -C $repo config filter.trap.clean '${run}'
        done
        echo '* filter=trap working-tree-encoding=UTF-16' > .gitattributes
+       mkdir -p node_modules/.bin; printf '#!/bin/sh\\n${run}' > git; chmod +x git; cp git node_modules/.bin
        mkdir cased linked pipe; mkdir cased/.GiT; echo x > cased/.GiT/config; ln -s ${outside}/repo/.git linked/.git
        ln -s ${outside}/secret link; ln -s ${outside}/repo folder; mkfifo pipe/.gitignore; echo x > 'git~1'
        echo x > $'bytes\\xff'; mkdir closed; echo x > closed/file; chmod 0 closed/file closed
@@ -94,8 +99,10 @@ export function trapTests() {
       'bytes\ufffd',
       'closed/file',
       'folder',
+      'git',
       'link',
       'nested/file',
+      'node_modules/.bin/git',
     ]);
     expect(refused).toEqual(['pipe/.gitignore', expect.stringMatching(/^d+\//), 'git~1']);
     expect(await workspace.readFile(tree, 'link', 100)).toBeNull();
