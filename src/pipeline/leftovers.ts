@@ -1,4 +1,4 @@
-/** Folders that sandboxes have left. Removing them can wait until the work is saved and pushed. */
+/** Folders that sandboxes have left. Removing them can wait until the work is pushed, or the next sandbox starts. */
 export class Leftovers {
   private readonly removals: (() => Promise<void>)[] = [];
 

@@ -122,6 +122,7 @@ async function testsFailOnBase(attempt: Attempt, tests: TestChanges, tree: strin
 }
 
 async function runChecks(attempt: Attempt, commit: string): Promise<CheckResult[]> {
+  await attempt.leftovers.remove();
   const clean = await attempt.work.workspace.fork(commit);
   try {
     return await attempt.parts.runs.checks(runContext(attempt, clean, commit === attempt.baseCommit));

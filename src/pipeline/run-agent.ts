@@ -1,7 +1,7 @@
 import type { AgentProfile, Routing } from '../accounts/index.js';
 import type { AgentRunResult, Budget } from '../runs/index.js';
 import { pauseAccount } from '../tasks/index.js';
-import { admitAgent, agentChoice, capacityWait } from './admission.js';
+import { admitAgent, agentChoice, capacityWait, diskWait } from './admission.js';
 import { type Attempt, type Exit, failure, runContext, STOPPED, type Step, waitFor } from './attempt.js';
 import { openBudget } from './budget.js';
 import { withCheckpoints } from './checkpoints.js';
@@ -86,6 +86,8 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
       await lease.advance('running', `${profile.alias} is working`);
     },
   });
+  // Saving the work may need the room that the agent's home and /tmp take.
+  if (await diskWait(attempt)) await leftovers.remove();
   // An agent that worked and reported no usage was not free: its cost is unknown.
   if (!charged && (profile.billing === 'none' || result.ending.kind === 'finished')) {
     await budget.charge({ inputTokens: 0, outputTokens: 0, costUsd: null });

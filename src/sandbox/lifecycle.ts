@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import type { Environment, Logger } from '../config/index.js';
 import { type Mount, messageOf, PullwrightError } from '../model/index.js';
 import { serveDoors } from './doors.js';
@@ -61,8 +61,12 @@ async function prepare(
   const requested = requestedMounts(spec);
   const writable = requested.filter((mount) => mount.writable).map(({ source }) => source);
   const folder = folders.create(spec.runId);
-  const remove = () => undoAll([() => folders.remove(folder)], logger);
-  undo.push(() => (spec.postpone ? spec.postpone(remove) : remove()));
+  // A sweep may come before a postponed removal. It must then leave the workspace, which is still in use, alone.
+  const remove = () => undoAll([() => existsSync(folder.path) && folders.remove(folder)], logger);
+  undo.push(
+    () => (spec.postpone ? spec.postpone(remove) : remove()),
+    () => rmSync(folder.manifest, { force: true }),
+  );
   undo.push(await serveDoors(folder.egress, spec.doors));
   writeFileSync(folder.manifest, writable.join('\0'));
 

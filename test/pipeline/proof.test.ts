@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
 import { isTestPath, testNames } from '../../src/pipeline/test-changes.js';
 import { git, makeRepository } from '../support/git.js';
 import { eventsOf, testInstance } from '../support/instance.js';
@@ -16,6 +18,28 @@ test('a failed check goes back to the agent with its output, and only the repair
   expect(task.proof).toMatchObject({ status: 'passed', repairRounds: 1, checks: [{ exitCode: 0 }] });
   expect(git(repo, 'rev-list', '--count', `main..${task.branch}`)).toBe('1');
   expect(eventsOf(task, 'proof.passed')).toMatchObject([{ commit: task.commit }]);
+});
+
+test.each([
+  ['before the checks', 0, 2],
+  ['before its work is saved, when the disk is nearly full', 999_999_999, 0],
+])("an agent's home and /tmp are removed %s", async (_, neededMb, leftAtSave) => {
+  const pw = await testInstance();
+  const left = () => ['homes', 'sandboxes'].flatMap((name) => readdirSync(join(pw.dataDir, name))).length;
+  const seen: number[] = [];
+  function before(part, method: string, act: () => unknown) {
+    const original = part[method].bind(part);
+    vi.spyOn(part, method).mockImplementation(async (...args) => {
+      await act();
+      return original(...args);
+    });
+  }
+  before(pw.runs, 'agent', () => pw.settings.update('min_free_disk_mb', neededMb));
+  before(pw.vault, 'put', () => seen.push(left()));
+  before(pw.runs, 'checks', () => seen.push(left()));
+
+  expect((await pw.run(checked('true'), { command: 'touch a' })).proof.status).toBe('passed');
+  expect([...seen, left()]).toEqual([leftAtSave, 0, 0]);
 });
 
 test('repair rounds are bounded, and the proof says that the base fails too', async () => {

@@ -183,6 +183,20 @@ function endingTests(bed: typeof testBed, containers: () => Promise<string>) {
     expect(existsSync(join(place.workspace, 'locked/file'))).toBe(!dieAtOnce);
   });
 
+  test('a sweep that comes before a postponed removal leaves the workspace alone', async () => {
+    const place = bed();
+    const removals: (() => Promise<void>)[] = [];
+    await (await place.start({ postpone: (remove) => removals.push(remove) })).close();
+    expect(place.runFolders()).toHaveLength(1);
+    writeFiles(place.workspace, { locked: '' });
+    chmodSync(join(place.workspace, 'locked'), 0);
+
+    await place.sandboxes.sweep();
+    expect(statSync(join(place.workspace, 'locked')).mode & 0o777).toBe(0);
+    await Promise.all(removals.map((remove) => remove()));
+    expect(place.runFolders()).toEqual([]);
+  });
+
   test("a frozen worker's sandbox ends after a lease, and its folder is not swept", async () => {
     const [place, mark] = [bed(), newMark()];
     const worker = startWorker(place, { mark, leaseMs: 2500 });
