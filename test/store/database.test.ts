@@ -124,6 +124,15 @@ test('the SQLite file is private', async () => {
   expect(statSync(join(place.dataDir, 'pullwright.db')).mode & 0o077).toBe(0);
 });
 
+test("SQLite's kept statements follow a change of the schema", async () => {
+  const db = await open(await places.SQLite());
+  await addLease(db, 'one');
+  await leases(db);
+  await sql`drop table leases`.execute(db);
+  await sql`create table leases as select 1 as other, 'two' as name`.execute(db);
+  expect(await leases(db)).toEqual([{ other: 1, name: 'two' }]);
+});
+
 test('a restart of PostgreSQL fails the open transaction as passing, and later calls go on', async (context) => {
   const db = await open(await places.PostgreSQL(context));
   const interrupted = db.transaction().execute(async (trx) => {
