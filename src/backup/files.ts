@@ -10,7 +10,7 @@ const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 /** The names that we give in each folder. The data directory may be a home, whose `git` is mostly someone else's. */
 const OURS_INSIDE: Record<string, RegExp> = {
   git: /^[\da-f]{24}$/,
-  caches: /^[\da-f]{32}\.tar$/,
+  caches: /^[\da-f]{32}(\.tar|-setups)$/,
   homes: UUID,
   sandboxes: /^pullwright-(bubblewrap|docker)-/,
 };

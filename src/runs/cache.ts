@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
-import { rm } from 'node:fs/promises';
+import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Mount, SANDBOX_HOME } from '../model/index.js';
 import type { Sandbox } from '../sandbox/index.js';
 import { Archive, runOwnScript } from './archive.js';
 import type { RunFolder } from './run-folders.js';
+import type { RunContext } from './types.js';
 
 const PNPM_STORE = '.local/share/pnpm/store';
 export const OWN_CACHE = '.cache/propr';
@@ -32,6 +33,8 @@ export const cacheHomeFiles = { '.config/pnpm/rc': `store-dir=${cacheEnv.pnpm_co
 
 const ARCHIVE = '/opt/propr/cache.tar';
 const STAMP = '.cache-restored';
+/** Longer than a kept setup lives, since that counts on the caches. */
+const LONGEST_UNUSED_MS = 14 * 86_400_000;
 
 const UNPACK = `cd && tar -xf ${ARCHIVE} && touch ${STAMP}`;
 const PACK = `cd || exit 2
@@ -40,7 +43,7 @@ for path in ${CACHED.join(' ')}; do [ -e $path ] && set -- "$@" $path; done
 [ -n "$(find "$@" $changed -print -quit)" ] || exit 0
 exec tar -cf - "$@"`;
 
-/** A repository's package caches, kept between tasks as one archive. */
+/** The package caches of a repository's base branch, kept between tasks as one archive. */
 export class PackageCache {
   /** The folder of the kept setups, which count on what they put in these caches. */
   readonly setups: string;
@@ -48,11 +51,13 @@ export class PackageCache {
 
   constructor(
     root: string,
-    repositoryId: string,
+    { repository, task }: RunContext,
     folder: RunFolder,
     readonly limitBytes: number,
   ) {
-    const name = join(root, createHash('sha256').update(repositoryId).digest('hex').slice(0, 32));
+    // The branch counts, since another one may hold an agent's work that nobody has reviewed.
+    const owner = JSON.stringify([repository.id, task.baseBranch]);
+    const name = join(root, createHash('sha256').update(owner).digest('hex').slice(0, 32));
     this.setups = `${name}-setups`;
     this.archive = new Archive(`${name}.tar`, ARCHIVE, folder, limitBytes);
   }
@@ -69,5 +74,14 @@ export class PackageCache {
     if (this.limitBytes === 0 || (await this.archive.pack(sandbox, PACK)) !== 'too_large') return;
     for (const path of [this.setups, this.archive.path]) await rm(path, { recursive: true, force: true });
     throw new Error('they are larger than PROPR_CACHE_LIMIT_MB, and start afresh');
+  }
+}
+
+/** Removes those of branches and repositories that get no more tasks. Each use links an archive, and so sets its change time. */
+export async function sweepCaches(root: string): Promise<void> {
+  for (const name of await readdir(root).catch(() => [])) {
+    const path = join(root, name);
+    const found = /^[\da-f]{32}(\.tar|-setups)$/.test(name) ? await stat(path).catch(() => null) : null;
+    if (found && Date.now() - found.ctimeMs > LONGEST_UNUSED_MS) await rm(path, { recursive: true, force: true });
   }
 }

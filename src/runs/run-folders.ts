@@ -5,6 +5,9 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Postpone } from '../sandbox/index.js';
 
+/** Not a share of the lease, since the process that sweeps may have been given a shorter one. */
+const HEARTBEAT_MS = 5000;
+
 export interface RunFolder {
   runId: string;
   path: string;
@@ -25,7 +28,7 @@ export class RunFolders {
     const home = join(path, 'home');
     await mkdir(home, { recursive: true, mode: 0o700 });
     const touch = () => utimes(path, new Date(), new Date()).catch(() => {});
-    const heartbeat = setInterval(touch, this.leaseMs / 6);
+    const heartbeat = setInterval(touch, HEARTBEAT_MS);
     const end = async () => {
       await remove(path).catch(this.onLeftover);
       clearInterval(heartbeat);

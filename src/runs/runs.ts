@@ -7,6 +7,7 @@ import type { Repos } from '../repos/index.js';
 import type { Sandboxes } from '../sandbox/index.js';
 import type { Settings } from '../settings/index.js';
 import { runAgent, withoutAgent } from './agent-run.js';
+import { sweepCaches } from './cache.js';
 import { runChecks } from './checks.js';
 import { sessionToResume } from './kept-session.js';
 import { RunFolders } from './run-folders.js';
@@ -38,11 +39,13 @@ class SandboxedRuns implements Runs {
   private readonly config: RunsConfig;
   private readonly leaseMs: number;
   private readonly folders: RunFolders;
+  private readonly cacheRoot: string;
 
   constructor(private readonly parts: Dependencies) {
     const { environment, logger, leaseMs = 0 } = parts;
     this.config = environment.read(runsVariables);
     this.leaseMs = Math.max(leaseMs, SHORTEST_LEASE_MS);
+    this.cacheRoot = join(environment.dataDir, 'caches');
     this.folders = new RunFolders(join(environment.dataDir, 'homes'), this.leaseMs, (error) =>
       logger.warn({ error: messageOf(error) }, "could not remove a run's home"),
     );
@@ -81,6 +84,7 @@ class SandboxedRuns implements Runs {
   async sweep(): Promise<void> {
     await this.parts.sandboxes.sweep();
     await this.folders.sweep();
+    await sweepCaches(this.cacheRoot);
   }
 
   private async withAccount(run: AgentRun, tools: RunTools): Promise<AgentRunResult> {
@@ -94,12 +98,12 @@ class SandboxedRuns implements Runs {
   }
 
   private async withTools<Result>(run: RunContext, work: (tools: RunTools) => Promise<Result>): Promise<Result> {
-    const { environment, repos, gateway, sandboxes } = this.parts;
+    const { repos, gateway, sandboxes } = this.parts;
     const tools = {
       config: this.config,
       settings: await this.parts.settings.read(),
       provider: sandboxes.get(run.sandbox),
-      cacheRoot: join(environment.dataDir, 'caches'),
+      cacheRoot: this.cacheRoot,
       leaseMs: this.leaseMs,
       repos,
       gateway,

@@ -105,7 +105,7 @@ async function inSandbox<Result>(
     const { folder, config } = tools;
     await writeFiles(folder.home, Object.entries({ ...cacheHomeFiles, ...gateway.homeFiles }));
     await mkdir(join(folder.home, OWN_CACHE), { recursive: true });
-    const cache = new PackageCache(tools.cacheRoot, run.repository.id, folder, config.PROPR_CACHE_LIMIT_MB * 2 ** 20);
+    const cache = new PackageCache(tools.cacheRoot, run, folder, config.PROPR_CACHE_LIMIT_MB * 2 ** 20);
     const common = {
       ...gateway.env,
       ...cacheEnv,
@@ -123,11 +123,21 @@ async function inSandbox<Result>(
     const image = run.repository.image ?? occupant.image ?? undefined;
     const pristine = run.pristine && run.workspace.isUntouched;
     const keeps = pristine && occupant.reusesSetup && run.workflow.hooks.afterCreate && cache.limitBytes > 0;
-    const setting = [tools.provider.name, image, occupant.type, occupant.env, extensions?.env, envOf(secrets)];
+    const borrowed = await run.workspace.enter();
+    // A submodule's mount names its commit, and so stands for the manifests inside.
+    const setting = [
+      tools.provider.name,
+      image,
+      borrowed,
+      occupant.type,
+      occupant.env,
+      extensions?.env,
+      envOf(secrets),
+    ];
     const keptSetup = keeps ? new KeptSetup(cache, await setupKey(run, setting), folder) : null;
 
     const kept = [...(await cache.mounts()), ...((await keptSetup?.mounts()) ?? [])];
-    const mounts = [...(await run.workspace.enter()), ...kept, ...occupant.mounts];
+    const mounts = [...borrowed, ...kept, ...occupant.mounts];
     await extensions?.admit();
     run.signal.throwIfAborted();
     const sandbox = await tools.provider.start({

@@ -104,6 +104,6 @@ export interface Runs {
    * and the others are not run. Throws the signal's reason when it is aborted.
    */
   checks(run: RunContext): Promise<CheckResult[]>;
-  /** Removes what dead workers left: sandboxes and runs' homes. */
+  /** Removes the sandboxes and homes that dead workers left, and caches that have long gone unused. */
   sweep(): Promise<void>;
 }

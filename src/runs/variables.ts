@@ -4,7 +4,7 @@ export const runsVariables = {
   PROPR_REPO_SETUP: variable.flag("Run a repository's `.propr/setup.sh`.", true),
   PROPR_REPO_SETUP_STRICT: variable.flag('Fail the task when `.propr/setup.sh` fails.', false),
   PROPR_CACHE_LIMIT_MB: variable.integer(
-    "The size at which a repository's package caches start afresh. 0 keeps none.",
+    "The size at which a base branch's package caches start afresh. 0 keeps none.",
     2048,
   ),
 };

@@ -40,6 +40,8 @@ export async function runOnce(given: Environment, options: RunOnceOptions): Prom
     }
     await report();
     await outbox.flush();
+    // There may be no service on this machine to do so.
+    await instance.runs.sweep().catch((error) => logger.warn({ err: error }, 'What earlier runs left was not removed'));
     return await tasks.detail(id);
   } finally {
     await presence.stop();

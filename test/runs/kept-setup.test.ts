@@ -1,5 +1,6 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { commitFiles } from '../support/git.js';
+import { commitFiles, makeRepository } from '../support/git.js';
 import { workbench } from './workbench.js';
 
 /** Every run of it leaves another `deps/run`. */
@@ -57,11 +58,23 @@ test('the hook runs again when one of its inputs changes, and only then', async 
   expect(await isReusedAfter({ 'src/c.txt': '' }, { task: { id: 't', correlationId: 't', baseBranch: 'b' } })).toBe(
     false,
   );
-  for (const path of ['packages/one/package.json', 'pnpm-lock.yaml', 'scripts/install.sh']) {
+  for (const path of ['packages/one/package.json', 'pnpm-lock.yaml', '.cargo/config.toml', 'scripts/install.sh']) {
     expect(await isReusedAfter({ [path]: '\n' }), path).toBe(false);
   }
   await repos.setSecret(repository.id, { name: 'NPM_TOKEN', value: 'a-new-token', forAgent: false });
   expect(await isReusedAfter({ 'src/d.txt': '' })).toBe(false);
+
+  const library = makeRepository({ 'package.json': '{}' }, { dir: join(source, 'library') });
+  expect(await isReusedAfter({ '.gitmodules': '[submodule "library"]\npath = library\nurl = ../library\n' })).toBe(
+    false,
+  );
+  expect(await isReusedAfter({ 'src/e.txt': '' })).toBe(true);
+  commitFiles(library, { 'package.json': '{"version": "2.0.0"}' });
+  expect(await isReusedAfter({}), 'a submodule').toBe(false);
+
+  const { workflow } = (await bench.prepare()).run;
+  const hooks = { ...workflow.hooks, afterCreate: `${INSTALL}; true` };
+  expect(await isReusedAfter({ 'src/f.txt': '' }, { workflow: { ...workflow, hooks } }), 'the hook').toBe(false);
 });
 
 test('nothing is kept from a workspace that an agent has been in', async (context) => {

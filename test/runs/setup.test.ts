@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { removeOurFiles } from '../../src/backup/files.js';
 import { workbench } from './workbench.js';
 
 const note = (word: string) => `echo ${word} >> order`;
@@ -125,12 +126,13 @@ describe('package caches', () => {
   const add = (word: string) => `echo ${word} >> "$PROPR_CACHE_DIR/seen"`;
   const show = 'cat "$PROPR_CACHE_DIR/seen"';
 
-  test('keep only what setup wrote on an unmodified base', async (context) => {
+  test('keep only what setup wrote on the same unmodified base branch', async (context) => {
     const workflow = { hooks: { after_create: add('setup'), after_run: add('hook') }, validation: [add('check')] };
     const bench = await workbench(context, { workflow });
     await bench.command(add('agent'));
     await bench.command(add('agent'), { pristine: false });
     await bench.checks({ pristine: false });
+    await bench.command('true', { task: { id: 't', correlationId: 't', baseBranch: 'unreviewed' } });
     expect((await bench.command(show)).summary).toBe('setup\nsetup');
 
     await bench.checks({ pristine: true });
@@ -150,6 +152,22 @@ describe('package caches', () => {
     const packed = readFileSync(join(bench.dataDir, 'caches', archive), 'latin1');
     expect(packed).toContain('.cache/link');
     expect(packed).not.toContain('only-for-the-host');
+  });
+
+  test('are removed with their setups when unused for two weeks, and by a full reset', async (context) => {
+    const workflow = { hooks: { after_create: `${add('setup')}; touch ignored` } };
+    const bench = await workbench(context, { workflow, files: { '.gitignore': 'ignored' } });
+    async function leftAfter(days: number) {
+      vi.setSystemTime(Date.now() + days * 86_400_000);
+      await bench.runs.sweep().finally(() => vi.useRealTimers());
+      return readdirSync(join(bench.dataDir, 'caches'));
+    }
+    await bench.command('true');
+    expect(await leftAfter(13)).toHaveLength(2);
+    expect(await leftAfter(15)).toEqual([]);
+
+    expect((await bench.command('true')).recorded('setup.kept')).toHaveLength(1);
+    expect(await removeOurFiles(bench.dataDir, [])).toEqual([]);
   });
 
   test('start afresh past their size limit', async (context) => {
