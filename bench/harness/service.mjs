@@ -86,5 +86,11 @@ export async function startService(scope, options) {
 
 export const timeOf = (task, type) => Date.parse(task.events.find((event) => event.type === type).at);
 
+/** When `EDITING_AGENT` began. Throws unless its edit was pushed. */
+export function agentStartOf({ commit, summary }) {
+  if (commit && /^\d{13}$/.test(summary)) return Number(summary);
+  throw new Error(`A task pushed ${commit ?? 'nothing'}, and its agent said "${summary}".`);
+}
+
 /** Prints the time in milliseconds, which becomes the task's summary, and edits one file. */
 export const EDITING_AGENT = 'date +%s%3N; date +%s%N >> NOTES.md';

@@ -2,7 +2,7 @@ import { createServer, request } from 'node:http';
 import { join } from 'node:path';
 import { prepareBaseline } from '../harness/baseline.mjs';
 import { cell, interleave, ratioTarget, spreads } from '../harness/figures.mjs';
-import { EDITING_AGENT, startService, timeOf } from '../harness/service.mjs';
+import { agentStartOf, EDITING_AGENT, startService, timeOf } from '../harness/service.mjs';
 import { generateRepository, git } from '../repositories.mjs';
 
 const SECRET = 'not-a-real-webhook-secret';
@@ -18,7 +18,7 @@ async function startRelay(scope) {
     relay.calls.push(call);
     outgoing.on('close', () => (call.answeredAt ??= Date.now()));
     const onward = request(relay.target + url, { method, headers }, (answer) => {
-      call.answeredAt = Date.now();
+      Object.assign(call, { answeredAt: Date.now(), status: answer.statusCode });
       answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
     });
     incoming.pipe(onward.on('error', () => outgoing.destroy()));
@@ -51,7 +51,8 @@ export async function forge(scope, { scaled }) {
 
   function phases(startedAt, agentAt, pushedAt) {
     const calls = toGitea.calls.filter(({ at, url }) => at >= startedAt && url.startsWith('/api/'));
-    const opening = calls.findIndex(({ method, url }) => method === 'POST' && url.endsWith('/pulls'));
+    const opening = calls.findIndex(({ url, status }) => url.endsWith('/pulls') && status === 201);
+    if (opening < 0) throw new Error('No pull request was opened.');
     const openedAt = calls[opening].answeredAt;
     return {
       toAgent: agentAt - startedAt,
@@ -63,6 +64,7 @@ export async function forge(scope, { scaled }) {
   }
   async function newIssue(repo) {
     const issueNumber = await repo.createIssue({ title: 'Edit one file' });
+    await repo.commit({ 'moved.txt': `${issueNumber}\n` });
     await scope.sleep(SETTLE_MS);
     await scope.until(() => toGitea.calls.every(({ answeredAt }) => answeredAt < Date.now() - SETTLE_MS));
     return issueNumber;
@@ -73,7 +75,7 @@ export async function forge(scope, { scaled }) {
     await ours.label(issueNumber, 'AI');
     const { taskId } = await service.logged((entry) => entry.msg === 'Task claimed' && !entries.has(entry));
     const task = await service.completed(taskId);
-    return phases(toService.calls[deliveries].at, Number(task.summary), timeOf(task, 'branch.pushed'));
+    return phases(toService.calls[deliveries].at, agentStartOf(task), timeOf(task, 'branch.pushed'));
   }
   async function baseline() {
     const REPOSITORY_API = `${toGitea.url}/api/v1/repos/${theirs.fullName}`;

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { cell, ratioTarget, spread } from '../harness/figures.mjs';
 import { PROJECT } from '../harness/scope.mjs';
-import { startService } from '../harness/service.mjs';
+import { agentStartOf, startService } from '../harness/service.mjs';
 import { commitFiles, git } from '../repositories.mjs';
 
 /** The agent fails unless the dependencies are really there. */
@@ -48,8 +48,8 @@ export async function setup(scope, { scaled }) {
   const repository = await service.addRepository(origin, port);
   const times = [];
   for (let round = 0; round <= scaled(5); round++) {
-    const { summary, submittedAt } = await service.runTask(repository);
-    times.push(Number(summary) - submittedAt);
+    const task = await service.runTask(repository);
+    times.push(agentStartOf(task) - task.submittedAt);
     await service.indexed(repository);
     commitFiles(origin, [['src/moved.ts', `// ${round}\n`]], 'Move on');
   }

@@ -88,7 +88,7 @@ export async function soak(scope, { scaled }) {
     unfinished: count - completed.length - failed.length,
     publishedTwice: [...pushes.values()].filter((times) => times > 1).length,
     completedWithoutPush: completed.filter(({ title }) => !pushes.has(title)).length,
-    crashed: [front, ...workers].filter(({ child }) => child.exitCode !== null).length,
+    crashed: [front, ...workers].filter(({ child }) => (child.exitCode ?? child.signalCode) !== null).length,
     failures: [...new Set(failed.map(({ error }) => error))],
     loggedErrors: [
       ...new Set(
@@ -98,7 +98,10 @@ export async function soak(scope, { scaled }) {
       ),
     ],
   };
+  if (figures.replaced === 0) throw new Error('No fault struck a running task.');
   const { unfinished, publishedTwice, completedWithoutPush, crashed } = figures;
+  // A task that loses two workers is meant to fail.
+  const wronglyFailed = failed.filter(({ error }) => !error.startsWith('Task was orphaned')).length;
   return {
     figures,
     targets: [
@@ -107,7 +110,7 @@ export async function soak(scope, { scaled }) {
         target: 'every task ends, none is published twice',
         measured: `${unfinished} unfinished, ${publishedTwice} published twice`,
         value: unfinished + publishedTwice,
-        met: unfinished + publishedTwice + completedWithoutPush + crashed === 0,
+        met: unfinished + publishedTwice + completedWithoutPush + crashed + wronglyFailed === 0,
       },
     ],
     table: [

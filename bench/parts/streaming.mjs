@@ -9,6 +9,7 @@ const TICK_MS = 100;
 const LINES_PER_TICK = 10;
 const MOST_MB = 500;
 
+/** A line too many counts too. */
 async function linesLost(api, id, sent) {
   const stored = [];
   for (let page = { more: true }; page.more; ) {
@@ -17,7 +18,7 @@ async function linesLost(api, id, sent) {
       ...page.entries.flatMap(({ kind, text }) => (kind === 'notice' ? [] : text.split('\n').filter(Boolean))),
     );
   }
-  return sent.filter((line, position) => stored[position] !== line).length;
+  return sent.filter((line, position) => stored[position] !== line).length + Math.max(stored.length - sent.length, 0);
 }
 
 /** Each agent prints what a server sends it, and the server starts only when all of them are connected. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { prepareBaseline } from '../harness/baseline.mjs';
 import { cell, interleave, number, percentile, ratioTarget, spreads } from '../harness/figures.mjs';
-import { EDITING_AGENT, startService, timeOf } from '../harness/service.mjs';
+import { agentStartOf, EDITING_AGENT, startService, timeOf } from '../harness/service.mjs';
 import { commitFiles, generateRepository, sourceFile, wordSource } from '../repositories.mjs';
 
 const SIZES = [200, 2000, 20_000];
@@ -24,7 +24,7 @@ async function measure(scope, service, files, rounds) {
     await service.indexed(repository);
     return phases({
       startedAt: task.submittedAt,
-      agentAt: Number(task.summary),
+      agentAt: agentStartOf(task),
       committedAt: timeOf(task, 'task.publishing'),
       pushedAt: timeOf(task, 'branch.pushed'),
       cleanedAt: timeOf(task, 'task.completed'),
@@ -49,7 +49,7 @@ export async function tasks(scope, { scaled }) {
   const service = await startService(scope);
   await service.addAgent(EDITING_AGENT);
   const sizes = [];
-  for (const files of SIZES) sizes.push(await measure(scope, service, files, scaled(files > 2000 ? 12 : 20)));
+  for (const files of SIZES) sizes.push(await measure(scope, service, files, scaled(files > 2000 ? 12 : 40)));
   const starts = await interleave({ medium: sizes[1].toAgent, large: sizes[2].toAgent }, { rounds: scaled(8) });
   const figures = sizes.map((size) => size.figures);
   const [, medium, large] = figures;

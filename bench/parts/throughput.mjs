@@ -9,14 +9,19 @@ export async function throughput(scope, { scaled }) {
   const cluster = await startCluster(scope, { WORKER_CONCURRENCY: CONCURRENCY });
   const { front, repository } = cluster;
   await front.addAgent(`sleep ${WAIT_SECONDS}; ${EDITING_AGENT}`);
+  async function run(tasks) {
+    for (let task = 0; task < tasks; task++) await front.api.submitTask({ repository, instruction: 'Wait' });
+    await scope.until(async () => (await cluster.unfinished()) === 0);
+  }
   const figures = [];
   let started = 0;
   for (const workers of [1, 2, 4]) {
     for (; started < workers; started++) await cluster.startWorker();
-    const tasks = workers * CONCURRENCY * scaled(3);
+    // Each new worker clones the repository.
+    await run(workers * CONCURRENCY);
+    const tasks = workers * CONCURRENCY * scaled(6);
     const startedAt = Date.now();
-    for (let task = 0; task < tasks; task++) await front.api.submitTask({ repository, instruction: 'Wait' });
-    await scope.until(async () => (await cluster.unfinished()) === 0);
+    await run(tasks);
     const perMinute = rounded((tasks * 60_000) / (Date.now() - startedAt), 1);
     figures.push({ workers, tasks, perMinute, ceiling: (workers * CONCURRENCY * 60) / WAIT_SECONDS });
   }
