@@ -1,4 +1,6 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 
 export interface Account {
   id: number;
@@ -102,6 +104,9 @@ export class Repo {
   }
 
   head(branch: string) {
+    // Nearly every request asks, and a process is costly.
+    const loose = join(this.dir, 'refs/heads', branch);
+    if (statSync(loose, { throwIfNoEntry: false })?.isFile()) return readFileSync(loose, 'utf8').trim();
     return this.tryGit('show-ref', '--verify', '--hash', `refs/heads/${branch}`)?.trim() ?? null;
   }
 
