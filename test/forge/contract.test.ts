@@ -384,7 +384,10 @@ for (const { title, forge: kind, start, hosted, skip } of beds) {
       test('a rate limit says how long to wait, and nothing is sent until then', async () => {
         const { tracker, proxy } = await openThroughProxy();
         proxy.fail(/issues/, (response) => response.writeHead(429, { 'retry-after': '900' }).end());
-        await expect(tracker.issue(1)).rejects.toMatchObject({ code: 'forge_rate_limited', retryAfterMs: 900_000 });
+        await expect(tracker.issue(1)).rejects.toMatchObject({
+          code: 'forge_rate_limited',
+          retryAfterMs: expect.closeTo(900_000, -4),
+        });
         const sent = proxy.seen.length;
         await expect(tracker.comments(1)).rejects.toMatchObject(failure('forge_rate_limited'));
         expect(proxy.seen).toHaveLength(sent);

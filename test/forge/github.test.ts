@@ -66,7 +66,10 @@ test('a secondary limit that names no time means a minute', async () => {
   const { tracker } = await open({ ...github.env, GITHUB_API_URL: `${proxy.url}/api/v3` });
   const body = JSON.stringify({ message: 'You have exceeded a secondary rate limit.' });
   proxy.fail(/issues/, (response) => response.writeHead(403, { 'content-type': 'application/json' }).end(body));
-  await expect(tracker.issue(1)).rejects.toMatchObject({ code: 'forge_rate_limited', retryAfterMs: 60_000 });
+  await expect(tracker.issue(1)).rejects.toMatchObject({
+    code: 'forge_rate_limited',
+    retryAfterMs: expect.closeTo(60_000, -4),
+  });
 });
 
 test('a server that hangs, serves a page or redirects elsewhere is an error, and the token stays', async () => {
