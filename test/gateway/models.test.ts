@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
-import { describe, expect, test } from 'vitest';
+import { setFlagsFromString } from 'node:v8';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { resetTimeOf } from '../../src/gateway/models/rate-limit.js';
 import { ask, openGateway, PUBLIC, recordingServer, send } from './harness.js';
 
@@ -265,6 +266,9 @@ describe('timing', () => {
   });
 
   test('without any usage, text is estimated by length and an image is not', async () => {
+    // As in a process that has compiled many patterns.
+    setFlagsFromString('--no-regexp-optimization');
+    onTestFinished(() => setFlagsFromString('--regexp-optimization'));
     const events = sse({ choices: [{ delta: { content: 'four' }, finish_reason: 'stop' }] });
     const gateway = await modelGateway((_request, response) => startStream(response).end(events), {
       protocol: 'mistral',

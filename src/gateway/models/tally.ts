@@ -7,6 +7,8 @@ import type { PaidRequest } from './request.js';
 const CHARS_PER_TOKEN = 4;
 /** An image or a document costs far fewer tokens than its base64 has characters. */
 const MOST_CHARS_PER_ATTACHMENT = 8000;
+/** Not with `+`: V8 stops optimising patterns in a long-lived process, and that form then overflows on a large image. */
+const BASE64_RUN = /[A-Za-z0-9+/][A-Za-z0-9+/]*/g;
 
 /** Follows one paid answer, reports its activity, and charges for it once. */
 export class Tally {
@@ -82,7 +84,7 @@ export class Tally {
 }
 
 function estimateInput(body: Buffer): number {
-  const text = body.toString().replace(/[A-Za-z0-9+/]+/g, (run) => run.slice(0, MOST_CHARS_PER_ATTACHMENT));
+  const text = body.toString().replace(BASE64_RUN, (run) => run.slice(0, MOST_CHARS_PER_ATTACHMENT));
   return Math.ceil(text.length / CHARS_PER_TOKEN);
 }
 
