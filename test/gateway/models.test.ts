@@ -1,9 +1,13 @@
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { setFlagsFromString } from 'node:v8';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { resetTimeOf } from '../../src/gateway/models/rate-limit.js';
 import { ask, openGateway, PUBLIC, recordingServer, send } from './harness.js';
+
+// As in a process that has compiled many patterns.
+setFlagsFromString('--no-regexp-optimization');
+afterAll(() => setFlagsFromString('--regexp-optimization'));
 
 const KEY = 'sk-real-provider-key-0123456789';
 const sse = (...events) =>
@@ -266,9 +270,6 @@ describe('timing', () => {
   });
 
   test('without any usage, text is estimated by length and an image is not', async () => {
-    // As in a process that has compiled many patterns.
-    setFlagsFromString('--no-regexp-optimization');
-    onTestFinished(() => setFlagsFromString('--regexp-optimization'));
     const events = sse({ choices: [{ delta: { content: 'four' }, finish_reason: 'stop' }] });
     const gateway = await modelGateway((_request, response) => startStream(response).end(events), {
       protocol: 'mistral',
