@@ -4,6 +4,7 @@ import { makeRepository } from '../support/git.js';
 import { testService } from '../support/service.js';
 
 const MEGABYTE = 1_000_000;
+const PATIENTLY = { timeout: 280_000, interval: 500 };
 const AGENT = `yes "$(seq -s ' ' 100)" | head -c ${1000 * MEGABYTE}; head -c ${200 * MEGABYTE} /dev/zero | tr '\\0' x
   echo; echo The end. | tee result.txt`;
 
@@ -15,7 +16,8 @@ test('1 GB of output and a line of 200 MB leave the service under 300 MB', async
   await client.setRepositorySecret({ repository, name: 'TOKEN', value: 'a-secret-to-look-for' });
 
   const { id } = await client.submitTask({ repository, instruction: 'Print a lot' });
-  const task = await service.waitForTask(id);
+  await expect.poll(() => client.getTask({ id }), PATIENTLY).not.toMatchObject({ finishedAt: null });
+  const task = await client.getTask({ id });
 
   const [, peakKib] = readFileSync(`/proc/${service.process.pid}/status`, 'utf8').match(/^VmHWM:\s+(\d+)/m);
   expect(Number(peakKib) * 1024).toBeLessThan(300 * MEGABYTE);
