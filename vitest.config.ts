@@ -25,7 +25,7 @@ export default defineConfig({
         },
       },
       { extends: true, test: { name: 'as-user', include: [AS_USER] } },
-      { extends: true, test: { name: 'endurance', include: ENDURANCE } },
+      { extends: true, test: { name: 'endurance', include: ENDURANCE, fileParallelism: false } },
     ],
   },
 });
