@@ -60,7 +60,8 @@ export function enclose({ bwrap, folder, spec, mounts, variables, identity, limi
   const around = limiter.around(folder.name);
   const options = [
     ...['--unshare-pid', '--unshare-net', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
-    ...['--as-pid-1', '--die-with-parent', '--new-session', '--hostname', HOSTNAME, '--info-fd', '4'],
+    // No --die-with-parent: a bubblewrap killed as it starts leaves its child waiting for ever. The launcher ends with its input.
+    ...['--as-pid-1', '--new-session', '--hostname', HOSTNAME, '--info-fd', '4'],
     ...['--clearenv', '--chdir', '/', '--cap-drop', 'ALL', ...identity.options],
     ...filesystemArguments(mounts),
     ...[...around.options, '--remount-ro', '/'],
