@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { proofSchema, taskSummarySchema, usageSchema } from './task.js';
+import { proofSchema } from './proof.js';
+import { taskSummarySchema, usageSchema } from './task.js';
 
 export const MAX_GOAL_MESSAGE_LENGTH = 10_000;
 

@@ -14,6 +14,7 @@ export * from './metrics.js';
 export * from './mount.js';
 export * from './operations/index.js';
 export * from './plan.js';
+export * from './proof.js';
 export * from './repository.js';
 export * from './search.js';
 export * from './tagged-answer.js';

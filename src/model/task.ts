@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { proofSchema } from './proof.js';
 import { splitAnswer } from './tagged-answer.js';
 
 export const activeStates = ['queued', 'waiting', 'preparing', 'running', 'proving', 'publishing'] as const;
@@ -40,28 +41,6 @@ export const jobNameSchema = z.enum([
   'processRaceReview',
 ]);
 export type JobName = z.infer<typeof jobNameSchema>;
-
-export const checkResultSchema = z.object({
-  command: z.string(),
-  /** Null when the command did not run, or was stopped. */
-  exitCode: z.number().nullable(),
-  timedOut: z.boolean(),
-  /** The end of what it printed, redacted. */
-  output: z.string(),
-});
-export type CheckResult = z.infer<typeof checkResultSchema>;
-
-export const proofSchema = z.object({
-  status: z.enum(['passed', 'failed', 'none']),
-  checks: z.array(checkResultSchema),
-  repairRounds: z.number(),
-  /** After a failure: whether the checks fail without the change too. */
-  baseFails: z.boolean().nullable(),
-  /** Whether the checks fail on the base with only the change's tests applied. */
-  testsFailOnBase: z.boolean().nullable(),
-  deletedTests: z.array(z.string()),
-});
-export type Proof = z.infer<typeof proofSchema>;
 
 export const billingSchema = z.enum(['key', 'subscription', 'none']);
 export type Billing = z.infer<typeof billingSchema>;

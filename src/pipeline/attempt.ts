@@ -92,6 +92,12 @@ export function runContext(attempt: Attempt, workspace: Workspace, pristine: boo
       context
         .record(type, data)
         .catch((error) => parts.logger.warn({ err: error, taskId: task.id }, 'Event not recorded')),
+    async addConcern(concern) {
+      const { runConcerns } = attempt.work.progress;
+      const redacted = redactor.redactDeep(concern);
+      if (runConcerns.some(({ message }) => message === redacted.message)) return;
+      await attempt.work.update({ runConcerns: [...runConcerns, redacted] });
+    },
     async approvedHosts() {
       const [now, repository] = await Promise.all([parts.tasks.get(task.id), parts.repos.get(task.repositoryId)]);
       return [...now.approvedHosts, ...repository.allowedHosts];

@@ -1,4 +1,4 @@
-import type { InterruptReason, Proof } from '../model/index.js';
+import type { Concern, InterruptReason, Proof } from '../model/index.js';
 import { NO_PROOF } from '../tasks/index.js';
 
 /** What a resumed, retried or replaced task needs to go on where the work stopped. It is stored: only add to it. */
@@ -35,6 +35,10 @@ export interface Progress {
   proof: Proof;
   /** The tree that `proof.checks` ran on. */
   provedTree: string | null;
+  /** Raised by the runs, such as a tool that could not be had. */
+  runConcerns: Concern[];
+  /** All that the candidate is published with: those of the runs, and those of its proof. */
+  concerns: Concern[];
   notes: string[];
 }
 
@@ -59,6 +63,8 @@ export function freshProgress(branch: string, head: string, branchExists: boolea
     heldForSecret: false,
     proof: NO_PROOF,
     provedTree: null,
+    runConcerns: [],
+    concerns: [],
     notes: [],
   };
 }

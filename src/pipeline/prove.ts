@@ -1,11 +1,11 @@
-import type { CheckResult, Proof } from '../model/index.js';
+import type { CheckResult, Proof, ProvedCheck } from '../model/index.js';
 import { NO_PROOF } from '../tasks/index.js';
 import { capacityWait } from './admission.js';
 import { type Attempt, type Exit, failure, runContext, STOPPED, type Step, waitFor } from './attempt.js';
 import { findSecrets, holdForSecrets, publishableTree } from './candidate.js';
 import { unresolvedConflicts } from './conflicts.js';
 import { handovers } from './handovers.js';
-import { jobTypeNamed } from './parts.js';
+import { mayRepair, startRepair } from './repair.js';
 import { type TestChanges, testChanges } from './test-changes.js';
 import { namePaths } from './work.js';
 
@@ -50,20 +50,6 @@ async function nothingToPublish({ work }: Attempt, notes: string[]): Promise<Exi
     notes,
     proof: { ...NO_PROOF, repairRounds: proof.repairRounds },
   });
-  return null;
-}
-
-function mayRepair({ parts, work, workflow, lease }: Attempt): boolean {
-  const { interruption, proof, conflicts } = work.progress;
-  if (jobTypeNamed(parts.jobTypes, lease.task.jobType).agentOnlyForConflicts && conflicts.length === 0) return false;
-  return !interruption && lease.task.agent !== null && proof.repairRounds < workflow.limits.maxRepairRounds;
-}
-
-async function startRepair({ work, context, lease }: Attempt, proof: Proof, handover: string): Promise<null> {
-  const repairRounds = proof.repairRounds + 1;
-  await context.record('proof.repair', { round: repairRounds, message: `Repair round ${repairRounds}` });
-  await work.update({ step: 'run', candidate: null, handover, proof: { ...proof, repairRounds } });
-  await lease.learn({ proof: work.progress.proof });
   return null;
 }
 
@@ -121,11 +107,17 @@ async function testsFailOnBase(attempt: Attempt, tests: TestChanges, tree: strin
   return failing(await runChecks(attempt, await work.snapshotCommit(testsOnly, origin))).length > 0;
 }
 
-async function runChecks(attempt: Attempt, commit: string): Promise<CheckResult[]> {
+async function runChecks(attempt: Attempt, commit: string): Promise<ProvedCheck[]> {
   await attempt.leftovers.remove();
   const clean = await attempt.work.workspace.fork(commit);
   try {
-    return await attempt.parts.runs.checks(runContext(attempt, clean, commit === attempt.baseCommit));
+    const { failedSetup, checks } = await attempt.parts.runs.checks(
+      runContext(attempt, clean, commit === attempt.baseCommit),
+    );
+    return [...(failedSetup ? [failedSetup] : []), ...checks].map(({ command, exitCode, timedOut, output }) => {
+      const verdict = exitCode === 0 ? 'passed' : exitCode === null && !timedOut ? 'not_run' : 'failed';
+      return { command, exitCode, timedOut, output, verdict, tests: null, base: null };
+    });
   } finally {
     attempt.work.workspace.releaseFork(clean);
   }

@@ -1,10 +1,11 @@
-import type { CheckResult } from '../model/index.js';
 import { runBeforeRemove, runSetup } from './hooks.js';
 import { runScript, type ScriptResult } from './scripts.js';
 import { inSession, type RunTools, type Session } from './session.js';
-import type { RunContext } from './types.js';
+import type { CheckRun, ChecksRun, RunContext } from './types.js';
 
-export function runChecks(run: RunContext, tools: RunTools): Promise<CheckResult[]> {
+const NOTHING_LEARNED = { durationMs: 0, tests: null, reportProblems: [], networkFault: false };
+
+export function runChecks(run: RunContext, tools: RunTools): Promise<ChecksRun> {
   const occupant = {
     type: 'checks',
     programs: [],
@@ -16,15 +17,15 @@ export function runChecks(run: RunContext, tools: RunTools): Promise<CheckResult
   };
   return inSession(run, tools, occupant, async (session) => {
     const { fatal } = await runSetup(session);
-    const results = fatal ? [checkOf(fatal), ...notRun(run, fatal)] : await validate(session);
+    const results = fatal ? notRun(run, fatal) : await validate(session);
     await runBeforeRemove(session);
-    return results;
+    return { failedSetup: fatal && checkOf(fatal), checks: results };
   });
 }
 
-async function validate(session: Session): Promise<CheckResult[]> {
+async function validate(session: Session): Promise<CheckRun[]> {
   const { run, setupEnv } = session;
-  const results: CheckResult[] = [];
+  const results: CheckRun[] = [];
   for (const text of run.workflow.validation) {
     results.push(checkOf(await runScript(session, { name: text, text }, setupEnv)));
     run.signal.throwIfAborted();
@@ -32,16 +33,17 @@ async function validate(session: Session): Promise<CheckResult[]> {
   return results;
 }
 
-function notRun({ workflow, redactor }: RunContext, setup: ScriptResult): CheckResult[] {
+function notRun({ workflow, redactor }: RunContext, setup: ScriptResult): CheckRun[] {
   const output = `Not run: ${setup.command} ${setup.failure}.`;
   return workflow.validation.map((text) => ({
     command: redactor.redact(text),
     exitCode: null,
     timedOut: false,
     output,
+    ...NOTHING_LEARNED,
   }));
 }
 
-function checkOf({ command, exitCode, timedOut, output }: ScriptResult): CheckResult {
-  return { command, exitCode, timedOut, output };
+function checkOf({ command, exitCode, timedOut, output }: ScriptResult): CheckRun {
+  return { command, exitCode, timedOut, output, ...NOTHING_LEARNED };
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Accounts } from '../accounts/index.js';
 import type { Environment, Logger } from '../config/index.js';
 import { type Gateway, priceOf } from '../gateway/index.js';
-import { type CheckResult, messageOf } from '../model/index.js';
+import { messageOf } from '../model/index.js';
 import type { Repos } from '../repos/index.js';
 import type { Sandboxes } from '../sandbox/index.js';
 import type { Settings } from '../settings/index.js';
@@ -13,7 +13,7 @@ import { sessionToResume } from './kept-session.js';
 import { RunFolders } from './run-folders.js';
 import type { RunTools } from './session.js';
 import type { Pricing } from './spend.js';
-import type { AgentRun, AgentRunResult, RunContext, Runs } from './types.js';
+import type { AgentRun, AgentRunResult, ChecksRun, RunContext, Runs } from './types.js';
 import { type RunsConfig, runsVariables } from './variables.js';
 
 /** On a busy machine, a shorter lease would end healthy sandboxes. */
@@ -75,10 +75,10 @@ class SandboxedRuns implements Runs {
     }
   }
 
-  async checks(given: RunContext): Promise<CheckResult[]> {
+  async checks(given: RunContext): Promise<ChecksRun> {
     const run = withRedactedEvents(given);
     run.signal.throwIfAborted();
-    return run.workflow.validation.length === 0 ? [] : this.withTools(run, (tools) => runChecks(run, tools));
+    return this.withTools(run, (tools) => runChecks(run, tools));
   }
 
   async sweep(): Promise<void> {

@@ -3,7 +3,7 @@ import type { RunExtensions } from '../extensions/index.js';
 import type { ForgeRepository } from '../forge/index.js';
 import type { Workspace } from '../git/index.js';
 import type { LogWriter } from '../logs/index.js';
-import type { CheckResult, InterruptReason, Repository, Usage } from '../model/index.js';
+import type { CheckResult, Concern, InterruptReason, Repository, Usage } from '../model/index.js';
 import type { Postpone } from '../sandbox/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { Workflow } from '../workflow/index.js';
@@ -29,6 +29,8 @@ export interface RunContext {
   log: LogWriter;
   /** Adds to the timeline, with `data.message` as a sentence. Never rejects. */
   record(type: string, data: Record<string, unknown>): Promise<void>;
+  /** Gives the task a reason why a person should look at its change. */
+  addConcern(concern: Concern): Promise<void>;
   /** Hosts that an administrator approved while the task runs. */
   approvedHosts(): Promise<string[]>;
   /** Takes the removal of the run's folders, which otherwise happens before it returns. */
@@ -96,14 +98,41 @@ export interface AgentRunResult {
   sessionId: string | null;
 }
 
+export interface TestResult {
+  /** With its suites, and without its file. The same on every run of the same test; it need not be unique. */
+  name: string;
+  /** From the repository's root, where the runner tells. */
+  file: string | null;
+  status: 'passed' | 'failed' | 'skipped';
+  /** It stands for a whole file or package that did not load, compile or run to its end. */
+  isSuiteError?: boolean;
+}
+
+export interface CheckRun extends CheckResult {
+  durationMs: number;
+  /** Null when nothing was learned of single tests; empty when a runner said that it ran none. */
+  tests: TestResult[] | null;
+  /** A sentence for each report that is too large or malformed. None of its tests is in `tests`. */
+  reportProblems: string[];
+  /** It failed after a host was denied or could not be reached, so it may pass another time. */
+  networkFault: boolean;
+}
+
+export interface ChecksRun {
+  /** The setup step whose failure kept the checks from running. */
+  failedSetup: CheckRun | null;
+  /** One for each `validation` command, in order. */
+  checks: CheckRun[];
+}
+
 /** Each call starts a sandbox, and returns or throws only when nothing of it is left. */
 export interface Runs {
   agent(run: AgentRun): Promise<AgentRunResult>;
   /**
-   * Setup, then each `validation` command, with no provider access. A failed setup, unless tolerated, is a failed check,
-   * and the others are not run. Throws the signal's reason when it is aborted.
+   * Setup, then each `validation` command, with no provider access. After a failed setup, unless tolerated, they are not
+   * run. Throws the signal's reason when it is aborted.
    */
-  checks(run: RunContext): Promise<CheckResult[]>;
+  checks(run: RunContext): Promise<ChecksRun>;
   /** Removes the sandboxes and homes that dead workers left, and caches that have long gone unused. */
   sweep(): Promise<void>;
 }

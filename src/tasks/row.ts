@@ -10,9 +10,13 @@ export const NO_PROOF: Proof = {
   status: 'none',
   checks: [],
   repairRounds: 0,
+  tests: null,
   baseFails: null,
   testsFailOnBase: null,
+  failingOnBase: [],
   deletedTests: [],
+  inferred: null,
+  notes: [],
 };
 
 const SHORTEST_ID_PREFIX = 4;

@@ -28,6 +28,7 @@ export async function readWorkflow(read: ReadBaseFile): Promise<Workflow> {
     setupScript: unlessBlank(await readText(read, SETUP_FILE)),
     instructions: await readInstructions(read, parsed),
     validation: file.validation ?? [],
+    inferred: null,
     format: file.format ?? [],
     fixCi: file.fix_ci ?? false,
     updateBranch: file.update_branch ?? false,

@@ -1,3 +1,5 @@
+import type { InferredChecks } from '../model/index.js';
+
 /** A repository's rules, read from one commit of its base branch, with defaults filled in. */
 export interface Workflow {
   hooks: {
@@ -12,6 +14,8 @@ export interface Workflow {
   /** The text of the instructions file. */
   instructions: string | null;
   validation: string[];
+  /** Set when `validation` was worked out, because the base has none. */
+  inferred: InferredChecks | null;
   format: string[];
   fixCi: boolean;
   updateBranch: boolean;

@@ -69,6 +69,7 @@ export async function workbench({ onTestFinished }: TestContext, { files, workfl
     const workspace = await mirror.checkout({ taskId: id, commit, branch: 'task' });
     const events: ({ type: string } & Record<string, unknown>)[] = [];
     const charges: Usage[] = [];
+    const concerns: unknown[] = [];
     const spent = () => charges.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0);
     const stop = new AbortController();
     const run: AgentRun = {
@@ -83,6 +84,7 @@ export async function workbench({ onTestFinished }: TestContext, { files, workfl
       log: await logs.writer(id, logBytes),
       record: async (type, data) => void events.push({ ...data, type }),
       approvedHosts: async () => [],
+      addConcern: async (concern) => void concerns.push(concern),
       agent: { agent: 'command', command: 'true' },
       model: null,
       effort: null,
@@ -107,6 +109,7 @@ export async function workbench({ onTestFinished }: TestContext, { files, workfl
     const seen = {
       events,
       charges,
+      concerns,
       entries,
       recorded: (type: string) => events.filter((event) => event.type === type),
       logText: async () => (await entries()).map(({ text }) => text).join('\n'),
@@ -120,7 +123,10 @@ export async function workbench({ onTestFinished }: TestContext, { files, workfl
       stop,
       run,
       agent: async () => ({ ...seen, ...(await runs.agent(run).finally(() => run.log.close())) }),
-      checks: async () => ({ ...seen, results: await runs.checks(run).finally(() => run.log.close()) }),
+      async checks() {
+        const { failedSetup, checks } = await runs.checks(run).finally(() => run.log.close());
+        return { ...seen, results: failedSetup ? [failedSetup, ...checks] : checks };
+      },
     };
   }
 
