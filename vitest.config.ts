@@ -2,8 +2,8 @@ import { defineConfig } from 'vitest/config';
 
 /** These give up root, which a process cannot take back. */
 const AS_USER = 'test/**/*-user.test.ts';
-/** Long rows of one scenario under different faults. CI runs them after `npm test`, which they would take past ten minutes. */
-const ENDURANCE = ['test/e2e/crashes.test.ts', 'test/e2e/flood.test.ts', 'test/runs/real-clis.test.ts'];
+/** CI runs these after `npm test`, which they would take past ten minutes. */
+const ENDURANCE = 'test/**/*.endurance.test.ts';
 
 export default defineConfig({
   test: {
@@ -20,12 +20,12 @@ export default defineConfig({
         test: {
           name: 'shared',
           include: ['test/**/*.test.ts'],
-          exclude: ['**/node_modules/**', AS_USER, ...ENDURANCE],
+          exclude: ['**/node_modules/**', AS_USER, ENDURANCE],
           isolate: false,
         },
       },
       { extends: true, test: { name: 'as-user', include: [AS_USER] } },
-      { extends: true, test: { name: 'endurance', include: ENDURANCE, fileParallelism: false } },
+      { extends: true, test: { name: 'endurance', include: [ENDURANCE], fileParallelism: false } },
     ],
   },
 });
