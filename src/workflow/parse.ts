@@ -1,8 +1,9 @@
 import { closest } from 'fastest-levenshtein';
-import { type Document, isMap, isNode, isSeq, Lexer, Parser, parseDocument, visit } from 'yaml';
+import { type Document, isMap, isNode, isScalar, isSeq, Lexer, Parser, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { invalidFile, WORKFLOW_FILE } from './files.js';
 import { knownKeys, type WorkflowFile, workflowSchema } from './schema.js';
+import { misreadShellText } from './shell-text.js';
 
 const DEEPEST_NESTING = 20;
 
@@ -18,9 +19,10 @@ export function parseWorkflow(text: string): ParsedWorkflow {
 
   // The library's own check for duplicates takes quadratic time.
   const document = parseDocument(text, { uniqueKeys: false, stringKeys: true, prettyErrors: false });
-  const fault = findFault(document);
+  const fault = findFault(document) ?? findMisreadCommand(document, text);
   if (fault) throw refuse(fault.offset, fault.problem);
 
+  keepVariablesAsWritten(document);
   const parsed = workflowSchema.safeParse(document.toJS());
   if (parsed.success) return { file: parsed.data ?? {}, lineOf: (...path) => lineAt(text, offsetOf(document, path)) };
   const { path, problem } = describe(parsed.error.issues[0] as z.core.$ZodIssue);
@@ -68,6 +70,27 @@ function findFault(document: Document): Fault | undefined {
     },
   });
   return faults[0];
+}
+
+function findMisreadCommand(document: Document, text: string): Fault | undefined {
+  const hooks = ['after_create', 'before_run', 'after_run', 'before_remove'].map((name) => ['hooks', name]);
+  const listed = ['validation', 'format'].flatMap((key) => {
+    const list = document.get(key, true);
+    return isSeq(list) ? list.items.map((_item, index) => [key, index]) : [];
+  });
+  for (const path of [...hooks, ...listed]) {
+    const node = document.getIn(path, true);
+    const problem = isScalar(node) && node.value !== null && misreadShellText(node, text);
+    if (problem) return { offset: startOf(node), problem: `${nameOf(path)} ${problem}` };
+  }
+  return undefined;
+}
+
+/** As numbers, `1.10` and `007` would lose digits. */
+function keepVariablesAsWritten(document: Document): void {
+  const variables = document.get('env', true);
+  if (!isMap(variables)) return;
+  for (const { value } of variables.items) if (isScalar(value)) value.value = value.source;
 }
 
 function describe(issue: z.core.$ZodIssue): { path: PropertyKey[]; problem: string } {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { invalidFile, readText, SETUP_FILE, WORKFLOW_FILE } from './files.js';
 import type { ParsedWorkflow } from './parse.js';
-import { LONGEST_COMMAND_MS } from './schema.js';
+import { DEFAULT_CHECK_TIMEOUT_MS, LONGEST_COMMAND_MS } from './schema.js';
 import type { ReadBaseFile, Workflow } from './types.js';
 
 const MISNAMED_FILE = '.propr/workflow.yaml';
@@ -29,6 +29,10 @@ export async function readWorkflow(read: ReadBaseFile): Promise<Workflow> {
     instructions: await readInstructions(read, parsed),
     validation: file.validation ?? [],
     inferred: null,
+    testReports: file.test_reports ?? [],
+    env: file.env ?? {},
+    lfs: file.lfs ?? [],
+    signOff: file.sign_off ?? false,
     format: file.format ?? [],
     fixCi: file.fix_ci ?? false,
     updateBranch: file.update_branch ?? false,
@@ -37,6 +41,7 @@ export async function readWorkflow(read: ReadBaseFile): Promise<Workflow> {
       maxParallelTasks: limits?.max_parallel_tasks ?? null,
       maxCostUsd: limits?.max_cost_usd || null,
       maxRepairRounds: limits?.max_repair_rounds ?? 2,
+      checkTimeoutMs: limits?.check_timeout_ms ?? DEFAULT_CHECK_TIMEOUT_MS,
     },
     protectedPaths: file.protected_paths ?? [],
     autoMerge: {

@@ -3,6 +3,9 @@ import { z } from 'zod';
 import { allowlistEntryProblem } from '../gateway/index.js';
 
 export const LONGEST_COMMAND_MS = 600_000;
+export const DEFAULT_CHECK_TIMEOUT_MS = 3_600_000;
+const MAX_CHECK_TIMEOUT_MS = 24 * 3_600_000;
+const MAX_VARIABLES = 200;
 
 // Each error completes the sentence "<key> …".
 const must = (be: string) => ({ error: `must be ${be}` });
@@ -67,6 +70,20 @@ const relativePath = z
     must('the relative path of a file inside the repository'),
   );
 
+const variables = z
+  .record(
+    z.string().regex(/^[A-Za-z_]\w*$/),
+    z.string(must('text, a number, true or false')).refine((value) => !value.includes('\0'), must('text without NUL')),
+    {
+      error: ({ code }) =>
+        code === 'invalid_key'
+          ? "is not a variable's name; use letters, digits and _, and no digit first"
+          : 'must be a mapping of names to values, such as {NODE_ENV: test}',
+    },
+  )
+  .refine((all) => Object.keys(all).length <= MAX_VARIABLES, must(`at most ${MAX_VARIABLES} variables`))
+  .nullish();
+
 const amount = must('an amount of US dollars, such as 5 or 2.50');
 
 export const workflowSchema = section({
@@ -79,6 +96,10 @@ export const workflowSchema = section({
   }),
   instructions: relativePath.nullish(),
   validation: commands,
+  test_reports: globs,
+  env: variables,
+  lfs: globs,
+  sign_off: flag,
   format: commands,
   fix_ci: flag,
   update_branch: flag,
@@ -87,6 +108,7 @@ export const workflowSchema = section({
     max_parallel_tasks: integer(1, 10_000),
     max_cost_usd: z.number(amount).min(0, amount).nullish(),
     max_repair_rounds: integer(0, 100),
+    check_timeout_ms: integer(1, MAX_CHECK_TIMEOUT_MS),
   }),
   protected_paths: globs,
   auto_merge: section({ enabled: flag, method: choice('merge', 'squash', 'rebase'), protected_paths: globs }),

@@ -16,11 +16,23 @@ export interface Workflow {
   validation: string[];
   /** Set when `validation` was worked out, because the base has none. */
   inferred: InferredChecks | null;
+  /** Globs of the JUnit XML or TAP files that the checks write. */
+  testReports: string[];
+  /** Plain variables for setup, the agent and the checks. */
+  env: Record<string, string>;
+  /** Globs of the LFS files to fetch. */
+  lfs: string[];
+  signOff: boolean;
   format: string[];
   fixCi: boolean;
   updateBranch: boolean;
   network: { mode: 'open' | 'restricted' | null; allow: string[] };
-  limits: { maxParallelTasks: number | null; maxCostUsd: number | null; maxRepairRounds: number };
+  limits: {
+    maxParallelTasks: number | null;
+    maxCostUsd: number | null;
+    maxRepairRounds: number;
+    checkTimeoutMs: number;
+  };
   protectedPaths: string[];
   autoMerge: { enabled: boolean; method: 'merge' | 'squash' | 'rebase'; protectedPaths: string[] };
   /** Sentences for the timeline, about keys that have no effect. */

@@ -27,11 +27,15 @@ instructions: ./docs/agents.md
 validation:
   - npm test
   - false
+test_reports: ["build/**/*.xml"]
+env: {VERSION: 1.10, PIN: 007, DEBUG: True, EMPTY: , URL: "postgres://localhost/test"}
+lfs: [fixtures]
+sign_off: true
 format: [npm run format]
 fix_ci: yes
 update_branch: true
 network: {mode: Restricted, allow: [api.example.com, "*.example.org"]}
-limits: {max_parallel_tasks: 2, max_cost_usd: 2.5, max_repair_rounds: 0}
+limits: {max_parallel_tasks: 2, max_cost_usd: 2.5, max_repair_rounds: 0, check_timeout_ms: 86400000}
 protected_paths: [".github/workflows/**"]
 auto_merge: {enabled: true, method: rebase, protected_paths: ["infra/**"]}
 previews: {types: [image]}
@@ -54,11 +58,16 @@ describe('readWorkflow', () => {
       setupScript: 'a\nb\n',
       instructions: 'Be brief.\n',
       validation: ['npm test', 'false'],
+      inferred: null,
+      testReports: ['build/**/*.xml'],
+      env: { VERSION: '1.10', PIN: '007', DEBUG: 'True', EMPTY: '', URL: 'postgres://localhost/test' },
+      lfs: ['fixtures'],
+      signOff: true,
       format: ['npm run format'],
       fixCi: true,
       updateBranch: true,
       network: { mode: 'restricted', allow: ['api.example.com', '*.example.org'] },
-      limits: { maxParallelTasks: 2, maxCostUsd: 2.5, maxRepairRounds: 0 },
+      limits: { maxParallelTasks: 2, maxCostUsd: 2.5, maxRepairRounds: 0, checkTimeoutMs: 86_400_000 },
       protectedPaths: ['.github/workflows/**'],
       autoMerge: { enabled: true, method: 'rebase', protectedPaths: ['infra/**'] },
       notices: [expect.stringContaining('previews')],
@@ -72,7 +81,7 @@ describe('readWorkflow', () => {
         hooks: { afterCreate: null, timeoutMs: 600_000 },
         validation: [],
         network: { mode: null, allow: [] },
-        limits: { maxParallelTasks: null, maxCostUsd: null, maxRepairRounds: 2 },
+        limits: { maxParallelTasks: null, maxCostUsd: null, maxRepairRounds: 2, checkTimeoutMs: 3_600_000 },
         notices: [],
       });
     },
@@ -151,4 +160,43 @@ test.for([
   ['app/(admin)/[id]', ['app/(admin)/[id]/page.tsx'], ['app/admin/[id]/page.tsx']],
 ] as const)('matchesPaths reads %s', ([glob, matching, others]) => {
   expect([...matching, ...others].filter(matchesPaths([glob]))).toEqual(matching);
+});
+
+describe('commands that YAML would change', () => {
+  test.for([
+    [
+      'validation:\n  - npm run lint\n    npm test\n',
+      /line 2: validation \(item 1\) .*"npm run lint npm test".*"\|".*">-"/,
+    ],
+    ['format:\n  - ok\n  - ./lint.sh --all\n    ./test.sh\n', /line 3: format \(item 2\) has lines that YAML joins/],
+    ['validation:\n  - "mytool a\n    mytool b"\n', /YAML joins/],
+    ['validation:\n  - ruff check .\r\n    CI=1 pytest -q\r\n', /YAML joins/],
+    ['hooks:\n  after_create:\n    npm ci\n    npm run build\n', /line 3: hooks.after_create has lines/],
+    ['validation:\n  - npm test \\\n    --silent\n', /"\\" at the end of a line/],
+    ['validation:\n  - npm test -- --grep #smoke\n', /write npm test -- --grep '#smoke'; .* --grep {2}# smoke/],
+    ['hooks:\n  before_run: echo "issue # 5"\n', /hooks.before_run is cut by YAML.* "echo \\"issue # 5\\""/],
+    ['env: {1ST: a}\n', /env.1ST is not a variable's name/],
+    ['env: {A: [1]}\n', /env.A must be text/],
+    ['limits: {check_timeout_ms: 86400001}\n', /check_timeout_ms must be a whole number from 1 to 86400000/],
+  ] as const)('refuses %j', async ([text, message]) => {
+    await expect(read(text)).rejects.toThrow(message);
+  });
+
+  test.for([
+    ['npm test --\n    --reporter dot', 'npm test -- --reporter dot'],
+    ['pytest -q\n    tests/a.py\n    tests/b.py', 'pytest -q tests/a.py tests/b.py'],
+    ['npx eslint\n    src\n    test', 'npx eslint src test'],
+    ['npm run lint &&\n    npm test', 'npm run lint && npm test'],
+    ['npm run lint\n    && npm test', 'npm run lint && npm test'],
+    ['NODE_ENV=test\n    npm test', 'NODE_ENV=test npm test'],
+    ['uv run\n    pytest', 'uv run pytest'],
+    ['go test\n    ./...', 'go test ./...'],
+    ['npm test  # a comment', 'npm test'],
+    ['npm test # a comment', 'npm test'],
+    ["npm test -- --grep '#smoke'", "npm test -- --grep '#smoke'"],
+    ['|\n    npm run lint\n    npm test', 'npm run lint\nnpm test\n'],
+    ['>-\n    c8\n    npm test', 'c8 npm test'],
+  ])('accepts %j', async ([written, command]) => {
+    expect((await read(`validation:\n  - ${written}\n`)).validation).toEqual([command]);
+  });
 });
