@@ -1,7 +1,6 @@
 import {
   type LogEntry,
   type Outcome,
-  outcomeOf,
   reasonDescriptions,
   type TaskDetail,
   type TaskEvent,
@@ -11,8 +10,9 @@ import { oneLine, table } from './terminal.js';
 
 const exitStatuses: Record<Outcome, number> = {
   done: 0,
-  answered: 0,
-  active: 1,
+  answered: 3,
+  needs_review: 4,
+  needs_input: 4,
   incomplete: 1,
   checks_failed: 1,
   failed: 1,
@@ -20,11 +20,13 @@ const exitStatuses: Record<Outcome, number> = {
   no_changes: 3,
 };
 
-export const exitStatusOf = (task: TaskSummary) => exitStatuses[outcomeOf(task)];
+export function exitStatusOf({ outcome, answered }: TaskSummary): number {
+  if (outcome === 'answered' && answered) return 0;
+  return outcome ? exitStatuses[outcome] : 1;
+}
 
-export function statusText(task: TaskSummary): string {
-  const outcome = outcomeOf(task);
-  return outcome === 'active' ? task.state : outcome.replace('_', ' ');
+export function statusText({ outcome, state }: TaskSummary): string {
+  return outcome?.replace('_', ' ') ?? state;
 }
 
 function costText({ usage, billing }: TaskSummary): string {

@@ -1,5 +1,5 @@
 import type { Selectable } from 'kysely';
-import { type Goal, type GoalDetail, type GoalStatus, outcomeOf, PullwrightError } from '../model/index.js';
+import { type Goal, type GoalDetail, type GoalStatus, PullwrightError } from '../model/index.js';
 import type { Database, Tables } from '../store/index.js';
 import { type Task, type Tasks, totalUsage } from '../tasks/index.js';
 
@@ -18,8 +18,8 @@ export const noSuchGoal = (id: number) =>
   new PullwrightError('not_found', `There is no goal ${id}; \`pullwright goal list\` shows them.`);
 
 function statusOf(task: Task, paused: boolean): GoalStatus {
-  const outcome = outcomeOf(task);
-  if (outcome === 'active') return paused ? 'paused' : 'active';
+  const { outcome } = task;
+  if (outcome === null) return paused ? 'paused' : 'active';
   if (outcome === 'done' || outcome === 'cancelled') return outcome;
   return outcome === 'failed' && (task.terminalReason ?? 'secret_detected') === 'secret_detected'
     ? 'failed'

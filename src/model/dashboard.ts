@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { outcomeSchema } from './outcome.js';
 import { taskSummarySchema } from './task.js';
 
 const count = z.number();
@@ -7,15 +8,7 @@ const daySchema = z.object({
   /** `YYYY-MM-DD`, in UTC. */
   day: z.string(),
   /** Of the tasks that ended that day. */
-  outcomes: z.object({
-    done: count,
-    answered: count,
-    incomplete: count,
-    checks_failed: count,
-    no_changes: count,
-    failed: count,
-    cancelled: count,
-  }),
+  outcomes: z.record(outcomeSchema, count),
   /** What was charged to keys. */
   spendUsd: z.number(),
   pullRequests: count,
@@ -32,7 +25,15 @@ export const dashboardSchema = z.object({
   /** Recent tasks that a person should look at and that were not retried; at most 20. */
   attention: z.array(
     z.object({
-      reason: z.enum(['host_denied', 'waiting', 'failed', 'incomplete', 'checks_failed']),
+      reason: z.enum([
+        'host_denied',
+        'waiting',
+        'failed',
+        'incomplete',
+        'checks_failed',
+        'needs_review',
+        'needs_input',
+      ]),
       task: taskSummarySchema,
     }),
   ),

@@ -1,6 +1,7 @@
 export * from './access.js';
 export * from './agent-account.js';
 export * from './agent-event.js';
+export * from './agent-status.js';
 export * from './automation.js';
 export * from './dashboard.js';
 export * from './errors.js';
@@ -13,6 +14,7 @@ export * from './log-entry.js';
 export * from './metrics.js';
 export * from './mount.js';
 export * from './operations/index.js';
+export * from './outcome.js';
 export * from './plan.js';
 export * from './proof.js';
 export * from './repository.js';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { proofSchema } from './proof.js';
+import { outcomeSchema } from './outcome.js';
+import { concernSchema, proofSchema } from './proof.js';
 import { splitAnswer } from './tagged-answer.js';
 
 export const activeStates = ['queued', 'waiting', 'preparing', 'running', 'proving', 'publishing'] as const;
@@ -79,6 +80,10 @@ export const taskSummarySchema = z.object({
   baseBranch: z.string().nullable(),
   state: taskStateSchema,
   terminalReason: terminalReasonSchema.nullable(),
+  /** The verdict; null until the task ends. */
+  outcome: outcomeSchema.nullable(),
+  /** Why a person should look. */
+  concerns: z.array(concernSchema),
   /** When a task that waits is next tried. */
   resumesAt: z.string().nullable(),
   branch: z.string().nullable(),
@@ -110,18 +115,6 @@ export type TaskDetail = z.infer<typeof taskDetailSchema>;
 
 export function isTerminal(state: TaskState): boolean {
   return terminalStates.some((terminal) => terminal === state);
-}
-
-export type Outcome =
-  'active' | 'done' | 'answered' | 'incomplete' | 'checks_failed' | 'no_changes' | 'failed' | 'cancelled';
-
-/** The one verdict behind labels, exit statuses and metrics. Only `done` and `answered` are successes. */
-export function outcomeOf(task: Pick<TaskSummary, 'state' | 'commit' | 'incomplete' | 'answered' | 'proof'>): Outcome {
-  if (task.state === 'failed' || task.state === 'cancelled') return task.state;
-  if (task.state !== 'completed') return 'active';
-  if (task.commit === null) return task.answered ? 'answered' : 'no_changes';
-  if (task.incomplete) return 'incomplete';
-  return task.proof.status === 'failed' ? 'checks_failed' : 'done';
 }
 
 export const reasonDescriptions: Record<TerminalReason, string> = {

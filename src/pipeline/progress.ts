@@ -1,4 +1,11 @@
-import type { Concern, InterruptReason, Proof } from '../model/index.js';
+import {
+  type AgentStatus,
+  type Concern,
+  distinctConcerns,
+  type InterruptReason,
+  isLasting,
+  type Proof,
+} from '../model/index.js';
 import { NO_PROOF } from '../tasks/index.js';
 
 /** What a resumed, retried or replaced task needs to go on where the work stopped. It is stored: only add to it. */
@@ -29,6 +36,8 @@ export interface Progress {
   /** What the next agent run is told about the ones before it. */
   handover: string | null;
   summary: string;
+  /** What the last agent run said of its work. */
+  agentStatus: AgentStatus;
   interruption: { reason: InterruptReason; message: string } | null;
   answerRepaired: boolean;
   heldForSecret: boolean;
@@ -58,6 +67,7 @@ export function freshProgress(branch: string, head: string, branchExists: boolea
     candidate: null,
     handover: null,
     summary: '',
+    agentStatus: 'done',
     interruption: null,
     answerRepaired: false,
     heldForSecret: false,
@@ -77,6 +87,7 @@ export function progressAfterPush(progress: Progress, commit: string, handover: 
     origin: progress.origin,
     partlyPublished: true,
     summary: progress.summary,
+    runConcerns: distinctConcerns([...progress.runConcerns, ...progress.concerns]).filter(isLasting),
     handover,
   };
 }
@@ -84,4 +95,9 @@ export function progressAfterPush(progress: Progress, commit: string, handover: 
 /** Whether there is anything to continue from that the forge does not have. */
 export function holdsUnpublishedWork(progress: Progress): boolean {
   return progress.saved !== null || progress.unsavedOn !== null || progress.step === 'publish';
+}
+
+/** Whether the run was cut short, or its agent does not call the change complete. Such a change gets no repair round. */
+export function isIncomplete({ interruption, agentStatus }: Progress): boolean {
+  return interruption !== null || agentStatus !== 'done';
 }

@@ -1,5 +1,5 @@
 import type { AgentProfile } from '../accounts/index.js';
-import { hasCode, type RankedFile, SANDBOX_WORKSPACE } from '../model/index.js';
+import { hasCode, type RankedFile, SANDBOX_WORKSPACE, STATUS_REQUEST } from '../model/index.js';
 import { ATTACHMENTS_DIR } from '../runs/index.js';
 import { type Attempt, checkoutOf } from './attempt.js';
 import { relevantFiles } from './relevant-files.js';
@@ -52,10 +52,14 @@ function constraints({ assignment, context, workflow, work }: Attempt): string {
     place,
     unattended,
     'Do the work by changing files. Do not commit, push or open a pull request: the files that you leave are committed for you, except those that git ignores.',
+    'For a bug, reproduce it before you change anything. Add a test that fails without your change and passes with it, wherever behaviour changes.',
+    'Leave existing tests, and the scripts and settings that run them, as they are unless the request changes what they expect. Never delete, skip or weaken a test to get past it: your change is also judged by the tests as they were.',
+    'Run the checks before you finish.',
     'Write no key, token or password into a file.',
     workflow.protectedPaths.length > 0 && `Changes to these paths are left out: ${workflow.protectedPaths.join(', ')}`,
     workflow.validation.length > 0 &&
       `These checks are run on a clean checkout of your change, and must pass: ${workflow.validation.map((command) => `\`${command}\``).join(', ')}`,
     'End with a short summary for the reviewer: what you changed and why, and what remains. Claim only what you ran.',
+    `${STATUS_REQUEST} \`<status>done</status>\` if all that was asked is done; \`<status>partial</status>\` if work remains, and say what; \`<status>blocked</status>\` if you cannot go on without a person, as for a missing key or access, and say exactly what you need; \`<status>answered</status>\` if only an answer was needed and you changed no file. An honest status is worth more than a stub or a TODO that is called done.`,
   ]);
 }

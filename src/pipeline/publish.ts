@@ -1,9 +1,16 @@
-import { hasCode, isTerminal, outcomeOf, PullwrightError } from '../model/index.js';
-import type { Ending, Task } from '../tasks/index.js';
+import {
+  type Concern,
+  distinctConcerns,
+  hasCode,
+  isTerminal,
+  outcomeOfChange,
+  PullwrightError,
+} from '../model/index.js';
+import { type Ending, endedTask, type Task } from '../tasks/index.js';
 import { type Attempt, checkoutOf, type Exit, STOPPED, type Step, stoppedShort, waitFor } from './attempt.js';
 import { handovers } from './handovers.js';
 import { remoteOf } from './prepare.js';
-import { type Progress, progressAfterPush } from './progress.js';
+import { isIncomplete, type Progress, progressAfterPush } from './progress.js';
 import { namePaths } from './work.js';
 
 const ANSWERED: Ending = { state: 'completed', message: 'Answered', answered: true };
@@ -13,7 +20,8 @@ export const publish: Step = async (attempt) => {
   const { lease, work, assignment, context } = attempt;
   const { candidate, branch, origin, summary, proof, notes } = work.progress;
   await lease.releaseCapacity();
-  if (!(await lease.advance('publishing', 'Publishing', { summary: summary || undefined, proof, notes })))
+  const concerns = await concernsOf(attempt);
+  if (!(await lease.advance('publishing', 'Publishing', { summary: summary || undefined, proof, concerns, notes })))
     return STOPPED;
 
   if (candidate) {
@@ -27,14 +35,8 @@ export const publish: Step = async (attempt) => {
     if (isTerminal(lease.task.state)) return STOPPED;
   }
 
-  const ending = assignment.target.kind === 'read_only' ? ANSWERED : endingOf(work.progress);
-  const task: Task = {
-    ...lease.task,
-    incomplete: ending.incomplete ?? false,
-    answered: ending.answered ?? false,
-    terminalReason: ending.reason ?? null,
-    error: ending.error ?? null,
-  };
+  const ending = assignment.target.kind === 'read_only' ? ANSWERED : endingOf(work.progress, concerns);
+  const task = endedTask(lease.task, ending);
   const { pullRequest, again, stop, settle } = await assignment.deliver(task, checkoutOf(attempt));
   if (pullRequest) {
     await lease.learn({ pullRequest });
@@ -46,25 +48,50 @@ export const publish: Step = async (attempt) => {
   return { ...waitFor({ state: 'queued', reason: 'job', until: again.at, message: again.message }), next, settle };
 };
 
-function endingOf({ candidate, interruption, proof }: Progress): Ending {
-  if (!candidate) return { state: 'completed', message: 'Completed with no changes' };
-  if (interruption) {
-    const error = `${interruption.message} The work so far is published as incomplete; \`pullwright task retry\` continues it.`;
-    return { state: 'completed', message: error, error, incomplete: true, reason: interruption.reason };
-  }
-  if (proof.status !== 'failed') return { state: 'completed', message: 'Completed' };
-  const error =
-    "The change is published, but the repository's checks fail on it; `pullwright task retry` has the agent try again.";
-  return { state: 'completed', message: error, error };
+/** A commit answers for the earlier ones on its branch too. Without one, only the runs can have raised a concern. */
+async function concernsOf({ work, assignment }: Attempt): Promise<Concern[]> {
+  const { candidate, concerns, runConcerns } = work.progress;
+  if (!candidate) return runConcerns;
+  return distinctConcerns([...concerns, ...runConcerns, ...((await assignment.earlierConcerns?.()) ?? [])]);
 }
 
-function conclude(progress: Progress, task: Task, ending: Ending): Exit {
+function endingOf(progress: Progress, concerns: Concern[]): Ending {
+  const { candidate, interruption, agentStatus, proof } = progress;
+  if (!candidate) {
+    return {
+      state: 'completed',
+      message: agentStatus === 'answered' ? 'Answered' : 'Completed with no changes',
+      agentStatus,
+    };
+  }
+  switch (outcomeOfChange({ incomplete: isIncomplete(progress), proof, concerns })) {
+    case 'done':
+      return { state: 'completed', message: 'Completed' };
+    case 'needs_review':
+      return { state: 'completed', message: 'Completed, and a person should review it' };
+    case 'checks_failed': {
+      const error =
+        "The change is published, but the repository's checks fail on it; `pullwright task retry` has the agent try again.";
+      return { state: 'completed', message: error, error };
+    }
+    case 'incomplete': {
+      const said =
+        agentStatus === 'answered'
+          ? 'The agent says that it only answered, yet files are changed.'
+          : 'The agent says that work remains.';
+      const error = `${interruption?.message ?? said} The work so far is published as incomplete; \`pullwright task retry\` continues it.`;
+      return { state: 'completed', message: error, error, incomplete: true, reason: interruption?.reason };
+    }
+  }
+}
+
+function conclude(progress: Progress, { outcome }: Task, ending: Ending): Exit {
   const { candidate, summary, proof } = progress;
-  if (!candidate || outcomeOf({ ...task, state: 'completed' }) === 'done') return { kind: 'end', ending, next: null };
+  if (!candidate || outcome === 'done' || outcome === 'needs_review') return { kind: 'end', ending, next: null };
   const handover = ending.incomplete
     ? handovers.partlyPublished(summary)
     : handovers.failedChecks(
-        proof.checks.filter((check) => check.exitCode !== 0),
+        proof.checks.filter((check) => check.verdict === 'failed'),
         summary,
       );
   return { kind: 'end', ending, next: progressAfterPush(progress, candidate, handover) };

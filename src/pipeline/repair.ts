@@ -1,12 +1,15 @@
 import type { Proof } from '../model/index.js';
 import type { Attempt } from './attempt.js';
 import { jobTypeNamed } from './parts.js';
+import { isIncomplete } from './progress.js';
 
 /** Whether the agent can be sent back to its change once more. */
 export function mayRepair({ parts, work, workflow, lease }: Attempt): boolean {
-  const { interruption, proof, conflicts } = work.progress;
+  const { proof, conflicts } = work.progress;
   if (jobTypeNamed(parts.jobTypes, lease.task.jobType).agentOnlyForConflicts && conflicts.length === 0) return false;
-  return !interruption && lease.task.agent !== null && proof.repairRounds < workflow.limits.maxRepairRounds;
+  return (
+    !isIncomplete(work.progress) && lease.task.agent !== null && proof.repairRounds < workflow.limits.maxRepairRounds
+  );
 }
 
 export async function startRepair({ work, context, lease }: Attempt, proof: Proof, handover: string): Promise<null> {

@@ -1,4 +1,5 @@
 import type { AgentProfile, Routing } from '../accounts/index.js';
+import { type AgentStatus, readStatus } from '../model/index.js';
 import type { AgentRunResult, Budget } from '../runs/index.js';
 import { pauseAccount } from '../tasks/index.js';
 import { admitAgent, agentChoice, capacityWait, diskWait } from './admission.js';
@@ -105,12 +106,13 @@ async function conclude(attempt: Attempt, profile: AgentProfile, result: AgentRu
   const { parts, lease, work } = attempt;
   const { ending } = result;
   const { outagePauseMs } = attempt.assignment;
-  const summary = result.summary || work.progress.summary;
-  if (result.summary) await lease.learn({ summary });
+  const { status, rest: answer } = readStatus(result.summary);
+  const summary = answer || work.progress.summary;
+  if (answer) await lease.learn({ summary });
 
   switch (ending.kind) {
     case 'finished':
-      return acceptAnswer(attempt, result.summary);
+      return status === 'blocked' ? awaitInput(attempt, answer) : acceptAnswer(attempt, answer, status);
     case 'interrupted':
       await work.update({ step: 'prove', summary, interruption: { reason: ending.reason, message: ending.message } });
       return null;
@@ -144,10 +146,37 @@ async function conclude(attempt: Attempt, profile: AgentProfile, result: AgentRu
   }
 }
 
-async function acceptAnswer({ assignment, work, context }: Attempt, answer: string): Promise<Exit | null> {
+/** Nothing is checked or pushed. The exit names no next start, so the files are kept. */
+async function awaitInput({ lease, work }: Attempt, answer: string): Promise<Exit> {
+  const { proof, runConcerns } = work.progress;
+  await work.update({
+    summary: answer,
+    agentStatus: 'blocked',
+    handover: handovers.blocked(answer),
+    interruption: null,
+    proof: { ...proof, repairRounds: 0 },
+  });
+  await lease.learn({ summary: answer, concerns: runConcerns });
+  const error =
+    'The agent cannot go on without a person, so nothing was pushed; give it what it asks for, and `pullwright task retry` continues from its files.';
+  return { kind: 'end', ending: { state: 'completed', message: error, error, agentStatus: 'blocked' } };
+}
+
+async function acceptAnswer(
+  { assignment, work, context }: Attempt,
+  answer: string,
+  agentStatus: AgentStatus,
+): Promise<Exit | null> {
   const problem = assignment.answerProblem?.(answer);
   if (!problem) {
-    await work.update({ step: 'prove', summary: answer, handover: null, interruption: null, heldForSecret: false });
+    await work.update({
+      step: 'prove',
+      summary: answer,
+      agentStatus,
+      handover: null,
+      interruption: null,
+      heldForSecret: false,
+    });
     return null;
   }
   if (work.progress.answerRepaired) {

@@ -1,6 +1,6 @@
 import type { ForgeRepository } from '../forge/index.js';
 import type { Mirror, Remote, Workspace } from '../git/index.js';
-import type { CancelReason, InterruptReason, JobName, Repository } from '../model/index.js';
+import type { CancelReason, Concern, InterruptReason, JobName, Repository } from '../model/index.js';
 import type { AgentRun } from '../runs/index.js';
 import type { Database } from '../store/index.js';
 import type { Task, Wait } from '../tasks/index.js';
@@ -64,10 +64,13 @@ export interface Assignment {
   runOptions?(): Promise<Partial<AgentRun>>;
   /** After a passing fault of the provider the task waits this long and goes on, instead of failing. */
   outagePauseMs?: number;
+  /** The concerns about earlier commits of the branch that a new proof cannot clear. */
+  earlierConcerns?(): Promise<Concern[]>;
   commitMessage(task: Task): string;
   /**
-   * After the push; `task.commit` is null when there was nothing to push. `task` already has the summary, usage and
-   * proof, and for an interrupted run `incomplete`, `terminalReason` and `error`. A crash repeats the call.
+   * After the push; `task.commit` is null when there was nothing to push. `task` already has the summary, usage,
+   * proof and outcome, and for incomplete work `terminalReason` and `error`. Calling it again is harmless, and brings
+   * the pull request's proof up to date.
    */
   deliver(task: Task, checkout: Checkout): Promise<Delivery>;
 }

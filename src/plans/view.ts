@@ -1,4 +1,4 @@
-import { isSettled, outcomeOf, type Plan, type PlanDetail, type PlanIssue } from '../model/index.js';
+import { isSettled, type Plan, type PlanDetail, type PlanIssue } from '../model/index.js';
 import { totalUsage } from '../tasks/index.js';
 import { draftOf, type IssueRow, issueRows, issueTasks, type PlanRow } from './rows.js';
 import type { PlanParts } from './types.js';
@@ -81,6 +81,7 @@ export async function tasksOf({ db, tasks }: PlanParts, plan: PlanRow) {
 async function usualCost({ tasks }: PlanParts, { repository_id, agent }: PlanRow): Promise<number | null> {
   const filter = { repositoryIds: [repository_id], agent, limit: TASKS_IN_ESTIMATE };
   const latest = await tasks.list({ ...filter, jobType: 'processGitHubIssue', states: ['completed'] });
-  const costs = latest.flatMap((task) => (outcomeOf(task) === 'done' ? (task.usage.costUsd ?? []) : []));
+  const finished = latest.filter(({ outcome }) => outcome === 'done' || outcome === 'needs_review');
+  const costs = finished.flatMap(({ usage }) => usage.costUsd ?? []);
   return costs.length === 0 ? null : costs.reduce((sum, cost) => sum + cost, 0) / costs.length;
 }

@@ -1,6 +1,5 @@
-import { outcomeOf } from '../model/index.js';
 import type { Database } from '../store/index.js';
-import { type TaskRow, toTask } from './row.js';
+import type { TaskRow } from './row.js';
 
 /**
  * Running totals by day and repository, so that charts cost the same however many tasks there are. A measure is an
@@ -22,7 +21,7 @@ export async function addToDay(trx: Database, repositoryId: string, amounts: Rec
 export function countEnding(trx: Database, row: TaskRow): Promise<void> {
   const openedOne = row.state === 'completed' && row.pull_number !== null && row.target_pull_number === null;
   return addToDay(trx, row.repository_id, {
-    [outcomeOf(toTask(row))]: 1,
+    [row.outcome ?? row.state]: 1,
     ...(openedOne && { pull_requests: 1, pull_request_ms: Date.now() - row.created_at }),
   });
 }

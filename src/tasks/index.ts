@@ -1,7 +1,7 @@
 export { pauseAccount, pausedUntil } from './account-pauses.js';
 export { AgentOffers, bestOffers, OFFER_INTERVAL_MS } from './agent-offers.js';
 export { Claims, presenceLease } from './claims.js';
-export type { Ending, Facts, TaskLease, Wait } from './lease.js';
+export { type Ending, endedTask, type Facts, type TaskLease, type Wait } from './lease.js';
 export { Replacements, type SkipReason } from './lineage.js';
 export { notifyInbox } from './notices.js';
 export { countActive, endedOutcomes, readDays, readTotals } from './overview.js';

@@ -1,6 +1,9 @@
 import {
+  type AgentStatus,
   type Billing,
+  type Concern,
   isTerminal,
+  outcomeOf,
   type Proof,
   PullwrightError,
   type TaskState,
@@ -29,6 +32,7 @@ export interface Facts {
   pullRequest?: { number: number; url: string };
   summary?: string;
   proof?: Proof;
+  concerns?: Concern[];
   notes?: string[];
   budget?: { usd: number; source: NonNullable<TaskRow['budget_source']> };
 }
@@ -40,7 +44,15 @@ export interface Ending {
   error?: string;
   incomplete?: boolean;
   answered?: boolean;
+  agentStatus?: AgentStatus;
   replacement?: ReplacementCause;
+}
+
+/** The task with the verdict that this ending gives it. Its state is left as it is. */
+export function endedTask(task: Task, ending: Ending): Task {
+  const { state, agentStatus, incomplete = false, answered = false, reason = null, error = null } = ending;
+  const outcome = outcomeOf({ ...task, state, agentStatus, incomplete, answered });
+  return { ...task, outcome, incomplete, answered, terminalReason: reason, error };
 }
 
 export interface Wait {
@@ -177,6 +189,7 @@ export class TaskLease {
   end(ending: Ending, also?: (trx: Database) => Promise<void>): Promise<void> {
     return this.release(async (trx) => {
       const changes = {
+        outcome: endedTask(this.task, ending).outcome,
         terminal_reason: ending.reason ?? null,
         error: ending.error ?? null,
         incomplete: ending.incomplete ? 1 : 0,
@@ -227,8 +240,6 @@ export class TaskLease {
 }
 
 function toChanges(facts: Facts): RowChanges {
-  // The status comes first in a stored proof, where the metrics look for it.
-  const proof = facts.proof && Object.assign({ status: facts.proof.status }, facts.proof);
   return {
     agent: facts.agent,
     model: facts.model,
@@ -240,7 +251,8 @@ function toChanges(facts: Facts): RowChanges {
     pull_number: facts.pullRequest?.number,
     pull_url: facts.pullRequest?.url,
     summary: facts.summary?.replaceAll('\0', ''),
-    proof: proof && JSON.stringify(proof),
+    proof: facts.proof && JSON.stringify(facts.proof),
+    concerns: facts.concerns && JSON.stringify(facts.concerns),
     notes: facts.notes && JSON.stringify(facts.notes),
     budget_usd: facts.budget?.usd,
     budget_source: facts.budget?.source,

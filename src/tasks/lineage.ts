@@ -1,4 +1,4 @@
-import { isTerminal, outcomeOf, PullwrightError } from '../model/index.js';
+import { isTerminal, PullwrightError } from '../model/index.js';
 import { type Database, inTransaction } from '../store/index.js';
 import { findRow, type TaskRow, toTask } from './row.js';
 import { remainingBudget } from './spend.js';
@@ -45,7 +45,7 @@ export async function retryTask(
     allowSecret: options.allowSecret || undefined,
     maxCostUsd: options.maxCostUsd ?? task.overrides.maxCostUsd,
   };
-  const startsOver = ['done', 'answered', 'no_changes'].includes(outcomeOf(task));
+  const startsOver = ['done', 'needs_review', 'answered', 'no_changes'].some((outcome) => outcome === task.outcome);
   const next = await succeed(trx, writer, row, {
     overrides: JSON.stringify(overrides),
     work_id: startsOver ? undefined : row.work_id,

@@ -1,7 +1,6 @@
 import { sql } from 'kysely';
-import { type LlmMetrics, outcomeOf } from '../model/index.js';
+import type { LlmMetrics } from '../model/index.js';
 import type { Database } from '../store/index.js';
-import { NO_PROOF } from './row.js';
 import { spentToday } from './spend.js';
 
 export async function taskMetrics(db: Database, repositoryIds?: string[]): Promise<LlmMetrics> {
@@ -20,13 +19,7 @@ export async function taskMetrics(db: Database, repositoryIds?: string[]): Promi
   if (repositoryIds?.length === 0) return metrics;
 
   for (const group of await taskGroups(db, repositoryIds)) {
-    const outcome = outcomeOf({
-      state: group.state,
-      commit: group.published ? 'some' : null,
-      incomplete: group.incomplete === 1,
-      answered: group.answered === 1,
-      proof: { ...NO_PROOF, status: group.checks_failed ? 'failed' : 'none' },
-    });
+    const outcome = group.outcome ?? 'active';
     metrics.outcomes[outcome] = (metrics.outcomes[outcome] ?? 0) + group.tasks;
     metrics.costUsd += group.billed;
     metrics.estimatedSubscriptionUsd += group.cost - group.billed;
@@ -59,11 +52,7 @@ function taskGroups(db: Database, repositoryIds?: string[]) {
     .select([
       'agent',
       'model',
-      'state',
-      'incomplete',
-      'answered',
-      sql<number>`case when commit_id is null then 0 else 1 end`.as('published'),
-      sql<number>`case when proof like '{"status":"failed"%' then 1 else 0 end`.as('checks_failed'),
+      'outcome',
       sql<number>`count(*)`.as('tasks'),
       sum('input_tokens').as('input_tokens'),
       sum('output_tokens').as('output_tokens'),
@@ -71,7 +60,7 @@ function taskGroups(db: Database, repositoryIds?: string[]) {
       sum('billed_usd').as('billed'),
       sum('cost_unknown').as('unknown'),
     ])
-    .groupBy(['agent', 'model', 'state', 'incomplete', 'answered', 'published', 'checks_failed']);
+    .groupBy(['agent', 'model', 'outcome']);
   return (repositoryIds ? query.where('repository_id', 'in', repositoryIds) : query).execute();
 }
 

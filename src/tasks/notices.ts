@@ -1,15 +1,20 @@
 import type { Inbox, Notice } from '../inbox/index.js';
-import { isTerminal, type Outcome, outcomeOf } from '../model/index.js';
+import { isTerminal, type Outcome, outcomeNames } from '../model/index.js';
 import type { Task, TaskListener } from './types.js';
 
-const endings: Record<Exclude<Outcome, 'active' | 'answered'>, Pick<Notice, 'severity' | 'title'>> = {
-  done: { severity: 'info', title: 'Done' },
-  incomplete: { severity: 'warning', title: 'Incomplete' },
-  checks_failed: { severity: 'warning', title: 'Checks failed' },
-  no_changes: { severity: 'info', title: 'No changes' },
-  failed: { severity: 'error', title: 'Failed' },
-  cancelled: { severity: 'info', title: 'Cancelled' },
+const severities: Record<Outcome, Notice['severity']> = {
+  done: 'info',
+  answered: 'info',
+  needs_review: 'warning',
+  needs_input: 'warning',
+  incomplete: 'warning',
+  checks_failed: 'warning',
+  no_changes: 'info',
+  failed: 'error',
+  cancelled: 'info',
 };
+
+const MAX_CONCERNS = 5;
 
 const waits: Partial<Record<NonNullable<Task['waitReason']>, string>> = {
   usage_limit: 'Waiting for a usage limit',
@@ -33,16 +38,22 @@ export function notifyInbox(inbox: Inbox): TaskListener {
 }
 
 function endingNotice(task: Task): Notice | null {
-  const outcome = outcomeOf(task);
-  // An answer is news only once it has become something, such as a plan, and whoever asked for it says so.
-  if (outcome === 'active' || outcome === 'answered' || task.pendingReplacement) return null;
+  const { outcome, concerns } = task;
+  // An answer that was asked for is news only once it has become something, such as a plan, and whoever asked for it says so.
+  if (outcome === null || (task.answered && concerns.length === 0) || task.pendingReplacement) return null;
   const key = `task:${task.id}:ended`;
   if (task.replacedByTaskId) {
     const body = `${task.error} Attempt ${task.attemptNumber + 1} is task ${task.replacedByTaskId}.`;
     return { key, severity: 'info', title: 'Replacement started', body };
   }
   const result = task.pullRequest?.url ?? (task.commit && `Branch ${task.branch}`);
-  return { key, ...endings[outcome], body: [task.error, result].filter(Boolean).join('\n') };
+  const reasons = concerns.slice(0, MAX_CONCERNS).map(({ message }) => message);
+  return {
+    key,
+    severity: concerns.length > 0 && severities[outcome] === 'info' ? 'warning' : severities[outcome],
+    title: outcomeNames[outcome],
+    body: [task.error, ...reasons, result].filter(Boolean).join('\n'),
+  };
 }
 
 function waitNotice(task: Task): Notice | null {

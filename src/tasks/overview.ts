@@ -1,4 +1,4 @@
-import { activeStates, type DashboardDay, dashboardSchema } from '../model/index.js';
+import { activeStates, type DashboardDay, outcomeSchema } from '../model/index.js';
 import type { Database } from '../store/index.js';
 
 const DAY_MS = 86_400_000;
@@ -6,7 +6,7 @@ const DAY_MS = 86_400_000;
 /** An empty `in ()` is not SQL, and no repository has the empty id. */
 const orNone = (ids: string[]) => (ids.length > 0 ? ids : ['']);
 
-export const endedOutcomes = dashboardSchema.shape.days.element.shape.outcomes.keyof().options;
+export const endedOutcomes = outcomeSchema.options;
 
 export async function countActive(db: Database, repositoryIds?: string[]): Promise<Map<string, number>> {
   const rows = await db

@@ -37,6 +37,8 @@ export function toTask(row: TaskRow): Task {
     baseBranch: row.base_branch,
     state: row.state,
     terminalReason: row.terminal_reason,
+    outcome: row.outcome,
+    concerns: JSON.parse(row.concerns),
     resumesAt: row.wait_reason ? isoTime(row.run_after) : null,
     branch: row.branch,
     commit: row.commit_id,

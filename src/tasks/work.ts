@@ -24,7 +24,18 @@ export async function deleteProgress(trx: Database, workId: string): Promise<voi
   await trx.deleteFrom('task_work').where('work_id', '=', workId).execute();
 }
 
+/** Leaves out work that waits for a person's answer, however long that takes. */
 export async function workUntouchedSince(db: Database, time: number): Promise<string[]> {
-  const rows = await db.selectFrom('task_work').select('work_id').where('updated_at', '<', time).execute();
+  const awaitingInput = db
+    .selectFrom('tasks')
+    .select('work_id')
+    .where('outcome', '=', 'needs_input')
+    .where('replaced_by', 'is', null);
+  const rows = await db
+    .selectFrom('task_work')
+    .select('work_id')
+    .where('updated_at', '<', time)
+    .where('work_id', 'not in', awaitingInput)
+    .execute();
   return rows.map((row) => row.work_id);
 }

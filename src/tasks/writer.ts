@@ -68,9 +68,11 @@ export class TaskWriter {
     changes: RowChanges,
     data: { message: string } & Record<string, unknown>,
   ): Promise<TaskRow | undefined> {
+    // The outcome of a task that completes comes with the changes.
+    const outcome = state === 'failed' || state === 'cancelled' ? state : null;
     const row = await trx
       .updateTable('tasks')
-      .set({ wait_reason: null, finished_at: isTerminal(state) ? Date.now() : null, ...changes, state })
+      .set({ wait_reason: null, outcome, finished_at: isTerminal(state) ? Date.now() : null, ...changes, state })
       .where('uid', '=', id)
       .where('state', 'in', activeStates)
       .returningAll()

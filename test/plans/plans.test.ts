@@ -1,5 +1,4 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { outcomeOf } from '../../src/model/index.js';
 import { startFakeGitHub } from '../support/fake-github.js';
 import { makeRepository } from '../support/git.js';
 import { issue, workshop } from '../support/workshop.js';
@@ -33,7 +32,7 @@ test('a draft is repaired once, edited and refined, and outlives a malformed ans
   const first = await plan(id, { status: 'review', error: null, title: 'Shop', revision: 1 });
   expect(first.issues).toMatchObject([issue('a'), issue('b', 'a')]);
   expect(await instance.log(first.taskId)).toMatch(/Files that may matter.*src\/vouchers\.js.*form a circle/s);
-  expect(outcomeOf(await client.getTask({ id: first.taskId }))).toBe('answered');
+  expect((await client.getTask({ id: first.taskId })).outcome).toBe('answered');
   expect((await client.getLlmMetrics({})).outcomes).toEqual({ answered: 1 });
   expect(await inbox()).toEqual(['Plan ready for review: Shop']);
 

@@ -1,4 +1,4 @@
-import { type Dashboard, isTerminal, outcomeOf } from '../../model/index.js';
+import { type Dashboard, isTerminal } from '../../model/index.js';
 import { countActive, readDays, type Task } from '../../tasks/index.js';
 import type { ApiParts, Handlers } from '../types.js';
 import { deniedHosts } from './denied-hosts.js';
@@ -8,6 +8,7 @@ const SHOWN = 20;
 const RECENT_TASKS = 100;
 const RECENT_MS = 7 * 86_400_000;
 const MOST_UNREAD = 100;
+const NEEDS_A_PERSON = ['failed', 'incomplete', 'checks_failed', 'needs_review', 'needs_input'] as const;
 const WAITS_FOR_A_PERSON: Task['waitReason'][] = ['usage_limit', 'daily_budget', 'disk', 'forge'];
 
 /** Every read is of a bounded number of tasks, or of running totals. */
@@ -16,15 +17,14 @@ export function dashboardHandlers(parts: ApiParts) {
 
   async function reasonOf(task: Task): Promise<Dashboard['attention'][number]['reason'] | null> {
     if (WAITS_FOR_A_PERSON.includes(task.waitReason)) return 'waiting';
-    const outcome = outcomeOf(task);
-    const wentWrong = outcome === 'failed' || outcome === 'incomplete' || outcome === 'checks_failed';
+    const reason = NEEDS_A_PERSON.find((outcome) => outcome === task.outcome) ?? null;
     if (isTerminal(task.state)) {
       const isOpen = !task.replacedByTaskId && !task.pendingReplacement;
-      if (!wentWrong || !isOpen || Date.parse(task.finishedAt ?? '') < Date.now() - RECENT_MS) return null;
+      if (!reason || !isOpen || Date.parse(task.finishedAt ?? '') < Date.now() - RECENT_MS) return null;
     }
     const denied = await deniedHosts(parts, task);
     if (denied.some(({ approvable, allowedFor }) => approvable && !allowedFor)) return 'host_denied';
-    return wentWrong ? outcome : null;
+    return reason;
   }
 
   return {

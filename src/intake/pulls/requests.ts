@@ -1,6 +1,6 @@
 import type { User } from '../../forge/index.js';
 import { code, inline, type PullPost, paragraphs, remarksOf, toRemark } from '../../jobs/index.js';
-import { hasCode, outcomeOf } from '../../model/index.js';
+import { hasCode } from '../../model/index.js';
 import { decideOnce, requestsInLastDay } from './events.js';
 import { planFollowUp, planners } from './plan.js';
 import { type Reading, readComment } from './reading.js';
@@ -69,7 +69,7 @@ function refusal(reason: string): Response {
 
 async function repeatsLastRequest(watched: WatchedPull, author: User, asking: ReadPost[]): Promise<boolean> {
   const last = (await watched.history()).findLast((task) => task.requestedBy === author.login);
-  if (!last || !['active', 'done', 'no_changes'].includes(outcomeOf(last))) return false;
+  if (!last || ![null, 'done', 'needs_review', 'answered', 'no_changes'].includes(last.outcome)) return false;
   const content = (remarks: { body: string; place?: PullPost['place'] }[]) =>
     JSON.stringify(remarks.map(({ body, place }) => [body.trim(), place?.path, place?.lines?.last]));
   return content(remarksOf(last)) === content(asking.map(({ post }) => post));

@@ -1,14 +1,25 @@
-import { type Outcome, outcomeOf } from '../../model/index.js';
+import type { Outcome } from '../../model/index.js';
 import type { ForgeWrite } from '../../outbox/index.js';
 import type { Task } from '../../tasks/index.js';
 
-const labelStates = ['processing', 'waiting', 'done', 'incomplete', 'failed', 'cancelled'] as const;
+const labelStates = [
+  'processing',
+  'waiting',
+  'done',
+  'answered',
+  'needs-review',
+  'needs-input',
+  'incomplete',
+  'failed',
+  'cancelled',
+] as const;
 export type LabelState = (typeof labelStates)[number];
 
-const stateByOutcome: Record<Outcome, LabelState> = {
-  active: 'processing',
+export const stateByOutcome: Record<Outcome, LabelState> = {
   done: 'done',
-  answered: 'done',
+  answered: 'answered',
+  needs_review: 'needs-review',
+  needs_input: 'needs-input',
   incomplete: 'incomplete',
   checks_failed: 'incomplete',
   no_changes: 'incomplete',
@@ -25,7 +36,8 @@ export function stateLabels(trigger: string, states: LabelState[]): ForgeWrite {
 
 function stateOf(task: Task): LabelState {
   if (task.pendingReplacement) return 'processing';
-  return task.state === 'waiting' ? 'waiting' : stateByOutcome[outcomeOf(task)];
+  if (task.outcome) return stateByOutcome[task.outcome];
+  return task.state === 'waiting' ? 'waiting' : 'processing';
 }
 
 /** The states to show for the tasks of one application of a label, earlier attempts included. */

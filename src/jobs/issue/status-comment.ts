@@ -1,7 +1,8 @@
-import { isTerminal, type Outcome, outcomeOf } from '../../model/index.js';
+import { isTerminal, type Outcome } from '../../model/index.js';
 import type { Task, WaitReason } from '../../tasks/index.js';
 import {
   agentAndModel,
+  concernsList,
   formatCost,
   formatTime,
   notesList,
@@ -31,24 +32,30 @@ export function statusComment(task: Task, attempts: Task[], taskUrl: TaskUrl, ra
   const ended = isTerminal(task.state);
   const facts = ended && task.startedAt ? runFacts(task) : agentAndModel(task);
   const { summary } = readProposal(task.summary);
-  const showSummary = ended && summary !== '' && outcomeOf(task) !== 'done';
+  const showSummary = ended && summary !== '' && task.outcome !== 'done' && task.outcome !== 'needs_review';
   return paragraphs(
-    headlines[outcomeOf(task)](task),
+    task.outcome ? headlines[task.outcome](task) : progress(task),
+    ended && concernsList(task, NOTES_LIMIT),
     raceNote,
     ended && task.state !== 'completed' && task.pullRequest !== null && `What was published stays in ${result(task)}.`,
     ended && notesList(task, NOTES_LIMIT),
-    showSummary && paragraphs("The agent's last words:", quote(summary, SUMMARY_LIMIT)),
+    showSummary &&
+      paragraphs(
+        task.outcome === 'answered' ? "The agent's answer:" : "The agent's last words:",
+        quote(summary, SUMMARY_LIMIT),
+      ),
     attempts.length > 1 && attempts.map((attempt) => attemptLine(attempt, taskUrl)).join('\n'),
     `${facts}${task.baseBranch ? ` · Base: ${code(task.baseBranch)}` : ''} · Task: ${taskLink(task, taskUrl)}`,
   );
 }
 
 const headlines: Record<Outcome, (task: Task) => string> = {
-  active: progress,
   done: (task) =>
     `**Done.** The change is in ${result(task)}. ` +
     (task.proof.status === 'passed' ? "The repository's checks passed." : 'It was not checked.'),
-  answered: () => '**Answered.**',
+  answered: () => '**Answered.** Nothing was changed, so there is no pull request.',
+  needs_review: (task) => `**Needs review.** The change is in ${result(task)}. A person should look at this first:`,
+  needs_input: needsInput,
   incomplete: (task) => `**Incomplete.** ${whyItEnded(task)} The partial work is in ${draft(task)}.`,
   checks_failed: (task) => `**The checks failed.** The change is in ${draft(task)}.`,
   no_changes: (task) =>
@@ -60,6 +67,10 @@ const headlines: Record<Outcome, (task: Task) => string> = {
     ),
   cancelled: (task) => paragraphs(`**Cancelled.** ${whyItEnded({ ...task, error: null })}`, startAgain(task)),
 };
+
+export function needsInput({ id }: Task): string {
+  return `**Needs input.** The agent cannot go on without a person. Nothing was pushed, and its files are kept: once it has what it asks for, ${code(`pullwright task retry ${id}`, 400)} continues from them.`;
+}
 
 /** The steps of a run share one text: forges limit how often we may write. */
 export function progress({ state, waitReason, resumesAt }: Task): string {
@@ -84,9 +95,9 @@ function startAgain({ triggerLabel, terminalReason }: Task): string {
 }
 
 export function attemptLine(attempt: Task, taskUrl: TaskUrl): string {
-  const outcome = outcomeOf(attempt);
+  const { outcome } = attempt;
   const lead = `- Attempt ${attempt.attemptNumber}, ${taskLink(attempt, taskUrl)}`;
-  if (outcome === 'active') return `${lead}: under way.`;
+  if (outcome === null) return `${lead}: under way.`;
   const ending = attempt.replacedByTaskId ? 'replaced' : outcome.replace('_', ' ');
   return `${lead}: ${ending}, cost ${formatCost(attempt)}. ${whyItEnded(attempt)}`.trimEnd();
 }

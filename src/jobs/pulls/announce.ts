@@ -1,4 +1,4 @@
-import { isTerminal, outcomeOf } from '../../model/index.js';
+import { isTerminal } from '../../model/index.js';
 import type { ForgeWrite } from '../../outbox/index.js';
 import type { Database } from '../../store/index.js';
 import type { Task } from '../../tasks/index.js';
@@ -37,7 +37,7 @@ export async function announce(parts: PullJobParts, trx: Database, task: Task): 
 /** Nobody asked for an update, and it may find no conflict: it speaks only once it has something to say. */
 function isWorthAComment(task: Task): boolean {
   if (workOf(task)?.kind !== 'update_branch') return true;
-  return task.billing !== null || task.attemptNumber > 1 || outcomeOf(task) === 'failed';
+  return task.billing !== null || task.attemptNumber > 1 || task.outcome === 'failed';
 }
 
 /** The issue's label follows its pull request, unless other attempts at the issue have a say in it. */

@@ -1,4 +1,3 @@
-import { outcomeOf } from '../../model/index.js';
 import type { JobContext } from '../../pipeline/index.js';
 import type { Task } from '../../tasks/index.js';
 import { parseReview, type ReviewAnswer } from '../review/answer.js';
@@ -41,7 +40,7 @@ export async function purposeOf(earlier: Task[], { pull }: Place): Promise<strin
 }
 
 export function reviewOf(task: Task): ReviewAnswer | null {
-  return task.state === 'completed' && workOf(task)?.kind === 'review' ? parseReview(task.summary) : null;
+  return task.outcome === 'answered' && workOf(task)?.kind === 'review' ? parseReview(task.summary) : null;
 }
 
 export function reviewText({ score, summary, findings }: ReviewAnswer): string {
@@ -53,7 +52,7 @@ export function reviewText({ score, summary, findings }: ReviewAnswer): string {
 
 function taskText(task: Task): string {
   const review = reviewOf(task);
-  const outcome = outcomeOf(task).replace('_', ' ');
+  const outcome = task.outcome?.replace('_', ' ') ?? task.state;
   return paragraphs(
     `### ${task.title} (${outcome}${task.commit ? `, commit ${task.commit}` : ''})`,
     review ? cut(reviewText(review), 4 * TEXT_LIMIT) : cut(readProposal(task.summary).summary, TEXT_LIMIT),

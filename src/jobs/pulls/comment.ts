@@ -1,7 +1,15 @@
-import { isTerminal, type Outcome, outcomeOf } from '../../model/index.js';
+import { isTerminal, type Outcome } from '../../model/index.js';
 import type { Task } from '../../tasks/index.js';
-import { attemptLine, progress } from '../issue/status-comment.js';
-import { agentAndModel, notesList, runFacts, type TaskUrl, taskLink, whyItEnded } from '../shared/format.js';
+import { attemptLine, needsInput, progress } from '../issue/status-comment.js';
+import {
+  agentAndModel,
+  concernsList,
+  notesList,
+  runFacts,
+  type TaskUrl,
+  taskLink,
+  whyItEnded,
+} from '../shared/format.js';
 import { code, inline, paragraphs, quote } from '../shared/markdown.js';
 import { readProposal } from '../shared/proposal.js';
 import { reviewOf } from './background.js';
@@ -18,13 +26,15 @@ const PROOF_LIMIT = 25_000;
 export function pullComment(task: Task, attempts: Task[], taskUrl: TaskUrl): string {
   const ended = isTerminal(task.state);
   const review = reviewOf(task);
-  const words = ended && workOf(task)?.kind !== 'review' && readProposal(task.summary).summary;
+  const words =
+    ended && (workOf(task)?.kind !== 'review' || task.outcome === 'needs_input') && readProposal(task.summary).summary;
   const modelRan = task.billing !== null;
   const facts = ended ? modelRan && runFacts(task) : task.agent !== null && agentAndModel(task);
   return paragraphs(
-    review ? `**Reviewed.** ${scoreLine(review)}` : headlines[outcomeOf(task)](task),
+    review ? `**Reviewed.** ${scoreLine(review)}` : (task.outcome ? headlines[task.outcome] : progress)(task),
     afterRound(task)?.sentence ?? null,
     ended && task.state !== 'completed' && task.commit !== null && `${task.commit} was pushed before that.`,
+    ended && task.commit === null && concernsList(task, NOTES_LIMIT),
     ended && notesList(task, NOTES_LIMIT),
     !!words && quote(words, SUMMARY_LIMIT),
     ended && task.commit !== null && laterProof(task, PROOF_LIMIT),
@@ -43,9 +53,10 @@ const nothingToDo: Partial<Record<PullWork['kind'], string>> = {
 };
 
 const headlines: Record<Outcome, (task: Task) => string> = {
-  active: progress,
   done: ({ commit }) => `**Done.** Pushed ${commit}.`,
   answered: () => ANSWERED,
+  needs_review: ({ commit }) => `**Needs review.** Pushed ${commit}.`,
+  needs_input: needsInput,
   incomplete: (task) => `**Incomplete.** ${whyItEnded(task)} The partial work is in ${task.commit}.`,
   checks_failed: ({ commit }) => `**The checks failed** on ${commit}, which is pushed.`,
   no_changes(task) {

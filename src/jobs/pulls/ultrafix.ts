@@ -1,4 +1,3 @@
-import { outcomeOf } from '../../model/index.js';
 import type { NewTask, Task } from '../../tasks/index.js';
 import { reviewOf } from './background.js';
 import { type Loop, pullTask, subjectOf, workOf } from './input.js';
@@ -7,15 +6,17 @@ import { type Loop, pullTask, subjectOf, workOf } from './input.js';
 export function afterRound(task: Task): { sentence: string; next?: NewTask } | null {
   const work = workOf(task);
   const subject = subjectOf(task);
-  const outcome = outcomeOf(task);
-  if (!work || !('loop' in work) || !work.loop || !subject || outcome === 'active') return null;
+  const { outcome } = task;
+  if (!work || !('loop' in work) || !work.loop || !subject || outcome === null) return null;
   const { loop } = work;
   const stop = (reason: string) => ({ sentence: `**Ultrafix stopped short of its goal of ${loop.goal}:** ${reason}.` });
 
   const review = reviewOf(task);
   if (review && review.score >= loop.goal) return { sentence: `**Ultrafix reached its goal of ${loop.goal}.**` };
   if (review && loop.fixes >= loop.max) return stop(`it has had all its rounds of fixes (${loop.max})`);
-  if (!review && outcome !== 'done') return stop('this step did not succeed');
+  if (outcome === 'needs_input') return stop('the agent needs input');
+  // A concern is for a person, and stays on the pull request whatever the next review scores.
+  if (!review && outcome !== 'done' && outcome !== 'needs_review') return stop('this step did not succeed');
   // The whole loop has the spend cap of one task.
   const left = task.budgetUsd === null ? null : task.budgetUsd - (task.usage.costUsd ?? 0);
   if (left !== null && left <= 0) return stop('its spend cap is used up');

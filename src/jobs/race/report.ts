@@ -1,4 +1,4 @@
-import { outcomeOf } from '../../model/index.js';
+import { hasNewFailure } from '../../model/index.js';
 import type { Task } from '../../tasks/index.js';
 import { HIGHEST_SCORE } from '../review/answer.js';
 import { formatCost } from '../shared/format.js';
@@ -6,6 +6,9 @@ import { code, paragraphs } from '../shared/markdown.js';
 import { type Entrant, totalCost } from './entrants.js';
 
 const proofWords = { passed: 'checks passed', none: 'not checked', failed: 'checks failed' };
+
+const proofText = ({ proof }: Task) =>
+  proof.status === 'failed' && !hasNewFailure(proof) ? 'no new failure' : proofWords[proof.status];
 
 const cost = (costUsd: number | null, { usage, billing }: Task) =>
   formatCost({ usage: { ...usage, costUsd }, billing });
@@ -15,7 +18,8 @@ export function raceReport(standings: (Entrant & { score: number | null })[], re
   const lines = standings.map(({ latest, result, score, costUsd }, place) => {
     const { agent, model, branch, commit } = result ?? latest;
     const facts = [
-      result ? proofWords[result.proof.status] : outcomeOf(latest).replace('_', ' '),
+      result ? proofText(result) : latest.outcome?.replace('_', ' '),
+      result?.outcome === 'needs_review' && 'needs review',
       result?.incomplete && 'incomplete',
       score !== null && `review ${score}/${HIGHEST_SCORE}`,
       `cost ${cost(costUsd, latest)}`,
@@ -27,7 +31,7 @@ export function raceReport(standings: (Entrant & { score: number | null })[], re
   const [review] = reviews;
   return paragraphs(
     '## Race',
-    'The attempts, ranked by proof, then by review score, then by cost:',
+    'The attempts, ranked by outcome, then by review score, then by cost:',
     lines.join('\n'),
     review !== undefined &&
       `Reviews by ${code(review.model ?? review.agent ?? '')}, cost ${cost(totalCost(reviews), review)}.`,

@@ -1,6 +1,8 @@
 import { reasonDescriptions } from '../../model/index.js';
 import type { Task } from '../../tasks/index.js';
-import { code, inline } from './markdown.js';
+import { code, inline, literal } from './markdown.js';
+
+const MAX_CONCERNS = 20;
 
 /** The address of a task's page, or null where the service has no public address. */
 export type TaskUrl = (taskId: string) => string | null;
@@ -45,6 +47,14 @@ export function whyItEnded({ terminalReason, error }: Task): string {
   const reason =
     description && `${description.charAt(0).toUpperCase()}${description.slice(1)} (${code(terminalReason)}).`;
   return [reason, error && inline(error)].filter(Boolean).join(' ');
+}
+
+export function concernsList({ concerns }: Pick<Task, 'concerns'>, limit: number): string {
+  const shown = concerns.slice(0, MAX_CONCERNS);
+  const each = Math.floor(limit / Math.max(1, shown.length));
+  const lines = shown.map(({ message }) => `- ⚠️ ${literal(message, each)}`);
+  if (concerns.length > shown.length) lines.push(`- and ${concerns.length - shown.length} more`);
+  return lines.join('\n');
 }
 
 export function notesList({ notes }: Task, limit: number): string {

@@ -39,6 +39,16 @@ export function inline(text: string, limit = 1000): string {
   return defuse(cut(oneLine(text), limit)).replace(/^[`~]/, '\\$&');
 }
 
+/** A sentence that holds names which others chose. Its code spans are kept; no other Markdown in it takes effect. */
+export function literal(text: string, limit = 1000): string {
+  const parts = cut(oneLine(text), limit).split(/`([^`]+)`(?!`)/);
+  const escaped = (prose: string) =>
+    defuse(prose)
+      .replace(/[\\`*_~[\]|$]/g, '\\$&')
+      .replace(/:(?=\/\/)|\bwww(?=\.)/gi, `$&${BREAK}`);
+  return parts.map((part, index) => (index % 2 === 1 ? code(part, limit) : escaped(part))).join('');
+}
+
 export function code(text: string, limit = 200): string {
   const content = defuse(cut(oneLine(text), limit));
   const ticks = '`'.repeat(longestBacktickRun(content) + 1);

@@ -1,5 +1,5 @@
 import type { Generated } from 'kysely';
-import type { Billing, JobName, TaskState, TerminalReason } from '../../model/index.js';
+import type { Billing, JobName, Outcome, TaskState, TerminalReason } from '../../model/index.js';
 import type { Migration } from '../columns.js';
 
 interface TasksTable {
@@ -38,6 +38,9 @@ interface TasksTable {
   pull_url: string | null;
   incomplete: Generated<number>;
   answered: Generated<number>;
+  /** Null until the task ends. */
+  outcome: Outcome | null;
+  concerns: Generated<string>;
   summary: string | null;
   proof: string | null;
   notes: Generated<string>;

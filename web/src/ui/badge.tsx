@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { type Outcome, outcomeOf } from '../model';
+import { type Outcome, outcomeNames, type TaskSummary } from '../model';
 import { sentenceCase } from './format';
 
 export type Tone = 'neutral' | 'active' | 'success' | 'warning' | 'danger';
@@ -8,19 +8,20 @@ export function Badge({ tone = 'neutral', children }: { tone?: Tone; children: R
   return <span className={`badge tone-${tone}`}>{children}</span>;
 }
 
-const outcomes: Record<Exclude<Outcome, 'active'>, [Tone, string]> = {
-  done: ['success', 'Done'],
-  answered: ['success', 'Answered'],
-  incomplete: ['warning', 'Incomplete'],
-  checks_failed: ['warning', 'Checks failed'],
-  no_changes: ['neutral', 'No changes'],
-  failed: ['danger', 'Failed'],
-  cancelled: ['neutral', 'Cancelled'],
+export const outcomeTones: Record<Outcome, Tone> = {
+  done: 'success',
+  answered: 'success',
+  needs_review: 'warning',
+  needs_input: 'warning',
+  incomplete: 'warning',
+  checks_failed: 'warning',
+  no_changes: 'neutral',
+  failed: 'danger',
+  cancelled: 'neutral',
 };
 
-export function TaskBadge({ task }: { task: Parameters<typeof outcomeOf>[0] }) {
-  const outcome = outcomeOf(task);
-  if (outcome !== 'active') return <Badge tone={outcomes[outcome][0]}>{outcomes[outcome][1]}</Badge>;
+export function TaskBadge({ task }: { task: Pick<TaskSummary, 'state' | 'outcome'> }) {
+  if (task.outcome) return <Badge tone={outcomeTones[task.outcome]}>{outcomeNames[task.outcome]}</Badge>;
   const isWorking = task.state !== 'queued' && task.state !== 'waiting';
   return (
     <Badge tone={isWorking ? 'active' : 'neutral'}>
