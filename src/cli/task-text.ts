@@ -1,4 +1,5 @@
 import {
+  describeCost,
   type LogEntry,
   type Outcome,
   reasonDescriptions,
@@ -27,12 +28,6 @@ export function exitStatusOf({ outcome, answered }: TaskSummary): number {
 
 export function statusText({ outcome, state }: TaskSummary): string {
   return outcome?.replace('_', ' ') ?? state;
-}
-
-function costText({ usage, billing }: TaskSummary): string {
-  if (usage.costUsd === null) return 'unknown';
-  const dollars = usage.costUsd > 0 && usage.costUsd < 0.005 ? '<$0.01' : `$${usage.costUsd.toFixed(2)}`;
-  return billing === 'subscription' ? `${dollars} (estimate)` : dollars;
 }
 
 function proofText({ proof }: TaskSummary): string {
@@ -70,7 +65,7 @@ export function taskText(task: TaskSummary): string {
     ['Commit', task.commit],
     ['Pull request', task.pullRequest?.url ?? null],
     ['Checks', task.commit && proofText(task)],
-    ['Cost', `${costText(task)}; ${inputTokens} tokens in, ${outputTokens} out`],
+    ['Cost', `${describeCost(task.usage)}; ${inputTokens} tokens in, ${outputTokens} out`],
     ['Replaces', task.replacesTaskId],
     ['Replaced by', task.replacedByTaskId],
   ];
@@ -89,7 +84,7 @@ export function taskListText(tasks: TaskSummary[]): string {
     statusText(task),
     task.repository + (task.issueNumber ? `#${task.issueNumber}` : ''),
     task.agent,
-    costText(task),
+    describeCost(task.usage),
     oneLine(task.title, 60),
   ];
   return table([['ID', 'STATUS', 'REPOSITORY', 'AGENT', 'COST', 'TITLE'], ...tasks.map(row)]);

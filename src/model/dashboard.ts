@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Cost } from './cost.js';
 import { outcomeSchema } from './outcome.js';
 import { taskSummarySchema } from './task.js';
 
@@ -11,11 +12,21 @@ const daySchema = z.object({
   outcomes: z.record(outcomeSchema, count),
   /** What was charged to keys. */
   spendUsd: z.number(),
+  /** The part of `spendUsd` that is an estimate. */
+  estimatedUsd: z.number(),
+  /** Tasks whose spend could not be seen, and is not in `spendUsd`. */
+  unmeteredTasks: count,
   pullRequests: count,
   /** The mean time from a task's creation to its end, over those with a pull request. */
   secondsToPullRequest: z.number().nullable(),
 });
 export type DashboardDay = z.infer<typeof daySchema>;
+
+export const costOfDays = (days: DashboardDay[]): Cost => ({
+  costUsd: days.reduce((sum, day) => sum + day.spendUsd, 0),
+  estimated: days.some((day) => day.estimatedUsd > 0),
+  unmetered: days.some((day) => day.unmeteredTasks > 0),
+});
 
 export const dashboardSchema = z.object({
   /** `running` is every state from `preparing` to `publishing`. `unreadInbox` stops at 100. */

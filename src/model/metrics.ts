@@ -6,6 +6,7 @@ export const llmMetricsSchema = usageSchema.extend({
   /** What was charged to keys; `estimatedSubscriptionUsd` is apart from it. */
   costUsd: z.number(),
   estimatedSubscriptionUsd: z.number(),
+  /** Those that are unmetered. */
   tasksWithUnknownCost: z.number(),
   spentTodayUsd: z.number(),
   outcomes: z.record(z.string(), z.number()),

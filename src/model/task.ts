@@ -49,8 +49,12 @@ export type Billing = z.infer<typeof billingSchema>;
 export const usageSchema = z.object({
   inputTokens: z.number(),
   outputTokens: z.number(),
-  /** Null when the price is unknown, which is not the same as free. */
+  /** Null when all of it is unmetered, which is not the same as free. */
   costUsd: z.number().nullable(),
+  /** Some of the cost is not a bill: a cautious price, an answer that reported no usage, or a subscription's use. */
+  estimated: z.boolean(),
+  /** An agent ran whose spend cannot be seen, and is not in the cost. */
+  unmetered: z.boolean(),
 });
 export type Usage = z.infer<typeof usageSchema>;
 

@@ -3,7 +3,7 @@ import type { RunExtensions } from '../extensions/index.js';
 import type { ForgeRepository } from '../forge/index.js';
 import type { Workspace } from '../git/index.js';
 import type { LogWriter } from '../logs/index.js';
-import type { CheckResult, Concern, InterruptReason, Repository, Usage } from '../model/index.js';
+import type { Charge, CheckResult, Concern, InterruptReason, Repository } from '../model/index.js';
 import type { Postpone } from '../sandbox/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { Workflow } from '../workflow/index.js';
@@ -40,7 +40,7 @@ export interface RunContext {
 export interface Budget {
   /** Whether any cap applies; a run with an unknown price then says that it cannot be enforced. */
   capped: boolean;
-  charge(usage: Usage): Promise<void>;
+  charge(usage: Charge): Promise<void>;
   /** A sentence naming the cap that has been reached, or null. */
   exhausted(): Promise<string | null>;
 }

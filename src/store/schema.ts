@@ -15,6 +15,7 @@ import { createPlansTables, type PlansTables } from './tables/plans.js';
 import { createPullsTables, type PullsTables } from './tables/pulls.js';
 import { createReposTables, type ReposTables } from './tables/repos.js';
 import { createSearchTables, type SearchTables } from './tables/search.js';
+import { addSpendColumns } from './tables/spend.js';
 import { addTaskOutcomes } from './tables/task-outcomes.js';
 import { createTasksTables, type TasksTables } from './tables/tasks.js';
 import { createVaultTables, type VaultTables } from './tables/vault.js';
@@ -59,4 +60,5 @@ export const migrations: Record<string, Migration> = {
   'create-pulls': createPullsTables,
   'create-merging': createMergingTables,
   'add-task-outcomes': addTaskOutcomes,
+  'add-spend-columns': addSpendColumns,
 };

@@ -3,7 +3,7 @@ import type { TaskRow } from './row.js';
 
 /**
  * Running totals by day and repository, so that charts cost the same however many tasks there are. A measure is an
- * outcome, `billed_usd`, `pull_requests` or `pull_request_ms`.
+ * outcome, `billed_usd`, `estimated_usd`, `unmetered_tasks`, `pull_requests` or `pull_request_ms`.
  */
 export async function addToDay(trx: Database, repositoryId: string, amounts: Record<string, number>): Promise<void> {
   const key = { day: new Date().toISOString().slice(0, 10), repository_id: repositoryId };

@@ -8,7 +8,7 @@ export { countActive, endedOutcomes, readDays, readTotals } from './overview.js'
 export { createFirstTask, totalUsage, type WorkRequest } from './requests.js';
 export { NO_PROOF } from './row.js';
 export { searchWindow } from './search-window.js';
-export { spentToday, startOfNextDay } from './spend.js';
+export { hasRoomFor, spentToday, startOfNextDay } from './spend.js';
 export { cancellationSentence, createTasks } from './task-store.js';
 export type * from './types.js';
 export { deleteProgress, readProgress, workUntouchedSince, writeProgress } from './work.js';

@@ -1,6 +1,7 @@
 import {
   type AgentStatus,
   type Billing,
+  type Charge,
   type Concern,
   isTerminal,
   outcomeOf,
@@ -8,17 +9,22 @@ import {
   PullwrightError,
   type TaskState,
   type TerminalReason,
-  type Usage,
 } from '../model/index.js';
 import { type Database, inTransaction } from '../store/index.js';
 import { hasRoom, leasedTasks } from './capacity.js';
 import { addToDay } from './days.js';
 import { type RowChanges, type TaskRow, toTask } from './row.js';
-import { addToDailySpend, remainingBudget } from './spend.js';
+import { addToDailySpend, hasRoomFor, remainingBudget, reservedByOthers, spentToday } from './spend.js';
 import type { ReplacementCause, Task, WaitReason } from './types.js';
 import type { TaskWriter } from './writer.js';
 
-export const NO_LEASE = { lease_owner: null, lease_expires_at: null, orphan_seen_at: null, holds_capacity: 0 };
+export const NO_LEASE = {
+  lease_owner: null,
+  lease_expires_at: null,
+  orphan_seen_at: null,
+  holds_capacity: 0,
+  reserved_usd: 0,
+};
 
 /** What a worker learns about a task. They stay true, so they are kept even if it was cancelled meanwhile. */
 export interface Facts {
@@ -112,20 +118,39 @@ export class TaskLease {
     });
   }
 
-  async charge(usage: Usage, billing: Billing): Promise<void> {
+  /** Sets `usd` aside beside this task's `heldUsd`, if the day's limit has room beside what all tasks have set aside. */
+  reserve(usd: number, heldUsd: number, dailyLimit: number): Promise<boolean> {
+    return this.guarded(async (trx) => {
+      const inFlight = heldUsd + (await reservedByOthers(trx, this.row.id));
+      const granted = hasRoomFor(usd, inFlight, dailyLimit - (await spentToday(trx)));
+      if (granted) await this.write(trx, { reserved_usd: heldUsd + usd });
+      return granted;
+    });
+  }
+
+  /** `heldUsd` is what stays set aside for the requests that are still in flight. */
+  async charge(usage: Charge, billing: Billing, heldUsd = 0): Promise<void> {
     const cost = usage.costUsd ?? 0;
     const billed = billing === 'subscription' ? 0 : cost;
     await this.guarded(async (trx) => {
+      if (usage.costUsd === null && !this.row.cost_unknown) {
+        await addToDay(trx, this.row.repository_id, { unmetered_tasks: 1 });
+      }
       await this.write(trx, {
         input_tokens: this.row.input_tokens + Math.round(usage.inputTokens),
         output_tokens: this.row.output_tokens + Math.round(usage.outputTokens),
         cost_usd: this.row.cost_usd + cost,
         billed_usd: this.row.billed_usd + billed,
         cost_unknown: usage.costUsd === null ? 1 : this.row.cost_unknown,
+        cost_estimated: usage.estimated ? 1 : this.row.cost_estimated,
+        reserved_usd: heldUsd,
       });
       if (billed <= 0) return;
       await addToDailySpend(trx, billed);
-      await addToDay(trx, this.row.repository_id, { billed_usd: billed });
+      await addToDay(trx, this.row.repository_id, {
+        billed_usd: billed,
+        ...(usage.estimated && { estimated_usd: billed }),
+      });
     });
   }
 

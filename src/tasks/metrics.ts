@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { LlmMetrics } from '../model/index.js';
+import { type LlmMetrics, sumCosts } from '../model/index.js';
 import type { Database } from '../store/index.js';
 import { spentToday } from './spend.js';
 
@@ -9,6 +9,8 @@ export async function taskMetrics(db: Database, repositoryIds?: string[]): Promi
     inputTokens: 0,
     outputTokens: 0,
     costUsd: 0,
+    estimated: false,
+    unmetered: false,
     estimatedSubscriptionUsd: 0,
     tasksWithUnknownCost: 0,
     spentTodayUsd: repositoryIds ? 0 : await spentToday(db),
@@ -24,13 +26,16 @@ export async function taskMetrics(db: Database, repositoryIds?: string[]): Promi
     metrics.costUsd += group.billed;
     metrics.estimatedSubscriptionUsd += group.cost - group.billed;
     metrics.tasksWithUnknownCost += group.unknown;
+    metrics.estimated ||= group.estimated > 0 && group.billed > 0;
+    metrics.unmetered ||= group.unknown > 0;
 
     let model = metrics.models.find((known) => known.agent === group.agent && known.model === group.model);
     if (!model) {
-      model = { agent: group.agent, model: group.model, tasks: 0, inputTokens: 0, outputTokens: 0, costUsd: 0 };
+      model = { agent: group.agent, model: group.model, tasks: 0, inputTokens: 0, outputTokens: 0, ...sumCosts([]) };
       metrics.models.push(model);
     }
-    model.costUsd = model.costUsd === null || group.unknown > 0 ? null : model.costUsd + group.cost;
+    const marks = { estimated: group.estimated > 0 || group.cost > group.billed, unmetered: group.unknown > 0 };
+    Object.assign(model, sumCosts([model, { costUsd: group.cost, ...marks }]));
     for (const total of [metrics, model]) {
       total.tasks += group.tasks;
       total.inputTokens += group.input_tokens;
@@ -59,6 +64,7 @@ function taskGroups(db: Database, repositoryIds?: string[]) {
       sum('cost_usd').as('cost'),
       sum('billed_usd').as('billed'),
       sum('cost_unknown').as('unknown'),
+      sum('cost_estimated').as('estimated'),
     ])
     .groupBy(['agent', 'model', 'outcome']);
   return (repositoryIds ? query.where('repository_id', 'in', repositoryIds) : query).execute();

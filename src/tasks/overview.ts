@@ -46,6 +46,8 @@ export async function readDays(db: Database, count: number, repositoryIds?: stri
       day,
       outcomes: Object.fromEntries(endedOutcomes.map((outcome) => [outcome, sum(outcome)])) as DashboardDay['outcomes'],
       spendUsd: sum('billed_usd'),
+      estimatedUsd: sum('estimated_usd'),
+      unmeteredTasks: sum('unmetered_tasks'),
       pullRequests,
       secondsToPullRequest: pullRequests > 0 ? sum('pull_request_ms') / pullRequests / 1000 : null,
     };

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { PullwrightError, type Usage } from '../model/index.js';
+import { PullwrightError, sumCosts, type Usage } from '../model/index.js';
 import type { Database } from '../store/index.js';
 import type { NewTask, Task, Tasks } from './types.js';
 
@@ -39,13 +39,8 @@ export async function createFirstTask(tasks: Tasks, trx: Database, jobType: NewT
   throw new PullwrightError('conflict', 'That idempotency key was used for another request; send a new key.');
 }
 
-/** The cost is unknown as soon as that of one task is. */
 export function totalUsage(tasks: Pick<Task, 'usage'>[]): Usage {
-  const total: Usage = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
-  for (const { usage } of tasks) {
-    total.inputTokens += usage.inputTokens;
-    total.outputTokens += usage.outputTokens;
-    total.costUsd = total.costUsd === null || usage.costUsd === null ? null : total.costUsd + usage.costUsd;
-  }
-  return total;
+  const usages = tasks.map(({ usage }) => usage);
+  const sum = (field: 'inputTokens' | 'outputTokens') => usages.reduce((total, usage) => total + usage[field], 0);
+  return { inputTokens: sum('inputTokens'), outputTokens: sum('outputTokens'), ...sumCosts(usages) };
 }

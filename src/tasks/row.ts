@@ -1,5 +1,5 @@
 import type { Selectable, Updateable } from 'kysely';
-import { type Proof, PullwrightError } from '../model/index.js';
+import { costOf, type Proof, PullwrightError } from '../model/index.js';
 import type { Database, Tables } from '../store/index.js';
 import type { ReplacementCause, Task, WaitReason } from './types.js';
 
@@ -51,7 +51,10 @@ export function toTask(row: TaskRow): Task {
     usage: {
       inputTokens: row.input_tokens,
       outputTokens: row.output_tokens,
-      costUsd: row.cost_unknown ? null : row.cost_usd,
+      ...costOf(row.cost_usd, {
+        estimated: row.cost_estimated === 1 || row.cost_usd > row.billed_usd,
+        unmetered: row.cost_unknown === 1,
+      }),
     },
     billing: row.billing,
     budgetUsd: row.budget_usd,

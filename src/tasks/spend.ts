@@ -2,6 +2,8 @@ import type { Database } from '../store/index.js';
 import type { TaskRow } from './row.js';
 
 const DAY_MS = 86_400_000;
+/** Sums of decimal prices miss a cap by this much, which must not buy one more request. */
+const ROUNDING_ERROR = 1e-9;
 
 const today = () => new Date().toISOString().slice(0, 10);
 
@@ -26,6 +28,20 @@ export async function addToDailySpend(trx: Database, usd: number): Promise<void>
 export function remainingBudget(row: TaskRow): number | null {
   if (row.budget_usd === null) return null;
   const remaining = row.budget_usd - (row.budget_source === 'instance' ? row.billed_usd : row.cost_usd);
-  // Sums of decimal prices miss the cap by a rounding error, which must not buy one more request.
-  return remaining < 1e-9 ? 0 : remaining;
+  return remaining <= ROUNDING_ERROR ? 0 : remaining;
+}
+
+export async function reservedByOthers(db: Database, taskRowId: number): Promise<number> {
+  const others = await db
+    .selectFrom('tasks')
+    .select('reserved_usd')
+    .where('lease_expires_at', '>', Date.now())
+    .where('id', '!=', taskRowId)
+    .execute();
+  return others.reduce((sum, row) => sum + row.reserved_usd, 0);
+}
+
+/** A request that may pass the cap goes only when no other is in flight, so a cap is passed by one request at most. */
+export function hasRoomFor(usd: number, inFlightUsd: number, remainingUsd: number): boolean {
+  return remainingUsd > ROUNDING_ERROR && (inFlightUsd === 0 || inFlightUsd + usd <= remainingUsd);
 }

@@ -71,7 +71,7 @@ describe('a pull request', () => {
           (_, at) => tokens[at - 1]?.type === 'heading_open' && tokens[at - 1].level === 0,
         );
         expect(headings.map(({ content }) => content)).toEqual(["The agent's last summary", 'Proof']);
-        expect(tokens.at(-2).content).toMatch(/^Agent: .*Time: 1 min 3 s · Cost: unknown/);
+        expect(tokens.at(-2).content).toMatch(/^Agent: .*Time: 1 min 3 s · Cost: unmetered/);
       }),
       { numRuns: 500 },
     );
@@ -86,7 +86,7 @@ describe('a pull request', () => {
       65_536,
     );
     expect(body.length).toBeLessThanOrEqual(65_536);
-    expect(body).toMatch(/^Closes #7\n.*`check-99`: ❌.*end-99.*Cost: unknown/s);
+    expect(body).toMatch(/^Closes #7\n.*`check-99`: ❌.*end-99.*Cost: unmetered/s);
     expect(body.isWellFormed()).toBe(true);
   });
 
@@ -124,12 +124,12 @@ test('the proof names each finding', () => {
 });
 
 test.each([
-  [null, 'key', 'unknown'],
+  [null, 'key', 'unmetered'],
   [0.001, 'key', 'under $0.01'],
   [0, 'none', '$0.00'],
   [2.5, 'subscription', '$2.50 (an estimate: the run used a subscription)'],
 ])('a cost of %s billed by %s is shown as %s', (costUsd, billing, text) => {
-  expect(formatCost({ usage: { costUsd }, billing })).toBe(text);
+  expect(formatCost({ usage: { costUsd, estimated: billing === 'subscription' }, billing })).toBe(text);
 });
 
 test('durations and cuts', () => {

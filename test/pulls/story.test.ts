@@ -216,9 +216,9 @@ describe.skipIf(giteaMissing)('pull requests in Gitea', () => {
     ]);
     expect(pulls[0].body).toContain(
       [
-        `1. \`good\` (**this one**): checks passed, review 9/10, cost unknown, branch \`${good.branch}\``,
-        `2. \`fair\`: checks passed, review 6/10, cost unknown, branch \`${fair.branch}\``,
-        `3. \`red\`: checks failed, cost unknown, branch \`${red.branch}\``,
+        `1. \`good\` (**this one**): checks passed, review 9/10, cost unmetered, branch \`${good.branch}\``,
+        `2. \`fair\`: checks passed, review 6/10, cost unmetered, branch \`${fair.branch}\``,
+        `3. \`red\`: checks failed, cost unmetered, branch \`${red.branch}\``,
       ].join('\n'),
     );
     expect(await repo.api('GET', `/commits/${good.commit}/statuses`)).toMatchObject([{ status: 'success' }]);

@@ -22,6 +22,12 @@ export function metricHandlers({ db }: ApiParts) {
       const ended = new Counter(metric('tasks_ended_total', 'Tasks that have ended.', 'outcome'));
       for (const outcome of endedOutcomes) ended.inc({ outcome }, total(outcome));
       new Counter(metric('spend_usd_total', 'What was charged to keys.')).inc(total('billed_usd'));
+      new Counter(metric('estimated_spend_usd_total', 'The part of it that is an estimate.')).inc(
+        total('estimated_usd'),
+      );
+      new Counter(metric('unmetered_tasks_total', 'Tasks whose spend could not be seen.')).inc(
+        total('unmetered_tasks'),
+      );
       new Counter(metric('pull_requests_total', 'Tasks that opened a pull request.')).inc(total('pull_requests'));
       const waited = new Counter(metric('pull_request_seconds_total', 'The time that those tasks took.'));
       waited.inc(total('pull_request_ms') / 1000);

@@ -1,8 +1,14 @@
 import { setTimeout } from 'node:timers/promises';
-import { type AutomationRunDetail, type Client, type RunState, workingRunStates } from '../../model/index.js';
+import {
+  type AutomationRunDetail,
+  type Client,
+  describeCost,
+  type RunState,
+  workingRunStates,
+} from '../../model/index.js';
 import { connect } from '../connection.js';
 import { type JsonOption, say, show, table } from '../terminal.js';
-import { dollars, POLL_MS, type WaitOptions } from './work.js';
+import { POLL_MS, type WaitOptions } from './work.js';
 
 type Options = WaitOptions & { timeout?: number; idempotencyKey?: string };
 
@@ -56,7 +62,7 @@ function detailText({ id, name, state, reason, usage, steps }: AutomationRunDeta
     ['Run', `${id}: ${name}`],
     ['State', state],
     ['Reason', reason],
-    ['Cost', dollars(usage.costUsd)],
+    ['Cost', describeCost(usage)],
     ['Next', state === 'awaiting_approval' ? `pullwright automation approve ${id}` : null],
   ];
   const sections = steps.flatMap(({ phase, task, text, actions }) => [

@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import {
   type Client,
+  describeCost,
   type Goal,
   type GoalDetail,
   type GoalMessage,
@@ -82,7 +83,7 @@ function listText(goals: Goal[]): string {
     goal.status,
     goal.repository,
     goal.roundCount,
-    dollars(goal.usage.costUsd),
+    describeCost(goal.usage),
     oneLine(goal.title, 60),
   ];
   return table([['ID', 'STATUS', 'REPOSITORY', 'ROUNDS', 'COST', 'TITLE'], ...goals.map(row)]);
@@ -98,7 +99,7 @@ function factsText(goal: Goal): string {
     ['Repository', goal.repository],
     ['Branch', goal.branch],
     ['Pull request', goal.pullRequest?.url ?? null],
-    ['Cost', dollars(goal.usage.costUsd) + (budget === null ? '' : ` of ${dollars(budget)}`)],
+    ['Cost', describeCost(goal.usage) + (budget === null ? '' : ` of ${dollars(budget)}`)],
     ['Deadline', goal.deadline],
     ['Task', goal.task.id],
   ];

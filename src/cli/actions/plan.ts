@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import {
   type Client,
+  describeCost,
   messageOf,
   type Plan,
   type PlanDetail,
@@ -137,8 +138,8 @@ function detailText(plan: PlanDetail): string {
     ['Status', `${plan.status}, revision ${plan.revision}`],
     ['Error', plan.error],
     ['Repository', plan.repository],
-    ['Planning cost', dollars(usage.planning.costUsd)],
-    ['Issues cost', approvedAt ? dollars(usage.implementation.costUsd) : estimate],
+    ['Planning cost', describeCost(usage.planning)],
+    ['Issues cost', approvedAt ? describeCost(usage.implementation) : estimate],
   ];
   const last = plan.messages.at(-1);
   const reply = !approvedAt && last?.role === 'planner' ? [`The planner says:\n${indented(last.text)}`] : [];

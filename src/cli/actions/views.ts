@@ -1,4 +1,11 @@
-import { type Client, type Dashboard, MAX_PAGE_SIZE, type OutputOf } from '../../model/index.js';
+import {
+  type Client,
+  costOfDays,
+  type Dashboard,
+  describeCost,
+  MAX_PAGE_SIZE,
+  type OutputOf,
+} from '../../model/index.js';
 import { connect } from '../connection.js';
 import { repositoryReference } from '../input.js';
 import { taskListText } from '../task-text.js';
@@ -9,16 +16,15 @@ export async function status(options: JsonOption & { days?: number }): Promise<v
 }
 
 function dashboardText({ counts, running, attention, days, dailyBudgetUsd }: Dashboard): string {
-  const dollars = (amount: number) => `$${amount.toFixed(2)}`;
-  const spent = dollars(days.at(-1)?.spendUsd ?? 0) + (dailyBudgetUsd ? ` of ${dollars(dailyBudgetUsd)}` : '');
+  const spent = describeCost(costOfDays(days.slice(-1))) + (dailyBudgetUsd ? ` of $${dailyBudgetUsd.toFixed(2)}` : '');
   const problems = attention.map(({ reason, task }) => [task.id, reason.replace('_', ' '), oneLine(task.title, 60)]);
-  const rows = days.map(({ day, outcomes, spendUsd, secondsToPullRequest }) => [
+  const rows = days.map(({ day, outcomes, secondsToPullRequest }, at) => [
     day,
     outcomes.done + outcomes.answered,
     outcomes.incomplete + outcomes.checks_failed + outcomes.no_changes,
     outcomes.failed,
     outcomes.cancelled,
-    dollars(spendUsd),
+    describeCost(costOfDays(days.slice(at, at + 1))),
     secondsToPullRequest === null ? null : `${Math.ceil(secondsToPullRequest / 60)} min`,
   ]);
   const sections = [

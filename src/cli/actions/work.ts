@@ -41,8 +41,7 @@ export async function listFields(client: Client, { repo, limit }: ListOptions) {
   return { repository: repo && (await repositoryReference(client, repo)), limit };
 }
 
-export function dollars(usd: number | null): string {
-  if (usd === null) return 'unknown';
+export function dollars(usd: number): string {
   return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
 }
 

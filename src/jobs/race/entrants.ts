@@ -1,5 +1,5 @@
 import { isTerminal } from '../../model/index.js';
-import type { Task } from '../../tasks/index.js';
+import { type Task, totalUsage } from '../../tasks/index.js';
 import { inputOf } from '../issue/input.js';
 
 /** One model's try at the issue, with its replacements and retries. */
@@ -31,7 +31,7 @@ export function entrantsOf(raceId: string, tasks: Task[]): Entrant[] {
   }));
 }
 
-export function totalCost(tasks: Task[]): number | null {
-  const costs = tasks.map((task) => task.usage.costUsd);
-  return costs.every((cost) => cost !== null) ? costs.reduce((sum, cost) => sum + cost, 0) : null;
+function totalCost(tasks: Task[]): number | null {
+  const { costUsd, unmetered } = totalUsage(tasks);
+  return unmetered ? null : costUsd;
 }

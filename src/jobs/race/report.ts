@@ -1,28 +1,27 @@
 import { hasNewFailure } from '../../model/index.js';
-import type { Task } from '../../tasks/index.js';
+import { type Task, totalUsage } from '../../tasks/index.js';
 import { HIGHEST_SCORE } from '../review/answer.js';
 import { formatCost } from '../shared/format.js';
 import { code, paragraphs } from '../shared/markdown.js';
-import { type Entrant, totalCost } from './entrants.js';
+import type { Entrant } from './entrants.js';
 
 const proofWords = { passed: 'checks passed', none: 'not checked', failed: 'checks failed' };
 
 const proofText = ({ proof }: Task) =>
   proof.status === 'failed' && !hasNewFailure(proof) ? 'no new failure' : proofWords[proof.status];
 
-const cost = (costUsd: number | null, { usage, billing }: Task) =>
-  formatCost({ usage: { ...usage, costUsd }, billing });
+const cost = (tasks: Task[], { billing }: Task) => formatCost({ usage: totalUsage(tasks), billing });
 
 /** The section of the winner's pull request. `standings` is best first. */
 export function raceReport(standings: (Entrant & { score: number | null })[], reviews: Task[]): string {
-  const lines = standings.map(({ latest, result, score, costUsd }, place) => {
+  const lines = standings.map(({ latest, result, score, attempts }, place) => {
     const { agent, model, branch, commit } = result ?? latest;
     const facts = [
       result ? proofText(result) : latest.outcome?.replace('_', ' '),
       result?.outcome === 'needs_review' && 'needs review',
       result?.incomplete && 'incomplete',
       score !== null && `review ${score}/${HIGHEST_SCORE}`,
-      `cost ${cost(costUsd, latest)}`,
+      `cost ${cost(attempts, latest)}`,
       commit && branch ? `branch ${code(branch)}` : 'no branch',
     ];
     const name = code([agent, model].filter(Boolean).join(' '));
@@ -33,7 +32,6 @@ export function raceReport(standings: (Entrant & { score: number | null })[], re
     '## Race',
     'The attempts, ranked by outcome, then by review score, then by cost:',
     lines.join('\n'),
-    review !== undefined &&
-      `Reviews by ${code(review.model ?? review.agent ?? '')}, cost ${cost(totalCost(reviews), review)}.`,
+    review !== undefined && `Reviews by ${code(review.model ?? review.agent ?? '')}, cost ${cost(reviews, review)}.`,
   );
 }

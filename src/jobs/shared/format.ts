@@ -1,4 +1,4 @@
-import { reasonDescriptions } from '../../model/index.js';
+import { type Cost, describeCost, reasonDescriptions } from '../../model/index.js';
 import type { Task } from '../../tasks/index.js';
 import { code, inline, literal } from './markdown.js';
 
@@ -7,10 +7,9 @@ const MAX_CONCERNS = 20;
 /** The address of a task's page, or null where the service has no public address. */
 export type TaskUrl = (taskId: string) => string | null;
 
-export function formatCost({ usage, billing }: Pick<Task, 'usage' | 'billing'>): string {
-  if (usage.costUsd === null) return 'unknown';
-  const amount = usage.costUsd > 0 && usage.costUsd < 0.005 ? 'under $0.01' : `$${usage.costUsd.toFixed(2)}`;
-  return billing === 'subscription' ? `${amount} (an estimate: the run used a subscription)` : amount;
+export function formatCost({ usage, billing }: { usage: Cost; billing: Task['billing'] }): string {
+  const cost = describeCost(usage, (usd) => (usd > 0 && usd < 0.005 ? 'under $0.01' : `$${usd.toFixed(2)}`));
+  return billing === 'subscription' ? cost.replace('(estimate)', '(an estimate: the run used a subscription)') : cost;
 }
 
 export function formatDuration(milliseconds: number): string {

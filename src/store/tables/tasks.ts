@@ -53,6 +53,9 @@ interface TasksTable {
   cost_usd: Generated<number>;
   billed_usd: Generated<number>;
   cost_unknown: Generated<number>;
+  cost_estimated: Generated<number>;
+  /** The likely cost of the model requests in flight. It counts only while the task is leased. */
+  reserved_usd: Generated<number>;
   budget_usd: number | null;
   budget_source: 'task' | 'repository' | 'instance' | null;
 

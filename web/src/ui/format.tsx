@@ -1,13 +1,14 @@
 import { useEffect, useState } from 'react';
+import { type Cost, describeCost } from '../model';
 
 const dollars = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD' });
 const compact = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 1 });
 
-/** Null is an unknown price, which is not the same as free. */
-export function formatMoney(usd: number | null): string {
-  if (usd === null) return 'Unknown';
+export function formatMoney(usd: number): string {
   return usd > 0 && usd < 0.005 ? '<$0.01' : dollars.format(usd);
 }
+
+export const formatCost = (cost: Cost) => describeCost(cost, formatMoney);
 
 export const formatCount = (count: number) => compact.format(count);
 

@@ -6,7 +6,7 @@ export { DialogButton } from './dialog';
 export { Checkbox, Select, TextArea, TextField } from './fields';
 export { Form } from './form';
 export type { FormValues } from './form-values';
-export { formatCount, formatDuration, formatMoney, plural, sentenceCase, Time, useNow } from './format';
+export { formatCost, formatCount, formatDuration, formatMoney, plural, sentenceCase, Time, useNow } from './format';
 export { Markdown } from './markdown';
 export { Message } from './message';
 export { Card, Facts, Page, Tabs } from './page';

@@ -1,7 +1,7 @@
 import { useParams } from 'react-router';
 import { api, useCan, useOperation } from '../../api';
 import { type AutomationRunDetail, isOpenRun, isTerminal } from '../../model';
-import { ActionButton, Card, formatMoney, LinkButton, Loaded, Markdown, Notice, Page, TaskBadge, Time } from '../../ui';
+import { ActionButton, Card, formatCost, LinkButton, Loaded, Markdown, Notice, Page, TaskBadge, Time } from '../../ui';
 import { ALL, REFRESH, RunBadge, triggerLabels } from './parts';
 
 function Step({ phase, task, text, actions }: AutomationRunDetail['steps'][number]) {
@@ -52,7 +52,7 @@ export function RunPage() {
     <div className="row">
       <RunBadge state={run.state} />
       <span>
-        {triggerLabels[run.trigger]} · <Time at={run.createdAt} /> · Cost: {formatMoney(run.usage.costUsd)}
+        {triggerLabels[run.trigger]} · <Time at={run.createdAt} /> · Cost: {formatCost(run.usage)}
       </span>
     </div>
   );

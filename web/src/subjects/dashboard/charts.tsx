@@ -1,5 +1,5 @@
-import type { DashboardDay } from '../../model';
-import { formatDuration, formatMoney, plural } from '../../ui';
+import { costOfDays, type DashboardDay } from '../../model';
+import { formatCost, formatDuration, formatMoney, plural } from '../../ui';
 import { BarChart, type Series } from './bar-chart';
 
 const done: Series = { name: 'Done', colour: 'chart-good', of: ({ outcomes }) => outcomes.done + outcomes.answered };
@@ -28,7 +28,7 @@ export function Charts({ days }: { days: DashboardDay[] }) {
       />
       <BarChart
         title="Spend"
-        headline={`${formatMoney(total((day) => day.spendUsd))} in ${plural(days.length, 'day')}`}
+        headline={`${formatCost(costOfDays(days))} in ${plural(days.length, 'day')}`}
         days={days}
         series={[{ name: 'Charged to API keys', colour: 'chart-plain', of: (day) => day.spendUsd }]}
         format={formatMoney}

@@ -41,7 +41,7 @@ function describeAttention(attention: Dashboard['attention']): string {
 }
 
 export function Figures({ dashboard: { counts, attention, days, dailyBudgetUsd } }: { dashboard: Dashboard }) {
-  const spentToday = days.at(-1)?.spendUsd ?? 0;
+  const { spendUsd: spentToday = 0, estimatedUsd = 0, unmeteredTasks = 0 } = days.at(-1) ?? {};
   const pullRequests = days.reduce((sum, day) => sum + day.pullRequests, 0);
   return (
     <div className="figures">
@@ -61,6 +61,8 @@ export function Figures({ dashboard: { counts, attention, days, dailyBudgetUsd }
         tone={!!dailyBudgetUsd && spentToday >= dailyBudgetUsd && 'danger'}
       >
         {dailyBudgetUsd ? `of a ${formatMoney(dailyBudgetUsd)} budget` : 'since midnight UTC'}
+        {estimatedUsd > 0 && `; ${formatMoney(estimatedUsd)} is an estimate`}
+        {unmeteredTasks > 0 && `; plus ${plural(unmeteredTasks, 'unmetered task')}`}
       </Figure>
       <Figure label="Pull requests" value={pullRequests}>
         in the last {plural(days.length, 'day')}

@@ -8,6 +8,7 @@ import {
   DialogButton,
   Facts,
   Form,
+  formatCost,
   formatMoney,
   Loaded,
   Markdown,
@@ -41,7 +42,7 @@ function ResumeForm({ goal: { id, maxCostUsd, usage } }: { goal: GoalDetail }) {
         step="any"
         defaultValue={maxCostUsd ?? undefined}
         placeholder="The usual cap, afresh"
-        hint={`Spent so far: ${formatMoney(usage.costUsd)}.`}
+        hint={`Spent so far: ${formatCost(usage)}.`}
       />
       <DeadlineField hint="Leave it empty to keep the present one." />
     </Form>
@@ -117,7 +118,7 @@ function Details({ goal }: { goal: GoalDetail }) {
           ),
           Branch: goal.branch && <span className="mono">{goal.branch}</span>,
           Agent: [task.agent, task.model].filter(Boolean).join(', '),
-          Cost: formatMoney(usage.costUsd) + (budget === null ? '' : `; budget ${formatMoney(budget)}`),
+          Cost: formatCost(usage) + (budget === null ? '' : `; budget ${formatMoney(budget)}`),
           Deadline: deadline && new Date(deadline).toLocaleString(),
         }}
       />

@@ -1,7 +1,7 @@
 import { Plus, Target } from 'lucide-react';
 import { Link } from 'react-router';
 import { api, useCan, usePages } from '../../api';
-import { Card, Empty, formatMoney, LinkButton, Loaded, LoadMore, Page, Table, TextArea, Time } from '../../ui';
+import { Card, Empty, formatCost, LinkButton, Loaded, LoadMore, Page, Table, TextArea, Time } from '../../ui';
 import { StartPage } from '../tasks/start-page';
 import { DeadlineField, GoalBadge, readDeadline } from './parts';
 
@@ -33,7 +33,7 @@ export function GoalsPage() {
                 { header: 'Status', cell: ({ status }) => <GoalBadge status={status} /> },
                 { header: 'Repository', cell: ({ repository }) => repository },
                 { header: 'Rounds', kind: 'number', cell: ({ roundCount }) => roundCount },
-                { header: 'Cost', kind: 'number', cell: ({ usage }) => formatMoney(usage.costUsd) },
+                { header: 'Cost', kind: 'number', cell: ({ usage }) => formatCost(usage) },
                 { header: 'Started', cell: ({ createdAt }) => <Time at={createdAt} /> },
               ]}
               empty={

@@ -6,7 +6,7 @@ import {
   Card,
   Checkbox,
   Form,
-  formatMoney,
+  formatCost,
   LinkButton,
   Loaded,
   Markdown,
@@ -48,7 +48,7 @@ function Status({ taskImport: { status, items, taskId, usage, error } }: { taskI
   const task = taskId && <LinkButton to={`/tasks/${taskId}`}>Show the task</LinkButton>;
   const created = items.filter(({ issue }) => issue).length;
   const progress = `${created} of ${plural(items.length, 'issue')} created.`;
-  const cost = usage ? ` Drafting them cost ${formatMoney(usage.costUsd)}.` : '';
+  const cost = usage ? ` Drafting them cost ${formatCost(usage)}.` : '';
   const [tone, text] = (
     {
       drafting: ['active', 'An agent is reading the repository and drafting the issues.'],

@@ -8,6 +8,7 @@ import {
   DialogButton,
   Facts,
   Form,
+  formatCost,
   formatMoney,
   Loaded,
   Markdown,
@@ -96,8 +97,8 @@ function Overview({ plan }: { plan: PlanDetail }) {
       )}
       <Facts
         facts={{
-          Planning: <Link to={`/tasks/${plan.taskId}`}>{formatMoney(usage.planning.costUsd)}</Link>,
-          Issues: approvedAt ? formatMoney(usage.implementation.costUsd) : progress.total > 0 && estimate,
+          Planning: <Link to={`/tasks/${plan.taskId}`}>{formatCost(usage.planning)}</Link>,
+          Issues: approvedAt ? formatCost(usage.implementation) : progress.total > 0 && estimate,
           Cap: maxCostUsd !== null && `${formatMoney(maxCostUsd)} for each task`,
           Agent: [plan.agent, plan.model].filter(Boolean).join(', '),
           Base: plan.baseBranch,

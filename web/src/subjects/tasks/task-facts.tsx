@@ -17,7 +17,7 @@ function Cost({ task }: { task: TaskDetail }) {
   return (
     <>
       {cost === '–' ? 'None recorded' : cost}
-      {task.billing === 'subscription' && <p className="hint">An estimate; the subscription covers it.</p>}
+      {task.billing === 'subscription' && <p className="hint">The subscription covers it.</p>}
       {task.billing === 'key' && !!task.budgetUsd && <span className="muted"> of {formatMoney(task.budgetUsd)}</span>}
     </>
   );

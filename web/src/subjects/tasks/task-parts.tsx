@@ -1,6 +1,6 @@
 import { Link } from 'react-router';
 import type { TaskSummary } from '../../model';
-import { formatDuration, formatMoney, useNow } from '../../ui';
+import { formatCost, formatDuration, useNow } from '../../ui';
 
 /** A local repository's name is its whole path. */
 export const shortName = (repository: string) => repository.replace(/^\/.*\/(?=.)/, '');
@@ -20,9 +20,8 @@ export function TaskTitle({ task, detail = task.agent }: { task: TaskSummary; de
   );
 }
 
-export function costOf({ usage, billing }: TaskSummary): string {
-  if (billing === 'none' || (!usage.costUsd && usage.inputTokens + usage.outputTokens === 0)) return '–';
-  return (billing === 'subscription' && usage.costUsd !== null ? '≈' : '') + formatMoney(usage.costUsd);
+export function costOf({ usage }: TaskSummary): string {
+  return usage.costUsd === 0 && usage.inputTokens + usage.outputTokens === 0 ? '–' : formatCost(usage);
 }
 
 function Elapsed({ since }: { since: string }) {
