@@ -43,6 +43,9 @@ const statuses: Record<ErrorCode, ContentfulStatusCode> = {
   git_unavailable: 503,
   sandbox_unavailable: 503,
   database_unavailable: 503,
+  database_damaged: 503,
+  disk_full: 507,
+  disk_low: 507,
 };
 
 export function describeError({ logger, redactor }: ApiParts, thrown: unknown, route: string) {

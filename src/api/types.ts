@@ -16,13 +16,14 @@ import type { Repos } from '../repos/index.js';
 import type { Search } from '../search/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { Settings } from '../settings/index.js';
-import type { Database } from '../store/index.js';
+import type { Database, DatabaseHealth } from '../store/index.js';
 import type { Tasks } from '../tasks/index.js';
 import type { Caller } from './caller.js';
 import type { Visit } from './visit.js';
 
 export interface ApiParts {
   db: Database;
+  health: DatabaseHealth;
   access: Access;
   connections: Connections;
   loginSessions: LoginSessions;

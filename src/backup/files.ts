@@ -3,7 +3,7 @@ import { rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { OWNER_TOKEN_FILE } from '../model/index.js';
-import { DATABASE_FILE } from './store.js';
+import { DATABASE_FILE, MACHINE_ID_FILE } from '../store/index.js';
 
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
@@ -17,7 +17,7 @@ const OURS_INSIDE: Record<string, RegExp> = {
 const SAMPLE_FILES = ['.git', 'bill.js', 'bill.test.js'];
 /** The database goes late, so that a reset that was interrupted can be repeated. */
 const OUR_FILES = [
-  ...[OWNER_TOKEN_FILE, 'service-url', 'machine-id'],
+  ...[OWNER_TOKEN_FILE, 'service-url', MACHINE_ID_FILE],
   ...['', '-wal', '-shm'].map((suffix) => DATABASE_FILE + suffix),
   'root.key',
 ];

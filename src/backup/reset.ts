@@ -4,12 +4,12 @@ import { configureAdapters } from '../agents/index.js';
 import { cancelWorkingRuns } from '../automations/index.js';
 import type { Environment } from '../config/index.js';
 import { instanceId, removeStaging } from '../extensions/index.js';
-import { PullwrightError } from '../model/index.js';
-import { type Database, inTransaction, openDatabase } from '../store/index.js';
+import { hasCode, PullwrightError } from '../model/index.js';
+import { DATABASE_FILE, type Database, inTransaction, openDatabase } from '../store/index.js';
 import type { Tasks } from '../tasks/index.js';
 import { removeOurFiles } from './files.js';
 import { requireStopped } from './presence.js';
-import { DATABASE_FILE, databaseUrl, describePlace, requireInstance, withDatabase } from './store.js';
+import { databaseUrl, describePlace, requireInstance, withDatabase } from './store.js';
 import { dropTables } from './tables.js';
 
 /** Cancels every task that has not ended, as its owner could. Gives their ids. */
@@ -28,17 +28,20 @@ export function cancelEverything({ db, tasks }: { db: Database; tasks: Tasks }):
 /** Needs no root key, since losing it is one reason to start over. Gives the names left in the data directory. */
 export async function resetFully(environment: Environment): Promise<string[]> {
   requireInstance(environment);
-  const agentIds = await withDatabase(environment, async (db) => {
+  const empty = async (db: Database) => {
     await requireStopped(db);
     if (databaseUrl(environment)) await requireOwnDataDir(db, environment);
     const saved = await db.selectFrom('agent_accounts').select('id').execute();
-    // An agent that was discovered has its type for an id.
-    const ids = [...saved.map(({ id }) => id), ...configureAdapters(environment).keys()];
     await removeStaging({ db, environment });
     if (databaseUrl(environment)) await inTransaction(db, dropTables);
-    return ids;
+    return saved.map(({ id }) => id);
+  };
+  const agentIds = await withDatabase(environment, empty, { mayBeEmpty: true }).catch((error) => {
+    if (hasCode(error, 'database_damaged') && !databaseUrl(environment)) return [];
+    throw error;
   });
-  return removeOurFiles(environment.dataDir, agentIds);
+  // An agent that was discovered has its type for an id.
+  return removeOurFiles(environment.dataDir, [...agentIds, ...configureAdapters(environment).keys()]);
 }
 
 /** A SQLite file beside PostgreSQL may be left from a move, or be another instance, which DATABASE_URL hides. */

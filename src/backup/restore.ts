@@ -24,7 +24,7 @@ export async function restore(environment: Environment, path: string, { overwrit
     const header = headerSchema.safeParse((await lines.next()).value?.json).data;
     if (!header) throw damaged(path, 'it has no header');
     requireKnownSchema(header, path);
-    const summary = await withDatabase(environment, async (db) => {
+    const replaceContents = async (db: Database) => {
       await requireStopped(db);
       const vault = await openVault({ db, environment });
       return db.transaction().execute(async (trx): Promise<BackupSummary> => {
@@ -38,7 +38,8 @@ export async function restore(environment: Environment, path: string, { overwrit
         await trx.updateTable('instance_members').set({ signed_in_at: null }).where('id', '=', OWNER_ID).execute();
         return { instanceId: header.instanceId, exportedAt: header.exportedAt, tasks, leftOut };
       });
-    });
+    };
+    const summary = await withDatabase(environment, replaceContents, { mayBeEmpty: true });
     await rm(join(environment.dataDir, OWNER_TOKEN_FILE), { force: true });
     return summary;
   } finally {

@@ -2,9 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../config/index.js';
 import { messageOf, PullwrightError } from '../model/index.js';
-import { type Database, openDatabase, storeVariables } from '../store/index.js';
-
-export const DATABASE_FILE = 'pullwright.db';
+import { DATABASE_FILE, type Database, hadDatabase, openDatabase, storeVariables } from '../store/index.js';
 
 export const databaseUrl = (environment: Environment) => environment.read(storeVariables).DATABASE_URL;
 
@@ -24,15 +22,21 @@ export const noInstance = (environment: Environment) =>
 
 /** Opening would make one, and a mistyped folder would give an empty backup. */
 export function requireInstance(environment: Environment): void {
-  if (!databaseUrl(environment) && !existsSync(join(environment.dataDir, DATABASE_FILE))) throw noInstance(environment);
+  const { dataDir } = environment;
+  if (databaseUrl(environment) || hadDatabase(dataDir) || existsSync(join(dataDir, DATABASE_FILE))) return;
+  throw noInstance(environment);
 }
 
 /** On a connection of its own: SQLite's has one, which a long transaction would keep from the service. */
-export async function withDatabase<Result>(environment: Environment, work: (db: Database) => Promise<Result>) {
+export async function withDatabase<Result>(
+  environment: Environment,
+  work: (db: Database) => Promise<Result>,
+  { mayBeEmpty = false } = {},
+) {
   const url = databaseUrl(environment);
-  const db = await openDatabase({ dataDir: environment.dataDir, url }).catch((cause) => {
+  const db = await openDatabase({ dataDir: environment.dataDir, url, mayBeEmpty }).catch((cause) => {
     if (cause instanceof PullwrightError) throw cause;
-    const remedy = url ? 'check DATABASE_URL' : `check its permissions, or move a damaged ${DATABASE_FILE}* away`;
+    const remedy = url ? 'check DATABASE_URL' : 'check its permissions';
     const problem = `The database in ${describePlace(environment)} cannot be opened (${messageOf(cause)})`;
     throw new PullwrightError('invalid_config', `${problem}; ${remedy}.`, { cause });
   });

@@ -5,6 +5,7 @@ function isUsageOrConfiguration(error: unknown): boolean {
   return hasCode(
     error,
     'invalid_config',
+    'database_damaged',
     'invalid_input',
     'invalid_workflow',
     'too_large',

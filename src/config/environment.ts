@@ -13,11 +13,15 @@ export class Environment {
   readonly dataDir: string;
   /** For variables that other programs define, such as PATH. Never hand it whole to a sandbox. */
   readonly raw: RawValues;
+  readonly envFile: { path: string; names: string[] };
 
   constructor(values: RawValues = process.env) {
     this.home = values.HOME || homedir();
     this.dataDir = resolve(values.PROPR_DATA_DIR || join(this.home, '.propr'));
-    this.raw = { ...readEnvFile(join(this.dataDir, '.env')), ...values };
+    const path = join(this.dataDir, '.env');
+    const written = readEnvFile(path);
+    this.envFile = { path, names: Object.keys(written) };
+    this.raw = { ...written, ...values };
   }
 
   /** An empty value counts as unset. */

@@ -3,7 +3,7 @@ import { Connections, createAccess } from '../access/index.js';
 import { createAccounts, LoginSessions } from '../accounts/index.js';
 import { serveAgentTools } from '../api/index.js';
 import { createAutomations, type ToolGrant } from '../automations/index.js';
-import { createLogger, type Environment } from '../config/index.js';
+import { createLogger, type Environment, refuseNearMisses } from '../config/index.js';
 import { createExtensions } from '../extensions/index.js';
 import { createGateway } from '../gateway/index.js';
 import { createGit } from '../git/index.js';
@@ -24,10 +24,10 @@ import { createSandboxes } from '../sandbox/index.js';
 import { createSearch } from '../search/index.js';
 import { createRedactor } from '../secrets/index.js';
 import { Settings } from '../settings/index.js';
-import { type Database, openDatabase, openVault, storeVariables } from '../store/index.js';
+import { type Database, DatabaseHealth, openDatabase, openVault, storeVariables } from '../store/index.js';
 import { AgentOffers, bestOffers, Claims, createTasks, notifyInbox, Replacements, TaskWriter } from '../tasks/index.js';
 import { machineId } from './machine-id.js';
-import { variableGroups, workerVariables } from './variables.js';
+import { knownVariableNames, variableGroups, workerVariables } from './variables.js';
 
 const LONGEST_OUTBOX_LEASE_MS = 15_000;
 
@@ -40,9 +40,11 @@ interface InstanceOptions {
 
 /** Builds every part from the configuration, and starts none. A wrong variable is refused before anything is written. */
 export async function openInstance(environment: Environment, options: InstanceOptions = {}): Promise<Instance> {
+  refuseNearMisses(environment, knownVariableNames);
   for (const variables of Object.values(variableGroups)) environment.read(variables);
   const url = environment.read(storeVariables).DATABASE_URL;
-  const db = await openDatabase({ dataDir: environment.dataDir, url }).catch((cause) => {
+  const health = new DatabaseHealth(environment.dataDir);
+  const db = await openDatabase({ dataDir: environment.dataDir, url, onDamage: health.onDamage }).catch((cause) => {
     if (hasCode(cause, 'database_unavailable')) throw new PullwrightError('invalid_config', cause.message, { cause });
     if (cause instanceof PullwrightError) throw cause;
     if (url) {
@@ -60,15 +62,15 @@ export async function openInstance(environment: Environment, options: InstanceOp
     );
   });
   try {
-    return await assemble(environment, db, options);
+    return await assemble(environment, db, health, options);
   } catch (error) {
     await db.destroy();
     throw error;
   }
 }
 
-async function assemble(environment: Environment, db: Database, options: InstanceOptions) {
-  const core = await assembleCore(environment, db, options);
+async function assemble(environment: Environment, db: Database, health: DatabaseHealth, options: InstanceOptions) {
+  const core = { ...(await assembleCore(environment, db, options)), health };
   const withAccess = { ...core, access: createAccess(core) };
   const extensions = createExtensions(withAccess);
   async function currentSecrets() {

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { MACHINE_ID_FILE } from '../store/index.js';
 
 /** Names this data directory. Processes that start together agree on it, because a link never replaces a file. */
 export function machineId(dataDir: string): string {
-  const path = join(dataDir, 'machine-id');
+  const path = join(dataDir, MACHINE_ID_FILE);
   if (!existsSync(path)) {
     const id = randomUUID();
     const draft = `${path}.${id}`;

@@ -15,6 +15,7 @@ import { runsVariables } from '../runs/index.js';
 import { sandboxVariables } from '../sandbox/index.js';
 import { searchVariables } from '../search/index.js';
 import { secretsVariables } from '../secrets/index.js';
+import { settingVariables } from '../settings/index.js';
 import { storeVariables } from '../store/index.js';
 
 export const workerVariables = {
@@ -42,3 +43,8 @@ export const variableGroups: Record<string, Variables> = {
   'Several machines': { ...storeVariables, ...queueVariables, ...checkpointVariables },
   Encryption: secretsVariables,
 };
+
+export const knownVariableNames = [
+  ...[...Object.values(variableGroups), settingVariables].flatMap(Object.keys),
+  ...['PROPR_DATA_DIR', 'PROPR_API_URL', 'PROPR_API_TOKEN'],
+];

@@ -78,7 +78,7 @@ export async function refuseForeignDatabase(db: Kysely<unknown>): Promise<void> 
   );
 }
 
-async function tableNames(db: Kysely<unknown>): Promise<string[]> {
+export async function tableNames(db: Kysely<unknown>): Promise<string[]> {
   const query = sql<{ tablename: string }>`select tablename from pg_tables where schemaname = current_schema()`;
   return (await query.execute(db)).rows.map((row) => row.tablename);
 }

@@ -6,7 +6,7 @@ export const instanceOperations = {
   getHealth: {
     method: 'GET',
     path: '/health',
-    summary: 'Answers once the service is ready',
+    summary: 'Answers once the service is ready; 503 while its database is damaged or cannot be written',
     permission: 'public',
     input: noFields,
     output: z.object({ status: z.literal('ok') }),
