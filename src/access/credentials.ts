@@ -1,6 +1,7 @@
 import { createHash, randomBytes, randomUUID } from 'node:crypto';
 import type { Selectable } from 'kysely';
-import type { Database, Tables } from '../store/index.js';
+import { type Database, inTransaction, type Tables } from '../store/index.js';
+import { bindToSources } from './sources.js';
 
 export type Credential = Selectable<Tables['credentials']>;
 type Kind = Credential['kind'];
@@ -21,26 +22,37 @@ interface NewCredential {
   name?: string;
   terms?: object;
   lifetimeMs?: number;
+  /** It expires no later than these, and is revoked with any of them. */
+  sources?: string[];
 }
 
-export async function issue(db: Database, wanted: NewCredential): Promise<Credential & { secret: string }> {
-  const secret = `pw_${randomSecret()}`;
-  const now = Date.now();
-  const row = {
-    id: randomUUID(),
-    hash: hashOf(secret),
-    kind: wanted.kind,
-    member_id: wanted.memberId,
-    issuer_id: wanted.issuerId ?? null,
-    name: wanted.name ?? '',
-    terms: JSON.stringify(wanted.terms ?? {}),
-    created_at: now,
-    expires_at: wanted.lifetimeMs ? now + wanted.lifetimeMs : null,
-    last_used_at: null,
-  };
-  await db.deleteFrom('credentials').where('expires_at', '<=', now).execute();
-  await db.insertInto('credentials').values(row).execute();
-  return { ...row, secret };
+export function issue(db: Database, wanted: NewCredential): Promise<Credential & { secret: string }> {
+  return inTransaction(db, async (trx) => {
+    const [id, secret, now] = [randomUUID(), `pw_${randomSecret()}`, Date.now()];
+    await forgetEnded(trx, now);
+    const expiries = await bindToSources(trx, id, wanted.sources ?? []);
+    if (wanted.lifetimeMs) expiries.push(now + wanted.lifetimeMs);
+    const row = {
+      id,
+      hash: hashOf(secret),
+      kind: wanted.kind,
+      member_id: wanted.memberId,
+      issuer_id: wanted.issuerId ?? null,
+      name: wanted.name ?? '',
+      terms: JSON.stringify(wanted.terms ?? {}),
+      created_at: now,
+      expires_at: expiries.length > 0 ? Math.min(...expiries) : null,
+      last_used_at: null,
+    };
+    await trx.insertInto('credentials').values(row).execute();
+    return { ...row, secret };
+  });
+}
+
+async function forgetEnded(trx: Database, now: number): Promise<void> {
+  await trx.deleteFrom('credentials').where('expires_at', '<=', now).execute();
+  const existing = trx.selectFrom('credentials').select('id');
+  await trx.deleteFrom('credential_sources').where('credential_id', 'not in', existing).execute();
 }
 
 export function unexpired(db: Database, kind: Kind) {

@@ -3,6 +3,7 @@ import { type Database, inTransaction } from '../store/index.js';
 import { type Credential, DAY_MS, isoTime, issue, spend, unexpired } from './credentials.js';
 import { addMember, type Grant, getMember } from './members.js';
 import { type Session, startSession } from './sessions.js';
+import { type Issuer, sourcesOf } from './sources.js';
 
 const LINK_LIFETIME_MS = 60 * 60_000;
 const INVITATION_LIFETIME_MS = 7 * DAY_MS;
@@ -16,15 +17,21 @@ function toInvitation(row: Credential): Invitation {
   return { ...grantOf(row), id: row.id, createdAt: isoTime(row.created_at), expiresAt: isoTime(row.expires_at ?? 0) };
 }
 
+/** The issuer may use a link themselves, so its session lasts only while they could make another. The owner always can. */
+async function sourcesOfLink(trx: Database, { id, issuer_id, member_id }: Credential): Promise<string[]> {
+  const issuers = issuer_id && issuer_id !== member_id && issuer_id !== OWNER_ID ? [issuer_id] : [];
+  return [...issuers, ...(await sourcesOf(trx, id))];
+}
+
 /** One-time links: an invitation makes a new member, and a sign-in link is for one who exists. */
 export function createLinks(db: Database) {
-  async function signInLink(issuerId: string, memberId: string, origin: string) {
+  async function signInLink({ memberId: issuerId, sources }: Issuer, memberId: string, origin: string) {
     await getMember(db, memberId);
     if (memberId === OWNER_ID && issuerId !== OWNER_ID) {
       const remedy = "run `pullwright sign-in` on the service's machine";
       throw new PullwrightError('forbidden', `Only the owner can make the owner's link; ${remedy}.`);
     }
-    const link = await issue(db, { kind: 'link', memberId, issuerId, lifetimeMs: LINK_LIFETIME_MS });
+    const link = await issue(db, { kind: 'link', memberId, issuerId, lifetimeMs: LINK_LIFETIME_MS, sources });
     return { url: linkTo(origin, link.secret), expiresAt: isoTime(link.expires_at ?? 0) };
   }
 
@@ -35,12 +42,12 @@ export function createLinks(db: Database) {
     async firstLink(origin: string): Promise<string | null> {
       const owner = db.selectFrom('instance_members').select('signed_in_at').where('id', '=', OWNER_ID);
       if ((await owner.executeTakeFirst())?.signed_in_at) return null;
-      return (await signInLink(OWNER_ID, OWNER_ID, origin)).url;
+      return (await signInLink({ memberId: OWNER_ID }, OWNER_ID, origin)).url;
     },
 
-    async invite(issuerId: string, terms: Grant, origin: string) {
+    async invite({ memberId: issuerId, sources }: Issuer, terms: Grant, origin: string) {
       const lifetimeMs = INVITATION_LIFETIME_MS;
-      const issued = await issue(db, { kind: 'invitation', memberId: issuerId, issuerId, terms, lifetimeMs });
+      const issued = await issue(db, { kind: 'invitation', memberId: issuerId, issuerId, terms, lifetimeMs, sources });
       return { ...toInvitation(issued), url: linkTo(origin, issued.secret) };
     },
 
@@ -62,8 +69,9 @@ export function createLinks(db: Database) {
           const remedy = "ask an administrator for another, or run `pullwright sign-in` on the service's machine";
           throw new PullwrightError('unauthenticated', `This link has been used or has expired; ${remedy}.`);
         }
-        const memberId = link.kind === 'invitation' ? await addMember(trx, grantOf(link)) : link.member_id;
-        return startSession(trx, memberId, { with: link.kind, from: link.issuer_id });
+        const how = { with: link.kind, from: link.issuer_id };
+        if (link.kind === 'invitation') return startSession(trx, await addMember(trx, grantOf(link)), how);
+        return startSession(trx, link.member_id, how, await sourcesOfLink(trx, link));
       }),
   };
 }

@@ -3,6 +3,7 @@ import type { Selectable } from 'kysely';
 import { type Member, OWNER_ID, PullwrightError } from '../model/index.js';
 import { type Database, inTransaction, type Tables } from '../store/index.js';
 import { isoTime } from './credentials.js';
+import { revokeDerived } from './sources.js';
 
 export type Grant = Pick<Member, 'name' | 'role' | 'repositoryIds'>;
 
@@ -49,8 +50,11 @@ function keepOwner(id: string): void {
   throw new PullwrightError('conflict', 'The owner is the last administrator, and stays one; choose another member.');
 }
 
-/** A link that someone made as an administrator would otherwise let them back in as one. */
-const revokeIssued = (trx: Database, id: string) => trx.deleteFrom('credentials').where('issuer_id', '=', id).execute();
+/** A link that someone made as an administrator, or the session that it began, would otherwise keep them one. */
+async function revokeIssued(trx: Database, id: string): Promise<void> {
+  await trx.deleteFrom('credentials').where('issuer_id', '=', id).execute();
+  await revokeDerived(trx, id);
+}
 
 export function createMembers(db: Database) {
   return {
@@ -75,7 +79,8 @@ export function createMembers(db: Database) {
         keepOwner(id);
         await getMember(trx, id);
         await trx.deleteFrom('instance_members').where('id', '=', id).execute();
-        await trx.deleteFrom('credentials').where('member_id', '=', id).execute();
+        const own = await trx.deleteFrom('credentials').where('member_id', '=', id).returning('id').execute();
+        for (const credential of own) await revokeDerived(trx, credential.id);
         await revokeIssued(trx, id);
         await assign(trx, id, []);
       }),

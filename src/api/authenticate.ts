@@ -23,11 +23,17 @@ export function authenticator(access: Access, ownerToken: string): Authenticate 
     if (token && timingSafeEqual(digest(token), ownerDigest)) return callerOf(await access.members.get(OWNER_ID));
     if (token) {
       const holder = await access.tokens.holder(token);
-      return holder && { ...callerOf(holder.member), ...(holder.readOnly && { permissions: ['tasks.read'] }) };
+      return (
+        holder && {
+          ...callerOf(holder.member),
+          sources: holder.sources,
+          ...(holder.readOnly && { permissions: ['tasks.read'] }),
+        }
+      );
     }
     const session = sessionOf(request);
-    const member = session && !mayBeForged(request) && (await access.sessions.holder(session));
-    return member ? callerOf(member) : null;
+    const holder = session && !mayBeForged(request) && (await access.sessions.holder(session));
+    return holder ? { ...callerOf(holder.member), sources: holder.sources } : null;
   };
 }
 

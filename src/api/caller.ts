@@ -9,6 +9,8 @@ export interface Caller {
   permissions: readonly Permission[];
   /** The repositories that they may see. Absent means all. */
   repositoryIds?: string[];
+  /** The API tokens and administrators that their access ends with. So does any credential that they make. */
+  sources?: string[];
   /** For an automation's agent, which reaches only the MCP server. */
   tools?: ToolRules;
 }

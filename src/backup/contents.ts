@@ -52,7 +52,7 @@ export const leftOutTables = {
   /** They say what this database is, so a restore takes neither from the export. */
   own: ['migrations', 'vault_root'],
   /** `vault-values.ts` says what little of the vault travels. */
-  secret: ['vault', 'credentials', 'agent_logins', 'inbox_webhook', extensionCustody.grantTable],
+  secret: ['vault', 'credentials', 'credential_sources', 'agent_logins', 'inbox_webhook', extensionCustody.grantTable],
   passing: ['leases', 'sign_in_attempts', 'account_pauses'],
   rebuilt: ['search_indexes', 'search_files', 'search_text'],
 } as const;

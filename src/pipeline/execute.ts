@@ -3,7 +3,7 @@ import type { LogWriter } from '../logs/index.js';
 import { hasCode, isTransient, messageOf, PullwrightError } from '../model/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { Database } from '../store/index.js';
-import { cancellationSentence, readProgress, type TaskLease } from '../tasks/index.js';
+import { cancellationSentence, isRemoved, readProgress, repositoryRemoved, type TaskLease } from '../tasks/index.js';
 import { admitAgent, diskWait } from './admission.js';
 import {
   type Attempt,
@@ -61,6 +61,8 @@ export async function execute(parts: PipelineParts, lease: TaskLease, signal: Ab
 async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }): Promise<Exit> {
   const { parts, lease, signal, context } = turn;
   const job = jobTypeNamed(parts.jobTypes, lease.task.jobType);
+  if (!lease.reserved && (await isRemoved(parts.db, lease.task.repositoryId)))
+    throw repositoryRemoved(lease.task.repository);
   const reason = await job.withdrawal(context);
   if (reason) {
     const error = cancellationSentence(reason);

@@ -72,9 +72,11 @@ export function createRepos({ db, vault, forges }: { db: Database; vault: Vault;
       const fresh = { id: randomUUID(), port_forwards: '[]', allowed_hosts: '[]', added_at: Date.now() };
       const row = await db
         .insertInto('repositories')
-        .values({ ...fresh, forge, name, name_key: keyOf(name), source, watched: Number(watched) })
+        .values({ ...fresh, forge, name, name_key: keyOf(name), source, watched: Number(watched), removed: 0 })
         .onConflict((conflict) =>
-          conflict.columns(['forge', 'name_key']).doUpdateSet(watched ? { name, source, watched: 1 } : { name }),
+          conflict
+            .columns(['forge', 'name_key'])
+            .doUpdateSet(watched ? { name, source, watched: 1, removed: 0 } : { name }),
         )
         .returningAll()
         .executeTakeFirstOrThrow();
@@ -113,11 +115,12 @@ export function createRepos({ db, vault, forges }: { db: Database; vault: Vault;
         const { allowed_hosts } = await row.set({ id }).returning('allowed_hosts').executeTakeFirstOrThrow();
         await row.set(toColumns({ allowedHosts: [...new Set([...JSON.parse(allowed_hosts), host])] })).execute();
       }),
-    async remove(id) {
+    async remove(id, also) {
       await get(id);
       await inTransaction(db, async (trx) => {
-        await trx.updateTable('repositories').set({ watched: 0 }).where('id', '=', id).execute();
+        await trx.updateTable('repositories').set({ watched: 0, removed: 1 }).where('id', '=', id).execute();
         for (const { name } of await secrets.list(trx, id)) await secrets.delete(trx, id, name);
+        await also?.(trx);
       });
     },
     forge: (repository) => forges.open(repository),

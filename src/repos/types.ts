@@ -1,5 +1,6 @@
 import type { ForgeRepository, RepositoryAddress } from '../forge/index.js';
 import type { Repository } from '../model/index.js';
+import type { Database } from '../store/index.js';
 
 export type RepositoryOptions = Pick<Repository, 'image' | 'portForwards' | 'allowedHosts'>;
 
@@ -23,8 +24,8 @@ export interface Repos {
   update(id: string, changes: Partial<RepositoryOptions>): Promise<Repository>;
   /** Adds to `allowedHosts`; of two at once, neither is lost. */
   allowHost(id: string, host: string): Promise<void>;
-  /** Stops watching it and forgets its secrets. */
-  remove(id: string): Promise<void>;
+  /** Stops watching it, forgets its secrets and closes it to new work. `also` runs in the same transaction. */
+  remove(id: string, also?: (trx: Database) => Promise<void>): Promise<void>;
   forge(repository: Repository): ForgeRepository;
   setSecret(id: string, secret: RepositorySecret): Promise<void>;
   removeSecret(id: string, name: string): Promise<void>;

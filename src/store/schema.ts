@@ -1,6 +1,7 @@
 import type { Migration } from './columns.js';
 import { type AccessTables, createAccessTables } from './tables/access.js';
 import { type AccountsTables, createAccountsTables } from './tables/accounts.js';
+import { type AuthorityTables, createCredentialSources } from './tables/authority.js';
 import { type AutomationsTables, createAutomationsTables } from './tables/automations.js';
 import { createExtensionsTables, type ExtensionsTables } from './tables/extensions.js';
 import { createGoalsTables, type GoalsTables } from './tables/goals.js';
@@ -13,7 +14,7 @@ import { createMergingTables, type MergingTables } from './tables/merging.js';
 import { createOutboxTables, type OutboxTables } from './tables/outbox.js';
 import { createPlansTables, type PlansTables } from './tables/plans.js';
 import { createPullsTables, type PullsTables } from './tables/pulls.js';
-import { createReposTables, type ReposTables } from './tables/repos.js';
+import { createReposTables, markRemovedRepositories, type ReposTables } from './tables/repos.js';
 import { createSearchTables, type SearchTables } from './tables/search.js';
 import { addSpendColumns } from './tables/spend.js';
 import { addTaskOutcomes } from './tables/task-outcomes.js';
@@ -30,6 +31,7 @@ export type Tables = InstanceTables &
   ImportsTables &
   ExtensionsTables &
   AccessTables &
+  AuthorityTables &
   VaultTables &
   ReposTables &
   AccountsTables &
@@ -61,4 +63,6 @@ export const migrations: Record<string, Migration> = {
   'create-merging': createMergingTables,
   'add-task-outcomes': addTaskOutcomes,
   'add-spend-columns': addSpendColumns,
+  'create-credential-sources': createCredentialSources,
+  'mark-removed-repositories': markRemovedRepositories,
 };

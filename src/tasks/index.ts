@@ -5,6 +5,7 @@ export { type Ending, endedTask, type Facts, type TaskLease, type Wait } from '.
 export { Replacements, type SkipReason } from './lineage.js';
 export { notifyInbox } from './notices.js';
 export { countActive, endedOutcomes, readDays, readTotals } from './overview.js';
+export { cancelTasksOf, isRemoved, repositoryRemoved } from './removed-repository.js';
 export { createFirstTask, totalUsage, type WorkRequest } from './requests.js';
 export { NO_PROOF } from './row.js';
 export { searchWindow } from './search-window.js';

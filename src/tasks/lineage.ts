@@ -1,5 +1,6 @@
 import { isTerminal, PullwrightError } from '../model/index.js';
 import { type Database, inTransaction } from '../store/index.js';
+import { isRemoved } from './removed-repository.js';
 import { findRow, type TaskRow, toTask } from './row.js';
 import { remainingBudget } from './spend.js';
 import type { ReplacementCause, Task, Tasks } from './types.js';
@@ -16,6 +17,7 @@ const skipSentences = {
   issue_closed: 'the issue was closed',
   label_removed: 'the trigger label was removed',
   pr_closed: 'the pull request was closed',
+  repository_removed: 'the repository was removed',
   user_cancelled: 'an operator stopped it',
 };
 export type SkipReason = keyof typeof skipSentences;
@@ -133,6 +135,7 @@ async function obstacle(
   limit: number,
 ): Promise<SkipReason | null> {
   if (row.reserved_for) return 'not_replayable';
+  if (await isRemoved(trx, row.repository_id)) return 'repository_removed';
   if (limit === 0) return 'disabled';
   const earlier = await trx
     .selectFrom('tasks')

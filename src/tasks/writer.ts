@@ -5,6 +5,7 @@ import type { Queue } from '../queue/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { Database, Tables } from '../store/index.js';
 import { countEnding } from './days.js';
+import { isRemoved, repositoryRemoved } from './removed-repository.js';
 import { type RowChanges, type TaskRow, toTask } from './row.js';
 import type { TaskListener } from './types.js';
 
@@ -41,6 +42,9 @@ export class TaskWriter {
 
   /** Gives nothing when the idempotency key is taken. */
   async insert(trx: Database, values: NewRow, data: Record<string, unknown> = {}): Promise<TaskRow | undefined> {
+    // A reserved task is a `pullwright run`, which names its repository itself.
+    if (!values.reserved_for && (await isRemoved(trx, values.repository_id)))
+      throw repositoryRemoved(values.repository);
     const uid = randomUUID();
     const row = await trx
       .insertInto('tasks')

@@ -44,7 +44,7 @@ export function authHandlers({ access, connections }: ApiParts) {
 
     listTokens: async (_, { memberId }) => ({ tokens: await access.tokens.list(memberId) }),
 
-    createToken: (wanted, { memberId }) => access.tokens.create(memberId, wanted),
+    createToken: (wanted, caller) => access.tokens.create(caller, wanted),
 
     async revokeToken({ id }, { memberId }) {
       await access.tokens.revoke(memberId, id);

@@ -23,12 +23,12 @@ export function memberHandlers({ access: { members, links, audit }, repos }: Api
       return {};
     },
 
-    createSignInLink: ({ id }, caller, { origin }) => links.signInLink(caller.memberId, id, origin),
+    createSignInLink: ({ id }, caller, { origin }) => links.signInLink(caller, id, origin),
 
     listInvitations: async () => ({ invitations: await links.invitations() }),
 
     async createInvitation({ name, role, repositories }, caller, { origin }) {
-      return links.invite(caller.memberId, { name, role, repositoryIds: await idsOf(repositories) }, origin);
+      return links.invite(caller, { name, role, repositoryIds: await idsOf(repositories) }, origin);
     },
 
     async revokeInvitation({ id }) {

@@ -50,9 +50,12 @@ export function oauthHandlers({ access, connections, logger }: ApiParts) {
       try {
         const { secret } = await access.limitFailures(visit.client, async () => {
           const { id, login } = await signIn.identify({ code, codeVerifier: flow.get('verifier') ?? '' });
-          // Only a session links an account: a read-only or expiring token must not become a lasting way in.
+          // Only the member's own session links an account: a token or another's link must not become a lasting way in.
           const signedIn = await access.sessions.holder(sessionOf(visit.request) ?? '');
-          return access.signInAs({ forge, url, id, login }, signedIn?.id);
+          return access.signInAs(
+            { forge, url, id, login },
+            signedIn?.sources.length === 0 ? signedIn.member.id : undefined,
+          );
         });
         visit.setSession(secret);
         return context.redirect(ownPage(flow.get('next')));

@@ -1,9 +1,10 @@
 import { PullwrightError } from '../../model/index.js';
+import { cancelTasksOf } from '../../tasks/index.js';
 import { canSee } from '../caller.js';
 import type { ApiParts, Handlers } from '../types.js';
 import { visibleRepository } from './visible.js';
 
-export function repositoryHandlers({ repos, intake, redactor }: ApiParts) {
+export function repositoryHandlers({ repos, tasks, intake, redactor }: ApiParts) {
   return {
     async listRepositories(_, caller) {
       return { repositories: (await repos.list()).filter(({ id }) => canSee(caller, id)) };
@@ -18,7 +19,8 @@ export function repositoryHandlers({ repos, intake, redactor }: ApiParts) {
     },
 
     async removeRepository({ repository }, caller) {
-      await repos.remove((await visibleRepository(repos, caller, repository)).id);
+      const { id } = await visibleRepository(repos, caller, repository);
+      await repos.remove(id, (trx) => cancelTasksOf(trx, tasks, id));
       return {};
     },
 

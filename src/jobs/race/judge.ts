@@ -4,7 +4,7 @@ import { reasonDescriptions } from '../../model/index.js';
 import type { Repos } from '../../repos/index.js';
 import type { Redactor } from '../../secrets/index.js';
 import { type Database, inTransaction } from '../../store/index.js';
-import type { Task } from '../../tasks/index.js';
+import { isRemoved, type Task } from '../../tasks/index.js';
 import { type AnnounceParts, announce } from '../issue/announce.js';
 import { openPullRequest } from '../issue/pull-request.js';
 import { currentWithdrawal } from '../issue/withdrawal.js';
@@ -41,6 +41,7 @@ export function judgeRaces(given: Omit<JudgeParts, 'taskUrl'> & { environment: E
 
 async function judge(parts: JudgeParts, { repositoryId, subject: race }: Subject): Promise<void> {
   const { db, repos } = parts;
+  if (await isRemoved(db, repositoryId)) return;
   const forge = repos.forge(await repos.get(repositoryId));
   if (!(await resultOf(db, race))) {
     const entrants = await readEntrants(parts, db, race);

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { Migration } from '../columns.js';
 
 export interface ReposTables {
@@ -9,6 +10,8 @@ export interface ReposTables {
     name_key: string;
     source: string;
     watched: number;
+    /** Unlike one that only `pullwright run` has used, a removed repository takes no work from the service. */
+    removed: number;
     image: string | null;
     port_forwards: string;
     allowed_hosts: string;
@@ -31,4 +34,16 @@ export const createReposTables: Migration = async ({ db }) => {
     .addColumn('added_at', 'bigint', (column) => column.notNull())
     .addUniqueConstraint('repositories_address', ['forge', 'name_key'])
     .execute();
+};
+
+/** An unwatched repository was removed if it has a task that did not come from `pullwright run`. */
+export const markRemovedRepositories: Migration = async ({ db }) => {
+  await db.schema
+    .alterTable('repositories')
+    .addColumn('removed', 'integer', (column) => column.notNull().defaultTo(0))
+    .execute();
+  await sql`update repositories set removed = 1 where watched = 0 and id in (
+    select repository_id from tasks
+    where correlation_id not in (select correlation_id from tasks where reserved_for is not null)
+  )`.execute(db);
 };
