@@ -67,9 +67,16 @@ export class Phases {
       await moveRun(trx, run.id, [run.state], ending);
       return;
     }
-    const state = phaseOf(task) === 'action' ? 'completed' : afterReport[run.autonomy];
+    const concerns = phase.flatMap((each) => each.concerns.map(({ message }) => message));
+    // A report with a concern, such as one made without its tools, is not acted on unseen.
+    const autonomy = run.autonomy === 'auto' && concerns.length > 0 ? 'preview' : run.autonomy;
+    const state = phaseOf(task) === 'action' ? 'completed' : afterReport[autonomy];
     const due_at = state === 'report_ready' ? Date.now() : null;
-    const moved = await moveRun(trx, run.id, [run.state], { state, due_at });
+    const moved = await moveRun(trx, run.id, [run.state], {
+      state,
+      due_at,
+      ...(concerns.length > 0 && { reason: concerns.join(' ') }),
+    });
     if (moved) await notify(this.parts.inbox, trx, moved, task.repositoryId);
   }
 

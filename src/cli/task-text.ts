@@ -1,11 +1,16 @@
 import {
+  changeRunText,
   describeCost,
   type LogEntry,
   type Outcome,
+  proofRemarks,
+  proofVerdict,
   reasonDescriptions,
+  runText,
   type TaskDetail,
   type TaskEvent,
   type TaskSummary,
+  testGroups,
 } from '../model/index.js';
 import { oneLine, table } from './terminal.js';
 
@@ -30,10 +35,32 @@ export function statusText({ outcome, state }: TaskSummary): string {
   return outcome?.replace('_', ' ') ?? state;
 }
 
-function proofText({ proof }: TaskSummary): string {
-  if (proof.status === 'none') return 'none ran';
-  const checks = proof.checks.map(({ command, exitCode }) => `${command} (exit ${exitCode ?? 'none'})`);
-  return `${proof.status}: ${checks.join(', ')}`;
+const MAX_NAMES = 10;
+
+const bullets = (lines: string[]) => lines.map((line) => `- ${oneLine(line, 1000)}`).join('\n');
+
+/** The verdict, the concerns and the table against the base. The checks' output is in the log. */
+function proofText(task: TaskSummary): string {
+  const { proof, commit } = task;
+  const concerns = task.concerns.length > 0 && `Concerns:\n${bullets(task.concerns.map(({ message }) => message))}`;
+  if (commit === null) return concerns || '';
+  const { title, detail } = proofVerdict(task);
+  const checks = proof.checks.map((check) => [oneLine(check.command, 60), runText(check.base), changeRunText(check)]);
+  const groups = testGroups(proof).map(({ label, names }) => {
+    const more = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : '';
+    return `${label}: ${names
+      .slice(0, MAX_NAMES)
+      .map((name) => oneLine(name))
+      .join(', ')}${more}`;
+  });
+  return [
+    oneLine(`${title}. ${detail}`, 1000),
+    concerns,
+    checks.length > 0 && table([['CHECK', 'BASE', 'THIS CHANGE'], ...checks]),
+    bullets([...groups, ...proofRemarks(proof)]),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 export function eventText({ type, data }: TaskEvent): string {
@@ -64,17 +91,18 @@ export function taskText(task: TaskSummary): string {
     ['Branch', task.commit && task.branch],
     ['Commit', task.commit],
     ['Pull request', task.pullRequest?.url ?? null],
-    ['Checks', task.commit && proofText(task)],
     ['Cost', `${describeCost(task.usage)}; ${inputTokens} tokens in, ${outputTokens} out`],
     ['Replaces', task.replacesTaskId],
     ['Replaced by', task.replacedByTaskId],
   ];
-  return table(rows.filter(([, value]) => value));
+  // With these outcomes, the agent's words are the result.
+  const words = (task.outcome === 'answered' || task.outcome === 'needs_input') && task.summary?.trim();
+  return [table(rows.filter(([, value]) => value)), proofText(task), words].filter(Boolean).join('\n\n');
 }
 
 export function taskDetailText(task: TaskDetail): string {
   const timeline = table(task.events.map((event) => [event.at, eventText(event)]));
-  return [taskText(task), task.summary?.trim(), timeline].filter(Boolean).join('\n\n');
+  return [taskText({ ...task, summary: null }), task.summary?.trim(), timeline].filter(Boolean).join('\n\n');
 }
 
 export function taskListText(tasks: TaskSummary[]): string {

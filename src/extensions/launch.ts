@@ -63,6 +63,7 @@ async function openRun(
     programs: stdio.programs,
     env: stdio.env,
     gateway: gateway.server,
+    failures: gateway.failures,
     forAgent(gatewayUrl) {
       const remote = servers.map(
         (name): McpServer => ({ name, url: `${gatewayUrl}/${name}`, tokenVariable: TOKEN_VARIABLE }),

@@ -7,6 +7,7 @@ import type { Gateway, NetworkPolicy } from '../gateway/index.js';
 import type { Git } from '../git/index.js';
 import type {
   CatalogItem,
+  Concern,
   ExtensionProfile,
   ExtensionProfileInput,
   ExtensionSelection,
@@ -18,6 +19,7 @@ import type { Repos } from '../repos/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { Database, Vault } from '../store/index.js';
 import type { Task, Tasks } from '../tasks/index.js';
+import type { ServerFailure } from './mcp/upstream.js';
 
 export interface ExtensionsParts {
   db: Database;
@@ -94,6 +96,8 @@ export interface OpenExtensions {
   env: Record<string, string>;
   /** The MCP gateway, to be served behind the run's socket. */
   gateway: Server;
+  /** One for each HTTPS server that the agent tried and could not use. */
+  failures(): { concern: Concern; denial: ServerFailure['denial'] }[];
   /** Given the gateway's address in the sandbox. `env` is for the agent alone. */
   forAgent(gatewayUrl: string): { servers: McpServer[]; env: Record<string, string>; prompt: string };
   /** The launch boundary: call it just before the sandbox is made, and again before anything runs in it. */

@@ -1,5 +1,5 @@
 import type { Environment, Logger, ValuesOf } from '../config/index.js';
-import { isTerminal, PullwrightError } from '../model/index.js';
+import { type GoalStatus, isReached, isTerminal, PullwrightError } from '../model/index.js';
 import { type Periodic, periodically } from '../queue/index.js';
 import type { Settings } from '../settings/index.js';
 import { type Database, inTransaction, type Vault } from '../store/index.js';
@@ -82,7 +82,7 @@ export class Goals {
   async pause(id: number): Promise<void> {
     const { task, status } = await this.get(id);
     if (isTerminal(task.state))
-      throw new PullwrightError('conflict', `Goal ${id} is ${status}, so there is nothing to pause.`);
+      throw new PullwrightError('conflict', `Goal ${id} is ${status.replace('_', ' ')}, so there is nothing to pause.`);
     await this.update(id, { paused: 1 });
   }
 
@@ -112,8 +112,8 @@ export class Goals {
   }
 
   /** In the transaction that ends its task. A later task must not start out paused. */
-  async ended(trx: Database, { id, status }: { id: number; status: string }): Promise<void> {
-    if (status === 'done') await this.sessions.keep(id, null, trx);
+  async ended(trx: Database, { id, status }: { id: number; status: GoalStatus }): Promise<void> {
+    if (isReached(status)) await this.sessions.keep(id, null, trx);
     await this.update(id, { paused: 0 }, trx);
   }
 
@@ -129,7 +129,7 @@ export class Goals {
 
   private async unfinished(id: number) {
     const goal = await this.get(id);
-    if (goal.status !== 'done') return goal;
+    if (!isReached(goal.status)) return goal;
     throw new PullwrightError('conflict', `Goal ${id} is done; comment on its pull request, or start another goal.`);
   }
 

@@ -20,7 +20,8 @@ export const noSuchGoal = (id: number) =>
 function statusOf(task: Task, paused: boolean): GoalStatus {
   const { outcome } = task;
   if (outcome === null) return paused ? 'paused' : 'active';
-  if (outcome === 'done' || outcome === 'cancelled') return outcome;
+  if (outcome === 'done' || outcome === 'needs_review' || outcome === 'needs_input' || outcome === 'cancelled')
+    return outcome;
   return outcome === 'failed' && (task.terminalReason ?? 'secret_detected') === 'secret_detected'
     ? 'failed'
     : 'stopped';

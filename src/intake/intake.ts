@@ -1,4 +1,3 @@
-import type { Environment } from '../config/index.js';
 import { Orders, People, sameLabel } from '../jobs/index.js';
 import { requestIndexing } from '../search/index.js';
 import type { Vault } from '../store/index.js';
@@ -16,10 +15,10 @@ import { verifiedPayload } from './webhook.js';
 const WEBHOOK_POLL_FACTOR = 5;
 
 export function createIntake({
-  environment,
   vault,
   ...given
-}: Omit<IntakeParts, 'orders' | 'people' | 'triggers'> & { environment: Environment; vault: Vault }): Intake {
+}: Omit<IntakeParts, 'orders' | 'people' | 'triggers'> & { vault: Vault }): Intake {
+  const { environment } = given;
   const { POLLING_INTERVAL_MS, PRIMARY_PROCESSING_LABELS, GH_WEBHOOK_SECRET } = environment.read(intakeVariables);
   const triggers = PRIMARY_PROCESSING_LABELS.filter(
     (label, index, all) => all.findIndex((other) => sameLabel(other, label)) === index,

@@ -1,5 +1,5 @@
 import type { Accounts } from '../accounts/index.js';
-import type { Logger } from '../config/index.js';
+import type { Environment, Logger } from '../config/index.js';
 import type { Forges } from '../forge/index.js';
 import type { Git } from '../git/index.js';
 import type { Inbox } from '../inbox/index.js';
@@ -13,6 +13,7 @@ import type { Tasks } from '../tasks/index.js';
 
 export interface IntakeParts {
   db: Database;
+  environment: Environment;
   logger: Logger;
   tasks: Tasks;
   repos: Repos;

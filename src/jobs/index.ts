@@ -1,4 +1,4 @@
-export { considerAutoMerge, mergeWhatIsReady } from './auto-merge/auto-merge.js';
+export { considerAutoMerge, mergeWhatIsReady, scheduleAutoMerge } from './auto-merge/auto-merge.js';
 export { diagnoseBranchRules } from './issue/branch-rules.js';
 export type { IssueInput } from './issue/input.js';
 export { stateLabels } from './issue/labels.js';
@@ -9,6 +9,8 @@ export * from './pulls/index.js';
 export { judgeRaces } from './race/judge.js';
 export { raceId } from './race/results.js';
 export { standingFor } from './race/review-job.js';
+export { proofStatus } from './shared/commit-status.js';
 export { code, cut, inline, paragraphs } from './shared/markdown.js';
 export { People } from './shared/people.js';
+export { taskUrlOf } from './shared/task-url.js';
 export { visibleText } from './shared/visible-text.js';

@@ -4,9 +4,21 @@ import { taskSummarySchema, usageSchema } from './task.js';
 
 export const MAX_GOAL_MESSAGE_LENGTH = 10_000;
 
-/** `stopped` is by a limit, and `failed` by a fault. Both can be resumed, and so can `cancelled`. */
-const goalStatusSchema = z.enum(['active', 'paused', 'done', 'stopped', 'failed', 'cancelled']);
+/** `stopped` is by a limit, and `failed` by a fault. Those, `needs_input` and `cancelled` can be resumed. */
+const goalStatusSchema = z.enum([
+  'active',
+  'paused',
+  'done',
+  'needs_review',
+  'needs_input',
+  'stopped',
+  'failed',
+  'cancelled',
+]);
 export type GoalStatus = z.infer<typeof goalStatusSchema>;
+
+/** With `needs_review` it is reached too, but its pull request has concerns. */
+export const isReached = (status: GoalStatus) => status === 'done' || status === 'needs_review';
 
 const goalRoundSchema = z.object({
   number: z.number(),

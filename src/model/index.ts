@@ -18,6 +18,7 @@ export * from './operations/index.js';
 export * from './outcome.js';
 export * from './plan.js';
 export * from './proof.js';
+export * from './proof-text.js';
 export * from './repository.js';
 export * from './search.js';
 export * from './tagged-answer.js';

@@ -1,8 +1,14 @@
-/** An agent's final message, taken apart: the commit message and title that it proposes, and the words around them. */
-export function splitAnswer(answer: string): { commitMessage: string; title: string; summary: string } {
-  const message = takeTagged(answer, 'commit-message');
+/** An agent's final message, taken apart: what it proposes for the commit and the pull request, and the rest. */
+export function splitAnswer(answer: string) {
+  const whole = takeTagged(answer, 'pr-summary');
+  const message = takeTagged(whole.rest, 'commit-message');
   const title = takeTagged(message.rest, 'pr-title');
-  return { commitMessage: message.content, title: title.content, summary: title.rest.trim() };
+  return {
+    commitMessage: message.content,
+    title: title.content,
+    pullSummary: whole.content.trim(),
+    summary: title.rest.trim(),
+  };
 }
 
 /** The last such element that starts a line, and the text without it and any fence that held nothing else. */

@@ -67,8 +67,8 @@ export const taskEventSchema = z.object({
 export type TaskEvent = z.infer<typeof taskEventSchema>;
 
 function withoutTags(answer: string): string {
-  const { summary, commitMessage, title } = splitAnswer(answer);
-  return summary || commitMessage.trim() || title.trim();
+  const { summary, pullSummary, commitMessage, title } = splitAnswer(answer);
+  return summary || pullSummary || commitMessage.trim() || title.trim();
 }
 
 export const taskSummarySchema = z.object({

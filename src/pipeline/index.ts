@@ -3,6 +3,5 @@ export { keepHouse } from './housekeeping.js';
 export { jobTypeNamed } from './parts.js';
 export { diagnosePrices } from './prices.js';
 export { reconcile, reconcilerVariables } from './reconciler.js';
-export { testChanges } from './test-changes.js';
 export type * from './types.js';
 export { startWorker } from './worker.js';

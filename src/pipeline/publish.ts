@@ -50,9 +50,9 @@ export const publish: Step = async (attempt) => {
 
 /** A commit answers for the earlier ones on its branch too. Without one, only the runs can have raised a concern. */
 async function concernsOf({ work, assignment }: Attempt): Promise<Concern[]> {
-  const { candidate, concerns, runConcerns } = work.progress;
+  const { branch, candidate, concerns, runConcerns } = work.progress;
   if (!candidate) return runConcerns;
-  return distinctConcerns([...concerns, ...runConcerns, ...((await assignment.earlierConcerns?.()) ?? [])]);
+  return distinctConcerns([...concerns, ...runConcerns, ...((await assignment.earlierConcerns?.(branch)) ?? [])]);
 }
 
 function endingOf(progress: Progress, concerns: Concern[]): Ending {

@@ -65,7 +65,7 @@ export interface Assignment {
   /** After a passing fault of the provider the task waits this long and goes on, instead of failing. */
   outagePauseMs?: number;
   /** The concerns about earlier commits of the branch that a new proof cannot clear. */
-  earlierConcerns?(): Promise<Concern[]>;
+  earlierConcerns?(branch: string): Promise<Concern[]>;
   commitMessage(task: Task): string;
   /**
    * After the push; `task.commit` is null when there was nothing to push. `task` already has the summary, usage,

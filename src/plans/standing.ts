@@ -32,6 +32,6 @@ export async function standingOf(
   if (inReview) return { state: 'review', task: inReview, problem: null };
   const problem = latest.pullRequest
     ? 'Its pull request was closed without merging.'
-    : (latest.error ?? 'The agent changed nothing.');
+    : (latest.error ?? `The agent ${latest.outcome === 'answered' ? 'only answered, and ' : ''}changed nothing.`);
   return { state: 'stuck', task: latest, problem };
 }

@@ -161,6 +161,10 @@ async function inSandbox<Result>(
     });
   } finally {
     await gateway.close();
+    for (const { concern, denial } of extensions?.failures() ?? []) {
+      if (denial) denials.add(denial);
+      await run.addConcern(concern);
+    }
     await denials.close();
   }
 }

@@ -147,7 +147,7 @@ function toRow(task: NewTask): NewRow {
 }
 
 async function listTasks(db: Database, filter: TaskFilter) {
-  if (filter.repositoryIds?.length === 0 || filter.states?.length === 0) return [];
+  if (filter.repositoryIds?.length === 0 || filter.states?.length === 0 || filter.outcomes?.length === 0) return [];
   let query = db
     .selectFrom('tasks')
     .selectAll()
@@ -163,6 +163,7 @@ async function listTasks(db: Database, filter: TaskFilter) {
       }),
     )
     .orderBy('id', 'desc');
+  if (filter.outcomes) query = query.where('outcome', 'in', filter.outcomes);
   if (filter.before) query = query.where('id', '<', (await findRow(db, filter.before)).id);
   if (filter.oldest) query = query.where('id', '>=', (await findRow(db, filter.oldest)).id);
   if (filter.search) {

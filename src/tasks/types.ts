@@ -2,6 +2,7 @@ import type {
   CancelReason,
   JobName,
   LlmMetrics,
+  Outcome,
   TaskDetail,
   TaskEvent,
   TaskState,
@@ -76,6 +77,7 @@ export interface TaskFilter {
   /** Absent means all. */
   repositoryIds?: string[];
   states?: readonly TaskState[];
+  outcomes?: readonly Outcome[];
   jobType?: JobName;
   issueNumber?: number;
   targetPullNumber?: number;

@@ -51,6 +51,21 @@ test('a repair round keeps the profile after a new check, checks never have it, 
   expect(mcp.requests).toHaveLength(2);
 });
 
+test('a server that is denied, or answers 401, is a concern that names it, with or without a change', async () => {
+  const parts = await bench();
+  const { profile, submit, until, mcp } = parts;
+  const chosen = await profile();
+  mcp.answer = (response) => response.writeHead(401).end();
+  parts.startWorker();
+  const asked = [{ ...script('touch made', CALL), overrides: { networkMode: 'restricted' } }, script(CALL)];
+  const [denied, refused] = await Promise.all(asked.map(async (each) => until((await submit(chosen, each)).id)));
+
+  const concern = (cause: RegExp) => [{ kind: 'mcp_unavailable', message: expect.stringMatching(cause) }];
+  expect(denied).toMatchObject({ outcome: 'needs_review', concerns: concern(/`wiki`.*policy denied/) });
+  expect(eventsOf(denied, 'network.restricted')).toMatchObject([{ deniedHosts: [HOST] }]);
+  expect(refused).toMatchObject({ outcome: 'no_changes', concerns: concern(/`wiki`.*HTTP 401/) });
+});
+
 test('an edit while the sandbox is being made stops the run before its setup, and cleanup never replaces the outcome', async () => {
   const parts = await bench(
     { LOG_LEVEL: 'silent' },

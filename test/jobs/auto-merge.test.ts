@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { checkObstacle, pathObstacle, taskObstacle } from '../../src/jobs/auto-merge/verdict.js';
 import { type FakeGitHub, startFakeGitHub } from '../support/fake-github.js';
@@ -80,12 +81,36 @@ test("an administrator's token waits for an objection and a required review, and
   expect(pull.queued).toBe(false);
 });
 
+test('a comment just before the merge holds it, and so does one that changed nothing, until an approval', async () => {
+  const { repo, step, poll, ended, said, merged, numbers } = await opened(ENABLED, ['touch a', 'touch b', 'touch c']);
+  await repo.comment(numbers[0], 'Do not merge this. Then: touch anyway');
+  await repo.comment(numbers[1], '@outsider is this safe?');
+  await repo.comment(numbers[2], 'Do not merge this', github.outsider);
+  await repo.comment(numbers[2], 'Looks good, thanks @outsider');
+  await step();
+  expect([await merged(), await said(numbers[0])]).toEqual([[numbers[2]], expect.stringMatching(/not been read/)]);
+
+  await ended(4);
+  await step();
+  expect(await merged()).toEqual([numbers[2]]);
+  expect([await said(numbers[0]), await said(numbers[1])]).toEqual(
+    [/asks not to merge/, /led to no change/].map((text) => expect.stringMatching(text)),
+  );
+  // The forge's clock counts whole seconds.
+  await setTimeout(1000);
+  for (const number of numbers.slice(0, 2)) await repo.review(number, { event: 'APPROVE' });
+  await poll();
+  await step();
+  expect(await merged()).toHaveLength(3);
+});
+
 const MERGE = { jobType: 'processMergeConflict', input: { work: { kind: 'merge', remarks: [] } } };
 const FOLLOW_UP = { jobType: 'processPullRequestComment', input: { work: { kind: 'follow_up', remarks: [] } } };
 const task = (id: string, commit: string | null, changes = {}) => ({
   id,
   commit,
   state: 'completed',
+  outcome: changes.incomplete ? 'incomplete' : 'done',
   pendingReplacement: null,
   baseBranch: 'main',
   proof: { status: 'passed' },
@@ -98,7 +123,7 @@ test.each([
   ['a retry that finished', [task('1', 'a', { incomplete: true, replacedByTaskId: '2' }), task('2', 'head')], null],
   ['a follow-up that finished', [task('1', 'a', { incomplete: true }), task('2', 'head', FOLLOW_UP)], null],
   ['no checks', [task('1', 'head', { proof: { status: 'none' } })], /not checked/],
-  ['a proof of an earlier commit', [task('1', 'a'), task('2', 'head', { proof: { status: 'failed' } })], /failed/],
+  ['a proof of an earlier commit', [task('1', 'a'), task('2', 'head', { outcome: 'checks_failed' })], /failed/],
   ['incomplete work', [task('1', 'head', { incomplete: true })], /incomplete/],
   ['a merge on top of incomplete work', [task('1', 'a', { incomplete: true }), task('2', 'head', MERGE)], /incomplete/],
   [
@@ -108,9 +133,22 @@ test.each([
   ],
   ['a follow-up that failed', [task('1', 'head'), task('2', null, { state: 'failed' })], /retry 2/],
   ['a follow-up under way', [task('1', 'head'), task('2', null, { state: 'queued' })], /is working/],
+  ['a follow-up that needs input', [task('1', 'head'), task('2', null, { outcome: 'needs_input' })], /retry 2/],
+  ['a concern', [task('1', 'head', { outcome: 'needs_review' })], /must approve/],
+  ['an approved concern', [task('1', 'head', { outcome: 'needs_review', proof: { status: 'failed' } })], null, true],
+  ['approved failing checks', [task('1', 'head', { outcome: 'checks_failed' })], /failed/, true],
+  [
+    'inferred checks',
+    [task('1', 'head', { proof: { status: 'passed', inferred: { accepted: false } } })],
+    /accepted/,
+    true,
+  ],
+  ['accepted checks', [task('1', 'head', { proof: { status: 'passed', inferred: { accepted: true } } })], null],
   ['another base', [task('1', 'head', { baseBranch: 'next' })], /another base/],
-])('the tasks of a pull request: %s', (_, history, reason) => {
-  expect(taskObstacle(history, 'head', 'main')?.reason ?? null).toEqual(reason && expect.stringMatching(reason));
+])('the tasks of a pull request: %s', (_, history, reason, isApproved = false) => {
+  expect(taskObstacle(history, 'head', 'main', isApproved)?.reason ?? null).toEqual(
+    reason && expect.stringMatching(reason),
+  );
 });
 
 test('a red or cancelled check holds a merge, and .propr is protected in any letter case', () => {

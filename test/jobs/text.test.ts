@@ -5,9 +5,10 @@ import { isValidBranchName } from '../../src/git/index.js';
 import { branchName } from '../../src/jobs/issue/branch.js';
 import { statesOf } from '../../src/jobs/issue/labels.js';
 import { pullRequestBody, pullRequestTitle } from '../../src/jobs/issue/pull-request.js';
+import { proofStatus } from '../../src/jobs/shared/commit-status.js';
 import { formatCost, formatDuration } from '../../src/jobs/shared/format.js';
 import { cut, plainLine } from '../../src/jobs/shared/markdown.js';
-import { proofSection, proofStatus } from '../../src/jobs/shared/proof.js';
+import { proofSection } from '../../src/jobs/shared/proof.js';
 import { visibleText } from '../../src/jobs/shared/visible-text.js';
 import { NO_PROOF } from '../../src/tasks/index.js';
 
@@ -27,6 +28,7 @@ const pieces = [
   ],
   ...['`', '```', '~~~', '\n', '\r', '\r\n', '    ', ' ', '> ', '## Proof', '</details>', '<!--', '-->', '<img src=x>'],
   ...['<!-- pullwright:status -->', '&#64;', '&commat;', '![a](b)', '😀', '\0', '\\', '[skip ci]', '\u001b[31m'],
+  ...['|', '[a](https://b.example)', '**'],
 ];
 const awkward = fc.array(fc.constantFrom(...pieces), { maxLength: 30 }).map((parts) => parts.join(''));
 
@@ -42,6 +44,8 @@ const task = (changes = {}) => ({
   replacedByTaskId: null,
   summary: null,
   notes: [],
+  concerns: [],
+  outcome: 'done',
   proof: NO_PROOF,
   usage: { costUsd: null },
   createdAt: '2026-03-04T05:06:07.000Z',
@@ -50,23 +54,37 @@ const task = (changes = {}) => ({
   ...changes,
 });
 const failedProof = (checks, changes = {}) => ({ ...NO_PROOF, status: 'failed', checks, ...changes });
-const check = (command: string, output: string, exitCode = 1) => ({ command, output, exitCode, timedOut: false });
+const check = (command: string, output: string, exitCode = 1) => ({
+  command,
+  output,
+  exitCode,
+  timedOut: false,
+  verdict: exitCode === null ? 'not_run' : exitCode ? 'failed' : 'passed',
+  tests: null,
+  base: null,
+});
 const ACTS = /(?<!\w)@\w|#\d|\bGH-\d|(closes|fixes):? *https?:/i;
 
 describe('a pull request', () => {
   test('has no ping, reference, HTML or heading from the agent or from a check', () => {
     fc.assert(
       fc.property(awkward, awkward, awkward, awkward, (summary, note, command, output) => {
-        const proof = failedProof([check(command, output)], { deletedTests: [command] });
-        const changes = { issueNumber: null, summary, notes: [note], proof, incomplete: true, error: note };
+        const proof = failedProof([check(command, output)], { deletedTests: [command], notes: [note] });
+        const concerns = [{ kind: 'flaky', message: note + command }];
+        const changes = { issueNumber: null, summary, notes: [note], proof, concerns, incomplete: true, error: note };
         const body = pullRequestBody(task(changes), () => null, 65_536);
         expect(body).not.toMatch(ACTS);
-        const ownMarks = ['draft', 'proof'].flatMap((name) => [
-          `<!-- pullwright-${name} -->`,
-          `<!-- /pullwright-${name} -->`,
-        ]);
+        const folds = output.replaceAll('\u001b[31m', '').trim() ? 2 : 1;
+        const ownMarks = [
+          ...['draft', 'summary', 'proof'].flatMap((name) => [
+            `<!-- pullwright-${name} -->`,
+            `<!-- /pullwright-${name} -->`,
+          ]),
+          ...Array(folds).fill(['<details><summary>', '</summary>', '</details>']).flat(),
+        ];
         expect(ownMarks.reduce((rest, mark) => rest.replace(mark, ''), body)).not.toMatch(/<[a-z!/]|&#|&commat;|!\[/);
         const tokens = new MarkdownIt({ html: true }).parse(body, {});
+        expect(tokens.filter(({ type }) => type === 'td_open')).toHaveLength(3);
         const headings = tokens.filter(
           (_, at) => tokens[at - 1]?.type === 'heading_open' && tokens[at - 1].level === 0,
         );
@@ -86,7 +104,7 @@ describe('a pull request', () => {
       65_536,
     );
     expect(body.length).toBeLessThanOrEqual(65_536);
-    expect(body).toMatch(/^Closes #7\n.*`check-99`: ❌.*end-99.*Cost: unmetered/s);
+    expect(body).toMatch(/^Closes #7\n.*`check-99` \| not run \| ❌.*end-99.*Cost: unmetered/s);
     expect(body.isWellFormed()).toBe(true);
   });
 
@@ -105,22 +123,56 @@ describe('a pull request', () => {
   });
 });
 
-test('the proof names each finding', () => {
-  const checks = [check('a', '\u001b[31mred\u001b[0m'), { ...check('b', ''), timedOut: true }, check('c', '', null)];
+test('the proof gives its verdict, then concerns, then the table, and folds the rest', () => {
+  const counts = (passed: number, failed: number) => ({ passed, failed, skipped: 0 });
+  const base = { exitCode: 1, timedOut: false, tests: counts(3, 2) };
+  const checks = [
+    { ...check('npm test | tee log', '\u001b[31mred\u001b[0m'), verdict: 'already_failing', tests: counts(5, 1), base },
+    check('npm run lint', '', 0),
+  ];
   const proof = failedProof(checks, {
-    baseFails: true,
-    testsFailOnBase: false,
-    deletedTests: ['a.test.ts'],
+    tests: {
+      passed: 5,
+      fixed: ['adds'],
+      newlyFailing: [],
+      alreadyFailing: ['old'],
+      removed: [],
+      skipped: [],
+      flaky: [],
+    },
+    testsFailOnBase: true,
+    inferred: {
+      accepted: false,
+      sources: ['package.json'],
+      leftOut: [{ command: 'npm run e2e', reason: 'It needs a browser.' }],
+    },
+    notes: ['A note.'],
     repairRounds: 2,
   });
-  expect(proofSection({ proof, commit: 'abc' }, 10_000)).toMatch(
-    /on commit abc,.*2 repair rounds.*base branch too.*do not need the change.*Deleted tests:\*\* `a.test.ts`.*\nred\n.*timed out.*not run/s,
+  const concerns = [{ kind: 'already_failing', message: '`old` fails, as does [this](https://b.example) *one*.' }];
+  const change = { proof, concerns, commit: 'abc' };
+  const html = new MarkdownIt({ html: true, linkify: true }).render(proofSection(change, 10_000));
+  expect(html).toMatch(
+    /Needs review.*no failure is new.*<code>old<.code> fails.*<code>npm test \| tee log<.*2 failed, 3 passed.*1 failed, 5 passed, as on the base.*new tests fail on the base.*from <code>npm run lint<.code>, so only the exit code.*worked out from <code>package.json.*Left out <code>npm run e2e<.code>: It needs a browser.*A note.*2 repair rounds.*<details>.*Fixed \(1\).*<details>.*red\n.*commit abc/s,
   );
-  expect(proofStatus(proof, 'abc', null)).toMatchObject({
+  expect(html).not.toMatch(/<a |<em>/);
+  expect(proofStatus(change, null)).toMatchObject({ state: 'pending' });
+  expect(proofStatus(change, null, 'ada')).toMatchObject({ state: 'success' });
+  expect(proofStatus({ ...change, incomplete: true }, null, 'ada')).toMatchObject({ state: 'failure' });
+});
+
+test('a failed status names each check, and an unchecked change says why and gets none', () => {
+  const checks = [check('a', '\u001b[31mred\u001b[0m'), { ...check('b', ''), timedOut: true }, check('c', '', null)];
+  expect(proofStatus(task({ proof: failedProof(checks) }), null, 'ada')).toMatchObject({
     state: 'failure',
-    description: 'Failed, as on the base: a (exit 1: red); b (timed out); c (not run)',
+    description: 'Failed: a (exit 1: red); b (timed out); c (not run)',
   });
-  expect(proofStatus(failedProof([check('x'.repeat(200), '')]), 'abc', null).description).toHaveLength(140);
+  expect(proofStatus(task({ proof: failedProof([check('x'.repeat(200), '')]) }), null).description).toHaveLength(140);
+  expect(proofStatus(task(), null)).toBeNull();
+  const inferred = { accepted: false, sources: [], leftOut: [] };
+  expect(proofSection(task({ proof: { ...NO_PROOF, inferred } }), 1000)).toMatch(
+    /Not checked.*none could be worked out/,
+  );
 });
 
 test.each([

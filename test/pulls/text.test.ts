@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readLoopOptions } from '../../src/intake/pulls/loop-options.js';
-import { readComment } from '../../src/intake/pulls/reading.js';
+import { readComment } from '../../src/jobs/pulls/reading.js';
 import { parseReview, reviewProblem } from '../../src/jobs/review/answer.js';
 import { quote } from '../../src/jobs/shared/markdown.js';
 import { replaceSection, section } from '../../src/jobs/shared/sections.js';

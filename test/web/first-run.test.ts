@@ -70,7 +70,7 @@ describe.skipIf(giteaMissing)('a new installation', () => {
     await see(page, '+Hello, you');
     await inspect(page, 'task-changes');
     await follow(page, 'Proof');
-    await see(page, 'The checks passed');
+    await see(page, 'The checks pass');
     await inspect(page, 'task-proof');
     expect(await repo.branches()).toHaveLength(2);
   });

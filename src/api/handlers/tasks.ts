@@ -7,12 +7,12 @@ import { visibleRepository, visibleTask } from './visible.js';
 
 export function taskHandlers({ db, tasks, repos, intake, extensions, logs, redactor }: ApiParts) {
   return {
-    async listTasks({ repository, state, limit, ...filter }, caller) {
+    async listTasks({ repository, state, outcome, limit, ...filter }, caller) {
       const repositoryIds = repository
         ? [(await visibleRepository(repos, caller, repository)).id]
         : caller.repositoryIds;
       const oldest = filter.search ? await searchWindow(db, filter.before, repositoryIds) : undefined;
-      const wanted = { ...filter, repositoryIds, states: state, oldest };
+      const wanted = { ...filter, repositoryIds, states: state, outcomes: outcome, oldest };
       const page = await readPage(limit, (limit) => tasks.list({ ...wanted, limit }));
       return { tasks: page.rows, next: page.next ?? oldest ?? null };
     },

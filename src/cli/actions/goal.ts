@@ -72,7 +72,8 @@ async function report(client: Client, first: GoalDetail, options: WaitOptions): 
     goal = await client.getGoal({ id: goal.id });
     for (const round of goal.rounds.slice(seen)) say(roundText(round));
   }
-  process.exitCode = goal.status === 'done' ? 0 : 1;
+  process.exitCode =
+    goal.status === 'done' ? 0 : goal.status === 'needs_review' || goal.status === 'needs_input' ? 4 : 1;
   await show(options, goal, factsText);
 }
 
@@ -96,6 +97,7 @@ function factsText(goal: Goal): string {
     ['Status', goal.status === 'active' ? `active (${goal.task.state})` : goal.status],
     ['Resumes', goal.status === 'active' && goal.task.state === 'waiting' ? goal.task.resumesAt : null],
     ['Reason', goal.error],
+    ...goal.task.concerns.map(({ message }) => ['Concern', message]),
     ['Repository', goal.repository],
     ['Branch', goal.branch],
     ['Pull request', goal.pullRequest?.url ?? null],

@@ -4,10 +4,10 @@ import {
   isTerminal,
   type LogEntry,
   MAX_PAGE_SIZE,
+  outcomeSchema,
   PullwrightError,
   selectionOf,
   type TaskDetail,
-  type TaskState,
   type TaskSummary,
   taskStateSchema,
 } from '../../model/index.js';
@@ -67,6 +67,7 @@ export async function revert(id: string, options: StartOptions & { head?: string
 interface ListOptions extends JsonOption {
   repo?: string;
   state?: string[];
+  outcome?: string[];
   agent?: string;
   search?: string;
   limit?: number;
@@ -75,7 +76,9 @@ interface ListOptions extends JsonOption {
 export async function list(options: ListOptions): Promise<void> {
   const client = connect();
   const repository = options.repo && (await repositoryReference(client, options.repo));
-  const filter = { repository, state: options.state?.map(parseState), agent: options.agent, search: options.search };
+  const state = options.state?.map((text) => parseChoice(text, 'state', taskStateSchema.options));
+  const outcome = options.outcome?.map((text) => parseChoice(text, 'outcome', outcomeSchema.options));
+  const filter = { repository, state, outcome, agent: options.agent, search: options.search };
   const wanted = options.limit ?? (options.json ? Number.POSITIVE_INFINITY : 50);
   const tasks: TaskSummary[] = [];
   let before: string | undefined;
@@ -145,11 +148,8 @@ async function reportStart(client: Client, started: TaskDetail, options: StartOp
   await show(options, latest, taskText);
 }
 
-function parseState(text: string): TaskState {
-  const parsed = taskStateSchema.safeParse(text.toLowerCase());
-  if (parsed.success) return parsed.data;
-  throw new PullwrightError(
-    'invalid_input',
-    `"${text}" is no state; use one of ${taskStateSchema.options.join(', ')}.`,
-  );
+function parseChoice<Choice extends string>(text: string, noun: string, choices: Choice[]): Choice {
+  const choice = choices.find((each) => each === text.toLowerCase().replaceAll('-', '_'));
+  if (choice) return choice;
+  throw new PullwrightError('invalid_input', `"${text}" is no ${noun}; use one of ${choices.join(', ')}.`);
 }

@@ -21,6 +21,7 @@ function dashboardText({ counts, running, attention, days, dailyBudgetUsd }: Das
   const rows = days.map(({ day, outcomes, secondsToPullRequest }, at) => [
     day,
     outcomes.done + outcomes.answered,
+    outcomes.needs_review + outcomes.needs_input,
     outcomes.incomplete + outcomes.checks_failed + outcomes.no_changes,
     outcomes.failed,
     outcomes.cancelled,
@@ -31,7 +32,10 @@ function dashboardText({ counts, running, attention, days, dailyBudgetUsd }: Das
     `${counts.running} running, ${counts.waiting} waiting, ${counts.queued} queued. Spent today: ${spent}.`,
     running.length > 0 && taskListText(running),
     problems.length > 0 && `Needs attention:\n${table(problems)}`,
-    table([['DAY (UTC)', 'DONE', 'INCOMPLETE', 'FAILED', 'CANCELLED', 'SPEND', 'TO PULL REQUEST'], ...rows]),
+    table([
+      ['DAY (UTC)', 'DONE', 'NEEDS YOU', 'INCOMPLETE', 'FAILED', 'CANCELLED', 'SPEND', 'TO PULL REQUEST'],
+      ...rows,
+    ]),
   ];
   return sections.filter(Boolean).join('\n\n');
 }

@@ -3,7 +3,7 @@ import { examples, jsonOption, maxCostOption } from './options.js';
 import { declareList, withAgentOptions } from './work-options.js';
 
 const actions = () => import('../actions/goal.js');
-const WAIT = 'show its rounds until it ends, and exit 0 only if it is done';
+const WAIT = 'show its rounds until it ends, and exit 0 if it is done, 4 if it needs a person, else 1';
 const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 function deadline(text: string): string {
@@ -60,7 +60,7 @@ export function declareGoal(program: Command): void {
     (await actions()).control('pauseGoal', id, options),
   );
 
-  about('resume', 'go on with a goal that is paused, stopped, failed or cancelled')
+  about('resume', 'go on with a goal that is paused, stopped, failed or cancelled, or needs input')
     .addOption(maxCostOption())
     .addOption(deadlineOption())
     .option('--wait', WAIT)

@@ -3,10 +3,11 @@ import { examples, jsonOption, maxCostOption, sandboxOption, wholeNumber } from 
 
 const EXIT_STATUSES = `
 Exit status:
-  0  a complete change was published, and no check failed
+  0  a complete change was published, with no failed check and no concern
   1  failed, cancelled, incomplete, or a check failed
   2  wrong usage or configuration
-  3  the agent changed nothing`;
+  3  the agent changed nothing, or only answered
+  4  a person is needed: the change needs review, or the agent needs input`;
 
 export function declareRun(program: Command): void {
   program

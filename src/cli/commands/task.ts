@@ -38,6 +38,7 @@ export function declareTask(program: Command): void {
     .description('list tasks, newest first')
     .option('--repo <repo>', 'only those of this repository')
     .option('--state <states>', 'only those in these states, such as running,waiting', commaSeparated)
+    .option('--outcome <outcomes>', 'only those that ended so, such as needs_review,needs_input', commaSeparated)
     .option('--agent <alias>', 'only those of this agent')
     .option('--search <text>', 'only those with this in their title')
     .option('--limit <number>', 'default: 50, or all with --json', wholeNumber(1, 1_000_000))

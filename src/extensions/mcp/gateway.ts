@@ -1,7 +1,7 @@
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { messageOf, PullwrightError } from '../../model/index.js';
 import type { Redactor } from '../../secrets/index.js';
-import type { ExtensionsParts } from '../types.js';
+import type { ExtensionsParts, OpenExtensions } from '../types.js';
 import { ExchangeFailure } from './exchange.js';
 import type { Grant } from './grant.js';
 import { failure, MCP_LIMITS, narrow, type Reply, screen } from './protocol.js';
@@ -19,6 +19,7 @@ type Answer = [status: number, reply?: Reply];
 /** Serves `POST /<server>` for one run. None of a request's headers goes out, and none of an answer's comes back. */
 export function mcpGateway({ gateway, logger, grant, targets, redactor }: Options): {
   server: Server;
+  failures: OpenExtensions['failures'];
   close(): Promise<void>;
 } {
   const closed = new AbortController();
@@ -69,6 +70,14 @@ export function mcpGateway({ gateway, logger, grant, targets, redactor }: Option
 
   return {
     server,
+    failures: () =>
+      [...upstreams.values()].flatMap(({ target, failures }) => {
+        const [first] = failures.values();
+        if (!first) return [];
+        const cause = first.denial ? `The network policy denied it: ${first.cause}` : first.cause;
+        const message = `The agent could not use the MCP server \`${target.name}\`. ${cause}`;
+        return { concern: { kind: 'mcp_unavailable', message }, denial: first.denial };
+      }),
     async close() {
       closed.abort();
       await Promise.all(open);

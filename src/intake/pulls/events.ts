@@ -1,16 +1,8 @@
+import { decidedEvents } from '../../jobs/index.js';
 import { type Database, inTransaction } from '../../store/index.js';
 import type { IssueKey } from '../parts.js';
 
 const DAY_MS = 24 * 60 * 60_000;
-
-export async function decidedEvents(db: Database, key: IssueKey): Promise<Set<string>> {
-  const rows = await db
-    .selectFrom('pull_events')
-    .select('event')
-    .where((where) => where.and(key))
-    .execute();
-  return new Set(rows.map((row) => row.event));
-}
 
 /** Records the events and acts on them in one transaction. False when another process has decided them already. */
 export function decideOnce(

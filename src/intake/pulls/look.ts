@@ -1,12 +1,12 @@
 import type { PullRequest } from '../../forge/index.js';
-import { openedPull, type PullPost, postsOn, sameLabel, wasAbandoned } from '../../jobs/index.js';
+import { decidedEvents, openedPull, type PullPost, postsOn, sameLabel, wasAbandoned } from '../../jobs/index.js';
 import { activeStates, hasCode, type Repository } from '../../model/index.js';
 import type { Task } from '../../tasks/index.js';
 import { readWorkflow } from '../../workflow/index.js';
 import { currentApplications } from '../applications.js';
 import type { IntakeParts } from '../parts.js';
 import { CLOCK_SLACK_MS, fingerprintOf, forgetSeen, markSeen } from '../seen.js';
-import { decidedEvents } from './events.js';
+import { followApproval } from './approval.js';
 import { considerRequest } from './requests.js';
 import { type Base, keepUp } from './upkeep.js';
 import { WatchedPull } from './watched.js';
@@ -47,18 +47,22 @@ export class PullsLook {
       return forgetSeen(db, { repository_id: this.repository.id, number });
     }
 
-    const ours = (await tasks.list({ repositoryIds: [this.repository.id], pullNumber: number })).some(openedPull);
+    const published = await tasks.list({ repositoryIds: [this.repository.id], pullNumber: number });
+    const ours = published.some(openedPull);
+    const hasConcerns = published.some(({ commit, concerns }) => commit === pull.headCommit && concerns.length > 0);
     const labelled = pull.labels.some((label) => triggers.some((trigger) => sameLabel(label, trigger)));
-    if (!this.repository.watched || !(ours || labelled)) return;
+    if (!this.repository.watched || !(ours || labelled || hasConcerns)) return;
     const changed = fingerprintOf(asIssue(pull)) !== settled;
     // The list does not say for sure whether a fork takes our pushes.
     const exact = listed?.fork && changed ? await pullRequests.get(number) : pull;
     const watched = new WatchedPull(this.parts, this.repository, { tracker, pullRequests }, exact ?? pull);
-    if (changed) {
+    if (changed && (ours || labelled)) {
       const since = ours ? 0 : await this.labelledAt(watched);
       if (since !== null) await this.readRequests(watched, since);
       await markSeen(db, watched.key, asIssue(pull), { at: lookedAt, complete: since !== null });
     }
+    // At every look: dismissing a review does not always move the fingerprint.
+    if (hasConcerns) await followApproval(watched);
     const base = ours && (await this.base(pull.baseBranch));
     if (base) await keepUp(watched, base);
   }

@@ -1,10 +1,12 @@
 import type { Routing } from '../../accounts/index.js';
 import {
+  type CommandName,
   code,
   cut,
   obstacleOn,
   type PullWork,
   pullTask,
+  type Reading,
   type Remark,
   roundTitle,
   visibleText,
@@ -12,7 +14,6 @@ import {
 import { hasCode, PullwrightError } from '../../model/index.js';
 import type { NewTask } from '../../tasks/index.js';
 import { readLoopOptions } from './loop-options.js';
-import type { CommandName, Reading } from './reading.js';
 import { routeName, usualRouting } from './routing.js';
 import type { WatchedPull } from './watched.js';
 

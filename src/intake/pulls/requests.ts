@@ -1,15 +1,22 @@
 import type { User } from '../../forge/index.js';
-import { code, inline, type PullPost, paragraphs, remarksOf, toRemark } from '../../jobs/index.js';
+import {
+  code,
+  inline,
+  isPerson,
+  namesOf,
+  type PullPost,
+  paragraphs,
+  type Reading,
+  readComment,
+  remarksOf,
+  toRemark,
+} from '../../jobs/index.js';
 import { hasCode } from '../../model/index.js';
 import { decideOnce, requestsInLastDay } from './events.js';
 import { planFollowUp, planners } from './plan.js';
-import { type Reading, readComment } from './reading.js';
 import { carryOut, type Response } from './respond.js';
 import { usageLine, usages } from './usage.js';
 import type { WatchedPull } from './watched.js';
-
-/** Gitea does not mark an account as a bot's. */
-const BOT_NAME = /[-_.]bot$|\[bot\]$/i;
 
 type ReadPost = { post: PullPost; reading: Reading };
 type Decision = { skipped: string } | Response;
@@ -32,12 +39,12 @@ async function decide(watched: WatchedPull, posts: PullPost[], author: User | nu
   const { people, settings, db } = watched.parts;
   const { tracker } = watched.forge;
   const self = await tracker.self();
-  if (!author || author.bot || (author.id !== self.id && BOT_NAME.test(author.login))) {
+  if (!isPerson(author, self)) {
     return { skipped: 'its author is a bot, or is gone' };
   }
   if (posts.every((post) => post.asksNothing)) return { skipped: 'it is an approval, or was dismissed' };
   if (!(await people.mayStart(tracker, author))) return { skipped: 'its author may not start work' };
-  const names = [self.login.toLowerCase().replace(/\[bot\]$/, ''), 'pullwright'];
+  const names = namesOf(self);
   const read: ReadPost[] = [];
   for (const post of posts) read.push({ post, reading: await readComment(post.body, names) });
   const asking = read.filter(({ reading }) => reading.kind !== 'nothing');

@@ -1,9 +1,9 @@
 import type { Mirror } from '../../git/index.js';
-import { failedChecks, type PullWork, pullTask, workOf } from '../../jobs/index.js';
+import { decidedEvents, failedChecks, type PullWork, pullTask, workOf } from '../../jobs/index.js';
 import { isTerminal } from '../../model/index.js';
 import type { Task } from '../../tasks/index.js';
 import type { Workflow } from '../../workflow/index.js';
-import { decidedEvents, decideOnce } from './events.js';
+import { decideOnce } from './events.js';
 import { mergeTitle, routingOf } from './plan.js';
 import type { WatchedPull } from './watched.js';
 

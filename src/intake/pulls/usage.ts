@@ -1,4 +1,4 @@
-import type { CommandName } from './reading.js';
+import type { CommandName } from '../../jobs/index.js';
 
 /** Each command's form, and what it does. */
 export const usages: Record<CommandName, [form: string, effect: string]> = {

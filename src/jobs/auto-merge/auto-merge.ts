@@ -1,14 +1,19 @@
 import { type Environment, variable } from '../../config/index.js';
-import type { PullRequest, PullRequests, Tracker } from '../../forge/index.js';
+import type { PullRequest, PullRequests, Review, Tracker } from '../../forge/index.js';
 import type { Git, Mirror } from '../../git/index.js';
 import { isTerminal } from '../../model/index.js';
 import type { Outbox } from '../../outbox/index.js';
 import type { Repos } from '../../repos/index.js';
+import type { Database } from '../../store/index.js';
 import type { Task, TaskListener, Tasks } from '../../tasks/index.js';
 import { readWorkflow, type Workflow } from '../../workflow/index.js';
-import { openedPull, tasksOfPull } from '../pulls/history.js';
+import { approvalOf } from '../pulls/approval.js';
+import { decidedEvents, openedPull, tasksOfPull } from '../pulls/history.js';
+import { postsOn } from '../pulls/posts.js';
+import { wholeChange } from '../pulls/verdict.js';
 import { type AgendaParts, putOnAgenda, type Subject, workThroughAgenda } from '../shared/agenda.js';
 import { code, inline } from '../shared/markdown.js';
+import { commentObstacle } from './conversation.js';
 import {
   checkObstacle,
   type Obstacle,
@@ -48,12 +53,23 @@ interface Candidate {
 
 /** Whenever a task of any kind ends on a pull request, that is looked at afresh. */
 export function considerAutoMerge(environment: Environment): TaskListener {
-  const delayMs = environment.read(autoMergeVariables).AUTO_MERGE_DELAY_MS;
   return async (trx, { repositoryId, pullRequest, targetPullNumber, state }) => {
     const number = targetPullNumber ?? pullRequest?.number;
-    if (number === undefined || !isTerminal(state)) return;
-    await putOnAgenda(trx, TOPIC, { repositoryId, subject: String(number) }, Date.now() + delayMs);
+    if (number !== undefined && isTerminal(state))
+      await scheduleAutoMerge(trx, repositoryId, number, Date.now(), environment);
   };
+}
+
+/** Looks once the forge's checks have had time to appear on a commit that was pushed at `pushedAt`. */
+export function scheduleAutoMerge(
+  trx: Database,
+  repositoryId: string,
+  number: number,
+  pushedAt: number,
+  environment: Environment,
+) {
+  const at = pushedAt + environment.read(autoMergeVariables).AUTO_MERGE_DELAY_MS;
+  return putOnAgenda(trx, TOPIC, { repositoryId, subject: String(number) }, at);
 }
 
 export function mergeWhatIsReady(parts: AutoMergeParts): Promise<void> {
@@ -73,7 +89,11 @@ async function look(parts: AutoMergeParts, { repositoryId, subject }: Subject): 
   const candidate = opener && (await readCandidate(parts, repositoryId, number));
   if (!candidate) return 'settled';
 
-  const result = await tryToMerge(candidate, () => historyOf(tasks, opener, number));
+  const result = await tryToMerge(
+    candidate,
+    () => historyOf(tasks, opener, number),
+    () => decidedEvents(db, { repository_id: repositoryId, number }),
+  );
   const body = typeof result === 'string' ? result : explain(result);
   await outbox.add(db, { repositoryId, number, taskId: opener.id, write: { kind: 'comment', marker: TOPIC, body } });
   return typeof result !== 'string' && result.passes ? 'again' : 'settled';
@@ -110,24 +130,41 @@ async function readCandidate({ repos, git }: AutoMergeParts, repositoryId: strin
 }
 
 /** Gives what stands in the way, or the news that nothing did. */
-async function tryToMerge(candidate: Candidate, history: () => Promise<Task[]>): Promise<Obstacle | string> {
+async function tryToMerge(
+  candidate: Candidate,
+  history: () => Promise<Task[]>,
+  decided: () => Promise<Set<string>>,
+): Promise<Obstacle | string> {
   const { pull, rules, mirror, tracker, pullRequests } = candidate;
   // The branch itself is asked: a pull request shows a push only some time later.
   const commit = await mirror.fetchBranch(pull.headBranch);
   if (!commit) return refused('Its branch was deleted.');
-  const ofTasks = async () => taskObstacle(await history(), commit, pull.baseBranch);
-  const obstacle =
-    (await ofTasks()) ??
+  const approvalNow = async () => approvalOf(commit, await pullRequests.reviews(pull.number), tracker);
+  const ofTasks = async (approval: Review | null) =>
+    taskObstacle(await history(), commit, pull.baseBranch, approval !== null);
+  const early =
+    (await ofTasks(await approvalNow())) ??
     pathObstacle(await changedPaths(candidate, commit), rules.protectedPaths) ??
     (pull.draft ? waiting('The pull request is a draft.') : null) ??
-    checkObstacle(await pullRequests.checks(commit)) ??
-    (await reviewObstacle(await pullRequests.reviews(pull.number), tracker)) ??
-    // A follow-up may have been asked for while the forge was being read.
-    (await ofTasks());
+    checkObstacle(await pullRequests.checks(commit));
+  if (early) return early;
+
+  // What people said is read last, and the tasks again: either may have changed while the forge was being read.
+  const reviews = await pullRequests.reviews(pull.number);
+  const approval = await approvalOf(commit, reviews, tracker);
+  const posts = await postsOn(tracker, pullRequests, pull.number);
+  const obstacle =
+    (await reviewObstacle(reviews, tracker)) ??
+    (await commentObstacle({ posts, approval, decided: await decided(), history: await history() }, tracker)) ??
+    (await ofTasks(approval));
   if (obstacle) return obstacle;
 
   const outcome = await pullRequests.merge(pull.number, { commit, method: rules.method });
-  const proved = `The proof and the forge's checks passed on ${code(commit.slice(0, 10))}.`;
+  const head = code(commit.slice(0, 10));
+  const proved =
+    approval?.author && wholeChange(await history(), commit)?.concerns.length
+      ? `${code(approval.author.login)} approved ${head}, and the forge's checks passed.`
+      : `The proof and the forge's checks passed on ${head}.`;
   switch (outcome.status) {
     case 'merged':
       return `**Merged automatically.** ${proved}`;

@@ -1,8 +1,10 @@
 import type { Check, Review, Tracker } from '../../forge/index.js';
 import type { Task } from '../../tasks/index.js';
 import { matchesPaths } from '../../workflow/index.js';
+import { latestVerdicts } from '../pulls/approval.js';
 import { finishesWork, isUnfinished } from '../pulls/verdict.js';
 import { isUnderWay } from '../race/entrants.js';
+import { STATUS_CONTEXT } from '../shared/commit-status.js';
 import { code } from '../shared/markdown.js';
 
 const MOST_NAMED = 10;
@@ -22,25 +24,33 @@ function listed(names: string[]): string {
 }
 
 /** `history` is every task that opened or worked on the pull request, oldest first. */
-export function taskObstacle(history: Task[], head: string, baseBranch: string): Obstacle | null {
+export function taskObstacle(history: Task[], head: string, baseBranch: string, isApproved: boolean): Obstacle | null {
   if (history.some(isUnderWay)) {
     return waiting('A task is working on this pull request.');
   }
   const author = history.findLast((task) => task.commit === head && task.state === 'completed');
   if (!author) return refused(`The head, ${code(head.slice(0, 10))}, is not a commit that Pullwright proved.`);
-  if (author.proof.status === 'none') return refused('The change was not checked: the base has no `validation`.');
-  if (author.proof.status === 'failed') return refused("The repository's checks failed.");
+  const { outcome, proof } = author;
+  if (outcome === 'checks_failed') return refused("The repository's checks failed.");
+  if (outcome === 'incomplete' || isUnfinished(history))
+    return refused('The work is incomplete; ask in a comment for the rest.');
+  if (outcome === 'done' && proof.status !== 'passed')
+    return refused('The change was not checked: the base has no `validation`.');
+  if (proof.inferred && !proof.inferred.accepted) {
+    return refused('Its checks were worked out by Pullwright, and no maintainer had accepted them.');
+  }
   if (author.baseBranch !== baseBranch) return refused('The change was proved for another base branch.');
-
-  if (isUnfinished(history)) return refused('The work is incomplete; ask in a comment for the rest.');
 
   // A commit that only merges the base or mends a check does not make up for a request that failed before it.
   const lastWork = history.findLastIndex((task) => task.commit !== null && finishesWork(task));
   const dropped = history
     .slice(Math.max(0, lastWork))
-    .find((task) => task.state !== 'completed' && !task.replacedByTaskId);
-  if (!dropped) return null;
-  return refused(`A task on it did not complete; ${code(`pullwright task retry ${dropped.id}`)} continues that.`);
+    .find((task) => (task.state !== 'completed' || task.outcome === 'needs_input') && !task.replacedByTaskId);
+  if (dropped) {
+    return refused(`A task on it did not finish; ${code(`pullwright task retry ${dropped.id}`)} continues that.`);
+  }
+  if (outcome === 'done' || (outcome === 'needs_review' && isApproved)) return null;
+  return waiting(`The proof has concerns, so a person with write access must approve ${code(head.slice(0, 10))}.`);
 }
 
 export function pathObstacle(changed: string[], protectedPaths: string[]): Obstacle | null {
@@ -50,9 +60,10 @@ export function pathObstacle(changed: string[], protectedPaths: string[]): Obsta
   return touched.length > 0 ? refused(`The change touches protected paths: ${listed(touched)}.`) : null;
 }
 
+/** Our own status is left out: it only repeats the outcome, and may lag behind an approval. */
 export function checkObstacle(checks: Check[]): Obstacle | null {
   const named = (...states: Check['state'][]) =>
-    checks.filter((check) => states.includes(check.state)).map((check) => check.name);
+    checks.filter((check) => states.includes(check.state) && check.name !== STATUS_CONTEXT).map((check) => check.name);
   const failed = named('failure', 'cancelled');
   if (failed.length > 0) return waiting(`These checks did not pass: ${listed(failed.sort())}.`);
   return named('pending').length > 0 ? waiting("The forge's checks are still running.") : null;
@@ -60,8 +71,7 @@ export function checkObstacle(checks: Check[]): Obstacle | null {
 
 /** A maintainer's objection holds even where no branch rule makes the forge enforce it. */
 export async function reviewObstacle(reviews: Review[], tracker: Tracker): Promise<Obstacle | null> {
-  const verdicts = reviews.filter((review) => review.state !== 'commented');
-  for (const { author, state } of new Map(verdicts.map((review) => [review.author?.id, review])).values()) {
+  for (const { author, state } of latestVerdicts(reviews)) {
     if (author && state === 'changes_requested' && (await tracker.canWrite(author))) {
       return waiting(`${code(author.login)} asked for changes.`);
     }

@@ -29,6 +29,7 @@ export function withOwnTools(profile: RunExtensions | null, serve: ToolServer): 
         mounts: others?.mounts ?? [],
         programs: others?.programs ?? [],
         env: others?.env ?? {},
+        failures: () => others?.failures() ?? [],
         gateway,
         forAgent(url) {
           const { servers = [], env, prompt = '' } = others?.forAgent(url) ?? {};

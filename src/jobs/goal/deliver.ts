@@ -2,11 +2,11 @@ import type { Goals } from '../../goals/index.js';
 import type { ForgeWrite, Outbox } from '../../outbox/index.js';
 import type { Delivery, JobContext } from '../../pipeline/index.js';
 import type { Redactor } from '../../secrets/index.js';
-import type { Task } from '../../tasks/index.js';
+import type { Task, Tasks } from '../../tasks/index.js';
 import { publicView } from '../issue/pull-request.js';
+import { proofStatus } from '../shared/commit-status.js';
 import type { TaskUrl } from '../shared/format.js';
 import { plainLine } from '../shared/markdown.js';
-import { proofStatus } from '../shared/proof.js';
 import { TITLE_LIMIT } from '../shared/proposal.js';
 import { readNote } from './note.js';
 import { goalPullRequestBody, roundComment } from './texts.js';
@@ -14,6 +14,7 @@ import { type Round, verdictOn } from './verdict.js';
 
 export interface GoalJobParts {
   goals: Goals;
+  tasks: Tasks;
   outbox: Outbox;
   redactor: Redactor;
   taskUrl: TaskUrl;
@@ -37,7 +38,7 @@ export async function deliverRound(
     note: task.incomplete && note === goal.rounds.at(-1)?.note ? '' : note,
     commit: goal.rounds.some(({ commit }) => commit === task.commit) ? null : task.commit,
     proof: task.proof.status,
-    // What a run that was cut short last said is no report.
+    // A run that was cut short made no report, and one that says that work remains has not reached the goal.
     saidDone: saidDone && !task.incomplete,
   };
   const verdict = verdictOn({
@@ -76,7 +77,7 @@ export async function deliverRound(
       const marker = `goal-${task.correlationId}-round-${round.number}`;
       const comment: ForgeWrite = { kind: 'comment', marker, body: roundComment(shown.round, shown.task) };
       const about = { repositoryId: task.repositoryId, number: pull.number, taskId: task.id };
-      const status = proofStatus(task.proof, task.commit, taskUrl(task.id));
+      const status = proofStatus(task, taskUrl(task.id));
       if (status) await outbox.add(trx, { ...about, write: status, topic: 'proof' });
       await outbox.add(trx, { ...about, write: comment });
     },

@@ -1,9 +1,10 @@
 import { type Goals, limitReached } from '../../goals/index.js';
-import { isTerminal } from '../../model/index.js';
+import { isReached, isTerminal } from '../../model/index.js';
 import type { Assignment, JobContext, JobType } from '../../pipeline/index.js';
 import type { WindUp } from '../../runs/index.js';
 import { branchName } from '../issue/branch.js';
 import { publicView } from '../issue/pull-request.js';
+import { lastingConcerns } from '../pulls/verdict.js';
 import { paragraphs, plainLine } from '../shared/markdown.js';
 import { askForProposal } from '../shared/proposal.js';
 import { deliverRound, type GoalJobParts } from './deliver.js';
@@ -49,7 +50,7 @@ export function goalJob(parts: GoalJobParts): JobType {
       // A cancelled task can still report a push, after the goal was resumed.
       if (goal.task.id !== task.id) return;
       await goals.ended(trx, goal);
-      if (!goal.pullRequest || goal.status === 'done') return;
+      if (!goal.pullRequest || isReached(goal.status)) return;
       await outbox.add(trx, {
         repositoryId: task.repositoryId,
         number: goal.pullRequest.number,
@@ -85,6 +86,7 @@ async function assign(parts: GoalJobParts, context: JobContext): Promise<Assignm
       // It is asked again in a moment, so one failed read must not end the run.
       windUp: () => reasonToWindUp(goals, id).catch(() => null),
     }),
+    earlierConcerns: (branch) => lastingConcerns(parts.tasks, context.task, branch),
     commitMessage: ({ summary, incomplete }) =>
       (!incomplete && readNote(summary).commitMessage) ||
       `${plainLine(title, SUBJECT_LIMIT)} (round ${roundCount + 1})`,

@@ -17,7 +17,7 @@ const roundText = ({ number, commit, note }: GoalRound) =>
 export function roundPrompt({ objective, rounds, messages, deadline, task }: GoalDetail): string {
   const earlier = messages.filter(({ round }) => round !== null).slice(-EARLIER_MESSAGES_SHOWN);
   const failedChecks =
-    rounds.at(-1)?.proof === 'failed' ? task.proof.checks.filter(({ exitCode }) => exitCode !== 0) : [];
+    rounds.at(-1)?.proof === 'failed' ? task.proof.checks.filter(({ verdict }) => verdict === 'failed') : [];
   return paragraphs(
     `This is round ${rounds.length + 1} of your work toward this goal:`,
     objective,
@@ -35,7 +35,7 @@ export function roundPrompt({ objective, rounds, messages, deadline, task }: Goa
     'Take one coherent step toward the goal, of half an hour at most, and end your turn. Your files are then ' +
       'committed and pushed as a checkpoint, and the next round starts from it, in a fresh sandbox.' +
       (deadline ? ` The work is stopped at ${deadline}; it is now ${new Date().toISOString()}.` : ''),
-    'Your final message is the progress note: what this round did, and what remains.',
+    'Your final message is the progress note: what this round did, and what remains. Your status is about this step alone.',
     `Only when the whole goal is reached, add a line that holds nothing but ${DONE_MARK}. The goal is then done if the repository's checks pass.`,
   );
 }

@@ -1,8 +1,17 @@
-import type { GoalDetail } from '../../model/index.js';
+import { type GoalDetail, hasNewFailure } from '../../model/index.js';
 import type { Task } from '../../tasks/index.js';
-import { agentAndModel, formatCost, notesList, type TaskUrl, taskLink, whyItEnded } from '../shared/format.js';
+import {
+  agentAndModel,
+  concernsList,
+  formatCost,
+  notesList,
+  type TaskUrl,
+  taskLink,
+  whyItEnded,
+} from '../shared/format.js';
 import { cut, paragraphs, quote } from '../shared/markdown.js';
 import { proofSection } from '../shared/proof.js';
+import { readNote } from './note.js';
 import type { Round } from './verdict.js';
 
 const NOTE_LIMIT = 10_000;
@@ -32,13 +41,23 @@ export function goalPullRequestBody(
 
 export function roundComment({ number, commit, proof, note }: Round, task: Task): string {
   return paragraphs(
-    `**Round ${number}.** ${commit ? `Checkpoint ${commit}.` : 'It changed nothing.'} ${checkWords[proof]}`,
-    task.incomplete && `It was cut short. ${whyItEnded({ ...task, error: null })}`,
+    `**Round ${number}.** ${commit ? `Checkpoint ${commit}.` : 'It changed nothing.'} ${proof === 'failed' && !hasNewFailure(task.proof) ? 'No failure is new.' : checkWords[proof]}`,
+    task.incomplete &&
+      (task.terminalReason ? `It was cut short. ${whyItEnded({ ...task, error: null })}` : 'Its step is not finished.'),
+    concernsList(task, NOTES_LIMIT),
     note !== '' && quote(note, NOTE_LIMIT),
     cut(notesList(task, NOTES_LIMIT), NOTES_LIMIT),
   );
 }
 
 export function endingComment(status: string, task: Task): string {
+  if (status === 'needs_input') {
+    const words = readNote(task.summary).note;
+    const remedy = 'Answer with `pullwright goal send`, and `pullwright goal resume` continues from its files.';
+    return paragraphs(
+      `**The goal needs input, and is not reached.** ${remedy}`,
+      words !== '' && quote(words, NOTE_LIMIT),
+    );
+  }
   return `**The goal ${status === 'failed' ? 'failed' : `was ${status}`}, and is not reached.** ${whyItEnded(task)}`;
 }

@@ -17,7 +17,7 @@ interface Standing {
 /** What follows a round. */
 export function verdictOn({ goal, task, rounds, unseenMessages, config }: Standing): 'done' | 'again' | Stop {
   const resume = `\`pullwright goal resume ${goal.id}\``;
-  if (rounds.at(-1)?.saidDone && task.proof.status !== 'failed' && unseenMessages === 0) {
+  if (rounds.at(-1)?.saidDone && task.outcome !== 'checks_failed' && unseenMessages === 0) {
     if (task.commit) return 'done';
     return {
       message: `The agent says that the goal is reached, but it changed nothing; send it a message and run ${resume}.`,

@@ -2,8 +2,8 @@ import type { ForgeWrite, Outbox } from '../../outbox/index.js';
 import type { Database } from '../../store/index.js';
 import type { Task, Tasks } from '../../tasks/index.js';
 import { followEntrant, raceNote, resultOf, statesWithRaces } from '../race/results.js';
+import { proofStatus } from '../shared/commit-status.js';
 import type { TaskUrl } from '../shared/format.js';
-import { proofStatus } from '../shared/proof.js';
 import { inputOf } from './input.js';
 import { stateLabels } from './labels.js';
 import { statusComment } from './status-comment.js';
@@ -23,7 +23,7 @@ export async function announce(parts: AnnounceParts, trx: Database, task: Task):
 
   if (pullRequest && task.commit && task.state === 'completed') {
     const reviewer = inputOf(task).application?.by;
-    await owe(pullRequest.number, proofStatus(task.proof, task.commit, parts.taskUrl(task.id)), 'proof');
+    await owe(pullRequest.number, proofStatus(task, parts.taskUrl(task.id)), 'proof');
     await owe(pullRequest.number, reviewer ? { kind: 'request_review', login: reviewer } : null, 'reviewer');
   }
   if (issueNumber === null) return;

@@ -2,6 +2,7 @@ import type { Assignment, JobContext, JobType } from '../../pipeline/index.js';
 import type { Redactor } from '../../secrets/index.js';
 import type { Database } from '../../store/index.js';
 import type { Task } from '../../tasks/index.js';
+import { lastingConcerns } from '../pulls/verdict.js';
 import { resultOf } from '../race/results.js';
 import { attachedImages } from '../shared/attachments.js';
 import { paragraphs, plainLine } from '../shared/markdown.js';
@@ -10,7 +11,7 @@ import { askForProposal, readProposal } from '../shared/proposal.js';
 import { type AnnounceParts, announce } from './announce.js';
 import { branchName } from './branch.js';
 import { inputOf } from './input.js';
-import { openPullRequest, publicView } from './pull-request.js';
+import { openPullRequest, publicView, updateProof } from './pull-request.js';
 import { type Request, readRequest } from './request.js';
 import { askToFillTemplate } from './template.js';
 import { currentWithdrawal } from './withdrawal.js';
@@ -42,6 +43,7 @@ async function assign(parts: IssueJobParts, context: JobContext): Promise<Assign
   // Read once, so that text and images agree, and only if an agent runs.
   let reading: Promise<Request> | undefined;
   const request = () => (reading ??= readRequest(context, people));
+  let opened = context.task.pullRequest;
   return {
     baseBranch,
     target: { kind: 'new_branch', branch },
@@ -55,22 +57,23 @@ async function assign(parts: IssueJobParts, context: JobContext): Promise<Assign
       const { issueNumber } = context.task;
       return issueNumber === null ? [] : attachedImages(context, issueNumber, (await request()).posts);
     },
+    earlierConcerns: (branch) => lastingConcerns(parts.tasks, context.task, branch),
     commitMessage: (task) => commitMessage(publicView(task, redactor)),
     async deliver(task) {
       const { race } = inputOf(task);
       const result = race ? await resultOf(db, race) : undefined;
       // The judge opens a race's pull request. Only a retry that continues the winner's branch has one to update.
       if (race && result?.branch !== task.branch) return {};
-      const pullRequest = await openPullRequest(parts, forge, { ...task, baseBranch }, result?.report ?? null);
-      return pullRequest ? { pullRequest } : {};
+      if (opened) await updateProof(forge, opened.number, publicView(task, redactor));
+      else opened = await openPullRequest(parts, forge, { ...task, baseBranch }, result?.report ?? null);
+      return opened ? { pullRequest: opened } : {};
     },
   };
 }
 
-function commitMessage({ title, summary, incomplete, issueNumber }: Task): string {
+function commitMessage({ title, summary, issueNumber }: Task): string {
   return paragraphs(
     readProposal(summary).commitMessage ?? (plainLine(title, SUBJECT_LIMIT) || 'Apply the requested change'),
-    incomplete && 'Incomplete: the agent was stopped before it had finished.',
     issueNumber !== null && `Refs #${issueNumber}`,
   );
 }

@@ -1,21 +1,23 @@
 import type { ForgeRepository } from '../../forge/index.js';
+import { hasNewFailure } from '../../model/index.js';
 import type { Redactor } from '../../secrets/index.js';
 import type { Task } from '../../tasks/index.js';
+import { isReady } from '../pulls/verdict.js';
 import { notesList, runFacts, type TaskUrl, taskLink, whyItEnded } from '../shared/format.js';
 import { code, cut, paragraphs, plainLine, quote } from '../shared/markdown.js';
 import { proofSection } from '../shared/proof.js';
 import { readProposal, TITLE_LIMIT } from '../shared/proposal.js';
-import { section } from '../shared/sections.js';
+import { replaceSection, section } from '../shared/sections.js';
 import { visibleText, withoutInvisibles } from '../shared/visible-text.js';
 
 const NOTES_LIMIT = 8000;
 
 /** Redacted before it is cut or slugged: a changed secret would no longer be recognised. */
 export function publicView(task: Task, redactor: Redactor): Task {
-  const { error, notes, proof } = task;
+  const { error, notes, proof, concerns } = task;
   const title = withoutInvisibles(task.title);
   const summary = task.summary && withoutInvisibles(task.summary);
-  return { ...task, ...redactor.redactDeep({ title, summary, error, notes, proof }) };
+  return { ...task, ...redactor.redactDeep({ title, summary, error, notes, proof, concerns }) };
 }
 
 /** Opens the pull request of a task's branch, or brings it up to date. Null where there are none, or no commit. */
@@ -36,9 +38,23 @@ export async function openPullRequest(
     baseBranch,
     title: proposal.title ?? pullRequestTitle(shown),
     body: pullRequestBody({ ...shown, summary }, taskUrl, tracker.maxBodyLength, raceReport),
-    draft: task.incomplete || task.proof.status === 'failed',
+    draft: !isReady(task),
   });
   return { number, url };
+}
+
+/** Brings the proof up to date. The rest stays as people have left it meanwhile, the draft state included. */
+export async function updateProof({ pullRequests, tracker }: ForgeRepository, number: number, shown: Task) {
+  const pull = await pullRequests?.get(number);
+  if (!pullRequests || !tracker || pull?.state !== 'open') return;
+  const { headBranch, baseBranch, title, draft } = pull;
+  const room = tracker.maxBodyLength - replaceSection(pull.body, 'proof', ' ').length;
+  const body = replaceSection(
+    pull.body,
+    'proof',
+    proofSection(shown, Math.min(room, Math.floor(tracker.maxBodyLength / 2))),
+  );
+  if (body !== pull.body) await pullRequests.ensure({ headBranch, baseBranch, title, body, draft });
 }
 
 export function pullRequestTitle({ issueNumber, model, agent, title }: Task): string {
@@ -50,13 +66,12 @@ export function pullRequestTitle({ issueNumber, model, agent, title }: Task): st
 export function pullRequestBody(task: Task, taskUrl: TaskUrl, limit: number, raceReport: string | null = null): string {
   const whyDraft = paragraphs(
     task.incomplete && incompleteNotice(task),
-    task.proof.status === 'failed' && "**This is a draft because the repository's checks failed.**",
+    hasNewFailure(task.proof) && "**This is a draft because the repository's checks failed.**",
   );
   const head = paragraphs(
     task.issueNumber !== null && `${task.incomplete ? 'Part of' : 'Closes'} #${task.issueNumber}`,
     section('draft', whyDraft),
     cut(notesList(task, NOTES_LIMIT), NOTES_LIMIT),
-    task.incomplete ? "## The agent's last summary" : "## The agent's summary",
   );
   const foot = paragraphs(
     section('proof', proofSection(task, Math.floor(limit / 2))),
@@ -64,14 +79,16 @@ export function pullRequestBody(task: Task, taskUrl: TaskUrl, limit: number, rac
     '---',
     `${runFacts(task)} · Task: ${taskLink(task, taskUrl)}`,
   );
-  const room = limit - paragraphs(head, ' ', foot).length;
-  return paragraphs(head, task.summary?.trim() ? quote(task.summary, room) : 'The agent left none.', foot);
+  const heading = task.incomplete ? "## The agent's last summary" : "## The agent's summary";
+  const body = (words: string) => paragraphs(head, section('summary', paragraphs(heading, words)), foot);
+  return body(task.summary?.trim() ? quote(task.summary, limit - body(' ').length) : 'The agent left none.');
 }
 
 function incompleteNotice(task: Task): string {
   return paragraphs(
     `**This is a draft because the work is incomplete.** ${whyItEnded(task)}`,
-    '**What remains:** whatever the request asks that the summary below does not report as done. The agent was ' +
-      `stopped mid-way, so files may be half edited. ${code(`pullwright task retry ${task.id}`, 400)} continues from here.`,
+    '**What remains:** whatever the request asks that the summary below does not report as done. ' +
+      (task.terminalReason ? 'The agent was stopped mid-way, so files may be half edited. ' : '') +
+      `${code(`pullwright task retry ${task.id}`, 400)} continues from here.`,
   );
 }

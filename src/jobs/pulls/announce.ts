@@ -1,16 +1,16 @@
-import { isTerminal } from '../../model/index.js';
+import { isTerminal, outcomeOfChange } from '../../model/index.js';
 import type { ForgeWrite } from '../../outbox/index.js';
 import type { Database } from '../../store/index.js';
 import type { Task } from '../../tasks/index.js';
 import { inputOf } from '../issue/input.js';
-import { stateLabels } from '../issue/labels.js';
-import { proofStatus } from '../shared/proof.js';
+import { stateByOutcome, stateLabels } from '../issue/labels.js';
+import { proofStatus } from '../shared/commit-status.js';
 import { pullComment } from './comment.js';
 import { earlierTasks, openedPull } from './history.js';
 import { workOf } from './input.js';
 import type { PullJobParts } from './parts.js';
 import { afterRound } from './ultrafix.js';
-import { isReady } from './verdict.js';
+import { wholeChange } from './verdict.js';
 
 /** Says what should be on the forge now. The outbox drops what it has already been asked for. */
 export async function announce(parts: PullJobParts, trx: Database, task: Task): Promise<void> {
@@ -22,9 +22,10 @@ export async function announce(parts: PullJobParts, trx: Database, task: Task): 
   };
 
   if (commit && isTerminal(task.state)) {
-    // What it was compared with is the commit before it, which the status would call the base.
-    await owe(proofStatus({ ...task.proof, baseFails: null }, commit, taskUrl(task.id)), 'proof');
-    await relabelIssue(parts, trx, task);
+    const history = [...(await earlierTasks(tasks, task, trx)), task];
+    const change = wholeChange(history) ?? task;
+    await owe(proofStatus(change, taskUrl(task.id)), 'proof');
+    await relabelIssue(parts, trx, change, history.findLast(openedPull));
   }
   if (isWorthAComment(task)) {
     const attempts = (await tasks.list({ lineageRootId }, trx)).reverse();
@@ -41,16 +42,14 @@ function isWorthAComment(task: Task): boolean {
 }
 
 /** The issue's label follows its pull request, unless other attempts at the issue have a say in it. */
-async function relabelIssue({ tasks, outbox }: PullJobParts, trx: Database, task: Task): Promise<void> {
-  const history = [...(await earlierTasks(tasks, task, trx)), task];
-  const origin = history.findLast(openedPull);
+async function relabelIssue({ tasks, outbox }: PullJobParts, trx: Database, task: Task, origin: Task | undefined) {
   if (!origin?.triggerLabel || origin.issueNumber === null || task.state !== 'completed') return;
   const { repositoryId, issueNumber, jobType, triggerLabel, correlationId } = origin;
   const ofIssue = await tasks.list({ repositoryIds: [repositoryId], issueNumber, jobType }, trx);
   const { race } = inputOf(origin);
   const others = ofIssue.filter((other) => other.id !== origin.id && !(race && inputOf(other).race === race));
   if (others.some((other) => !other.replacedByTaskId && other.state !== 'cancelled')) return;
-  const write = stateLabels(triggerLabel, [isReady(history) ? 'done' : 'incomplete']);
+  const write = stateLabels(triggerLabel, [stateByOutcome[outcomeOfChange(task)]]);
   await outbox.add(trx, {
     repositoryId,
     number: issueNumber,

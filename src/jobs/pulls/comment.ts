@@ -11,12 +11,12 @@ import {
   whyItEnded,
 } from '../shared/format.js';
 import { code, inline, paragraphs, quote } from '../shared/markdown.js';
+import { proofSection } from '../shared/proof.js';
 import { readProposal } from '../shared/proposal.js';
 import { reviewOf } from './background.js';
 import { type PullWork, remarksOf, workOf } from './input.js';
 import { scoreLine } from './review.js';
 import { afterRound } from './ultrafix.js';
-import { laterProof } from './verdict.js';
 
 const SUMMARY_LIMIT = 20_000;
 const NOTES_LIMIT = 4000;
@@ -37,7 +37,7 @@ export function pullComment(task: Task, attempts: Task[], taskUrl: TaskUrl): str
     ended && task.commit === null && concernsList(task, NOTES_LIMIT),
     ended && notesList(task, NOTES_LIMIT),
     !!words && quote(words, SUMMARY_LIMIT),
-    ended && task.commit !== null && laterProof(task, PROOF_LIMIT),
+    ended && task.commit !== null && proofSection(task, PROOF_LIMIT),
     attempts.length > 1 && attempts.map((attempt) => attemptLine(attempt, taskUrl)).join('\n'),
     '---',
     [cause(task), facts, `Task: ${taskLink(task, taskUrl)}`].filter(Boolean).join(' · '),

@@ -5,8 +5,9 @@ import { paragraphs, plainLine } from '../shared/markdown.js';
 import { askForProposal, readProposal } from '../shared/proposal.js';
 import { background, reviewOf, reviewText } from './background.js';
 import { deliverChange } from './deliver.js';
+import { ASK_FOR_SUMMARY } from './description.js';
 import { failedChecks, failedChecksText } from './failed-checks.js';
-import { earlierTasks } from './history.js';
+import { earlierTasks, openedPull } from './history.js';
 import { type PullWork, remarksOf, workOf } from './input.js';
 import type { PullJobParts } from './parts.js';
 import { findPlace } from './place.js';
@@ -33,14 +34,15 @@ export async function assignFollowUp(parts: PullJobParts, context: JobContext, w
         await ask(parts, context, work, earlier),
         finishesWork(task) &&
           isUnfinished(earlier) &&
-          'The earlier work on this branch was cut short. If you change files, finish that work too.',
+          'The earlier work on this branch is incomplete. If you change files, finish that work too.',
         await background(parts, context, place),
+        earlier.some(openedPull) && ASK_FOR_SUMMARY,
         await askForProposal(workspace, baseCommit),
       );
     },
     attachments: async () => (pull ? attachedImages(context, pull.number, remarksOf(task)) : []),
     commitMessage: (finished) => commitMessage({ ...finished, title: parts.redactor.redact(finished.title) }),
-    deliver: (finished, checkout) => deliverChange(parts, context, finished, checkout),
+    deliver: (finished) => deliverChange(parts, context, finished),
   };
 }
 

@@ -1,5 +1,6 @@
+export { approvalOf, isPerson } from './approval.js';
 export { failedChecks } from './failed-checks.js';
-export { openedPull, tasksOfPull } from './history.js';
+export { decidedEvents, openedPull, tasksOfPull } from './history.js';
 export {
   type Loop,
   type PullWork,
@@ -13,5 +14,7 @@ export {
 export { Orders } from './orders.js';
 export { obstacleOn, wasAbandoned } from './place.js';
 export { type PullPost, postsOn, toRemark } from './posts.js';
+export { type CommandName, namesOf, type Reading, readComment } from './reading.js';
 export { shortCommit } from './revert.js';
 export { roundTitle } from './ultrafix.js';
+export { wholeChange } from './verdict.js';

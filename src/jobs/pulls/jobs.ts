@@ -8,12 +8,16 @@ import type { PullJobParts } from './parts.js';
 import { withdrawal } from './place.js';
 import { assignRevert } from './revert.js';
 import { assignReview } from './review.js';
+import { lastingConcerns } from './verdict.js';
 
 /** The work on a pull request after it is opened. */
 export function pullJobs(parts: PullJobParts): JobType[] {
   const shared: Pick<JobType, 'withdrawal' | 'assign' | 'announce'> = {
     withdrawal,
-    assign: (context) => assign(parts, context),
+    assign: async (context) => ({
+      ...(await assign(parts, context)),
+      earlierConcerns: (branch) => lastingConcerns(parts.tasks, context.task, branch),
+    }),
     announce: (trx, task) => announce(parts, trx, task),
   };
   return [

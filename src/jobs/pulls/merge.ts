@@ -29,7 +29,7 @@ export async function assignMerge(
         await background(parts, context, place),
       ),
     commitMessage: () => plainLine(`Merge branch '${baseBranch}' into ${branch}`, 200),
-    deliver: (task, checkout) => deliverChange(parts, context, task, checkout),
+    deliver: (task) => deliverChange(parts, context, task),
   };
 }
 

@@ -21,7 +21,7 @@ export async function assignRevert(parts: PullJobParts, context: JobContext, ord
     request: () => Promise.reject(new PullwrightError('internal', 'A revert never runs an agent.')),
     commitMessage: () =>
       paragraphs(`Revert "${plainLine(subject || order.commit, 90)}"`, `This reverts commit ${order.commit}.`),
-    deliver: (finished, checkout) => deliverChange(parts, context, finished, checkout),
+    deliver: (finished) => deliverChange(parts, context, finished),
   };
 }
 

@@ -1,14 +1,17 @@
-import type { Task } from '../../tasks/index.js';
-import { paragraphs } from '../shared/markdown.js';
-import { proofSection } from '../shared/proof.js';
-import { replaceSection } from '../shared/sections.js';
-import { openedPull } from './history.js';
+import { type Concern, isLasting, outcomeOfChange } from '../../model/index.js';
+import type { Task, Tasks } from '../../tasks/index.js';
+import { tasksOfPull } from './history.js';
 import { workOf } from './input.js';
 
-/** Room for the proof's marks, and for the lines that join it. */
-const MARGIN = 500;
-
-const pushed = (history: Task[]) => history.filter((task) => task.commit !== null);
+/** The tasks whose commits are on the branch and were not reverted, oldest first. */
+export function standingWork(history: Task[]): Task[] {
+  const pushed = history.filter((task) => task.commit !== null);
+  const reverted = pushed.flatMap((task) => {
+    const work = workOf(task);
+    return work?.kind === 'revert' ? work.order.commit : [];
+  });
+  return pushed.filter(({ commit }) => !reverted.some((undone) => undone === commit));
+}
 
 /** Whether its agent is told to finish what was cut short before it. */
 export function finishesWork(task: Task): boolean {
@@ -16,41 +19,29 @@ export function finishesWork(task: Task): boolean {
   return kind === undefined || kind === 'follow_up' || kind === 'fix';
 }
 
-/** Work that was cut short stays so until a later task finishes it, or its commit is reverted. */
+/** Incomplete work stays so until a later task finishes it, or its commit is reverted. */
 export function isUnfinished(history: Task[]): boolean {
-  const reverted = pushed(history).flatMap((task) => {
-    const work = workOf(task);
-    return work?.kind === 'revert' ? work.order.commit : [];
-  });
-  const standing = pushed(history).filter(({ commit }) => !reverted.some((undone) => undone === commit));
-  return standing.findLast((task) => task.incomplete || finishesWork(task))?.incomplete ?? false;
+  return standingWork(history).findLast((task) => task.incomplete || finishesWork(task))?.incomplete ?? false;
 }
 
-/** Complete, and no check failed on the last commit of ours. */
-export function isReady(history: Task[]): boolean {
-  return !isUnfinished(history) && pushed(history).at(-1)?.proof.status !== 'failed';
+/** The whole pull request at a commit of ours, by default the last: that commit's task, incomplete if any work is. */
+export function wholeChange(history: Task[], commit?: string): Task | undefined {
+  const index = history.findLastIndex((task) => task.commit !== null && task.commit === (commit ?? task.commit));
+  const author = history[index];
+  return author && { ...author, incomplete: isUnfinished(history.slice(0, index + 1)) };
 }
 
-/** The proof of a commit on an existing branch, which is compared with the commit before it. */
-export function laterProof(task: Task, limit: number): string {
-  return proofSection(task, limit, 'the commit before it');
+/** A change that needs review is ready too: a draft asks nobody to look. */
+export function isReady(change: Task | undefined): boolean {
+  return !change || ['done', 'needs_review'].includes(outcomeOfChange(change));
 }
 
-/** The description with the verdict on the last task of `history` in place of the one that it had. */
-export function withVerdict(body: string, history: Task[], limit: number): string {
-  const latest = history.at(-1);
-  if (!latest) return body;
-  const unfinished = isUnfinished(history);
-  const issue = history.findLast(openedPull)?.issueNumber;
-  const kept = replaceSection(body, 'draft', '').replace(
-    new RegExp(`^(?:Part of|Closes) #${issue}\\b`),
-    `${unfinished ? 'Part of' : 'Closes'} #${issue}`,
-  );
-  const room = limit - replaceSection(kept, 'proof', '').length - MARGIN;
-  const verdict = paragraphs(
-    laterProof(latest, Math.min(room, Math.floor(limit / 2))),
-    unfinished && '**This is a draft because the work is incomplete.**',
-    latest.proof.status === 'failed' && "**This is a draft because the repository's checks failed.**",
-  );
-  return replaceSection(kept, 'proof', verdict);
+/** What a new commit on this branch inherits from ours before it, however clean its own proof is. */
+export async function lastingConcerns(tasks: Tasks, task: Task, branch: string): Promise<Concern[]> {
+  const related = (await tasks.list({ correlationId: task.correlationId })).filter((each) => each.branch === branch);
+  const number = task.targetPullNumber ?? related.find(({ pullRequest }) => pullRequest)?.pullRequest?.number;
+  const history = number === undefined ? related : await tasksOfPull(tasks, task.repositoryId, number);
+  const work = workOf(task);
+  const undone = work?.kind === 'revert' ? work.order.commit : null;
+  return standingWork(history).flatMap(({ commit, concerns }) => (commit === undone ? [] : concerns.filter(isLasting)));
 }

@@ -1,17 +1,19 @@
+import { outcomeOfChange } from '../../model/index.js';
 import type { Task } from '../../tasks/index.js';
 
 export interface Finisher {
-  result: Pick<Task, 'proof' | 'incomplete'>;
+  result: Pick<Task, 'proof' | 'incomplete' | 'concerns'>;
   /** Null without a usable review. */
   score: number | null;
   costUsd: number | null;
 }
 
-const proofOrder = ['passed', 'none', 'failed'];
-
-/** Lower is better. With the same proof, a complete change comes first. */
-const proofRank = ({ result }: Pick<Finisher, 'result'>) =>
-  proofOrder.indexOf(result.proof.status) * 2 + Number(result.incomplete);
+/** Lower is better: no new failure, then a complete change, then the fewest concerns, then a checked one. */
+function proofRank({ result }: Pick<Finisher, 'result'>): number {
+  const fails = outcomeOfChange({ ...result, incomplete: false }) === 'checks_failed';
+  const tier = Number(fails) * 2 + Number(result.incomplete);
+  return tier * 1000 + Math.min(result.concerns.length, 400) * 2 + Number(result.proof.status === 'none');
+}
 
 /** Only a tie among these is worth paying for reviews. */
 export function bestByProof<Each extends Pick<Finisher, 'result'>>(finishers: Each[]): Each[] {

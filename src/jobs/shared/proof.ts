@@ -1,109 +1,77 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { CheckResult, Proof } from '../../model/index.js';
-import type { ForgeWrite } from '../../outbox/index.js';
+import { changeRunText, type ProvedCheck, proofRemarks, proofVerdict, runText, testGroups } from '../../model/index.js';
 import type { Task } from '../../tasks/index.js';
-import { code, cut, fencedEnd, paragraphs } from './markdown.js';
+import { concernsList } from './format.js';
+import { code, cut, fencedEnd, literal, paragraphs } from './markdown.js';
+
+export type ProvedChange = Pick<Task, 'proof' | 'concerns' | 'incomplete' | 'commit'>;
 
 const OUTPUT_LIMIT = 3000;
-const SHORTEST_USEFUL_OUTPUT = 40;
-const DELETED_TESTS_SHOWN = 20;
+const MIN_USEFUL_OUTPUT = 40;
+const CONCERNS_LIMIT = 8000;
+const MAX_NAMES = 20;
+const MAX_REMARKS = 20;
 
-const passed = (check: CheckResult) => check.exitCode === 0 && !check.timedOut;
+const verdictMarks = { done: '✅', unchecked: '⚪', needs_review: '⚠️', checks_failed: '❌', incomplete: '🚧' };
+const checkMarks: Record<ProvedCheck['verdict'], string> = {
+  passed: '✅',
+  flaky: '⚠️',
+  already_failing: '⚠️',
+  failed: '❌',
+  not_run: '⚪',
+};
 
-function resultOf(check: CheckResult): string {
-  if (check.timedOut) return '❌ timed out';
-  if (check.exitCode === null) return '⚪ not run';
-  return passed(check) ? '✅ passed' : `❌ failed with exit code ${check.exitCode}`;
-}
-
-/** What the service itself ran on the published commit, in at most `limit` characters. Outputs shrink first. */
-export function proofSection(
-  { proof, commit }: Pick<Task, 'proof' | 'commit'>,
-  limit: number,
-  base = 'the base branch',
-): string {
-  const render = (outputLimit: number) =>
-    paragraphs(
-      '## Proof',
-      ...verdict(proof, commit, base),
-      deletedTests(proof),
-      ...proof.checks.map((check) => checkDetails(check, outputLimit)),
+/** What the service itself saw of the published commit, in at most `limit` characters. What is folded shrinks first. */
+export function proofSection(change: ProvedChange, limit: number): string {
+  const { proof, commit } = change;
+  const { kind, title, detail } = proofVerdict(change);
+  const head = paragraphs(
+    '## Proof',
+    `${verdictMarks[kind]} **${title}.** ${literal(detail)}`,
+    concernsList(change, Math.min(CONCERNS_LIMIT, Math.floor(limit / 4))),
+    proof.checks.length > 0 && checksTable(proof.checks),
+    proofRemarks(proof)
+      .slice(0, MAX_REMARKS)
+      .map((remark) => `- ${literal(remark)}`)
+      .join('\n'),
+  );
+  const foot =
+    proof.status !== 'none' &&
+    `Pullwright ran the checks on commit ${commit}, in a clean sandbox. That says nothing of later commits.`;
+  for (let outputLimit = OUTPUT_LIMIT; outputLimit >= MIN_USEFUL_OUTPUT; outputLimit >>= 1) {
+    const tests = testGroups(proof).map(({ label, names }) =>
+      folded(`${label} (${names.length})`, nameList(names, outputLimit)),
     );
-  for (let outputLimit = OUTPUT_LIMIT; outputLimit >= SHORTEST_USEFUL_OUTPUT; outputLimit >>= 1) {
-    const section = render(outputLimit);
+    const section = paragraphs(head, ...tests, outputs(proof.checks, outputLimit), foot);
     if (section.length <= limit) return section;
   }
-  return cut(render(0), limit);
+  return cut(paragraphs(head, foot), limit);
 }
 
-function checkDetails(check: CheckResult, outputLimit: number): string {
-  const output = stripVTControlCharacters(check.output);
-  const shown = outputLimit > 0 && output.trim() !== '' && fencedEnd(output, outputLimit);
-  return paragraphs(
-    `${code(check.command)}: ${resultOf(check)}`,
-    shown && (passed(check) ? paragraphs('<details><summary>End of output</summary>', shown, '</details>') : shown),
-  );
+function checksTable(checks: ProvedCheck[]): string {
+  const rows = checks.map((check) => [
+    code(check.command, 120).replaceAll('|', '\\|'),
+    runText(check.base),
+    `${checkMarks[check.verdict]} ${changeRunText(check)}`,
+  ]);
+  return [['Check', 'Base', 'This change'], ['---', '---', '---'], ...rows]
+    .map((row) => `| ${row.join(' | ')} |`)
+    .join('\n');
 }
 
-function verdict(
-  { status, repairRounds, baseFails, testsFailOnBase }: Proof,
-  commit: string | null,
-  base: string,
-): (string | false)[] {
-  if (status === 'none') {
-    return [
-      'This change was **not checked**: Pullwright ran no checks on it. They are listed under `validation` in ' +
-        '`.propr/workflow.yml` on the base branch.',
-    ];
-  }
-  return [
-    `Pullwright ran the repository's checks on commit ${commit}, in a clean sandbox: **${status}**. That says nothing of later commits.`,
-    repairRounds > 0 && `The agent had ${repairRounds} repair ${repairRounds === 1 ? 'round' : 'rounds'}.`,
-    baseFails === true && `The checks fail on ${base} too, without this change.`,
-    baseFails === false && `The checks pass on ${base}, without this change.`,
-    testsFailOnBase === true && `With only this change's tests applied, the checks fail on ${base}.`,
-    testsFailOnBase === false &&
-      `With only this change's tests applied, the checks pass on ${base}: those tests do not need the change.`,
-  ];
+const folded = (summary: string, body: string) =>
+  paragraphs(`<details><summary>${summary}</summary>`, body, '</details>');
+
+function nameList(names: string[], room: number): string {
+  const shown = names.slice(0, Math.min(MAX_NAMES, Math.ceil(room / 100)));
+  const more = names.length > shown.length ? [`and ${names.length - shown.length} more`] : [];
+  return [...shown.map((name) => code(name)), ...more].map((line) => `- ${line}`).join('\n');
 }
 
-function deletedTests({ deletedTests: paths }: Proof): string | false {
-  const shown = paths.slice(0, DELETED_TESTS_SHOWN).map((path) => code(path));
-  const more = paths.length > shown.length ? ` and ${paths.length - shown.length} more` : '';
-  return paths.length > 0 && `**Deleted tests:** ${shown.join(', ')}${more}`;
-}
-
-/** GitHub refuses a longer description. */
-const STATUS_DESCRIPTION_LIMIT = 140;
-
-/** The command, its result, and at most `room` characters of its last line. */
-function checkInBrief(check: CheckResult, room: number): string {
-  const result = check.timedOut ? 'timed out' : check.exitCode === null ? 'not run' : `exit ${check.exitCode}`;
-  const lastLine = cut(
-    stripVTControlCharacters(check.output)
-      .trim()
-      .split(/[\r\n]/)
-      .at(-1)
-      ?.trim() ?? '',
-    room,
-  );
-  return `${check.command} (${result}${lastLine && `: ${lastLine}`})`;
-}
-
-/** Null when nothing was checked: a green mark would claim a proof, and a pending one would never end. */
-export function proofStatus(proof: Proof, commit: string, url: string | null): ForgeWrite | null {
-  if (proof.status === 'none') return null;
-  const lead = proof.status === 'passed' ? 'Passed' : proof.baseFails ? 'Failed, as on the base' : 'Failed';
-  const checks = proof.checks.toSorted((one, other) => Number(passed(one)) - Number(passed(other)));
-  const describe = (room: number) => `${lead}: ${checks.map((check) => checkInBrief(check, room)).join('; ')}`;
-  const description = [80, 40, 20].map(describe).find((text) => text.length <= STATUS_DESCRIPTION_LIMIT) ?? describe(0);
-  return {
-    kind: 'commit_status',
-    commit,
-    context: 'pullwright/proof',
-    state: proof.status === 'passed' ? 'success' : 'failure',
-    // GitHub also refuses characters of four bytes here.
-    description: cut(description.replace(/[\s\p{Cc}\u{10000}-\u{10ffff}]+/gu, ' '), STATUS_DESCRIPTION_LIMIT),
-    ...(url && { url }),
-  };
+function outputs(checks: ProvedCheck[], limit: number): string | false {
+  const texts = checks.flatMap(({ command, output }) => {
+    const plain = stripVTControlCharacters(output);
+    return plain.trim() === '' ? [] : paragraphs(code(command), fencedEnd(plain, limit));
+  });
+  return texts.length > 0 && folded('End of the output', paragraphs(...texts));
 }

@@ -15,7 +15,9 @@ const FORBIDDEN_TRAILER = /^\s*(?:[a-z-]+-by|skip-checks)\s*:/i;
 export interface Proposal {
   title: string | null;
   commitMessage: string | null;
-  /** The answer without those two. */
+  /** A follow-up's description of the whole pull request; empty without one. */
+  pullSummary: string;
+  /** The answer without those. */
   summary: string;
 }
 
@@ -37,8 +39,8 @@ export async function askForProposal(history: History, baseCommit: string, { tit
 
 /** Never fails: what is missing is null. Title and message mention nobody, close nothing and skip no checks. */
 export function readProposal(answer: string | null): Proposal {
-  const { title, commitMessage, summary } = splitAnswer(withoutInvisibles(answer ?? ''));
-  return { title: plainLine(title, TITLE_LIMIT) || null, commitMessage: harmlessMessage(commitMessage), summary };
+  const { title, commitMessage, ...texts } = splitAnswer(withoutInvisibles(answer ?? ''));
+  return { title: plainLine(title, TITLE_LIMIT) || null, commitMessage: harmlessMessage(commitMessage), ...texts };
 }
 
 function harmlessMessage(text: string): string | null {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { extensionSelectionSchema } from '../extension.js';
 import { logPageSchema } from '../log-entry.js';
 import { llmMetricsSchema } from '../metrics.js';
+import { outcomeSchema } from '../outcome.js';
 import { taskDetailSchema, taskStateSchema, taskSummarySchema } from '../task.js';
 import { taskIdSchema as id, nameSchema, noFields, type Operation, pageSizeSchema } from './operation.js';
 
@@ -22,6 +23,7 @@ export const taskOperations = {
     input: z.strictObject({
       repository: repository.optional(),
       state: z.array(taskStateSchema).min(1).optional(),
+      outcome: z.array(outcomeSchema).min(1).optional(),
       agent: nameSchema.optional(),
       issueNumber: z.int32().positive().optional(),
       search: z

@@ -8,7 +8,7 @@ export function Badge({ tone = 'neutral', children }: { tone?: Tone; children: R
   return <span className={`badge tone-${tone}`}>{children}</span>;
 }
 
-export const outcomeTones: Record<Outcome, Tone> = {
+const outcomeTones: Record<Outcome, Tone> = {
   done: 'success',
   answered: 'success',
   needs_review: 'warning',

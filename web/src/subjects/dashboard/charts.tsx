@@ -5,6 +5,7 @@ import { BarChart, type Series } from './bar-chart';
 const done: Series = { name: 'Done', colour: 'chart-good', of: ({ outcomes }) => outcomes.done + outcomes.answered };
 const outcomeSeries: Series[] = [
   done,
+  { name: 'Needs you', colour: 'chart-plain', of: ({ outcomes }) => outcomes.needs_review + outcomes.needs_input },
   { name: 'Partial', colour: 'chart-partial', of: ({ outcomes }) => outcomes.incomplete + outcomes.checks_failed },
   { name: 'Failed', colour: 'chart-bad', of: ({ outcomes }) => outcomes.failed },
   { name: 'Other', colour: 'border-strong', of: ({ outcomes }) => outcomes.cancelled + outcomes.no_changes },

@@ -28,6 +28,8 @@ const reasonWords = {
   host_denied: 'blocked',
   failed: 'failed',
   checks_failed: 'failing checks',
+  needs_review: 'to review',
+  needs_input: 'needing input',
   incomplete: 'incomplete',
   waiting: 'waiting',
 };

@@ -24,7 +24,7 @@ export function Attention({ items }: { items: Dashboard['attention'] }) {
       <ul className="list">
         {shown.map(({ reason, task }) => (
           <li key={task.id} className="dashboard-row">
-            <TaskTitle task={task} detail={task.error ?? task.agent} />
+            <TaskTitle task={task} detail={task.error ?? task.concerns[0]?.message ?? task.agent} />
             {reason === 'host_denied' ? <Badge tone="warning">Blocked host</Badge> : <TaskBadge task={task} />}
           </li>
         ))}

@@ -1,7 +1,7 @@
 import { Pause, Play } from 'lucide-react';
 import { Link, useParams } from 'react-router';
 import { api, useCan, useOperation } from '../../api';
-import { type GoalDetail, isTerminal } from '../../model';
+import { type GoalDetail, isReached, isTerminal } from '../../model';
 import {
   ActionButton,
   Card,
@@ -18,6 +18,7 @@ import {
   TextField,
   Time,
 } from '../../ui';
+import { ProofVerdict } from '../tasks/proof';
 import { History, Steering } from './history';
 import { DeadlineField, GoalBadge, readDeadline } from './parts';
 import './goals.css';
@@ -51,7 +52,7 @@ function ResumeForm({ goal: { id, maxCostUsd, usage } }: { goal: GoalDetail }) {
 
 function Actions({ goal }: { goal: GoalDetail }) {
   const { id, status, task } = goal;
-  if (!useCan()('tasks.run') || status === 'done') return null;
+  if (!useCan()('tasks.run') || isReached(status)) return null;
   if (isTerminal(task.state)) {
     return (
       <DialogButton variant="primary" icon={Play} title="Resume this goal" content={<ResumeForm goal={goal} />}>
@@ -85,6 +86,11 @@ function Actions({ goal }: { goal: GoalDetail }) {
 }
 
 function Standing({ goal: { status, error, task } }: { goal: GoalDetail }) {
+  if (status === 'needs_review') return <ProofVerdict task={task} />;
+  if (status === 'needs_input')
+    return (
+      <Notice tone="warning">{`The agent needs input; send it a message, then resume the goal. ${task.summary ?? ''}`}</Notice>
+    );
   if (error)
     return (
       <Notice tone={status === 'failed' ? 'danger' : status === 'stopped' ? 'warning' : 'neutral'}>{error}</Notice>

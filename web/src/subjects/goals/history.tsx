@@ -1,6 +1,6 @@
 import { Flag } from 'lucide-react';
 import { api, useCan } from '../../api';
-import { type GoalDetail, type GoalMessage, type GoalRound, MAX_GOAL_MESSAGE_LENGTH } from '../../model';
+import { type GoalDetail, type GoalMessage, type GoalRound, isReached, MAX_GOAL_MESSAGE_LENGTH } from '../../model';
 import { Badge, Card, Checkbox, Empty, Form, type FormValues, Markdown, TextArea, Time } from '../../ui';
 
 const proofs = {
@@ -61,7 +61,7 @@ export function History({ goal: { rounds, messages, status } }: { goal: GoalDeta
 }
 
 export function Steering({ goal: { id, status } }: { goal: GoalDetail }) {
-  if (!useCan()('tasks.run') || status === 'done') return null;
+  if (!useCan()('tasks.run') || isReached(status)) return null;
   const send = (values: FormValues) =>
     api.sendGoalInput({ id, message: values.text('message'), interrupt: values.flag('interrupt') });
   const hint =

@@ -5,6 +5,8 @@ const statuses: Record<GoalStatus, [Tone, string]> = {
   active: ['active', 'Active'],
   paused: ['neutral', 'Paused'],
   done: ['success', 'Done'],
+  needs_review: ['warning', 'Needs review'],
+  needs_input: ['warning', 'Needs input'],
   stopped: ['warning', 'Stopped'],
   failed: ['danger', 'Failed'],
   cancelled: ['neutral', 'Cancelled'],

@@ -7,7 +7,7 @@ import { Changes } from './changes/changes';
 import { DeniedHosts } from './denied-hosts';
 import { Instruction } from './instruction';
 import { Log } from './log/log';
-import { Proof } from './proof';
+import { Proof, ProofVerdict } from './proof';
 import { TaskActions } from './task-actions';
 import { TaskFacts } from './task-facts';
 import { originOf } from './task-parts';
@@ -24,8 +24,9 @@ function Verdict({ task }: { task: TaskDetail }) {
   if (task.state === 'waiting' && task.resumesAt) {
     return <Notice>This task is waiting, and is tried again at {new Date(task.resumesAt).toLocaleString()}.</Notice>;
   }
-  if (task.incomplete) return <Notice tone="warning">The change is incomplete{reason && `: ${reason}`}.</Notice>;
-  if (!task.error && !reason) return null;
+  if (task.incomplete && reason) return <Notice tone="warning">The change is incomplete: {reason}.</Notice>;
+  // The proof's verdict says more of failed checks.
+  if ((!task.error && !reason) || task.outcome === 'checks_failed') return null;
   return <Notice tone={verdictTones[task.state]}>{task.error ?? `This task ended because ${reason}.`}</Notice>;
 }
 
@@ -36,7 +37,7 @@ function Tab({ task, tab }: { task: TaskDetail; tab: string | undefined }) {
     <>
       <Instruction task={task} />
       {task.summary && (
-        <Card title="Summary">
+        <Card title={task.outcome === 'needs_input' ? 'What the agent needs' : 'Summary'}>
           <Scrolling label="Summary text" className="task-summary">
             <Markdown>{task.summary}</Markdown>
           </Scrolling>
@@ -68,6 +69,7 @@ function TaskView({ task, tab }: { task: TaskDetail; tab: string | undefined }) 
   return (
     <Page title={task.title} back={back} description={description} actions={<TaskActions task={task} />}>
       <Verdict task={task} />
+      {task.outcome && <ProofVerdict task={task} />}
       <DeniedHosts task={task} />
       <div className={tab === 'changes' ? 'stack' : 'task-columns'}>
         <div className="stack">

@@ -2,15 +2,25 @@ import { ListChecks, Plus, Search, SearchX } from 'lucide-react';
 import { type ChangeEvent, useEffect, useRef } from 'react';
 import { useSearchParams } from 'react-router';
 import { useOperation, usePages } from '../../api';
-import { activeStates, type TaskState } from '../../model';
+import { activeStates, type Outcome, outcomeNames, type TaskState } from '../../model';
 import { Card, Empty, LinkButton, Loaded, LoadMore, Page, Select, Table, TaskBadge, TextField, Time } from '../../ui';
 import { costOf, Duration, shortName, TaskTitle } from './task-parts';
 
-const stateFilters: { value: string; label: string; states?: TaskState[] }[] = [
+const completedOutcomes = [
+  'done',
+  'needs_review',
+  'needs_input',
+  'checks_failed',
+  'incomplete',
+  'answered',
+  'no_changes',
+] as const;
+const stateFilters: { value: string; label: string; states?: TaskState[]; outcomes?: Outcome[] }[] = [
   { value: '', label: 'All' },
   { value: 'active', label: 'In progress', states: [...activeStates] },
   { value: 'waiting', label: 'Queued or waiting', states: ['queued', 'waiting'] },
   { value: 'completed', label: 'Completed', states: ['completed'] },
+  ...completedOutcomes.map((value) => ({ value, label: outcomeNames[value], outcomes: [value] })),
   { value: 'failed', label: 'Failed', states: ['failed'] },
   { value: 'cancelled', label: 'Cancelled', states: ['cancelled'] },
 ];
@@ -73,11 +83,13 @@ function NoTasks({ isFiltered }: { isFiltered: boolean }) {
 
 export function TasksPage() {
   const [params] = useSearchParams();
+  const filter = stateFilters.find(({ value }) => value === params.get('state'));
   const query = usePages('listTasks', {
     search: params.get('search')?.trim() || undefined,
     repository: params.get('repository') || undefined,
     agent: params.get('agent') || undefined,
-    state: stateFilters.find(({ value }) => value === params.get('state'))?.states,
+    state: filter?.states,
+    outcome: filter?.outcomes,
   });
   // A page of a search may be empty and still have a next one.
   const { data, hasNextPage, isFetching, isError, fetchNextPage } = query;

@@ -1,4 +1,5 @@
-import { visibleText } from '../../jobs/index.js';
+import type { User } from '../../forge/index.js';
+import { visibleText } from '../shared/visible-text.js';
 
 const commandNames = ['review', 'fix', 'ultrafix', 'merge', 'switch', 'use', 'stop'] as const;
 export type CommandName = (typeof commandNames)[number];
@@ -25,7 +26,19 @@ const courtesies = new Set(
 const PRAISE =
   /\b(?:[ls]gtm|good|great|fine|nice|perfect|awesome|excellent|cool|neat|lovely|thanks?|thx|ty(?:sm)?|cheers|done|ok(?:ay)?|approved?|ship|merg(?:ing|ed)|works|1)\b/;
 
-/** `names` are those that mean us, in lower case. */
+const OBJECTION =
+  /\b(?:(?:do not|don['’]?t|never|not ready (?:to|for)|not to be) (?:auto-? ?)?merg|hold (?:off|the merge)\b)/i;
+
+/** The names that mean us, in lower case. */
+export const namesOf = (self: User) => [self.login.toLowerCase().replace(/\[bot\]$/, ''), 'pullwright'];
+
+/** What a comment means for a merge, whoever it is addressed to. */
+export async function readIntent(body: string): Promise<'courtesy' | 'objection' | 'other'> {
+  const { prose, showsSomething } = await parse(await visibleLines(body));
+  if (OBJECTION.test(prose)) return 'objection';
+  return !showsSomething && isCourtesy(prose) ? 'courtesy' : 'other';
+}
+
 export async function readComment(body: string, names: string[]): Promise<Reading> {
   const lines = (await visibleLines(body)).split('\n');
   const { ownLines, prose, showsSomething } = await parse(lines.join('\n'));

@@ -1,0 +1,60 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { exitStatusOf } from '../../src/cli/task-text.js';
+import { keepHouse } from '../../src/pipeline/index.js';
+import { watch } from '../pulls/bench.js';
+import { type FakeGitHub, startFakeGitHub } from '../support/fake-github.js';
+import { approvalStory } from './approval-story.js';
+
+let github: FakeGitHub;
+beforeAll(async () => {
+  github = await startFakeGitHub();
+});
+afterAll(() => github.stop());
+
+const says = (words: string, status: string) => `printf '%s\\n<status>%s</status>' '${words}' ${status}`;
+
+test("the agent's status decides what is published, and is never shown", async () => {
+  const repo = await github.createRepo({ files: { '.propr/workflow.yml': 'validation: [test ! -f broken]' } });
+  const pw = await watch(github, repo);
+  const scripts = [
+    `if [ -f todo ]; then touch rest; else touch todo; ${says('I need a key.', 'blocked')}; fi`,
+    `touch broken; ${says('Half of it. Closes #2', 'partial')}`,
+    says('It is 42.', 'answered'),
+    `touch scratch; ${says('It is 43.', 'answered')}`,
+  ];
+  const issues = [];
+  for (const script of scripts) issues.push(await repo.createIssue({ body: `RUN ${script}`, labels: ['AI'] }));
+  const tasks = (await pw.settle()).sort((one, other) => one.issueNumber - other.issueNumber);
+
+  expect(tasks.map((task) => [task.state, task.outcome, exitStatusOf(task), task.commit !== null])).toEqual([
+    ['completed', 'needs_input', 4, false],
+    ['completed', 'incomplete', 1, true],
+    ['completed', 'answered', 3, false],
+    ['completed', 'incomplete', 1, true],
+  ]);
+  expect(await Promise.all(issues.map(repo.labels))).toEqual(
+    ['needs-input', 'incomplete', 'answered', 'incomplete'].map((state) => ['AI', `AI-${state}`]),
+  );
+  const comments = await Promise.all(issues.map(pw.lastComment));
+  expect(comments).toEqual(
+    [/Needs input.*> I need a key/s, /work remains/, /> It is 42/, /> It is 43/].map(expect.stringMatching),
+  );
+  const pulls = await repo.pulls();
+  expect(pulls).toMatchObject(Array(2).fill({ draft: true, body: expect.stringMatching(/^Part of #/) }));
+  expect(JSON.stringify([comments, pulls, tasks.map(({ summary }) => summary)])).not.toMatch(/status>|Closes #\d/);
+  expect(tasks[1].proof).toMatchObject({ status: 'failed', repairRounds: 0 });
+  expect((await pw.tasks.metrics()).outcomes).toEqual({ needs_input: 1, incomplete: 2, answered: 1 });
+  expect(await pw.tasks.list({ outcomes: ['needs_input'] })).toMatchObject([{ id: tasks[0].id }]);
+
+  await pw.db.updateTable('task_work').set({ updated_at: 0 }).execute();
+  await keepHouse(pw);
+  const retried = await pw.retry(tasks[0].id);
+  expect([
+    retried.outcome,
+    await repo.readFile('todo', retried.branch),
+    await repo.readFile('rest', retried.branch),
+  ]).toEqual(['done', '', '']);
+});
+
+test('a concern outlives a clean follow-up, and only an approval of the head lets it be merged', () =>
+  approvalStory(github));
