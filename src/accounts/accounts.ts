@@ -8,6 +8,7 @@ import {
   messageOf,
   PullwrightError,
 } from '../model/index.js';
+import { isSecretVariable, type KnownSecret } from '../secrets/index.js';
 import type { Database, Vault } from '../store/index.js';
 import { type Account, redacted, withAlias } from './account.js';
 import { credentialsRemedy, findLogin } from './credentials.js';
@@ -37,8 +38,12 @@ export function createAccounts(dependencies: Dependencies): Accounts {
   return new AgentAccounts(dependencies);
 }
 
-const ownSecrets = ({ envVars, providerKey }: Account) =>
-  [...Object.values(envVars), providerKey ?? ''].filter(Boolean);
+const ownSecrets = ({ alias, envVars, providerKey }: Account): KnownSecret[] => [
+  ...Object.entries(envVars)
+    .filter(([name, value]) => isSecretVariable(name, value))
+    .map(([name, value]) => ({ name, value, owner: alias })),
+  ...(providerKey ? [{ name: `the provider key of ${alias}`, value: providerKey }] : []),
+];
 
 class AgentAccounts implements Accounts {
   readonly readiness: () => Promise<Map<string, Readiness>>;
@@ -144,17 +149,20 @@ class AgentAccounts implements Accounts {
       sessionPaths: adapter.sessionPaths,
       upstreams,
       env: account.envVars,
-      secrets: async () => [...new Set([...ownSecrets(account), ...keys, ...((await copy?.secrets()) ?? [])])],
+      secrets: async () => [
+        ...new Set([...ownSecrets(account).map(({ value }) => value), ...keys, ...((await copy?.secrets()) ?? [])]),
+      ],
       launch: (request) => adapter.launch(request, context),
       close: async () => copy?.close(),
     };
   }
 
-  async secrets(): Promise<string[]> {
+  async secrets(): Promise<KnownSecret[]> {
     const accounts = await this.roster.possible();
     const logins = await Promise.all(accounts.map((account) => findLogin(this.roster.subject(account))));
     const tokens = logins.flatMap(({ login }) => login?.facts.secrets ?? []);
-    return [...new Set([...this.environment.secrets(agentVariables), ...accounts.flatMap(ownSecrets), ...tokens])];
+    const shared = new Set([...this.environment.secrets(agentVariables), ...tokens]);
+    return [...Array.from(shared, (value) => ({ value })), ...accounts.flatMap(ownSecrets)];
   }
 
   async diagnose(): Promise<Finding[]> {

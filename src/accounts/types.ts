@@ -1,6 +1,7 @@
 import type { Launch, LaunchRequest } from '../agents/index.js';
 import type { ModelUpstream } from '../gateway/index.js';
 import type { AgentAccount, AgentAccountInput, AgentTypeInfo, Billing, Finding } from '../model/index.js';
+import type { KnownSecret } from '../secrets/index.js';
 
 export interface Routing {
   /** An alias. */
@@ -78,8 +79,8 @@ export interface Accounts {
   takesExtensions(choice: AgentChoice): Promise<boolean>;
   /** Puts a private copy of the login into `home`, the host folder that becomes the sandbox's home. */
   open(choice: AgentChoice, home: string): Promise<OpenAgent>;
-  /** Every agent's keys, variables and login tokens. */
-  secrets(): Promise<string[]>;
+  /** Every agent's keys, secret variables and login tokens. */
+  secrets(): Promise<KnownSecret[]>;
   /** By alias, what this machine has for each agent. */
   readiness(): Promise<Map<string, Readiness>>;
   diagnose(): Promise<Finding[]>;

@@ -83,6 +83,15 @@ export class GitHistory implements History {
     }
   }
 
+  async findTexts(revisions: string[], texts: string[]): Promise<Set<string>> {
+    const args = ['grep', '--text', '-F', '-h', '-o', '-f', '-', ...revisions.map(objectId), '--'];
+    const outcome = await this.git.attempt(args, { input: texts.join('\n') });
+    if (outcome.code !== 0 && outcome.code !== 1) throw gitFailed(args, outcome);
+    // Of texts that overlap, git prints only one.
+    const printed = [...new Set(outcome.stdout.toString().split('\n'))].join('\n');
+    return new Set(texts.filter((text) => printed.includes(text)));
+  }
+
   diff(from: string, to: string): Readable {
     return this.git.stream([...PATCH, objectId(from), objectId(to)]);
   }

@@ -34,6 +34,8 @@ export interface History {
   changes(from: string, to: string): Promise<FileChange[]>;
   /** Of binary files too, and whatever `.gitattributes` says. With several `from`, only lines new to them all. */
   addedLines(from: string[], to: string): AsyncIterable<AddedLine>;
+  /** Those of these texts, each within one line, that some file of these revisions holds. */
+  findTexts(revisions: string[], texts: string[]): Promise<Set<string>>;
   diff(from: string, to: string): Readable;
   mergeBase(one: string, other: string): Promise<string | null>;
   /** Newest first. */

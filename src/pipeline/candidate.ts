@@ -1,10 +1,10 @@
 import { type SecretFinding, scanForSecrets } from '../secrets/index.js';
 import { matchesPaths } from '../workflow/index.js';
+import { addedText } from './added-text.js';
 import { type Attempt, type Exit, failure } from './attempt.js';
 import { handovers } from './handovers.js';
+import { mayRepair, startRepair } from './repair.js';
 import { namePaths } from './work.js';
-
-const MOST_NAMED_FINDINGS = 10;
 
 /** The files without the agent's changes to protected paths. */
 export async function publishableTree({
@@ -27,42 +27,40 @@ export async function publishableTree({
   return { tree: await work.workspace.overlay(tree, before, paths), notes: [message] };
 }
 
-export async function findSecrets(
-  { work, redactor }: Attempt,
+export function findSecrets(
+  { work, redactor, lease }: Attempt,
   commit: string,
   parents: string[],
 ): Promise<SecretFinding[]> {
-  const [found, changes] = await Promise.all([
-    scanForSecrets(work.workspace.addedLines(parents, commit), redactor),
-    work.workspace.changes(work.progress.parent, commit),
-  ]);
-  // A file's name is published too.
-  for (const { path, status } of changes) {
-    if (status === 'added' && redactor.contains(path)) found.push({ path, line: 1, rule: 'known-secret', known: true });
-  }
-  return found;
+  const { workspace, progress } = work;
+  return scanForSecrets(addedText(workspace, parents, commit), {
+    known: redactor,
+    owners: [lease.task.repositoryId, lease.task.agent ?? '', ...(progress.earlierAgents ?? [])],
+    allowed: progress.allowedFindings ?? [],
+    published: (texts) => workspace.findTexts(parents, texts),
+  });
 }
 
-/** Ends the task when its commit adds a secret. The files stay saved, for a retry. */
+/** Sends a change that adds a secret back to the agent, or ends the task. The files stay saved, for a retry. */
 export async function holdForSecrets(attempt: Attempt, found: SecretFinding[]): Promise<Exit | null> {
-  const { work, lease, context, redactor } = attempt;
+  const { work, lease, context } = attempt;
   if (found.length === 0) return null;
 
-  const blocking = lease.task.overrides.allowSecret ? found.filter((finding) => finding.known) : found;
-  const shown = (blocking.length > 0 ? blocking : found).slice(0, MOST_NAMED_FINDINGS);
-  const places = redactor.redact(shown.map(({ path, line, rule }) => `${path}:${line} (${rule})`).join(', '));
-  if (blocking.length === 0) {
-    await context.record('secret.overridden', {
-      findings: shown,
-      message: `Publishing past the scanner's findings: ${places}`,
-    });
-    return null;
-  }
-  await context.record('secret.detected', { findings: shown, message: `Possible secret at ${places}` });
-  await work.update({ step: 'run', candidate: null, heldForSecret: true, handover: handovers.secrets(places) });
-  const override = blocking.some((finding) => finding.known) ? '' : ', or add --allow-secret if it is a false alarm';
+  const findings = found.map(({ fingerprint: _, ...finding }, index) => ({ number: index + 1, ...finding }));
+  const places = findings.map(({ number, path, line, rule }) => `[${number}] ${path}:${line} (${rule})`).join(', ');
+  await context.record('secret.detected', { findings, message: `Possible secret at ${places}` });
+  const handover = handovers.secrets(places);
+  if (mayRepair(attempt)) return startRepair(attempt, work.progress.proof, handover);
+
+  await work.update({ step: 'run', candidate: null, heldForSecret: true, heldFindings: found, handover });
   return failure(
-    `The change was kept but not pushed, because it contains what looks like a secret at ${places}; run \`pullwright task retry ${lease.task.id}\` to have the agent take it out${override}.`,
+    `The change was kept but not pushed, because it contains what looks like a secret at ${places}; run \`pullwright task retry ${lease.task.id}\` to have the agent take it out${overrideAdvice(found)}.`,
     { reason: 'secret_detected' },
   );
+}
+
+function overrideAdvice(found: SecretFinding[]): string {
+  if (found.some(({ kind }) => kind === 'credential')) return '';
+  const all = found.every(({ kind }) => kind === 'rule') ? ', or --allow-secret for all of these' : '';
+  return `, or add --allow-finding NUMBER for a false alarm${all}`;
 }

@@ -19,7 +19,7 @@ import {
 import { Leftovers } from './leftovers.js';
 import { jobTypeNamed, type PipelineParts } from './parts.js';
 import { arrange, prepare } from './prepare.js';
-import type { Progress } from './progress.js';
+import { type Progress, pastFindings } from './progress.js';
 import { prove } from './prove.js';
 import { publish } from './publish.js';
 import { refreshStaleIndex } from './relevant-files.js';
@@ -97,7 +97,7 @@ async function earlyWait(turn: Turn, job: JobType): Promise<Exit | null> {
   if (progress?.step === 'publish') return null;
   const disk = await diskWait(turn);
   if (disk) return waitFor(disk);
-  const skipsAgent = progress?.step === 'prove' || (progress?.heldForSecret && lease.task.overrides.allowSecret);
+  const skipsAgent = progress?.step === 'prove' || (progress && pastFindings(progress, lease.task.overrides));
   if (!lease.task.agent || skipsAgent || job.agentOnlyForConflicts) return null;
   const hold = await job.hold?.(turn.context);
   if (hold) return 'wait' in hold ? waitFor(hold.wait) : stoppedShort(lease.task, hold.stop);

@@ -31,7 +31,7 @@ export const handovers = {
     `These files hold conflict markers. Resolve each conflict so that the intent of both sides is kept:\n\n${paths.map((path) => `- ${path}`).join('\n')}`,
 
   secrets: (places: string) =>
-    `An earlier run made the change that is in the workspace. It was not published, because it contains what looks like a secret: ${places}. Take that out, and finish the task. ${WHOLE_SUMMARY}`,
+    `An earlier run made the change that is in the workspace. It was not published, because it contains what looks like a secret: ${places}. Take that out, and finish the task. Read a real value from the environment; where a test or an example needs one, use an obvious placeholder, such as a run of x's. ${WHOLE_SUMMARY}`,
 
   badAnswer: (problem: string, answer: string) =>
     `Your earlier answer could not be used: ${problem}\n\nAnswer again, in the form asked for. The earlier answer was:\n\n${answer}`,

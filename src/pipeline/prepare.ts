@@ -4,7 +4,7 @@ import { readProgress } from '../tasks/index.js';
 import { readWorkflow } from '../workflow/index.js';
 import { type Attempt, checkoutOf, type Step, type Turn } from './attempt.js';
 import { handovers } from './handovers.js';
-import { freshProgress, holdsUnpublishedWork, type Progress } from './progress.js';
+import { freshProgress, holdsUnpublishedWork, type Progress, pastFindings } from './progress.js';
 import type { Assignment, Target } from './types.js';
 import { Work } from './work.js';
 
@@ -60,8 +60,8 @@ async function startingPoint(
 }
 
 function resumed({ lease }: Turn, progress: Progress): Progress {
-  if (progress.heldForSecret && lease.task.overrides.allowSecret)
-    return { ...progress, step: 'prove', heldForSecret: false };
+  const allowed = pastFindings(progress, lease.task.overrides);
+  if (allowed) return allowed;
   return progress.step === 'run'
     ? { ...progress, handover: progress.handover ?? handovers.resumed(progress.summary) }
     : progress;

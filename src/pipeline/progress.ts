@@ -6,7 +6,8 @@ import {
   isLasting,
   type Proof,
 } from '../model/index.js';
-import { NO_PROOF } from '../tasks/index.js';
+import type { SecretFinding } from '../secrets/index.js';
+import { NO_PROOF, type Task } from '../tasks/index.js';
 
 /** What a resumed, retried or replaced task needs to go on where the work stopped. It is stored: only add to it. */
 export interface Progress {
@@ -41,6 +42,12 @@ export interface Progress {
   interruption: { reason: InterruptReason; message: string } | null;
   answerRepaired: boolean;
   heldForSecret: boolean;
+  /** What it is held for, in the order shown. */
+  heldFindings?: SecretFinding[];
+  /** The fingerprints of findings that a person has let through. */
+  allowedFindings?: string[];
+  /** Agents that handed the work over, and may have left their secrets in it. */
+  earlierAgents?: string[];
   proof: Proof;
   /** The tree that `proof.checks` ran on. */
   provedTree: string | null;
@@ -100,4 +107,15 @@ export function holdsUnpublishedWork(progress: Progress): boolean {
 /** Whether the run was cut short, or its agent does not call the change complete. Such a change gets no repair round. */
 export function isIncomplete({ interruption, agentStatus }: Progress): boolean {
   return interruption !== null || agentStatus !== 'done';
+}
+
+/** The progress with which a retry goes past the findings that it was told to allow. Null when it allows none. */
+export function pastFindings(progress: Progress, { allowSecret, allowFindings }: Task['overrides']): Progress | null {
+  if (!progress.heldForSecret || !(allowSecret || allowFindings)) return null;
+  const allowed = (progress.heldFindings ?? []).filter(
+    ({ kind }, index) =>
+      (allowSecret && kind === 'rule') || (kind !== 'credential' && allowFindings?.includes(index + 1)),
+  );
+  const allowedFindings = [...(progress.allowedFindings ?? []), ...allowed.map(({ fingerprint }) => fingerprint)];
+  return { ...progress, step: 'prove', heldForSecret: false, heldFindings: [], allowedFindings };
 }

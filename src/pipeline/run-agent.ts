@@ -37,7 +37,10 @@ async function handOver({ lease, work, context }: Attempt, fallback: Routing): P
   const { handover, saved, unsavedOn, summary } = work.progress;
   if (saved || unsavedOn) {
     const stillOwed = work.progress.proof.status === 'failed' || work.progress.conflicts.length > 0 ? handover : null;
-    await work.update({ handover: [handovers.fromAgent(from, summary), stillOwed].filter(Boolean).join('\n\n') });
+    await work.update({
+      handover: [handovers.fromAgent(from, summary), stillOwed].filter(Boolean).join('\n\n'),
+      earlierAgents: [...(work.progress.earlierAgents ?? []), from],
+    });
   }
   await context.record('agent.fallback', {
     from,

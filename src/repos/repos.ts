@@ -129,6 +129,7 @@ export function createRepos({ db, vault, forges }: { db: Database; vault: Vault;
       await secrets.put(db, id, secret);
     },
     removeSecret: (id, name) => secrets.delete(db, id, name),
+    knownSecrets: () => secrets.known(db),
     secrets: (id) => secrets.list(db, id),
   };
 }

@@ -1,4 +1,5 @@
 import { PullwrightError } from '../model/index.js';
+import { type KnownSecret, SHORTEST_SECRET } from '../secrets/index.js';
 import type { Database, Vault } from '../store/index.js';
 import type { RepositorySecret } from './types.js';
 
@@ -16,9 +17,21 @@ export function repositorySecrets(vault: Vault) {
       if (value.includes('\0') || Buffer.byteLength(value) > MAX_VALUE_BYTES) {
         throw new PullwrightError('invalid_input', `${name} does not fit in a variable; give text of at most 64 KB.`);
       }
+      if (value.trim().length < SHORTEST_SECRET) {
+        throw new PullwrightError(
+          'invalid_input',
+          `${name} is too short to be hidden in logs and pull requests; give at least ${SHORTEST_SECRET} characters, or, if it is no secret, put it under "env" in .propr/workflow.yml.`,
+        );
+      }
       await vault.put(db, DOMAIN, `${id}/${name}`, JSON.stringify({ name, value, forAgent }));
     },
     delete: (db: Database, id: string, name: string) => vault.delete(db, DOMAIN, `${id}/${name}`),
+    async known(db: Database): Promise<KnownSecret[]> {
+      return Array.from(await vault.list(db, DOMAIN), ([key, plain]) => {
+        const { name, value }: RepositorySecret = JSON.parse(plain.toString());
+        return { name, value, owner: key.slice(0, key.lastIndexOf('/')) };
+      });
+    },
     async list(db: Database, id?: string): Promise<RepositorySecret[]> {
       const stored = await vault.list(db, DOMAIN, id === undefined ? undefined : `${id}/`);
       const secrets = [...stored.values()].map((plain): RepositorySecret => JSON.parse(plain.toString()));

@@ -1,5 +1,6 @@
 import type { ForgeRepository, RepositoryAddress } from '../forge/index.js';
 import type { Repository } from '../model/index.js';
+import type { KnownSecret } from '../secrets/index.js';
 import type { Database } from '../store/index.js';
 
 export type RepositoryOptions = Pick<Repository, 'image' | 'portForwards' | 'allowedHosts'>;
@@ -27,6 +28,8 @@ export interface Repos {
   /** Stops watching it, forgets its secrets and closes it to new work. `also` runs in the same transaction. */
   remove(id: string, also?: (trx: Database) => Promise<void>): Promise<void>;
   forge(repository: Repository): ForgeRepository;
+  /** Every repository's, for redaction. */
+  knownSecrets(): Promise<KnownSecret[]>;
   setSecret(id: string, secret: RepositorySecret): Promise<void>;
   removeSecret(id: string, name: string): Promise<void>;
   /** Of one repository, or of all. */

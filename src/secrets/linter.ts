@@ -1,9 +1,17 @@
 import { extname } from 'node:path';
+import { findKeys } from './key-formats.js';
+import { isHarmlessLogin, isPlaceholder, loginIn } from './ordinary.js';
 
-/** `index` is an offset into the text. */
-export type Linter = (path: string, text: string) => Promise<{ index: number; rule: string }[]>;
+/** Finds what has the shape of a secret and is no placeholder. `index` is an offset into the text. */
+export type Linter = (path: string, text: string) => Promise<{ index: number; rule: string; value: string }[]>;
 
 const RULE_PREFIX = '@secretlint/secretlint-rule-';
+/** These rules report a range that starts before the value, and is only as long as the value. */
+const VALUES_CUT_SHORT: Record<string, RegExp> = {
+  AWSSecretAccessKey: /[:=>]\s*["']?([A-Za-z0-9/+=]{40})/,
+  Npmrc_authToken: /=["']?([^\s"']*)/,
+  PackageJSON_xOauthToken: /\/\/(.*?):x-oauth-basic/,
+};
 
 export async function loadLinter(): Promise<Linter> {
   const [{ lintSource }, preset, { secretLintProfiler }] = await Promise.all([
@@ -24,6 +32,14 @@ export async function loadLinter(): Promise<Linter> {
       source: { filePath: path, ext, content, contentType: 'text' },
       options: { config: { rules }, maskSecrets: true, noPhysicFilePath: true },
     });
-    return messages.map(({ range, ruleId }) => ({ index: range[0], rule: ruleId.replace(RULE_PREFIX, '') }));
+    const matches = messages.map(({ range: [index, end], ruleId, messageId }) => {
+      const cutShort = VALUES_CUT_SHORT[messageId]?.exec(content.slice(index, end + 200))?.[1];
+      return { index, rule: ruleId.replace(RULE_PREFIX, ''), value: cutShort ?? content.slice(index, end) };
+    });
+    return [...matches, ...findKeys(content)].flatMap((match) => {
+      const login = loginIn(match.value);
+      if (login) return isHarmlessLogin(login) ? [] : { ...match, value: login.text };
+      return isPlaceholder(match.value) ? [] : match;
+    });
   };
 }

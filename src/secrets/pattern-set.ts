@@ -1,4 +1,5 @@
 import { SHORTEST_SECRET as HEAD } from './encodings.js';
+import type { SecretSource } from './types.js';
 
 export interface Span {
   start: number;
@@ -20,12 +21,14 @@ export class PatternSet {
   private readonly byHead = new Map<string, Set<string>>();
   private readonly partialHeads = new Set<string>();
   private readonly headHashes = new Uint8Array(0x10000);
+  private readonly sources = new Map<string, SecretSource[]>();
 
-  has(pattern: string): boolean {
-    return this.byHead.get(pattern.slice(0, HEAD))?.has(pattern) ?? false;
+  sourcesOf(pattern: string): SecretSource[] {
+    return this.sources.get(pattern) ?? [];
   }
 
-  add(pattern: string): void {
+  add(pattern: string, source: SecretSource): void {
+    this.sources.set(pattern, [...this.sourcesOf(pattern), source]);
     const head = pattern.slice(0, HEAD);
     this.byHead.set(head, (this.byHead.get(head) ?? new Set<string>()).add(pattern));
     let hash = 0;

@@ -1,6 +1,7 @@
-import { formsOf } from './encodings.js';
+import { formsOf, SHORTEST_SECRET } from './encodings.js';
+import { isOrdinary, loginIn } from './ordinary.js';
 import { PatternSet, type Search, type Span } from './pattern-set.js';
-import type { Redactor } from './types.js';
+import type { KnownSecret, Redactor } from './types.js';
 
 const MARKER = '[REDACTED]';
 
@@ -18,19 +19,30 @@ function redactorOver(inherited: PatternSet[]): Redactor {
       undecidedFrom: Math.min(...results.map((result) => result.undecidedFrom)),
     };
   };
+  const sourcesOf = (form: string) => sets.flatMap((set) => set.sourcesOf(form));
   const redact = (text: string) => replaceSpans(text, search(text).spans, 0, text.length).output;
   return {
     add(...secrets) {
-      for (const form of secrets.flatMap(formsOf)) {
-        if (!sets.some((set) => set.has(form))) own.add(form);
+      for (const secret of secrets) {
+        const { value, name, owner }: KnownSecret = typeof secret === 'string' ? { value: secret } : secret;
+        for (const form of secretParts(value.trim()).flatMap(formsOf)) {
+          const isKnown = sourcesOf(form).some((source) => source.name === name && source.owner === owner);
+          if (!isKnown) own.add(form, { name, owner });
+        }
       }
     },
     redact,
     redactDeep: <Value>(value: Value) => mapStrings(value, redact) as Value,
-    contains: (text) => search(text).spans.length > 0,
+    find: (text) =>
+      search(text).spans.map((span) => ({ ...span, sources: sourcesOf(text.slice(span.start, span.end)) })),
     stream: () => redactingStream(search),
     child: () => redactorOver(sets),
   };
+}
+
+/** The password in an address is a secret without the rest, too. */
+function secretParts(value: string): string[] {
+  return [value, loginIn(value)?.password ?? ''].filter((part) => part.length >= SHORTEST_SECRET && !isOrdinary(part));
 }
 
 /**

@@ -1,13 +1,25 @@
+import { createHash } from 'node:crypto';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { type Linter, loadLinter } from './linter.js';
 import type { AddedLine, Redactor, SecretFinding } from './types.js';
 
 /** Of each kind, so that guesses never crowd out a known secret. */
-const MOST_FINDINGS = 50;
+const MAX_FINDINGS = 50;
+/** The base is searched for this many values at once. */
+const BATCH_SIZE = 500;
 const WINDOW_CHARS = 64 * 1024;
 /** Windows overlap by more than the longest key that the scanner recognises. */
 const OVERLAP_CHARS = 12 * 1024;
-const KNOWN_RULE = 'known-secret';
+
+interface ScanOptions {
+  known: Pick<Redactor, 'find' | 'redact'>;
+  /** The agents and the repository whose secrets the task could have seen. Those without an owner always count. */
+  owners: string[];
+  /** The fingerprints of findings that a person has let through. */
+  allowed: string[];
+  /** Those of these single lines of text that the forge already has. */
+  published(texts: string[]): Promise<Set<string>>;
+}
 
 /** Neighbouring added lines of one file. */
 interface Window {
@@ -16,28 +28,81 @@ interface Window {
   text: string;
 }
 
-/** Known secrets come first. At most one finding a line. */
-export async function scanForSecrets(lines: AsyncIterable<AddedLine>, known: Redactor): Promise<SecretFinding[]> {
-  const certain = new Map<string, SecretFinding>();
-  const guessed = new Map<string, SecretFinding>();
-  const note = (findings: Map<string, SecretFinding>, path: string, line: number, rule: string) => {
-    if (findings.size >= MOST_FINDINGS) return;
-    findings.set(`${line}:${path}`, { path: known.redact(path), line, rule, known: findings === certain });
-  };
-  let lint: Linter | undefined;
-  for await (const { path, firstLine, text } of windowsOf(lines)) {
-    for (const offset of linesWithKnownSecrets(text, known)) note(certain, path, firstLine + offset, KNOWN_RULE);
-    if (guessed.size < MOST_FINDINGS) {
-      lint ??= await loadLinter();
-      const guesses = (await lint(path, text)).slice(0, MOST_FINDINGS);
-      for (const { index, rule } of guesses) note(guessed, path, firstLine + lineBreaks(text.slice(0, index)), rule);
+type Suspect = SecretFinding & { value: string };
+
+/** Known secrets come first. A value is reported once for each file. */
+export async function scanForSecrets(lines: AsyncIterable<AddedLine>, options: ScanOptions): Promise<SecretFinding[]> {
+  const seen = new Set(options.allowed);
+  const known: Suspect[] = [];
+  const guessed: Suspect[] = [];
+  let pending: Suspect[] = [];
+  const settle = async () => {
+    for (const suspect of await unpublished(pending, options.published)) {
+      const list = suspect.kind === 'rule' ? guessed : known;
+      if (list.length < MAX_FINDINGS) list.push(suspect);
     }
+    pending = [];
+  };
+
+  let lint: Linter | undefined;
+  for await (const window of windowsOf(lines)) {
+    lint ??= await loadLinter();
+    for (const suspect of await suspectsIn(window, options, guessed.length < MAX_FINDINGS ? lint : null)) {
+      // The forms of a known secret share a fingerprint, and the base may hold one of them but not another.
+      const key = suspect.fingerprint + suspect.value;
+      if (!seen.has(suspect.fingerprint) && !seen.has(key)) pending.push(suspect);
+      seen.add(key);
+    }
+    if (pending.length >= BATCH_SIZE) await settle();
     await yieldToOthers();
   }
-  return [...certain.values(), ...[...guessed].filter(([place]) => !certain.has(place)).map(([, finding]) => finding)];
+  await settle();
+  const findings = new Map<string, SecretFinding>();
+  for (const { value: _, ...finding } of [...known, ...guessed]) {
+    if (!findings.has(finding.fingerprint)) findings.set(finding.fingerprint, finding);
+  }
+  return [...findings.values()];
 }
 
-const lineBreaks = (text: string) => text.split('\n').length - 1;
+async function suspectsIn({ path, firstLine, text }: Window, { known, owners }: ScanOptions, lint: Linter | null) {
+  const suspect = (kind: Suspect['kind'], rule: string, index: number, value: string): Suspect => ({
+    path: known.redact(path),
+    line: firstLine + lineBreaks(text.slice(0, index)),
+    rule,
+    kind,
+    // A fingerprint is stored, so it must not help to guess a weak password.
+    fingerprint: createHash('sha256')
+      .update(JSON.stringify([path, rule, kind === 'rule' ? value : '']))
+      .digest('hex'),
+    value,
+  });
+  const matches = known.find(text).flatMap(({ start, end, sources }) => {
+    const visible = sources.filter(({ owner }) => !owner || owners.includes(owner));
+    return visible.length > 0 ? [{ start, end, visible }] : [];
+  });
+  const certain = matches.map(({ start, end, visible }) => {
+    const named = visible.filter(({ name }) => name);
+    const { name = 'known-secret', owner } = named.find((source) => !source.owner) ?? named[0] ?? {};
+    return suspect(owner ? 'variable' : 'credential', name, start, text.slice(start, end));
+  });
+  const guesses = ((await lint?.(path, text)) ?? [])
+    .filter(({ index, value }) => !matches.some(({ start, end }) => start <= index && index + value.length <= end))
+    .map(({ rule, index, value }) => suspect('rule', rule, index, value));
+  return [...certain, ...guesses];
+}
+
+async function unpublished(suspects: Suspect[], published: ScanOptions['published']): Promise<Suspect[]> {
+  if (suspects.length === 0) return [];
+  const linesOf = ({ value }: Suspect) => value.split('\n').flatMap((line) => line.trim() || []);
+  const held = await published([...new Set(suspects.flatMap(linesOf))]);
+  return suspects.filter((suspect) => !linesOf(suspect).every((line) => held.has(line)));
+}
+
+function lineBreaks(text: string): number {
+  let count = 0;
+  for (let index = text.indexOf('\n'); index >= 0; index = text.indexOf('\n', index + 1)) count++;
+  return count;
+}
 
 async function* windowsOf(lines: AsyncIterable<AddedLine>): AsyncGenerator<Window> {
   let window: Window | undefined;
@@ -56,15 +121,4 @@ async function* windowsOf(lines: AsyncIterable<AddedLine>): AsyncGenerator<Windo
     }
   }
   if (window) yield window;
-}
-
-/** Counted from 0. */
-function linesWithKnownSecrets(text: string, known: Redactor): number[] {
-  if (!known.contains(text)) return [];
-  const lines = text.split('\n');
-  const holding = lines.flatMap((line, offset) => (known.contains(line) ? [offset] : []));
-  if (holding.length > 0) return holding;
-  // The secret spans lines: it starts in the first one that redaction changes.
-  const redacted = known.redact(text).split('\n');
-  return [lines.findIndex((line, offset) => line !== redacted[offset])];
 }

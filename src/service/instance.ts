@@ -103,7 +103,9 @@ async function assembleCore(
 ) {
   const leaseMs = environment.read(workerVariables).TASK_STATE_RECONCILIATION_ORPHAN_GRACE_MS;
   const serviceSecrets = createRedactor();
-  serviceSecrets.add(...Object.values(variableGroups).flatMap((variables) => environment.secrets(variables)));
+  for (const [name, variable] of Object.values(variableGroups).flatMap((variables) => Object.entries(variables))) {
+    serviceSecrets.add(...environment.secrets({ [name]: variable }).map((value) => ({ name, value })));
+  }
   // Keeps hiding a secret that was deleted, which a task's own redactor must forget: it also decides what is published.
   const redactor = serviceSecrets.child();
   const logger = createLogger(environment, (line) => redactor.redact(line));
@@ -189,7 +191,7 @@ async function assembleCore(
     replacements: new Replacements(db, writer),
     async currentSecrets() {
       await connections.refresh();
-      const stored = [...(await accounts.secrets()), ...(await repos.secrets()).map((secret) => secret.value)];
+      const stored = [...(await accounts.secrets()), ...(await repos.knownSecrets())];
       redactor.add(...stored);
       const current = serviceSecrets.child();
       current.add(...stored);

@@ -45,6 +45,7 @@ export async function retryTask(
   const overrides = {
     ...task.overrides,
     allowSecret: options.allowSecret || undefined,
+    allowFindings: options.allowFindings,
     maxCostUsd: options.maxCostUsd ?? task.overrides.maxCostUsd,
   };
   const startsOver = ['done', 'needs_review', 'answered', 'no_changes'].some((outcome) => outcome === task.outcome);
@@ -54,10 +55,10 @@ export async function retryTask(
   });
   const by = options.requestedBy ? ` by ${options.requestedBy}` : '';
   await writer.record(trx, row.uid, 'task.retried', { taskId: next.uid, message: `Retried${by} as ${next.uid}` });
-  if (options.allowSecret) {
+  if (options.allowSecret || options.allowFindings) {
     await writer.record(trx, next.uid, 'secret.allowed', {
       by: options.requestedBy ?? null,
-      message: `Allowed${by} to publish past the secret scanner`,
+      message: `Allowed${by} to publish past the secret scanner's findings${options.allowSecret ? '' : ` ${options.allowFindings?.join(', ')}`}`,
     });
   }
   await writer.announce(trx, next);

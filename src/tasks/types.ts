@@ -18,6 +18,8 @@ export interface TaskOverrides {
   networkMode?: 'open' | 'restricted';
   /** Publish past a secret scanner's findings. */
   allowSecret?: boolean;
+  /** The numbers of single findings of the secret scan to publish past. */
+  allowFindings?: number[];
 }
 
 export type WaitReason = 'usage_limit' | 'daily_budget' | 'capacity' | 'disk' | 'forge' | 'restart' | 'job';
@@ -113,7 +115,10 @@ export interface Tasks {
   /** Ends a task and its sandbox. One that has ended is returned as it is. */
   cancel(id: string, reason: CancelReason, db?: Database): Promise<Task>;
   /** A new, linked task that continues from the saved work. Throws `conflict` for one that is active or was retried. */
-  retry(id: string, options: { allowSecret?: boolean; maxCostUsd?: number; requestedBy?: string }): Promise<Task>;
+  retry(
+    id: string,
+    options: { allowSecret?: boolean; allowFindings?: number[]; maxCostUsd?: number; requestedBy?: string },
+  ): Promise<Task>;
   /** For a pull request that is opened after its task has ended, as a race's is. */
   attachPullRequest(id: string, pullRequest: { number: number; url: string }, db?: Database): Promise<void>;
   /** Allows a host for this task and those that continue it; a running one can connect at once. */

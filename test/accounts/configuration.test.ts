@@ -28,7 +28,12 @@ test('secrets are neither shown nor stored in the clear', async () => {
   const stored = files.map(({ name }) => readFileSync(join(environment.dataDir, name), 'latin1')).join();
   expect(stored).toContain('"alias":"work"');
   expect(/first-secret|own-key/.test(stored + JSON.stringify(await accounts.list()))).toBe(false);
-  expect((await accounts.secrets()).sort()).toEqual(['first-secret', 'own-key-1234', 'second-secret', 'service-key']);
+  expect((await accounts.secrets()).map(({ value }) => value).sort()).toEqual([
+    'first-secret',
+    'own-key-1234',
+    'second-secret',
+    'service-key',
+  ]);
 });
 
 test('saved back, a marker keeps a value, a new value replaces it and a removed key deletes it', async () => {
@@ -86,7 +91,7 @@ test('an update changes only what it names, and a fallback follows a new alias',
   expect((await accounts.profile({ agent: 'work' })).fallback).toEqual({ agent: 'spare', model: 'm' });
   await expect(accounts.remove('spare')).rejects.toThrow('change its fallback agent first');
   await accounts.remove('Work');
-  expect(await accounts.secrets()).toEqual(['service-key']);
+  expect(await accounts.secrets()).toEqual([{ value: 'service-key' }]);
   await expect(accounts.remove('work')).rejects.toMatchObject({ code: 'not_found' });
   await expect(accounts.remove('claude')).rejects.toThrow('disable it');
 });

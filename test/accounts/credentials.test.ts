@@ -88,7 +88,7 @@ test.each(Object.entries(logins))("%s: a run's refresh is kept, and nothing else
   expect(read(hostFile)).toEqual(at(2));
   expect(statSync(hostFile).mode & 0o777).toBe(0o600);
   expect(await agent.secrets()).toEqual(expect.arrayContaining(['access-token-1', 'access-token-2']));
-  expect(await accounts.secrets()).toContain('access-token-2');
+  expect(await accounts.secrets()).toContainEqual({ value: 'access-token-2' });
   expect(agent).toMatchObject({ billing: 'subscription', exclusive: type !== 'antigravity', upstreams: [] });
 
   await runLeaving(at(3), () => write(hostFile, at(4)));

@@ -122,7 +122,10 @@ test("a scanner's finding holds the change back, and --allow-secret publishes it
 
 test('a known secret is never published, and is found in nothing that the run leaves behind', async () => {
   const sentinel = `sentinel-${randomBytes(12).toString('hex')}`;
-  const [pw, repo] = [await testInstance(), makeRepository()];
+  const [pw, repo] = [
+    await testInstance(),
+    makeRepository({ '.propr/workflow.yml': 'limits: {max_repair_rounds: 0}' }),
+  ];
   const command = `if grep -q 'Take that out'; then rm leak; else echo $SECRET | tee leak; echo $SECRET | base64 >&2; fi; echo $NODE_ENV | tee mode`;
   await pw.accounts.add({ alias: 'leaky', type: 'command', command, envVars: { SECRET: sentinel, NODE_ENV: 'test' } });
   const held = await pw.run(repo, { agent: 'leaky' });

@@ -35,11 +35,14 @@ test.each(
 });
 
 test('finds a secret anywhere inside base64 data', () => {
-  const secrets = fc.string({ unit: 'grapheme', minLength: 8 }).filter((text) => text.trim().length >= 8);
+  const secrets = fc
+    .string({ unit: 'grapheme', minLength: 8 })
+    .filter((text) => text.trim().length >= 8)
+    .map((text) => (/^[a-z]+$/i.test(text) ? `${text}7` : text));
   const encodings = fc.constantFrom('base64', 'base64url');
   fc.assert(
     fc.property(secrets, fc.string(), fc.string(), encodings, (secret, before, after, encoding) => {
-      expect(knowing(secret).contains(base64(before + secret + after, encoding))).toBe(true);
+      expect(knowing(secret).find(base64(before + secret + after, encoding))).not.toEqual([]);
     }),
   );
 });

@@ -1,6 +1,7 @@
-import { generateKeyPairSync } from 'node:crypto';
+import { createHash, generateKeyPairSync } from 'node:crypto';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createRedactor, scanForSecrets } from '../../src/secrets/index.js';
+import { createRedactor, isSecretVariable, scanForSecrets } from '../../src/secrets/index.js';
 
 // In pieces, so that scanners pass over this file.
 const TOKEN = ['ghp', 'wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx'].join('_');
@@ -9,21 +10,22 @@ const KNOWN = 'our-own-provider-key';
 
 function scan(...hunks) {
   const known = createRedactor();
-  known.add(KNOWN, 'first half\nsecond half');
+  known.add(KNOWN, 'first half\nsecond half', { name: 'OURS', value: 'ours-7f3a9c1e', owner: 'us' });
+  known.add({ name: 'THEIRS', value: 'theirs-7f3a9c1e', owner: 'them' });
   async function* lines() {
     for (const [path, first, text] of hunks) {
       yield* text.split('\n').map((line, offset) => ({ path, line: first + offset, text: line }));
     }
   }
-  return scanForSecrets(lines(), known);
+  return scanForSecrets(lines(), { known, owners: ['us'], allowed: [], published: async () => new Set() });
 }
 
 test('gives file, line and rule, with known secrets first', async () => {
   expect(
     await scan(['a.js', 3, 'clean'], ['a.js', 40, `\nconst token = '${TOKEN}';`], ['b.txt', 7, btoa(`x:${KNOWN}`)]),
-  ).toEqual([
-    { path: 'b.txt', line: 7, rule: 'known-secret', known: true },
-    { path: 'a.js', line: 41, rule: 'github', known: false },
+  ).toMatchObject([
+    { path: 'b.txt', line: 7, rule: 'known-secret', kind: 'credential' },
+    { path: 'a.js', line: 41, rule: 'github', kind: 'rule' },
   ]);
 });
 
@@ -38,7 +40,7 @@ test('a comment cannot switch the scanner off', async () => {
 test.each(['\n', '\r\n'])('finds secrets that span lines ending in %j', async (end) => {
   const text = `a\n${PEM}b\nfirst half\nsecond half`.replaceAll('\n', end);
   expect(await scan(['key', 10, text])).toMatchObject([
-    { line: 27, known: true },
+    { line: 27, kind: 'credential' },
     { line: 11, rule: 'privatekey' },
   ]);
 });
@@ -51,18 +53,90 @@ test.each([6600, 8150, 8190, 15_000])('finds a key after %i lines, once', async 
 test('finds secrets deep inside one very long line', async () => {
   const filler = 'f(x); '.repeat(10_921);
   expect(await scan(['a.js', 5, `${filler + KNOWN + filler}\n${filler} ${TOKEN} ${filler}`])).toMatchObject([
-    { line: 5, known: true },
-    { line: 6, known: false },
+    { line: 5, kind: 'credential' },
+    { line: 6, kind: 'rule' },
   ]);
 });
 
 test('guesses are bounded, and do not crowd out a known secret', async () => {
-  const findings = await scan(['many', 1, `${TOKEN}\n`.repeat(3000)], ['last', 1, KNOWN]);
+  const findings = await scan(
+    ['many', 1, Array.from({ length: 3000 }, (_, n) => TOKEN.slice(0, -4) + (1000 + n)).join('\n')],
+    ['last', 1, KNOWN],
+  );
   expect(findings).toHaveLength(51);
-  expect(findings[0]).toMatchObject({ path: 'last', known: true });
+  expect(findings[0]).toMatchObject({ path: 'last', kind: 'credential' });
 });
 
 test("the scanner's profiler keeps nothing, or each file would cost more than the last", async () => {
   await scan(['a.js', 1, 'one'], ['b.js', 1, 'two']);
   expect(performance.getEntriesByType('mark').filter(({ name }) => name.startsWith('@'))).toEqual([]);
+});
+
+const RANDOM = 'q7Lm2Xv9Rt4Bn8Kc3Wd6Yh1Zp5Fs0GjUeAoTiNy4';
+
+test("a variable of the task's own is named, and another's is no finding", async () => {
+  expect(await scan(['a', 1, 'theirs-7f3a9c1e\nours-7f3a9c1e'])).toMatchObject([
+    { line: 2, rule: 'OURS', kind: 'variable' },
+  ]);
+});
+
+test.each([
+  ['stripe', `STRIPE_KEY=sk_live_${RANDOM.slice(0, 24)}`],
+  ['google', `https://maps.test/api?key=AIza${RANDOM.slice(0, 35)}&v=3`],
+  ['aws', `aws_secret_access_key = ${RANDOM}`],
+  ['aws', `id: ${'AKIA'}Q7LM2XV5RT4BN6KC`],
+  ['telegram', `"1100245873:AA${RANDOM.slice(0, 33)}"`],
+  ['database-connection-string', `postgres://app:${RANDOM}@localhost/app`],
+  ['database-connection-string', `mysql://app:${'Sunshine'}42@db.acme.io/app`],
+])('%s is found in %s', async (rule, text) => {
+  expect(await scan(['.env', 1, text])).toMatchObject([{ rule }]);
+});
+
+test.each([
+  'postgres://postgres:postgres@localhost/test',
+  'mysql://app:app_password@db:3306/app',
+  'mongodb://root:example@mongo:27017',
+  'postgresql://ci:$DB_PASSWORD@db.acme.io/app',
+  `GH_TOKEN=ghp_${'x'.repeat(36)}`,
+  `sk_live_${'0'.repeat(24)}`,
+  `sk_test_${RANDOM}`,
+  `${'AKIA'}IOSFODNN7EXAMPLE`,
+  `data:image/png;base64,${RANDOM}/AIza${RANDOM.slice(0, 35)}/${RANDOM}`,
+])('%s is no finding', async (text) => {
+  expect(await scan(['.env.example', 1, text])).toEqual([]);
+});
+
+test.each(['production', 'postgres', 'Development', 'localhost', 'postgres://postgres:postgres@localhost/test'])(
+  '%s is not hidden, whoever calls it a secret',
+  (value) => {
+    const redactor = createRedactor();
+    redactor.add(value);
+    expect(redactor.redact(`use ${value}`)).toBe(`use ${value}`);
+  },
+);
+
+test("an address's password is hidden without the rest, too", () => {
+  const redactor = createRedactor();
+  redactor.add(`postgres://app:${RANDOM}@localhost/app`);
+  expect(redactor.redact(`PGPASSWORD=${RANDOM}`)).toBe('PGPASSWORD=[REDACTED]');
+});
+
+test.each([
+  ['ANTHROPIC_MODEL', 'claude-opus-4-5-20251101', false],
+  ['BASE_URL', 'https://api.example.com/v1', false],
+  ['NODE_OPTIONS', '--max-old-space-size=4096', false],
+  ['GIT_AUTHOR_NAME', 'Ada Lovelace', false],
+  ['MAX_THINKING_TOKENS', '10000000', false],
+  ['DB_PASSWORD', 'correct-horse-battery', true],
+  ['STORE', 'redis://app:sunshine@cache.acme.io', true],
+])('%s=%s is a secret: %s', (name, value, expected) => {
+  expect(isSecretVariable(name, value)).toBe(expected);
+});
+
+test('a generated key is a secret under any name', () => {
+  const encodings = fc.constantFrom('hex' as const, 'base64' as const, 'base64url' as const);
+  const property = fc.property(fc.nat(), encodings, (seed, encoding) => {
+    expect(isSecretVariable('X', createHash('md5').update(String(seed)).digest(encoding))).toBe(true);
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
 });

@@ -64,9 +64,9 @@ export function taskHandlers({ db, tasks, repos, intake, extensions, logs, redac
       return tasks.detail(task.id);
     },
 
-    async retryTask({ id, allowSecret, maxCostUsd }, caller) {
+    async retryTask({ id, allowSecret, allowFindings, maxCostUsd }, caller) {
       const task = await visibleTask(tasks, caller, id);
-      const options = { allowSecret, maxCostUsd: maxCostUsd || undefined, requestedBy: caller.login };
+      const options = { allowSecret, allowFindings, maxCostUsd: maxCostUsd || undefined, requestedBy: caller.login };
       return tasks.detail((await tasks.retry(task.id, options)).id);
     },
 

@@ -46,9 +46,17 @@ export async function create(repo: string, prompt: string, options: CreateOption
   await reportStart(client, await client.submitTask({ ...submission, ...extensions }), options);
 }
 
-export async function retry(id: string, options: StartOptions & { allowSecret?: boolean }): Promise<void> {
+export async function retry(
+  id: string,
+  options: StartOptions & { allowSecret?: boolean; allowFinding?: string[] },
+): Promise<void> {
   const client = connect();
-  const task = await client.retryTask({ id, allowSecret: options.allowSecret, maxCostUsd: options.maxCost });
+  const task = await client.retryTask({
+    id,
+    allowSecret: options.allowSecret,
+    allowFindings: options.allowFinding?.map(Number),
+    maxCostUsd: options.maxCost,
+  });
   await reportStart(client, task, options);
 }
 

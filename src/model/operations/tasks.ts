@@ -104,7 +104,7 @@ export const taskOperations = {
     path: '/api/tasks/:id/retry',
     summary: 'Start a new task from the saved work of one that has ended',
     permission: 'tasks.run',
-    guardedFields: { allowSecret: 'tasks.allow_secret' },
+    guardedFields: { allowSecret: 'tasks.allow_secret', allowFindings: 'tasks.allow_secret' },
     mcp: 'retry_task',
     input: z.strictObject({
       id,
@@ -112,7 +112,15 @@ export const taskOperations = {
       allowSecret: z
         .boolean()
         .optional()
-        .describe("Publish past the secret scanner's findings. Needs `tasks.allow_secret`."),
+        .describe(
+          "Publish past the findings of the secret scanner's rules that the task shows. Needs `tasks.allow_secret`.",
+        ),
+      allowFindings: z
+        .array(z.int().min(1))
+        .min(1)
+        .max(100)
+        .optional()
+        .describe('Publish past only the findings with these numbers. Needs `tasks.allow_secret`.'),
     }),
     output: taskDetailSchema,
   },
