@@ -30,7 +30,8 @@ export const prove: Step = async (attempt) => {
   const scan = findSecrets(attempt, candidate, parents);
   // A scan that fails must not cut the saving short.
   await Promise.all([work.save({ candidate, notes }), scan.catch(() => {})]);
-  return (await holdForSecrets(attempt, await scan)) ?? checkCandidate(attempt, candidate, tree);
+  const held = await holdForSecrets(attempt, await scan);
+  return held || work.progress.step !== 'prove' ? held : checkCandidate(attempt, candidate, tree);
 };
 
 async function nothingToPublish({ work }: Attempt, notes: string[]): Promise<Exit | null> {
