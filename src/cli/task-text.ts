@@ -5,6 +5,7 @@ import {
   type Outcome,
   proofRemarks,
   proofVerdict,
+  readStatus,
   reasonDescriptions,
   runText,
   type TaskDetail,
@@ -73,6 +74,7 @@ export function logText({ kind, text, tool, failed }: LogEntry): string {
   const body = text.replace(/\n$/, '');
   if (kind === 'tool_start') return `> ${tool ?? 'tool'} ${body}`;
   if (kind === 'tool_end') return `< ${tool ?? 'tool'}${failed ? ' failed:' : ''} ${body}`;
+  if (kind === 'text') return readStatus(body).rest;
   return kind === 'notice' ? `[pullwright] ${body}` : body;
 }
 

@@ -8,7 +8,7 @@ const lastWords = (summary: string) =>
 const describeCheck = ({ command, exitCode, timedOut, output }: CheckResult) =>
   `$ ${command}\n${output}\n[${timedOut ? 'timed out' : `exit status ${exitCode}`}]`;
 
-const WHOLE_SUMMARY = 'In your final message, describe the whole change, not only this last step.';
+const WHOLE_SUMMARY = 'In your final message and its status, describe the whole change, not only this last step.';
 
 /** What an agent is told about the runs before it. */
 export const handovers = {

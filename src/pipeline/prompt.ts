@@ -60,6 +60,6 @@ function constraints({ assignment, context, workflow, work }: Attempt): string {
     workflow.validation.length > 0 &&
       `These checks are run on a clean checkout of your change, and must pass: ${workflow.validation.map((command) => `\`${command}\``).join(', ')}`,
     'End with a short summary for the reviewer: what you changed and why, and what remains. Claim only what you ran.',
-    `${STATUS_REQUEST} \`<status>done</status>\` if all that was asked is done; \`<status>partial</status>\` if work remains, and say what; \`<status>blocked</status>\` if you cannot go on without a person, as for a missing key or access, and say exactly what you need; \`<status>answered</status>\` if only an answer was needed and you changed no file. An honest status is worth more than a stub or a TODO that is called done.`,
+    `${STATUS_REQUEST} \`<status>done</status>\` if all that was asked is done; \`<status>partial</status>\` if work remains, and say what; \`<status>blocked</status>\` if you cannot go on without a person, as for a missing key or access, and say exactly what you need; \`<status>answered</status>\` if the whole request needed only an answer, and no file is changed. An honest status is worth more than a stub or a TODO that is called done.`,
   ]);
 }

@@ -128,3 +128,20 @@ test('an endless goal stops at its round limit, and is not done if its pull requ
     task: { terminalReason: 'cancelled_pr_closed' },
   });
 });
+
+test('a blocked goal needs input, and a concern of an earlier round keeps the reached goal from being done', async () => {
+  const agent = `if grep -q 'Use the key'; then touch two; echo GOAL_COMPLETE
+    elif [ -f one ]; then touch kept; echo 'No key. <status>blocked</status>'; else touch one; echo Began.; fi`;
+  const source = makeRepository();
+  const { instance, client, repository, goal } = await workshop(source, agent);
+  const concern = { kind: 'mcp_unavailable', message: 'The agent could not use the MCP server `wiki`.' };
+  const runAgent = instance.runs.agent.bind(instance.runs);
+  vi.spyOn(instance.runs, 'agent').mockImplementationOnce((run) => run.addConcern(concern).then(() => runAgent(run)));
+
+  const { id } = await client.createGoal({ repository, objective: 'Count' });
+  await goal(id, { status: 'needs_input', task: { summary: 'No key.' } });
+  await client.sendGoalMessage({ id, text: 'Use the key' });
+  await client.resumeGoal({ id });
+  const { branch } = await goal(id, { status: 'needs_review', task: { concerns: [concern] } });
+  expect(git(source, 'diff', '--name-only', 'main', branch).split('\n')).toEqual(['kept', 'one', 'two']);
+});

@@ -37,7 +37,9 @@ test("the agent's status decides what is published, and is never shown", async (
   );
   const comments = await Promise.all(issues.map(pw.lastComment));
   expect(comments).toEqual(
-    [/Needs input.*> I need a key/s, /work remains/, /> It is 42/, /> It is 43/].map(expect.stringMatching),
+    [/Needs input.*> I need a key/s, /work remains/, /> It is 42/, /> It is 43/].map((text) =>
+      expect.stringMatching(text),
+    ),
   );
   const pulls = await repo.pulls();
   expect(pulls).toMatchObject(Array(2).fill({ draft: true, body: expect.stringMatching(/^Part of #/) }));

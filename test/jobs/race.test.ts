@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { bestByProof, ranked } from '../../src/jobs/race/ranking.js';
+import { outcomeOfChange } from '../../src/model/index.js';
 import { type FakeGitHub, startFakeGitHub } from '../support/fake-github.js';
 import { REVIEWER, rules, watching } from './support.js';
 
@@ -101,7 +102,11 @@ test('removing the label cancels the reviews that are running', async () => {
 
 test('nobody beats the winner by proof, then by score, then by cost', () => {
   const finisher = fc.record({
-    result: fc.record({ proof: fc.record({ status: fc.constantFrom('passed', 'failed') }), incomplete: fc.boolean() }),
+    result: fc.record({
+      proof: fc.constantFrom(...['passed', 'failed'].map((status) => ({ status, checks: [{ verdict: status }] }))),
+      incomplete: fc.boolean(),
+      concerns: fc.subarray([{ kind: 'flaky', message: 'Flaky.' }]),
+    }),
     score: fc.option(fc.nat(3)),
     costUsd: fc.option(fc.nat(3)),
   });
@@ -113,6 +118,8 @@ test('nobody beats the winner by proof, then by score, then by cost', () => {
       expect(winner.result.proof.status === 'passed').toBe(
         finishers.some((each) => each.result.proof.status === 'passed'),
       );
+      const isDone = ({ result }) => outcomeOfChange(result) === 'done';
+      expect(isDone(winner)).toBe(finishers.some(isDone));
       expect(winner.score ?? -1).toBe(Math.max(...tied.map(({ score }) => score ?? -1)));
       const costs = tied.filter(({ score }) => score === winner.score).map(({ costUsd }) => costUsd ?? Infinity);
       expect(winner.costUsd ?? Infinity).toBe(Math.min(...costs));

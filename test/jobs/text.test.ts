@@ -218,13 +218,14 @@ test.each([
 describe('the labels of siblings', () => {
   const pullRequest = { number: 1, url: '' };
   const kinds = {
-    running: { state: 'running' },
-    waiting: { state: 'waiting' },
+    running: { state: 'running', outcome: null },
+    waiting: { state: 'waiting', outcome: null },
     done: { pullRequest },
-    draft: { pullRequest, incomplete: true },
-    unchanged: { commit: null },
-    failed: { state: 'failed' },
-    cancelled: { state: 'cancelled' },
+    draft: { pullRequest, outcome: 'incomplete' },
+    doubted: { pullRequest, outcome: 'needs_review' },
+    unchanged: { commit: null, outcome: 'no_changes' },
+    failed: { state: 'failed', outcome: 'failed' },
+    cancelled: { state: 'cancelled', outcome: 'cancelled' },
   };
   const states = (names: string[]) =>
     [...new Set(statesOf(names.map((name) => task({ id: name, ...kinds[name] }))))].sort().join(' ');
@@ -233,6 +234,7 @@ describe('the labels of siblings', () => {
     ['done failed', 'done failed'],
     ['running cancelled', 'processing'],
     ['waiting running', 'processing waiting'],
+    ['doubted cancelled', 'needs-review'],
     ['draft cancelled', 'incomplete'],
     ['unchanged cancelled', 'cancelled incomplete'],
   ])('%s show %s', (names, expected) => {

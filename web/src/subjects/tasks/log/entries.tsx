@@ -1,5 +1,5 @@
 import { type Ref, useMemo, useState } from 'react';
-import type { LogEntry } from '../../../model';
+import { type LogEntry, readStatus } from '../../../model';
 import { Badge, Scrolling } from '../../../ui';
 import { type Block, toBlocks } from './blocks';
 
@@ -52,7 +52,7 @@ export function Entries({ entries, fromEnd, ref }: Props) {
             <ToolCall key={key} block={block} />
           ) : (
             <div key={key} className="log-text" data-kind={block.kind} data-long={block.text.length > 2000}>
-              {block.text}
+              {block.kind === 'text' ? readStatus(block.text).rest : block.text}
             </div>
           ),
         )}
