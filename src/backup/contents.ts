@@ -54,7 +54,7 @@ export const leftOutTables = {
   /** `vault-values.ts` says what little of the vault travels. */
   secret: ['vault', 'credentials', 'credential_sources', 'agent_logins', 'inbox_webhook', extensionCustody.grantTable],
   passing: ['leases', 'sign_in_attempts', 'account_pauses'],
-  rebuilt: ['search_indexes', 'search_files', 'search_text'],
+  rebuilt: ['search_indexes', 'search_files', 'search_text', 'check_observations', 'flaky_tests'],
 } as const;
 
 export const allTables = [...exportedTables, ...Object.values(leftOutTables).flat()];

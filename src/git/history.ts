@@ -29,8 +29,17 @@ export class GitHistory implements History {
     throw tooLarge(path, maxBytes);
   }
 
-  async listFiles(revision: string): ReturnType<History['listFiles']> {
-    const records = await this.git.records(['ls-tree', '-r', '-l', '-z', objectId(revision)]);
+  async listFiles(revision: string, paths: string[] = []): ReturnType<History['listFiles']> {
+    const records = await this.git.records([
+      '--literal-pathspecs',
+      'ls-tree',
+      '-r',
+      '-l',
+      '-z',
+      objectId(revision),
+      '--',
+      ...paths,
+    ]);
     return records.flatMap((record) => {
       const [, blob, size, path] = /^\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(record) ?? [];
       return blob && path ? [{ path, blob, size: Number(size) }] : [];

@@ -9,7 +9,13 @@ import { nulSeparated } from './snapshot.js';
 import type { Workspace } from './types.js';
 
 /** A path may name a folder. */
-export async function overlay(slot: Slot, onto: string, from: string, paths: string[]): Promise<string> {
+export async function overlay(
+  slot: Slot,
+  onto: string,
+  from: string,
+  paths: string[],
+  texts: Map<string, string>,
+): Promise<string> {
   const { git } = slot;
   const wanted = new Set(paths.map((path) => Buffer.from(path.replace(/\/$/, '')).toString('latin1')));
   const isWanted = (path: string) =>
@@ -22,6 +28,12 @@ export async function overlay(slot: Slot, onto: string, from: string, paths: str
       const [, mode, , blob] = change.split(' ');
       return `${mode} ${blob}\t${path}`;
     });
+  const modes = new Map(changes.map(([change, path]) => [path, change.slice(1, 7)]));
+  for (const [name, text] of texts) {
+    const path = Buffer.from(name).toString('latin1');
+    const blob = await git.text(['hash-object', '-w', '--stdin', '--no-filters'], { input: text });
+    entries.push(`${modes.get(path) === '100755' ? '100755' : '100644'} ${blob}\t${path}`);
+  }
   const index = slot.temporary();
   try {
     await git.bytes(['read-tree', onto], { index });

@@ -26,7 +26,8 @@ export interface FileStats extends FileChange {
 export interface History {
   /** Null when it is absent. A link is followed only within the tree. Throws `too_large`. */
   readFile(revision: string, path: string, maxBytes: number): Promise<Buffer | null>;
-  listFiles(revision: string): Promise<{ path: string; blob: string; size: number }[]>;
+  /** All of them, or those at or below `paths`. */
+  listFiles(revision: string, paths?: string[]): Promise<{ path: string; blob: string; size: number }[]>;
   /** Those of a few paths that it has. */
   existing(revision: string, paths: string[]): Promise<string[]>;
   /** The contents of blobs that `listFiles` named, all in memory at once. */
@@ -88,8 +89,8 @@ export interface Workspace extends History {
   liveTree(maxBytes: number): Promise<string | null>;
   /** Makes the files those of this revision. Ignored files stay. */
   restore(revision: string): Promise<void>;
-  /** The tree `onto`, with these paths as they are in `from`, or absent if they are absent there. */
-  overlay(onto: string, from: string, paths: string[]): Promise<string>;
+  /** The tree `onto`, with these paths as they are in `from`, or absent if they are absent there. `texts` are written too. */
+  overlay(onto: string, from: string, paths: string[], texts?: Map<string, string>): Promise<string>;
   /** Signed when there is a signing key, unless it is only a `snapshot`. */
   commit(options: { tree: string; parents: string[]; message: string; snapshot?: boolean }): Promise<string>;
   /** A three-way merge of trees. Conflicted files hold markers. `base` defaults to the merge base. */
@@ -97,8 +98,11 @@ export interface Workspace extends History {
   /** A git bundle of these commits, without what their published ancestors have. Null when over the limit. */
   bundle(commits: string[], published: string[], maxBytes: number): Promise<Buffer | null>;
   unbundle(bundle: Buffer): Promise<void>;
-  /** A second, clean workspace holding exactly this commit, for checks. It is never listed as held. */
-  fork(commit: string): Promise<Workspace>;
+  /**
+   * A second, clean workspace holding exactly this commit, for checks. It is never listed as held. One of a commit
+   * that `isPublished` takes nothing from this workspace, and may be made while this one is in use.
+   */
+  fork(commit: string, options?: { isPublished?: boolean }): Promise<Workspace>;
   /**
    * Moves the branch only from `expectedHead` (null: it must not exist), and only forward. Succeeds if the branch
    * already has the commit. Throws `push_stale`, `push_rejected`, `git_unauthorized` or `git_unavailable`.

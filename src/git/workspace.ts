@@ -71,8 +71,8 @@ export class GitWorkspace extends GitHistory implements Workspace {
     return restore(this.slot, revision);
   }
 
-  overlay(onto: string, from: string, paths: string[]) {
-    return overlay(this.slot, onto, from, paths);
+  overlay(onto: string, from: string, paths: string[], texts = new Map<string, string>()) {
+    return overlay(this.slot, onto, from, paths, texts);
   }
 
   async commit(options: Options<'commit'>) {
@@ -101,10 +101,10 @@ export class GitWorkspace extends GitHistory implements Workspace {
     return unbundle(this.git, bytes);
   }
 
-  async fork(commit: string): Promise<Workspace> {
-    const occupancy = { ...this.occupancy, base: objectId(commit) };
+  async fork(commit: string, { isPublished = false } = {}): Promise<Workspace> {
+    const occupancy = { ...this.occupancy, base: objectId(commit), ...(isPublished && { published: commit }) };
     await this.forksReleased;
-    const slot = await acquire(this.repository, occupancy, this.slot.objects);
+    const slot = await acquire(this.repository, occupancy, isPublished ? undefined : this.slot.objects);
     return new GitWorkspace(this.repository, this.remote, slot, occupancy);
   }
 

@@ -1,9 +1,11 @@
 import type { Workspace } from '../git/index.js';
 import type { LogWriter } from '../logs/index.js';
+import type { Proof } from '../model/index.js';
 import type { RunContext } from '../runs/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { Ending, TaskLease, Wait } from '../tasks/index.js';
 import type { Workflow } from '../workflow/index.js';
+import type { Baseline } from './baseline.js';
 import type { Leftovers } from './leftovers.js';
 import type { PipelineParts } from './parts.js';
 import type { Progress } from './progress.js';
@@ -53,6 +55,9 @@ export interface Attempt extends Turn {
   work: Work;
   log: LogWriter;
   leftovers: Leftovers;
+  baseline: Baseline;
+  /** The part of the proof that the pull request does not wait for. A crash goes without it. */
+  finishProof: (() => Promise<Proof>) | null;
 }
 
 /** Moves the work on, and gives an exit when the turn is over. */

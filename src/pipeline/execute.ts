@@ -16,6 +16,7 @@ import {
   type Turn,
   waitFor,
 } from './attempt.js';
+import { Baseline } from './baseline.js';
 import { Leftovers } from './leftovers.js';
 import { jobTypeNamed, type PipelineParts } from './parts.js';
 import { arrange, prepare } from './prepare.js';
@@ -49,6 +50,7 @@ export async function execute(parts: PipelineParts, lease: TaskLease, signal: Ab
     if (hasCode(error, 'lease_lost')) throw error;
     exit = signal.aborted ? STOPPED : exitAfter(parts, lease, error);
   } finally {
+    await held.attempt?.baseline.close();
     await held.attempt?.leftovers.remove();
     await held.log?.close().catch((error) => parts.logger.error({ err: error }, 'The end of the log was not stored'));
   }
@@ -80,6 +82,8 @@ async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }
     assignment,
     log: held.log,
     leftovers: new Leftovers(),
+    baseline: new Baseline(),
+    finishProof: null,
     ...(await prepare(turn, assignment)),
   };
   held.attempt = attempt;

@@ -5,7 +5,7 @@ const LONGEST_SUMMARY = 4000;
 const lastWords = (summary: string) =>
   summary ? `\n\nIts last message was:\n\n${summary.slice(-LONGEST_SUMMARY)}` : '';
 
-const describeCheck = ({ command, exitCode, timedOut, output }: CheckResult) =>
+export const describeCheck = ({ command, exitCode, timedOut, output }: CheckResult) =>
   `$ ${command}\n${output}\n[${timedOut ? 'timed out' : `exit status ${exitCode}`}]`;
 
 const WHOLE_SUMMARY = 'In your final message and its status, describe the whole change, not only this last step.';
@@ -26,6 +26,9 @@ export const handovers = {
 
   failedChecks: (checks: CheckResult[], summary: string) =>
     `An earlier run made the change that is in the workspace, and these checks fail on a clean checkout of it (ignored files are not part of one). Fix the cause; do not weaken or delete tests to get past them. ${WHOLE_SUMMARY}\n\n${checks.map(describeCheck).join('\n\n')}${lastWords(summary)}`,
+
+  reviewed: (findings: string[], summary: string) =>
+    `An earlier run made the change that is in the workspace, and the service has checked it. ${WHOLE_SUMMARY}\n\n${findings.join('\n\n')}${lastWords(summary)}`,
 
   conflicts: (paths: string[]) =>
     `These files hold conflict markers. Resolve each conflict so that the intent of both sides is kept:\n\n${paths.map((path) => `- ${path}`).join('\n')}`,

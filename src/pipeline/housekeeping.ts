@@ -1,3 +1,4 @@
+import { pruneObservations } from '../proof/index.js';
 import { type TaskLease, workUntouchedSince } from '../tasks/index.js';
 import { jobContext } from './attempt.js';
 import type { PipelineParts } from './parts.js';
@@ -10,6 +11,7 @@ const DAY_MS = 86_400_000;
 export async function keepHouse(parts: PipelineParts): Promise<void> {
   const { db, git, runs, logs, settings } = parts;
   await runs.sweep();
+  await pruneObservations(db);
   const cutoff = Date.now() - (await settings.read()).log_retention_days * DAY_MS;
   await logs.removeOlderThan(cutoff);
   const expired = await workUntouchedSince(db, cutoff);

@@ -49,6 +49,9 @@ export interface Progress {
   /** Agents that handed the work over, and may have left their secrets in it. */
   earlierAgents?: string[];
   proof: Proof;
+  /** The agent hears once of the base's own failures, and is asked once about tests that it dropped. */
+  toldOfOldFailures: boolean;
+  askedAboutTests: boolean;
   /** The tree that `proof.checks` ran on. */
   provedTree: string | null;
   /** Raised by the runs, such as a tool that could not be had. */
@@ -79,6 +82,8 @@ export function freshProgress(branch: string, head: string, branchExists: boolea
     answerRepaired: false,
     heldForSecret: false,
     proof: NO_PROOF,
+    toldOfOldFailures: false,
+    askedAboutTests: false,
     provedTree: null,
     runConcerns: [],
     concerns: [],

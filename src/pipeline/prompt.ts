@@ -2,6 +2,7 @@ import type { AgentProfile } from '../accounts/index.js';
 import { hasCode, type RankedFile, SANDBOX_WORKSPACE, STATUS_REQUEST } from '../model/index.js';
 import { ATTACHMENTS_DIR } from '../runs/index.js';
 import { type Attempt, checkoutOf } from './attempt.js';
+import { oldFailuresNotice } from './feedback.js';
 import { relevantFiles } from './relevant-files.js';
 
 const LARGEST_AGENTS_MD = 128 * 1024;
@@ -16,6 +17,7 @@ export async function buildPrompt(attempt: Attempt, profile: AgentProfile, attac
     request,
     section('Attached files', bullets(attachments.map((name) => `${ATTACHMENTS_DIR}/${name}`))),
     section('Files that may matter', fileList(await relevantFiles(attempt, profile, request))),
+    section('Already failing', oldFailuresNotice(attempt)),
     section('Where the work stands', work.progress.handover),
     section("The repository's AGENTS.md", profile.readsAgentsMd ? null : await agentsMd(attempt)),
     section("The repository's instructions", workflow.instructions),

@@ -1,15 +1,14 @@
-import type { CheckResult, Proof, ProvedCheck } from '../model/index.js';
+import type { Proof } from '../model/index.js';
 import { NO_PROOF } from '../tasks/index.js';
 import { capacityWait } from './admission.js';
-import { type Attempt, type Exit, failure, runContext, STOPPED, type Step, waitFor } from './attempt.js';
+import { type Attempt, type Exit, failure, STOPPED, type Step, waitFor } from './attempt.js';
 import { findSecrets, holdForSecrets, publishableTree } from './candidate.js';
 import { unresolvedConflicts } from './conflicts.js';
+import { gatherEvidence } from './evidence.js';
+import { feedbackOn, oldFailuresNotice } from './feedback.js';
 import { handovers } from './handovers.js';
 import { mayRepair, startRepair } from './repair.js';
-import { type TestChanges, testChanges } from './test-changes.js';
 import { namePaths } from './work.js';
-
-const failing = (checks: CheckResult[]) => checks.filter((check) => check.exitCode !== 0);
 
 /** Builds the commit to publish, scans it and checks it. A failure goes back to the agent while rounds are left. */
 export const prove: Step = async (attempt) => {
@@ -30,8 +29,9 @@ export const prove: Step = async (attempt) => {
   const scan = findSecrets(attempt, candidate, parents);
   // A scan that fails must not cut the saving short.
   await Promise.all([work.save({ candidate, notes }), scan.catch(() => {})]);
-  const held = await holdForSecrets(attempt, await scan);
-  return held || work.progress.step !== 'prove' ? held : checkCandidate(attempt, candidate, tree);
+  const exit = await holdForSecrets(attempt, await scan);
+  // A finding may have sent the change back to the agent.
+  return exit || work.progress.step !== 'prove' ? exit : checkCandidate(attempt, candidate, tree);
 };
 
 async function nothingToPublish({ work }: Attempt, notes: string[]): Promise<Exit | null> {
@@ -49,6 +49,7 @@ async function nothingToPublish({ work }: Attempt, notes: string[]): Promise<Exi
     step: 'publish',
     candidate: null,
     notes,
+    concerns: [],
     proof: { ...NO_PROOF, repairRounds: proof.repairRounds },
   });
   return null;
@@ -67,59 +68,35 @@ async function resolveConflicts(attempt: Attempt, paths: string[]): Promise<Exit
 }
 
 async function checkCandidate(attempt: Attempt, candidate: string, tree: string): Promise<Exit | null> {
-  const { work, workflow, lease, context, signal, redactor } = attempt;
-  const { origin, arranged, mergeParent, interruption, provedTree, summary, proof: earlier } = work.progress;
-  // What a merge brings in from the base is not this change's doing.
-  const tests = await testChanges(work.workspace, (mergeParent && arranged) || origin, candidate);
-  const deletedTests = redactor.redactDeep(tests.deleted);
-  const proof: Proof = { ...NO_PROOF, repairRounds: earlier.repairRounds, deletedTests };
-
+  const { work, workflow, lease, redactor } = attempt;
   if (workflow.validation.length > 0) {
     const wait = await capacityWait(attempt, null);
     if (wait) return waitFor(wait);
     if (!(await lease.advance('proving', 'Running the checks'))) return STOPPED;
-    proof.checks = interruption && provedTree === tree ? earlier.checks : await runChecks(attempt, candidate);
-    if (signal.aborted) return STOPPED;
-
-    const failed = failing(proof.checks);
-    proof.status = failed.length > 0 ? 'failed' : 'passed';
-    await context.record(`proof.${proof.status}`, {
-      commit: candidate,
-      checks: proof.checks.map(({ command, exitCode }) => ({ command, exitCode })),
-      message: failed.length > 0 ? `Failed: ${failed.map((check) => check.command).join(', ')}` : 'Every check passed',
-    });
-    await work.update({ provedTree: tree });
-    if (failed.length > 0 && mayRepair(attempt))
-      return startRepair(attempt, proof, handovers.failedChecks(failed, summary));
-    if (failed.length > 0) proof.baseFails = failing(await runChecks(attempt, origin)).length > 0;
-    else proof.testsFailOnBase = await testsFailOnBase(attempt, tests, tree);
-    if (signal.aborted) return STOPPED;
   }
-  await work.update({ step: 'publish', proof });
+  const evidence = await gatherEvidence(attempt, candidate);
+  const { proof, concerns } = redactor.redactDeep({ proof: evidence.proof, concerns: evidence.concerns });
+  await recordProof(attempt, candidate, proof);
+
+  const provedTree = proof.status === 'none' ? work.progress.provedTree : tree;
+  const toldOfOldFailures = work.progress.toldOfOldFailures || oldFailuresNotice(attempt) !== null;
+  const feedback = mayRepair(attempt) && feedbackOn(evidence, { ...work.progress, toldOfOldFailures });
+  if (feedback) {
+    await work.update({ ...feedback.told, provedTree });
+    return startRepair(attempt, proof, redactor.redact(feedback.handover));
+  }
+  await work.update({ step: 'publish', proof, concerns, provedTree });
+  attempt.finishProof = evidence.tryNewTests;
   return null;
 }
 
-async function testsFailOnBase(attempt: Attempt, tests: TestChanges, tree: string): Promise<boolean | null> {
-  const { parts, work } = attempt;
-  const { origin, mergeParent } = work.progress;
-  if (!tests.addsOrEdits || mergeParent || !(await parts.settings.read()).proof_tests_on_base) return null;
-  const testsOnly = await work.workspace.overlay(origin, tree, tests.paths);
-  if (testsOnly === tree) return false;
-  return failing(await runChecks(attempt, await work.snapshotCommit(testsOnly, origin))).length > 0;
-}
-
-async function runChecks(attempt: Attempt, commit: string): Promise<ProvedCheck[]> {
-  await attempt.leftovers.remove();
-  const clean = await attempt.work.workspace.fork(commit);
-  try {
-    const { failedSetup, checks } = await attempt.parts.runs.checks(
-      runContext(attempt, clean, commit === attempt.baseCommit),
-    );
-    return [...(failedSetup ? [failedSetup] : []), ...checks].map(({ command, exitCode, timedOut, output }) => {
-      const verdict = exitCode === 0 ? 'passed' : exitCode === null && !timedOut ? 'not_run' : 'failed';
-      return { command, exitCode, timedOut, output, verdict, tests: null, base: null };
-    });
-  } finally {
-    attempt.work.workspace.releaseFork(clean);
-  }
+async function recordProof({ context }: Attempt, commit: string, { status, checks }: Proof): Promise<void> {
+  if (status === 'none') return;
+  const failed = checks.filter(({ verdict }) => verdict === 'failed' || verdict === 'already_failing');
+  const names = failed.map(({ command, verdict }) => (verdict === 'failed' ? command : `${command} (as on the base)`));
+  await context.record(`proof.${status}`, {
+    commit,
+    checks: checks.map(({ command, exitCode }) => ({ command, exitCode })),
+    message: names.length > 0 ? `Failed: ${names.join(', ')}` : 'No check fails',
+  });
 }

@@ -19,7 +19,7 @@ const ANSWERED: Ending = { state: 'completed', message: 'Answered', answered: tr
 export const publish: Step = async (attempt) => {
   const { lease, work, assignment, context } = attempt;
   const { candidate, branch, origin, summary, proof, notes } = work.progress;
-  await lease.releaseCapacity();
+  if (!attempt.finishProof) await lease.releaseCapacity();
   const concerns = await concernsOf(attempt);
   if (!(await lease.advance('publishing', 'Publishing', { summary: summary || undefined, proof, concerns, notes })))
     return STOPPED;
@@ -42,11 +42,28 @@ export const publish: Step = async (attempt) => {
     await lease.learn({ pullRequest });
     await context.record('pull_request.ready', { ...pullRequest, message: `Pull request ${pullRequest.url}` });
   }
+  await finishProof(attempt, ending);
   const next = candidate ? progressAfterPush(work.progress, candidate, null) : null;
   if (stop) return { ...stoppedShort(task, stop), next, settle };
   if (!again) return { ...conclude(work.progress, task, ending), settle };
   return { ...waitFor({ state: 'queued', reason: 'job', until: again.at, message: again.message }), next, settle };
 };
+
+/** It adds to what the reviewer reads and cannot change the outcome, so a fault in it does not fail the task. */
+async function finishProof(attempt: Attempt, ending: Ending): Promise<void> {
+  const { lease, assignment, parts } = attempt;
+  if (!attempt.finishProof) return;
+  try {
+    const proof = await attempt.finishProof();
+    await lease.learn({ proof });
+    if (proof.testsFailOnBase !== null) await assignment.deliver(endedTask(lease.task, ending), checkoutOf(attempt));
+  } catch (error) {
+    if (hasCode(error, 'lease_lost')) throw error;
+    if (!attempt.signal.aborted)
+      parts.logger.warn({ err: error, taskId: lease.task.id }, 'The new tests were not run on the base');
+  }
+  await lease.releaseCapacity();
+}
 
 /** A commit answers for the earlier ones on its branch too. Without one, only the runs can have raised a concern. */
 async function concernsOf({ work, assignment }: Attempt): Promise<Concern[]> {

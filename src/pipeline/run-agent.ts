@@ -29,6 +29,7 @@ export const runAgent: Step = async (attempt) => {
   }
   const wait = await capacityWait(attempt, profile);
   if (wait) return waitFor(wait);
+  await attempt.baseline.start(attempt);
   return conclude(attempt, profile, await withCheckpoints(attempt, () => launch(attempt, profile, budget)));
 };
 

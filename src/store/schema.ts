@@ -13,6 +13,7 @@ import { createLogsTables, type LogsTables } from './tables/logs.js';
 import { createMergingTables, type MergingTables } from './tables/merging.js';
 import { createOutboxTables, type OutboxTables } from './tables/outbox.js';
 import { createPlansTables, type PlansTables } from './tables/plans.js';
+import { createProofTables, type ProofTables } from './tables/proofs.js';
 import { createPullsTables, type PullsTables } from './tables/pulls.js';
 import { createReposTables, markRemovedRepositories, type ReposTables } from './tables/repos.js';
 import { createSearchTables, type SearchTables } from './tables/search.js';
@@ -22,6 +23,7 @@ import { createTasksTables, type TasksTables } from './tables/tasks.js';
 import { createVaultTables, type VaultTables } from './tables/vault.js';
 
 export type Tables = InstanceTables &
+  ProofTables &
   PullsTables &
   MergingTables &
   AutomationsTables &
@@ -65,4 +67,5 @@ export const migrations: Record<string, Migration> = {
   'add-spend-columns': addSpendColumns,
   'create-credential-sources': createCredentialSources,
   'mark-removed-repositories': markRemovedRepositories,
+  'create-proof-tables': createProofTables,
 };

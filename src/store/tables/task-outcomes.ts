@@ -66,6 +66,8 @@ async function upgradeProgress(db: Kysely<Stored>): Promise<void> {
     const stored = JSON.parse(row.progress);
     const progress = JSON.stringify({
       agentStatus: 'done',
+      toldOfOldFailures: false,
+      askedAboutTests: false,
       runConcerns: [],
       concerns: [],
       ...stored,

@@ -1,0 +1,121 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { LogWriter } from '../logs/index.js';
+import {
+  anyFailed,
+  digest,
+  findObservation,
+  flakyKeys,
+  isTransient,
+  keepObservation,
+  noteFlaky,
+  type Observation,
+  observe,
+} from '../proof/index.js';
+import { periodically } from '../queue/index.js';
+import { holdLease, releaseLease } from '../store/index.js';
+import type { Attempt } from './attempt.js';
+import { checkConditions, runChecks } from './checks.js';
+
+const LEASE_MS = 30_000;
+const POLL_MS = 500;
+
+/** The base's output would be mixed into the agent's. The end of it is in the result. */
+const NO_LOG: LogWriter = { write() {}, async drained() {}, async close() {} };
+
+/** The commit that the whole branch is measured from, so that a follow-up's proof covers its pull request. */
+export async function comparisonBase({ work, assignment, baseCommit }: Attempt): Promise<string> {
+  const { origin, parent, mergeParent, partlyPublished } = work.progress;
+  if (mergeParent) return mergeParent;
+  if (assignment.target.kind === 'new_branch' && !partlyPublished) return origin;
+  return (await work.workspace.mergeBase(baseCommit, parent)) ?? origin;
+}
+
+const keyOf = async (attempt: Attempt, commit: string) => digest([commit, await checkConditions(attempt)]);
+
+/** The checks on the base, for one turn of a worker. All tasks share what is kept of them. */
+export class Baseline {
+  /** What was known when the agent last started. */
+  known: Observation | null = null;
+  private readonly runs = new Map<string, Promise<Observation>>();
+  private readonly stopper = new AbortController();
+
+  /** Just before the agent starts. */
+  async start(attempt: Attempt): Promise<void> {
+    const { parts, workflow, assignment, context } = attempt;
+    if (workflow.validation.length === 0 || assignment.target.kind === 'read_only') return;
+    const commit = await comparisonBase(attempt);
+    this.known = await findObservation(parts.db, await keyOf(attempt, commit));
+    // The agent's tests and the base's would meet in the same database.
+    if (this.known || context.repository.portForwards.length > 0) return;
+    // After a failure, `result` starts again and reports it.
+    this.result(attempt, commit).catch(() => {});
+  }
+
+  result(attempt: Attempt, commit: string): Promise<Observation> {
+    const signal = AbortSignal.any([attempt.signal, this.stopper.signal]);
+    const run =
+      this.runs.get(commit) ??
+      findOrRun(attempt, commit, signal).catch((error) => {
+        this.runs.delete(commit);
+        throw error;
+      });
+    this.runs.set(commit, run);
+    return run;
+  }
+
+  /** Ends a run that nobody needs any more. */
+  async close(): Promise<void> {
+    this.stopper.abort();
+    await Promise.allSettled(this.runs.values());
+  }
+}
+
+/** Of several tasks on one base, one runs the checks and the others wait for its result. */
+async function findOrRun(attempt: Attempt, commit: string, signal: AbortSignal): Promise<Observation> {
+  const { db, logger } = attempt.parts;
+  const key = await keyOf(attempt, commit);
+  const [name, holder] = [`baseline:${key}`, attempt.lease.task.id];
+  const hold = () => holdLease(db, name, holder, LEASE_MS);
+  for (;;) {
+    const known = await findObservation(db, key);
+    if (known) return known;
+    if (await hold()) break;
+    await sleep(POLL_MS, undefined, { signal });
+  }
+  const renewal = periodically("Renewing the baseline's lease", LEASE_MS / 3, logger, async () => void (await hold()));
+  try {
+    // Its last holder may have finished between the look and the lease.
+    return (await findObservation(db, key)) ?? (await runOnBase(attempt, commit, signal));
+  } finally {
+    await renewal.stop();
+    await releaseLease(db, name, holder);
+  }
+}
+
+async function runOnBase(attempt: Attempt, commit: string, signal: AbortSignal): Promise<Observation> {
+  const { context, workflow } = attempt;
+  await context.record('baseline.started', {
+    commit,
+    message: `Running the checks on the base, ${commit.slice(0, 10)}`,
+  });
+  const quietly = { isPublished: true, signal, log: NO_LOG, record: async () => {}, addConcern: async () => {} };
+  const seen = await observe(workflow.validation, (commands) => runChecks(attempt, commit, commands, quietly));
+  await keepBaseline(attempt, commit, seen);
+  const { failedSetup } = seen;
+  await context.record('baseline.finished', {
+    commit,
+    checks: seen.checks.map(({ command, exitCode }) => ({ command, exitCode })),
+    ...(failedSetup && { output: failedSetup.output }),
+    message: failedSetup
+      ? `${failedSetup.command} fails on the base, so no check ran there`
+      : `The checks ${anyFailed(seen) ? 'fail' : 'pass'} on the base`,
+  });
+  return seen;
+}
+
+/** Keeps what `attempt.workflow` was seen to do on a base, unless another run may well differ. */
+export async function keepBaseline(attempt: Attempt, commit: string, seen: Observation): Promise<void> {
+  const { parts, context } = attempt;
+  await noteFlaky(parts.db, context.repository.id, flakyKeys(seen));
+  if (!seen.failedSetup && !isTransient(seen)) await keepObservation(parts.db, await keyOf(attempt, commit), seen);
+}

@@ -1,0 +1,166 @@
+import { type Concern, hasNewFailure, type Proof } from '../model/index.js';
+import {
+  flakyKeys,
+  judge,
+  judgeByBase,
+  judgeBySource,
+  knownFlaky,
+  lacksOnlyCoverage,
+  MAX_LISTED_TESTS,
+  namesOf,
+  newTestsFailing,
+  type Observation,
+  type Overlay,
+  type Survey,
+  surveyChange,
+  testsOf,
+} from '../proof/index.js';
+import { NO_PROOF } from '../tasks/index.js';
+import type { Attempt } from './attempt.js';
+import { comparisonBase } from './baseline.js';
+import { observeChange, overlaid, runChecks } from './checks.js';
+
+/** A new test may hang on the code that it was written to expose. */
+const NEW_TESTS_TIME_FACTOR = 3;
+const MIN_NEW_TESTS_TIMEOUT_MS = 30_000;
+
+export interface Evidence {
+  proof: Proof;
+  concerns: Concern[];
+  /** Setup fails with and without the change, so there is nothing for the agent to repair. */
+  setupIsBroken: boolean;
+  /** Only earlier commits of the branch touched the tests, and their agents have been asked about it. */
+  inheritsTestEdits: boolean;
+  /** Runs the change's new tests on the base, and gives the proof with that. Null when there is nothing to learn. */
+  tryNewTests: (() => Promise<Proof>) | null;
+}
+
+/** A change, and the runs of the checks with and without it. */
+interface Trial {
+  baseCommit: string;
+  candidate: string;
+  base: Observation;
+  change: Observation;
+  survey: Survey;
+}
+
+export async function gatherEvidence(attempt: Attempt, candidate: string): Promise<Evidence> {
+  const { parts, workflow, work, context } = attempt;
+  const baseCommit = await comparisonBase(attempt);
+  const unchecked = { ...NO_PROOF, repairRounds: work.progress.proof.repairRounds, inferred: workflow.inferred };
+  const base = workflow.validation.length > 0 ? await attempt.baseline.result(attempt, baseCommit) : null;
+  const { afterCreate, beforeRun } = workflow.hooks;
+  const survey = await surveyChange(work.workspace, {
+    base: baseCommit,
+    change: candidate,
+    commands: base ? [...workflow.validation, afterCreate ?? workflow.setupScript ?? '', beforeRun ?? ''] : [],
+    knownTestFiles: new Set(base ? testsOf(base).flatMap(({ file }) => file ?? []) : []),
+  });
+  const deletedTests = survey.sources.deleted.slice(0, MAX_LISTED_TESTS);
+  const inheritsTestEdits = await onlyInherited(attempt, candidate, survey);
+  if (!base) {
+    return {
+      proof: { ...unchecked, deletedTests },
+      concerns: judgeBySource(survey, []),
+      setupIsBroken: false,
+      inheritsTestEdits,
+      tryNewTests: null,
+    };
+  }
+
+  const change = await observeChange(attempt, baseCommit, candidate);
+  const trial = { baseCommit, candidate, base, change, survey };
+  const flaky = await knownFlaky(parts.db, context.repository.id, flakyKeys(change));
+  const judged = judge({ base, change, survey, knownFlaky: flaky, inferred: workflow.inferred !== null });
+  const proof = { ...unchecked, deletedTests, ...judged.proof };
+  const isSound = !hasNewFailure(proof) && !change.failedSetup;
+  const hasNewTests = judged.comparison.added.length > 0 || survey.editedTests.length > 0;
+  const wantsNewTests =
+    isSound &&
+    hasNewTests &&
+    survey.newTests.size > 0 &&
+    proof.tests !== null &&
+    !base.failedSetup &&
+    !work.progress.mergeParent;
+  return {
+    proof,
+    concerns: [
+      ...judged.concerns,
+      ...judgeBySource(survey, proof.checks),
+      ...(isSound ? await askTheBase(attempt, trial) : []),
+    ],
+    setupIsBroken: base.failedSetup !== null && change.failedSetup !== null,
+    inheritsTestEdits,
+    tryNewTests:
+      wantsNewTests && (await parts.settings.read()).proof_tests_on_base ? () => tryNewTests(attempt, trial) : null,
+  };
+}
+
+async function onlyInherited(
+  { work }: Attempt,
+  candidate: string,
+  { editedTests, baseRunner }: Survey,
+): Promise<boolean> {
+  const { arranged, parent } = work.progress;
+  const edited = new Set([...editedTests, ...baseRunner.keys()]);
+  return (
+    edited.size > 0 &&
+    !(await work.workspace.changes(arranged ?? parent, candidate)).some(({ path }) => edited.has(path))
+  );
+}
+
+/** Runs the change's code under the base's tests and runner, if it has touched either. */
+async function askTheBase(attempt: Attempt, trial: Trial): Promise<Concern[]> {
+  const { baseTests, baseRunner, editedTests } = trial.survey;
+  if (editedTests.length + baseRunner.size === 0 || trial.base.failedSetup) return [];
+  await attempt.context.record('proof.base_tests', {
+    paths: [...baseRunner.keys(), ...editedTests].slice(0, 100),
+    message: 'The change edits tests or what runs them, so it is also checked with those as the base has them',
+  });
+  const restored = await observeRestored(attempt, trial, new Map([...baseTests, ...baseRunner]));
+  const concerns = judgeByBase({ ...trial, restored }, trial.survey, 'ignore_coverage');
+  if (concerns.length > 0 || baseRunner.size === 0 || !restored.checks.some(lacksOnlyCoverage)) return concerns;
+  // Either the new code needs the new tests, or the threshold was lowered.
+  return judgeByBase(
+    { ...trial, restored: await observeRestored(attempt, trial, baseRunner) },
+    trial.survey,
+    'count_coverage',
+  );
+}
+
+async function observeRestored(
+  attempt: Attempt,
+  { baseCommit, candidate, base }: Trial,
+  overlay: Overlay,
+): Promise<Observation> {
+  const { workspace } = attempt.work;
+  const commit = await overlaid(attempt, candidate, baseCommit, overlay);
+  const isTheBase = (await workspace.treeOf(commit)) === (await workspace.treeOf(baseCommit));
+  return isTheBase ? base : observeChange(attempt, baseCommit, commit);
+}
+
+async function tryNewTests(attempt: Attempt, trial: Trial): Promise<Proof> {
+  const { work, workflow, redactor } = attempt;
+  const { baseCommit, candidate, change, survey } = trial;
+  const commit = await overlaid(attempt, baseCommit, candidate, survey.newTests);
+  const isTheChange = (await work.workspace.treeOf(commit)) === (await work.workspace.treeOf(candidate));
+  const commands = workflow.validation.slice(0, change.checks.findLastIndex(({ tests }) => tests !== null) + 1);
+  const longestMs = Math.max(...change.checks.map(({ durationMs }) => durationMs));
+  const checkTimeoutMs = Math.min(
+    workflow.limits.checkTimeoutMs,
+    Math.max(MIN_NEW_TESTS_TIMEOUT_MS, Math.ceil(longestMs * NEW_TESTS_TIME_FACTOR)),
+  );
+  const overrides = {
+    workflow: { ...workflow, limits: { ...workflow.limits, checkTimeoutMs } },
+    addConcern: async () => {},
+  };
+  if (!isTheChange)
+    await attempt.context.record('proof.new_tests', { message: "Running the change's tests on the base's code" });
+  const withNewTests = isTheChange ? change : await runChecks(attempt, commit, commands, overrides);
+  const failing = newTestsFailing({ ...trial, withNewTests }, survey);
+  return {
+    ...work.progress.proof,
+    testsFailOnBase: failing && failing.length > 0,
+    failingOnBase: redactor.redactDeep(namesOf(failing ?? [])),
+  };
+}

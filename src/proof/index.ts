@@ -1,0 +1,6 @@
+export { judgeByBase, judgeBySource, lacksOnlyCoverage, newTestsFailing } from './base-tests.js';
+export { flakyKeys, judge, MAX_LISTED_TESTS, namesOf, testsOf } from './judge.js';
+export { anyFailed, failedTests, failsSteadily, isTransient, type Observation, observe } from './observation.js';
+export { digest, findObservation, keepObservation, knownFlaky, noteFlaky, pruneObservations } from './store.js';
+export { type Overlay, type Survey, surveyChange } from './survey.js';
+export { listed, nameOf } from './wording.js';

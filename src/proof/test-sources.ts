@@ -1,0 +1,74 @@
+import { type Declaration, declarationsIn } from './declarations.js';
+
+/** A changed file. Its text is null on the side that lacks it. */
+export interface FileVersions {
+  path: string;
+  before: string | null;
+  after: string | null;
+}
+
+/** What the changed test files say of their tests. */
+export interface TestSources {
+  before: Set<string>;
+  after: Set<string>;
+  /** From a title that is gone to the new one that holds all of its body. */
+  renamed: Map<string, string>;
+  /** `path: title` for a test that is gone, and the path alone for a whole file. */
+  deleted: string[];
+}
+
+/** Bounds the search for renamed tests, which compares each lost test with each new one. */
+const MAX_RENAME_CANDIDATES = 1000;
+
+export function readTestSources(files: FileVersions[]): TestSources {
+  const parsed = files.map((file) => ({
+    ...file,
+    old: declarationsIn(file.before ?? ''),
+    now: declarationsIn(file.after ?? ''),
+  }));
+  const lostIn = new Map(parsed.map((file) => [file, surplus(file.old, file.now)]));
+  const gained = parsed.flatMap((file) => surplus(file.now, file.old));
+  const allLost = [...lostIn.values()].flat();
+  const lost = surplus(allLost, gained);
+  const renames = findRenames(lost, surplus(gained, allLost));
+  const gone = new Set(lost.filter((test) => !renames.has(test)));
+  const addedTexts = new Set(files.flatMap(({ before, after }) => (before === null ? [after] : [])));
+
+  const deleted = parsed.flatMap((file) => {
+    const tests = (lostIn.get(file) ?? []).filter((test) => gone.has(test));
+    if (file.after !== null) return tests.map(({ title }) => `${file.path}: ${title}`);
+    const wasMoved = file.old.length > 0 ? tests.length === 0 : addedTexts.has(file.before);
+    return wasMoved ? [] : [file.path];
+  });
+  return {
+    before: new Set(parsed.flatMap(({ old }) => old.map(({ title }) => title))),
+    after: new Set(parsed.flatMap(({ now }) => now.map(({ title }) => title))),
+    renamed: new Map([...renames].map(([old, now]) => [old.title, now.title])),
+    deleted,
+  };
+}
+
+/** Those of `tests` whose titles `others` lacks, or has less often. */
+function surplus(tests: Declaration[], others: Declaration[]): Declaration[] {
+  const counts = new Map<string, number>();
+  for (const { title } of others) counts.set(title, (counts.get(title) ?? 0) + 1);
+  return tests.filter(({ title }) => {
+    const count = counts.get(title) ?? 0;
+    counts.set(title, count - 1);
+    return count <= 0;
+  });
+}
+
+function findRenames(lost: Declaration[], gained: Declaration[]): Map<Declaration, Declaration> {
+  const candidates = new Map(gained.slice(0, MAX_RENAME_CANDIDATES).map((test) => [test, new Set(test.body)]));
+  const renames = new Map<Declaration, Declaration>();
+  for (const old of lost.slice(0, MAX_RENAME_CANDIDATES)) {
+    for (const [test, lines] of candidates) {
+      if (!old.body.every((line) => lines.has(line))) continue;
+      renames.set(old, test);
+      candidates.delete(test);
+      break;
+    }
+  }
+  return renames;
+}
