@@ -2,7 +2,7 @@
 const folders = `
   cli service api intake jobs pipeline proof runs
   backup automations goals plans imports search extensions tasks logs outbox inbox repos accounts access settings workflow
-  agents gateway sandbox forge git queue store secrets config model
+  agents toolchains gateway sandbox forge git queue store secrets config model
 `
   .trim()
   .split(/\s+/);

@@ -42,6 +42,7 @@ const statuses: Record<ErrorCode, ContentfulStatusCode> = {
   forge_rate_limited: 503,
   git_unavailable: 503,
   sandbox_unavailable: 503,
+  toolchain_unavailable: 503,
   database_unavailable: 503,
   database_damaged: 503,
   disk_full: 507,

@@ -32,7 +32,8 @@ export function createGateway(options: GatewayOptions): Gateway {
 
 function openRun(spec: GatewaySpec, packages: HostPackages, outbound: Outbound, logger: Logger): RunGateway {
   const forwards = forwardsOf(spec.portForwards);
-  const mirrors = [...packages.npm, ...packages.pip].filter((registry) => !isPublicRegistry(registry));
+  const named = Object.entries(spec.mirrors ?? {}).map(([setting, url]) => ({ setting, url: new URL(url) }));
+  const mirrors = [...packages.npm, ...packages.pip, ...named].filter((registry) => !isPublicRegistry(registry));
   const policy = egressPolicy(
     spec,
     mirrors.flatMap(({ url }) => destinationOf(url) ?? []),
@@ -40,6 +41,8 @@ function openRun(spec: GatewaySpec, packages: HostPackages, outbound: Outbound, 
   );
   const npm = packages.npm.map((registry) => seenFromSandbox(registry, forwards));
   const pip = packages.pip.map((registry) => seenFromSandbox(registry, forwards));
+  const mirrorEnv = named.map((mirror) => [mirror.setting, seenFromSandbox(mirror, forwards).url.href]);
+  const { env, homeFiles } = toolSettings({ ...packages, npm, pip });
   const models = spec.models && new ModelGateway(spec.models, outbound, logger);
   const modelPort = freePort(forwards);
   const mcpPort = freePort(forwards, modelPort);
@@ -55,7 +58,8 @@ function openRun(spec: GatewaySpec, packages: HostPackages, outbound: Outbound, 
   ];
   return {
     doors,
-    ...toolSettings({ ...packages, npm, pip }),
+    env: { ...env, ...Object.fromEntries(mirrorEnv) },
+    homeFiles,
     endpoints: models?.endpoints(modelPort) ?? [],
     mcpUrl: `http://127.0.0.1:${mcpPort}`,
     async close() {

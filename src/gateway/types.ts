@@ -54,6 +54,8 @@ export interface GatewaySpec {
   /** The MCP gateway of a run with an extension profile. */
   mcp?: Server;
   portForwards: PortForward[];
+  /** Addresses that the host's own variables name, by variable. They are reached as its package registries are. */
+  mirrors?: Record<string, string>;
   /** Called the first time that each `host:port` is refused, for its name or, as `internal`, for its address. */
   onDenied(denial: { host: string; port: number; reason: string; internal?: true }): void;
   /** Asked before refusing a host, for entries that an administrator approved during the run. */

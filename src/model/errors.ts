@@ -14,6 +14,7 @@ export const errorCodes = [
   'unknown_branch',
   'agent_unavailable',
   'sandbox_unavailable',
+  'toolchain_unavailable',
   'forge_unavailable',
   'forge_rate_limited',
   'forge_unauthorized',

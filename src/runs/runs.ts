@@ -6,6 +6,7 @@ import { messageOf } from '../model/index.js';
 import type { Repos } from '../repos/index.js';
 import type { Sandboxes } from '../sandbox/index.js';
 import type { Settings } from '../settings/index.js';
+import { createToolchains, type Toolchains } from '../toolchains/index.js';
 import { runAgent, withoutAgent } from './agent-run.js';
 import { sweepCaches } from './cache.js';
 import { runChecks } from './checks.js';
@@ -40,12 +41,14 @@ class SandboxedRuns implements Runs {
   private readonly leaseMs: number;
   private readonly folders: RunFolders;
   private readonly cacheRoot: string;
+  private readonly toolchains: Toolchains;
 
   constructor(private readonly parts: Dependencies) {
     const { environment, logger, leaseMs = 0 } = parts;
     this.config = environment.read(runsVariables);
     this.leaseMs = Math.max(leaseMs, SHORTEST_LEASE_MS);
     this.cacheRoot = join(environment.dataDir, 'caches');
+    this.toolchains = createToolchains(parts);
     this.folders = new RunFolders(join(environment.dataDir, 'homes'), this.leaseMs, (error) =>
       logger.warn({ error: messageOf(error) }, "could not remove a run's home"),
     );
@@ -85,6 +88,7 @@ class SandboxedRuns implements Runs {
     await this.parts.sandboxes.sweep();
     await this.folders.sweep();
     await sweepCaches(this.cacheRoot);
+    await this.toolchains.sweep();
   }
 
   private async withAccount(run: AgentRun, tools: RunTools): Promise<AgentRunResult> {
@@ -105,6 +109,7 @@ class SandboxedRuns implements Runs {
       provider: sandboxes.get(run.sandbox),
       cacheRoot: this.cacheRoot,
       leaseMs: this.leaseMs,
+      toolchains: this.toolchains,
       repos,
       gateway,
     };

@@ -6,11 +6,13 @@ import { type Mount, messageOf, SANDBOX_WORKSPACE } from '../model/index.js';
 import type { Repos, RepositorySecret } from '../repos/index.js';
 import type { Sandbox, SandboxProvider } from '../sandbox/index.js';
 import type { SettingValues } from '../settings/index.js';
+import type { Toolchains } from '../toolchains/index.js';
 import { cacheEnv, cacheHomeFiles, OWN_CACHE, PackageCache } from './cache.js';
 import { KeptSetup } from './kept-setup.js';
 import { Denials, networkPolicy } from './network.js';
 import { type RunFolder, writeFiles } from './run-folders.js';
 import { setupKey } from './setup-key.js';
+import { provideToolchain } from './toolchain.js';
 import type { RunContext } from './types.js';
 import type { RunsConfig } from './variables.js';
 
@@ -21,6 +23,7 @@ export interface RunTools {
   repos: Repos;
   gateway: Gateway;
   provider: SandboxProvider;
+  toolchains: Toolchains;
   folder: RunFolder;
   cacheRoot: string;
   leaseMs: number;
@@ -106,7 +109,10 @@ async function inSandbox<Result>(
     await writeFiles(folder.home, Object.entries({ ...cacheHomeFiles, ...gateway.homeFiles }));
     await mkdir(join(folder.home, OWN_CACHE), { recursive: true });
     const cache = new PackageCache(tools.cacheRoot, run, folder, config.PROPR_CACHE_LIMIT_MB * 2 ** 20);
+    const image = run.repository.image ?? occupant.image ?? undefined;
+    const toolchain = await provideToolchain(run, tools, image);
     const common = {
+      ...toolchain.env,
       ...gateway.env,
       ...cacheEnv,
       ...taskEnv(run, occupant.type),
@@ -120,7 +126,6 @@ async function inSandbox<Result>(
     };
     const setupEnv = { ...env, ...envOf(secrets) };
 
-    const image = run.repository.image ?? occupant.image ?? undefined;
     const pristine = run.pristine && run.workspace.isUntouched;
     const keeps = pristine && occupant.reusesSetup && run.workflow.hooks.afterCreate && cache.limitBytes > 0;
     const borrowed = await run.workspace.enter();
@@ -128,6 +133,7 @@ async function inSandbox<Result>(
     const setting = [
       tools.provider.name,
       image,
+      toolchain.key,
       borrowed,
       occupant.type,
       occupant.env,
@@ -137,7 +143,7 @@ async function inSandbox<Result>(
     const keptSetup = keeps ? new KeptSetup(cache, await setupKey(run, setting), folder) : null;
 
     const kept = [...(await cache.mounts()), ...((await keptSetup?.mounts()) ?? [])];
-    const mounts = [...borrowed, ...kept, ...occupant.mounts];
+    const mounts = [...borrowed, ...toolchain.mounts, ...kept, ...occupant.mounts];
     await extensions?.admit();
     run.signal.throwIfAborted();
     const sandbox = await tools.provider.start({
@@ -146,6 +152,7 @@ async function inSandbox<Result>(
       home: folder.home,
       mounts: [...mounts, ...(extensions?.mounts ?? [])],
       programs: [...occupant.programs, ...(extensions?.programs ?? [])],
+      path: toolchain.path,
       doors: gateway.doors,
       image,
       openNetwork: network.mode === 'open',

@@ -1,5 +1,5 @@
 import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { packagePath } from '../config/index.js';
 import { type Mount, PullwrightError, SANDBOX_HOME, SANDBOX_WORKSPACE } from '../model/index.js';
 import type { Setup } from './launcher/protocol.mjs';
@@ -28,13 +28,43 @@ export function initArguments(node: string, leaseMs: number): string[] {
   return [`${LAUNCHER_DIR}/init`, node, '--v8-pool-size=1', `${LAUNCHER_DIR}/main.cjs`, String(leaseMs)];
 }
 
-export function baseSetup({ doors }: SandboxSpec): Setup {
+const PROGRAMS_DIR = `${LAUNCHER_DIR}/programs`;
+
+/**
+ * Stands in for a program such as the agent's CLI. One that starts with `#!/usr/bin/env node` gets the Node that it was
+ * installed for, which may be much newer than the repository's. The commands that it runs still find the repository's.
+ */
+const PROGRAM_SHIM = `#!/bin/sh
+own=\${PATH##*${PROGRAMS_DIR}:}
+program=$(PATH=$own command -v "\${0##*/}") || exit 127
+interpreter=$(head -c 200 "$program" | sed -nE '1s,^#! ?/usr/bin/env (-S )?([a-z]),\\2,p')
+[ -n "$interpreter" ] || exec "$program" "$@"
+set -- $interpreter "$program" "$@"
+interpreter=$(PATH=$own command -v "$1") || interpreter=$1
+shift
+exec "$interpreter" "$@"
+`;
+
+const SHIM_NEEDS = ['head', 'sed'];
+
+const pathPrefix = ({ path = [] }: SandboxSpec) => (path.length > 0 ? [...path, PROGRAMS_DIR] : []);
+
+export function baseSetup(spec: SandboxSpec): Setup {
   const env = { HOME: SANDBOX_HOME, USER: 'node', LOGNAME: 'node', LANG: 'C.UTF-8' };
-  return { ports: doors.map(({ port }) => port), workspace: SANDBOX_WORKSPACE, env, prefix: [] };
+  const ports = spec.doors.map(({ port }) => port);
+  return { ports, workspace: SANDBOX_WORKSPACE, env, path: pathPrefix(spec), prefix: [] };
+}
+
+/** An image's /etc/profile resets the PATH, and some agents run each command in a login shell. */
+export function loginPathMounts(folder: RunFolder, spec: SandboxSpec): Mount[] {
+  const prefix = pathPrefix(spec).join(':');
+  if (!prefix) return [];
+  const source = writeReadable(join(folder.path, 'path.sh'), `PATH='${prefix.replaceAll("'", `'\\''`)}':$PATH\n`);
+  return [{ source, target: '/etc/profile.d/pullwright-path.sh', writable: false }];
 }
 
 /** A copy, since the package may be unreadable for the agent's user, or out of a Docker engine's sight. */
-export function launcherMount(folder: RunFolder): Mount {
+export function launcherMount(folder: RunFolder, spec: SandboxSpec): Mount {
   const built = packagePath('dist/sandbox/launcher/main.cjs');
   if (!existsSync(built)) {
     throw new PullwrightError('sandbox_unavailable', `The sandbox's launcher is not at ${built}; run "npm run build".`);
@@ -42,6 +72,12 @@ export function launcherMount(folder: RunFolder): Mount {
   const copy = makeFolder(join(folder.path, 'launcher'), 0o755);
   writeReadable(join(copy, 'main.cjs'), readFileSync(built));
   writeReadable(join(copy, 'init'), INIT);
+  if (spec.path?.length) {
+    const shims = makeFolder(join(copy, basename(PROGRAMS_DIR)), 0o755);
+    for (const name of spec.programs.filter((name) => !name.includes('/') && !SHIM_NEEDS.includes(name))) {
+      chmodSync(writeReadable(join(shims, name), PROGRAM_SHIM), 0o755);
+    }
+  }
   return { source: copy, target: LAUNCHER_DIR, writable: false };
 }
 

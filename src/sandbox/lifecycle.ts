@@ -70,7 +70,7 @@ async function prepare(
   undo.push(await serveDoors(folder.egress, spec.doors));
   writeFileSync(folder.manifest, writable.join('\0'));
 
-  const own = [launcherMount(folder), { source: folder.egress, target: EGRESS_DIR, writable: false }];
+  const own = [launcherMount(folder, spec), { source: folder.egress, target: EGRESS_DIR, writable: false }];
   const mounts = recipe.mounts([...requested, ...own], folder);
   const mountPoints: string[] = [];
   undo.push(

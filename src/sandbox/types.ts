@@ -22,6 +22,8 @@ export interface SandboxSpec {
   mounts: Mount[];
   /** Commands that must be on the PATH inside, such as the agent's CLI. */
   programs: string[];
+  /** Folders that go first on the PATH: within `mounts`, or the host's where the provider `sharesHostPrograms`. */
+  path?: string[];
   doors: Door[];
   /** For sandboxes that have images; their default when absent. */
   image?: string;
@@ -66,6 +68,8 @@ export interface Sandbox {
 
 export interface SandboxProvider {
   readonly name: string;
+  /** Whether the programs inside are the host's, and not an image's. */
+  readonly sharesHostPrograms: boolean;
   /** Throws `sandbox_unavailable` or `agent_unavailable`, with the remedy. */
   start(spec: SandboxSpec): Promise<Sandbox>;
   /** Starts one, uses it and closes it. Throws as `start` does. */

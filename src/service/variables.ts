@@ -17,6 +17,7 @@ import { searchVariables } from '../search/index.js';
 import { secretsVariables } from '../secrets/index.js';
 import { settingVariables } from '../settings/index.js';
 import { storeVariables } from '../store/index.js';
+import { toolchainVariables } from '../toolchains/index.js';
 
 export const workerVariables = {
   WORKER_CONCURRENCY: variable.integer(
@@ -35,7 +36,7 @@ export const variableGroups: Record<string, Variables> = {
   Intake: { ...intakeVariables, ...jobsVariables },
   Commits: gitVariables,
   Agents: agentVariables,
-  Sandboxes: { ...sandboxVariables, ...runsVariables },
+  Sandboxes: { ...sandboxVariables, ...runsVariables, ...toolchainVariables },
   Network: gatewayVariables,
   Access: accessVariables,
   Extensions: extensionsVariables,

@@ -2,7 +2,7 @@ import { isAbsolute } from 'node:path';
 import { z } from 'zod';
 import { variable } from '../../config/index.js';
 import { hasCode, PullwrightError } from '../../model/index.js';
-import { findProgram, searchPath } from '../host.js';
+import { findProgram, isWithin, searchPath } from '../host.js';
 import { type ProviderContext, startSandbox } from '../lifecycle.js';
 import { trialFinding, tryOut } from '../try-out.js';
 import type { SandboxProvider } from '../types.js';
@@ -30,6 +30,7 @@ export function createBubblewrap(context: ProviderContext): SandboxProvider {
 
   const provider: SandboxProvider = {
     name: 'bubblewrap',
+    sharesHostPrograms: true,
     async start(spec) {
       const bwrap = findProgram('bwrap', searchPath(environment));
       if (!bwrap) {
@@ -37,7 +38,8 @@ export function createBubblewrap(context: ProviderContext): SandboxProvider {
           'bubblewrap is not installed; run "sudo apt-get install bubblewrap", or set PROPR_SANDBOX=docker.';
         throw new PullwrightError('sandbox_unavailable', message);
       }
-      const toolchains = findToolchains(environment, spec.programs, PROPR_SANDBOX_PATHS);
+      const onHost = spec.path?.filter((folder) => !spec.mounts.some(({ target }) => isWithin(folder, target)));
+      const toolchains = findToolchains(environment, spec.programs, PROPR_SANDBOX_PATHS, onHost);
       const identity = chooseIdentity();
       chosen ??= chooseLimiter(environment);
       const limiter = await chosen;

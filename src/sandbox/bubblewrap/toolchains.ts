@@ -21,10 +21,16 @@ export interface Toolchains {
   variables: Record<string, string>;
 }
 
-export function findToolchains(environment: Environment, programs: string[], extraPaths: string[]): Toolchains {
+export function findToolchains(
+  environment: Environment,
+  programs: string[],
+  extraPaths: string[],
+  chosenFolders: string[] = [],
+): Toolchains {
   const finder = new Finder(environment);
   const folders = searchPath(environment);
   for (const path of extraPaths) finder.addExtra(path);
+  for (const folder of chosenFolders) finder.addFolder(folder);
   const onPath = new Set(folders.filter((folder) => finder.addFolder(folder)));
   for (const program of [...programs, process.execPath]) {
     const file = findProgram(program, folders);

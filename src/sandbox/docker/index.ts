@@ -2,7 +2,7 @@ import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import type { Environment } from '../../config/index.js';
 import { type Finding, PullwrightError } from '../../model/index.js';
-import { accountMounts } from '../launch.js';
+import { accountMounts, loginPathMounts } from '../launch.js';
 import { type ProviderContext, startSandbox } from '../lifecycle.js';
 import { agentUser } from '../ownership.js';
 import { trialFinding, tryOut } from '../try-out.js';
@@ -26,6 +26,7 @@ export function createDocker(context: ProviderContext): SandboxProvider {
 
   const provider: SandboxProvider = {
     name: 'docker',
+    sharesHostPrograms: false,
     imageCommand: 'pullwright image build',
     async start(spec) {
       const client = findClient(environment);
@@ -34,7 +35,11 @@ export function createDocker(context: ProviderContext): SandboxProvider {
         ? await noSubmountsOption(client)
         : undefined;
       const sandbox = await startSandbox(context, spec, {
-        mounts: (common, folder) => [...accountMounts(folder, agentUser()), ...common],
+        mounts: (common, folder) => [
+          ...accountMounts(folder, agentUser()),
+          ...loginPathMounts(folder, spec),
+          ...common,
+        ],
         enclose: (mounts, { name }) => runContainer({ environment, client, name, image, spec, mounts, noSubmounts }),
       });
       const missing = await firstMissing(sandbox, spec.programs);

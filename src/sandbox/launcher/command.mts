@@ -48,7 +48,8 @@ export function startCommand(setup: Setup, { argv, env, stdin = '' }: Exec, send
     outputs.stdout = new Output(streams.stdout, (chunk) => send('stdout', chunk));
     outputs.stderr = new Output(streams.stderr, (chunk) => send('stderr', chunk));
     const [program = '', ...args] = [...setup.prefix, ...argv];
-    const variables = { ...process.env, PWD: setup.workspace, ...setup.env, ...env };
+    const variables: NodeJS.ProcessEnv = { ...process.env, PWD: setup.workspace, ...setup.env, ...env };
+    variables.PATH = [...setup.path, variables.PATH].join(':');
     const child = spawn(program, args, { cwd: setup.workspace, env: variables, stdio, detached: true });
     pid = child.on('error', refuse).on('exit', finish).pid;
     if (pid) preferAsVictim(pid);

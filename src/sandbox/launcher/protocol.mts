@@ -16,6 +16,8 @@ export interface Setup {
   workspace: string;
   /** Laid under each command's own variables. */
   env: Record<string, string>;
+  /** Folders that go before each command's PATH. */
+  path: string[];
   /** Put before each command's arguments. */
   prefix: string[];
   /** The ids to take, when the launcher is started as root. */
