@@ -10,7 +10,9 @@ export const CLI = join(PROJECT, 'dist/cli/main.js');
 /** One process of the built product. Waiting for a line of its log costs it nothing, unlike polling. */
 export async function startProcess(scope, args, { env, dir = scope.folder() } = {}) {
   const dataDir = join(dir, 'data');
-  const child = scope.spawn(process.execPath, [CLI, ...args], { env: { HOME: dir, PROPR_DATA_DIR: dataDir, ...env } });
+  const child = scope.spawn(process.execPath, [CLI, ...args], {
+    env: { HOME: dir, PROPR_DATA_DIR: dataDir, PROPR_TOOLCHAIN_SOURCES: 'none', ...env },
+  });
   const entries = [];
   const log = new EventEmitter().setMaxListeners(0);
   createInterface({ input: child.stderr }).on('line', (line) => {

@@ -37,7 +37,8 @@ export async function workbench({ onTestFinished }: TestContext, { files, workfl
   chmodSync(root, 0o755);
   mkdirSync(join(root, 'home'));
   const PATH = [TOOLS_BIN, dirname(process.execPath), '/usr/bin', '/bin'].join(':');
-  const environment = new Environment({ PATH, HOME: join(root, 'home'), PROPR_DATA_DIR: join(root, 'data'), ...env });
+  const places = { HOME: join(root, 'home'), PROPR_DATA_DIR: join(root, 'data') };
+  const environment = new Environment({ PATH, ...places, PROPR_TOOLCHAIN_SOURCES: 'none', ...env });
   const db = await openDatabase(environment);
   onTestFinished(async () => {
     await db.destroy();

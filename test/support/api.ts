@@ -22,6 +22,7 @@ export async function startApi(env: Record<string, string> = {}, { worker = fals
     PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
     HOME: join(dir, 'home'),
     PROPR_DATA_DIR: join(dir, 'data'),
+    PROPR_TOOLCHAIN_SOURCES: 'none',
     LOG_LEVEL: 'error',
     ...env,
   });

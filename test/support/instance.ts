@@ -20,6 +20,7 @@ export async function testInstance(env: Record<string, string> = {}, { concurren
     HOME: join(dir, 'home'),
     PROPR_DATA_DIR: join(dir, 'data'),
     LOG_LEVEL: 'error',
+    PROPR_TOOLCHAIN_SOURCES: 'none',
     DATABASE_URL: env.PROPR_DATA_DIR ? undefined : await testDatabaseUrl(),
     ...env,
   });

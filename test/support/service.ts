@@ -35,7 +35,7 @@ export class Installation {
     mkdirSync(this.home);
     const agentClis = join(realpathSync(join(root, 'test/tools/node_modules')), '.bin');
     const PATH = [agentClis, dirname(process.execPath), '/usr/bin', '/bin', '/usr/sbin', '/sbin'].join(':');
-    this.env = { PATH, HOME: this.home, PROPR_DATA_DIR: this.dataDir, ...env };
+    this.env = { PATH, HOME: this.home, PROPR_DATA_DIR: this.dataDir, PROPR_TOOLCHAIN_SOURCES: 'none', ...env };
   }
 
   /** Await it for `{ exitCode, stdout, stderr }`; it never rejects. Until then it is the running process. */
