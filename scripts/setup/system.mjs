@@ -36,6 +36,22 @@ const storePackages = [
   provides('redis-server', 'redis-server', 'the Redis tests'),
 ];
 
+// Debian's own files, since a version manager's copy in a home folder is out of the tests' sight.
+const runnerPackages = Object.entries({
+  make: '/usr/bin/make',
+  gcc: '/usr/bin/gcc',
+  cmake: '/usr/bin/ctest',
+  'python3-pytest': '/usr/bin/pytest',
+  'golang-go': '/usr/bin/go',
+  cargo: '/usr/bin/cargo',
+  gradle: '/usr/bin/gradle',
+  'default-jdk-headless': '/usr/bin/javac',
+  junit4: '/usr/share/java/junit4.jar',
+  'libsurefire-java': '/usr/share/maven-repo/org/apache/maven/surefire',
+  'libmaven-compiler-plugin-java': '/usr/share/maven-repo/org/apache/maven/plugins/maven-compiler-plugin',
+  'libmaven-resources-plugin-java': '/usr/share/maven-repo/org/apache/maven/plugins/maven-resources-plugin',
+}).map(([name, path]) => ({ name, purpose: 'the tests of test runners', isPresent: () => existsSync(path) }));
+
 export const benchPackages = [...storePackages, provides('curl', 'curl', "the benchmark's baseline")];
 
 export const testPackages = [
@@ -45,6 +61,7 @@ export const testPackages = [
   provides('chromium', 'chromium', 'the browser tests'),
   provides('chromium-headless-shell', 'chromium-headless-shell', 'quicker browser tests'),
   provides('maven', 'mvn', 'the Java proxy tests'),
+  ...runnerPackages,
   ...(isRoot ? dockerPackages : []),
 ];
 

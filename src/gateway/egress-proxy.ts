@@ -15,7 +15,7 @@ import { Refusal } from './refusal.js';
 const MOST_PLAIN_REQUESTS = 512;
 
 /** An HTTP proxy that tunnels CONNECT and forwards plain requests, where the policy allows. */
-export function egressProxy(policy: EgressPolicy, outbound: Outbound): Server {
+export function egressProxy(policy: EgressPolicy, outbound: Outbound, onFailure: () => void): Server {
   const reach: Reach = async (destination, kind) => {
     const proxy = outbound.proxyFor(destination, kind);
     try {
@@ -27,6 +27,7 @@ export function egressProxy(policy: EgressPolicy, outbound: Outbound): Server {
         socket: await (kind === 'tunnel' ? outbound.tunnel(proxy, destination) : outbound.toProxy(proxy)),
       };
     } catch (error) {
+      onFailure();
       if (error instanceof Refusal) throw error;
       throw new Refusal(502, `${authorityOf(destination)} could not be reached: ${messageOf(error)}.`);
     }

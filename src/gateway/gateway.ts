@@ -46,14 +46,19 @@ function openRun(spec: GatewaySpec, packages: HostPackages, outbound: Outbound, 
   const models = spec.models && new ModelGateway(spec.models, outbound, logger);
   const modelPort = freePort(forwards);
   const mcpPort = freePort(forwards, modelPort);
+  let failedConnections = 0;
   const doors: ClosableDoor[] = [
-    httpDoor(PROXY_PORT, egressProxy(policy, outbound)),
+    httpDoor(
+      PROXY_PORT,
+      egressProxy(policy, outbound, () => failedConnections++),
+    ),
     ...(models ? [httpDoor(modelPort, models.server)] : []),
     ...(spec.mcp ? [httpDoor(mcpPort, spec.mcp)] : []),
     ...[...forwards].map(([port, target]) =>
-      forwardingDoor(port, target, outbound, (error) =>
-        logger.warn({ target: authorityOf(target), cause: messageOf(error) }, 'A forwarded port could not be reached'),
-      ),
+      forwardingDoor(port, target, outbound, (error) => {
+        failedConnections++;
+        logger.warn({ target: authorityOf(target), cause: messageOf(error) }, 'A forwarded port could not be reached');
+      }),
     ),
   ];
   return {
@@ -62,6 +67,7 @@ function openRun(spec: GatewaySpec, packages: HostPackages, outbound: Outbound, 
     homeFiles,
     endpoints: models?.endpoints(modelPort) ?? [],
     mcpUrl: `http://127.0.0.1:${mcpPort}`,
+    failedConnections: () => failedConnections,
     async close() {
       const charged = models?.close();
       for (const door of doors) door.close();

@@ -71,6 +71,8 @@ export interface RunGateway {
   endpoints: ModelEndpoint[];
   /** Where the sandbox finds `mcp`, if there is one. */
   mcpUrl: string;
+  /** How often so far a host or a forwarded port was denied or could not be reached. */
+  failedConnections(): number;
   /** Cuts every connection, revokes the token and waits for the last `charge`. */
   close(): Promise<void>;
 }

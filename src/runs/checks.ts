@@ -1,49 +1,72 @@
+import { type CheckTests, ENABLE_REPORTERS, installReporters, watchTests } from '../test-results/index.js';
 import { runBeforeRemove, runSetup } from './hooks.js';
 import { runScript, type ScriptResult } from './scripts.js';
 import { inSession, type RunTools, type Session } from './session.js';
 import type { CheckRun, ChecksRun, RunContext } from './types.js';
 
-const NOTHING_LEARNED = { durationMs: 0, tests: null, reportProblems: [], networkFault: false };
+/** A failure counts wherever it stands in a block of lines or a pipeline. */
+const STRICT_SHELL = 'set -eo pipefail';
+
+const noTests = (): CheckTests => ({ tests: null, reportProblems: [] });
 
 export function runChecks(run: RunContext, tools: RunTools): Promise<ChecksRun> {
+  const { mounts, resultsFolder } = installReporters(tools.folder.path);
   const occupant = {
     type: 'checks',
     programs: [],
     image: null,
     hosts: [],
-    env: {},
-    mounts: [],
+    env: { CI: 'true' },
+    mounts,
     learnSecrets: async () => {},
   };
   return inSession(run, tools, occupant, async (session) => {
     const { fatal } = await runSetup(session);
-    const results = fatal ? notRun(run, fatal) : await validate(session);
+    const results = fatal ? notRun(run, fatal) : await validate(session, resultsFolder);
     await runBeforeRemove(session);
-    return { failedSetup: fatal && checkOf(fatal), checks: results };
+    return { failedSetup: fatal && checkOf(fatal, noTests()), checks: results };
   });
 }
 
-async function validate(session: Session): Promise<CheckRun[]> {
-  const { run, setupEnv } = session;
+async function validate(session: Session, resultsFolder: string): Promise<CheckRun[]> {
   const results: CheckRun[] = [];
-  for (const text of run.workflow.validation) {
-    results.push(checkOf(await runScript(session, { name: text, text }, setupEnv)));
-    run.signal.throwIfAborted();
-  }
+  for (const command of session.run.workflow.validation) results.push(await runCheck(session, command, resultsFolder));
   return results;
 }
 
+async function runCheck(session: Session, command: string, resultsFolder: string): Promise<CheckRun> {
+  const { run, sandbox } = session;
+  const { testReports, limits } = run.workflow;
+  const watch = await watchTests({ command, testReports, sandbox, resultsFolder, redactor: run.redactor });
+  run.signal.throwIfAborted();
+  const script = {
+    name: command,
+    text: command,
+    prelude: `${ENABLE_REPORTERS}; ${STRICT_SHELL}`,
+    timeout: { ms: limits.checkTimeoutMs, key: 'limits.check_timeout_ms' },
+    onOutput: watch.onOutput,
+  };
+  const result = await runScript(session, script, session.setupEnv);
+  run.signal.throwIfAborted();
+  const tests = await watch.collect(result);
+  run.signal.throwIfAborted();
+  for (const text of tests.reportProblems) run.log.write({ kind: 'notice', text });
+  return checkOf(result, tests);
+}
+
 function notRun({ workflow, redactor }: RunContext, setup: ScriptResult): CheckRun[] {
-  const output = `Not run: ${setup.command} ${setup.failure}.`;
   return workflow.validation.map((text) => ({
     command: redactor.redact(text),
     exitCode: null,
     timedOut: false,
-    output,
-    ...NOTHING_LEARNED,
+    output: `Not run: ${setup.command} ${setup.failure}.`,
+    durationMs: 0,
+    networkFault: false,
+    ...noTests(),
   }));
 }
 
-function checkOf({ command, exitCode, timedOut, output }: ScriptResult): CheckRun {
-  return { command, exitCode, timedOut, output, ...NOTHING_LEARNED };
+function checkOf(result: ScriptResult, tests: CheckTests): CheckRun {
+  const { command, exitCode, timedOut, output, durationMs, networkFault } = result;
+  return { command, exitCode, timedOut, output, durationMs, networkFault, ...tests };
 }

@@ -56,6 +56,8 @@ export interface Session extends Pick<Occupant, 'learnSecrets'> {
   /** Null where `after_create` must run, and what it leaves must not be kept. */
   keptSetup: KeptSetup | null;
   endpoints: ModelEndpoint[];
+  /** How often so far a host was denied or could not be reached. */
+  failedConnections(): number;
   extensions?: ReturnType<OpenExtensions['forAgent']>;
   /** For the agent, and what runs beside the processes that it left. */
   env: Record<string, string>;
@@ -164,7 +166,11 @@ async function inSandbox<Result>(
     const session = { run, config, sandbox, cache, pristine, keptSetup, endpoints, env, setupEnv, learnSecrets };
     return await untilClosed(sandbox, run.signal, async () => {
       await extensions?.admit();
-      return work({ ...session, extensions: extensions?.forAgent(gateway.mcpUrl) });
+      return work({
+        ...session,
+        failedConnections: gateway.failedConnections,
+        extensions: extensions?.forAgent(gateway.mcpUrl),
+      });
     });
   } finally {
     await gateway.close();

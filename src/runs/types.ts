@@ -6,6 +6,7 @@ import type { LogWriter } from '../logs/index.js';
 import type { Charge, CheckResult, Concern, InterruptReason, Repository } from '../model/index.js';
 import type { Postpone } from '../sandbox/index.js';
 import type { Redactor } from '../secrets/index.js';
+import type { CheckTests, TestResult } from '../test-results/index.js';
 import type { Workflow } from '../workflow/index.js';
 
 /** What any sandbox of a task needs. */
@@ -98,22 +99,10 @@ export interface AgentRunResult {
   sessionId: string | null;
 }
 
-export interface TestResult {
-  /** With its suites, and without its file. The same on every run of the same test; it need not be unique. */
-  name: string;
-  /** From the repository's root, where the runner tells. */
-  file: string | null;
-  status: 'passed' | 'failed' | 'skipped';
-  /** It stands for a whole file or package that did not load, compile or run to its end. */
-  isSuiteError?: boolean;
-}
+export type { TestResult };
 
-export interface CheckRun extends CheckResult {
+export interface CheckRun extends CheckResult, CheckTests {
   durationMs: number;
-  /** Null when nothing was learned of single tests; empty when a runner said that it ran none. */
-  tests: TestResult[] | null;
-  /** A sentence for each report that is too large or malformed. None of its tests is in `tests`. */
-  reportProblems: string[];
   /** It failed after a host was denied or could not be reached, so it may pass another time. */
   networkFault: boolean;
 }
