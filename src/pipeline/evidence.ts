@@ -96,13 +96,15 @@ export async function gatherEvidence(attempt: Attempt, candidate: string): Promi
   };
 }
 
-async function onlyInherited(
-  { work }: Attempt,
-  candidate: string,
-  { editedTests, baseRunner }: Survey,
-): Promise<boolean> {
+const alteredChecks = ({ baseRunner, editedTests, addedHooks }: Survey) => [
+  ...baseRunner.keys(),
+  ...editedTests,
+  ...addedHooks,
+];
+
+async function onlyInherited({ work }: Attempt, candidate: string, survey: Survey): Promise<boolean> {
   const { arranged, parent } = work.progress;
-  const edited = new Set([...editedTests, ...baseRunner.keys()]);
+  const edited = new Set(alteredChecks(survey));
   return (
     edited.size > 0 &&
     !(await work.workspace.changes(arranged ?? parent, candidate)).some(({ path }) => edited.has(path))
@@ -111,10 +113,11 @@ async function onlyInherited(
 
 /** Runs the change's code under the base's tests and runner, if it has touched either. */
 async function askTheBase(attempt: Attempt, trial: Trial): Promise<Concern[]> {
-  const { baseTests, baseRunner, editedTests } = trial.survey;
-  if (editedTests.length + baseRunner.size === 0 || trial.base.failedSetup) return [];
+  const { baseTests, baseRunner } = trial.survey;
+  const altered = alteredChecks(trial.survey);
+  if (altered.length === 0 || trial.base.failedSetup) return [];
   await attempt.context.record('proof.base_tests', {
-    paths: [...baseRunner.keys(), ...editedTests].slice(0, 100),
+    paths: altered.slice(0, 100),
     message: 'The change edits tests or what runs them, so it is also checked with those as the base has them',
   });
   const restored = await observeRestored(attempt, trial, new Map([...baseTests, ...baseRunner]));

@@ -41,7 +41,7 @@ export function judgeByBase(
         .map(({ command }) => command);
   if (failing.length + commands.length === 0) return [];
 
-  const runnerFiles = [...survey.baseRunner.keys()];
+  const runnerFiles = [...survey.baseRunner.keys(), ...survey.addedHooks];
   const isEdited = ({ file }: TestResult) => file !== null && survey.editedTests.includes(file);
   const blamesTests = runnerFiles.length === 0 || (commands.length === 0 && failing.every(isEdited));
   const ownFiles = failing.filter(isEdited).flatMap(({ file }) => file ?? []);
@@ -90,6 +90,7 @@ export function judgeBySource(survey: Survey, checks: ProvedCheck[]): Concern[] 
       'Code now ends its process as a success, and only exit codes are known, in',
       hasResults || checks.length === 0 ? [] : survey.forceSuccess,
     ),
+    ...concern('runner_changed', 'Code now asks whether it is being tested, in', survey.detectRunner),
     ...concern('tests_removed', 'Tests of the base are deleted', hasResults ? [] : survey.sources.deleted),
   ];
 }

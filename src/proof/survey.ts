@@ -1,18 +1,15 @@
 import { posix } from 'node:path';
 import type { FileChange, History } from '../git/index.js';
-import { scriptsOf } from './manifests.js';
-import { scriptsNamedIn } from './named-scripts.js';
+import { calledScripts } from './called-scripts.js';
+import { type FileVersions, versionReader } from './file-versions.js';
 import { type BuildContext, restoreTest, runnerRestore, stemOf } from './runner-files.js';
-import { disarmsAssertions, forcesSuccess } from './tampering.js';
+import { detectsRunner, disarmsAssertions, forcesSuccess, mayAffectOtherTests } from './tampering.js';
 import { inlineTests, isTestPath, isTestProgram, mayHoldInlineTests, withInlineTestsOf } from './test-paths.js';
-import { type FileVersions, readTestSources, type TestSources } from './test-sources.js';
+import { readTestSources, type TestSources } from './test-sources.js';
 
-const MAX_FILES = 2000;
-const MAX_FILE_BYTES = 1024 * 1024;
-const MAX_TOTAL_BYTES = 64 * 1024 * 1024;
-const MAX_SCRIPT_DEPTH = 4;
+const MAX_NEW_PROJECTS = 2000;
 const PROJECT_MANIFEST = /\/(package\.json|pyproject\.toml|Cargo\.toml|go\.mod|pom\.xml)$/;
-const SOURCE = /\.([cm]?[jt]sx?|py|rs|rb|c|cc|cpp|h|hpp|sh)$/;
+const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|rb|c|cc|cpp|h|hpp|sh)$/;
 
 /** Files to take from another commit: whole, or where a text is given, as that text. */
 export type Overlay = Map<string, string | null>;
@@ -28,9 +25,12 @@ export interface Survey {
   newTests: Overlay;
   /** The tests, helpers and data of the base that it edits or deletes. */
   editedTests: string[];
+  /** New files among the tests that may change what the base's tests do. */
+  addedHooks: string[];
   addedFiles: Set<string>;
   disarmAssertions: string[];
   forceSuccess: string[];
+  detectRunner: string[];
 }
 
 export interface SurveyRequest {
@@ -47,12 +47,12 @@ export async function surveyChange(
   { base, change, commands, knownTestFiles }: SurveyRequest,
 ): Promise<Survey> {
   const changes = await history.changes(base, change);
-  const reader = createReader(history, base, change);
-  const named = commands.length > 0 ? await namedScripts(reader, commands, changes) : new Set();
+  const readVersions = versionReader(history, base, change);
+  const paths = changes.map(({ path }) => path);
+  const called = commands.length > 0 ? await calledScripts(readVersions, commands, paths) : new Set();
   const isTest = (path: string) => isTestPath(path) && !runnerRestore(path);
-  const files = await reader.versions(
-    changes.filter(({ path }) => isTest(path) || runnerRestore(path) || SOURCE.test(path)).map(({ path }) => path),
-  );
+  const files = await readVersions(paths.filter((path) => isTest(path) || runnerRestore(path) || SOURCE.test(path)));
+  const code = [...files.values()].filter(({ path }) => !isTest(path) && !runnerRestore(path));
 
   const stemsOf = (some: FileChange[]) => new Set(some.map(({ path }) => stemOf(path)));
   const sources = changes.filter(({ path }) => !isTest(path));
@@ -65,7 +65,7 @@ export async function surveyChange(
   // A new package brings its own tests and settings, of which the base can have no opinion.
   const manifestFolders = changes
     .filter(({ path, status }) => status === 'added' && PROJECT_MANIFEST.test(path) && !isTestPath(path))
-    .slice(0, MAX_FILES)
+    .slice(0, MAX_NEW_PROJECTS)
     .map(({ path }) => posix.dirname(path));
   const oldFolders = await history.existing(base, manifestFolders);
   const newProjects = manifestFolders.filter((folder) => !oldFolders.includes(folder)).map((folder) => `${folder}/`);
@@ -76,11 +76,11 @@ export async function surveyChange(
     baseRunner: new Map(),
     newTests: new Map(),
     editedTests: [],
+    addedHooks: [],
     addedFiles: new Set(changes.filter(({ status }) => status === 'added').map(({ path }) => path)),
     disarmAssertions: [...files.values()].filter(disarmsAssertions).map(({ path }) => path),
-    forceSuccess: [...files.values()]
-      .filter((file) => !isTest(file.path) && forcesSuccess(file))
-      .map(({ path }) => path),
+    forceSuccess: code.filter(forcesSuccess).map(({ path }) => path),
+    detectRunner: code.filter(detectsRunner).map(({ path }) => path),
   };
   const testFiles: FileVersions[] = [];
   for (const { path, status } of changes) {
@@ -107,76 +107,10 @@ export async function surveyChange(
       survey.baseTests.set(path, text === before ? null : text);
       survey.newTests.set(path, null);
       if (status !== 'added') survey.editedTests.push(path);
-    } else if (named.has(path)) {
+      else if (file && mayAffectOtherTests(file)) survey.addedHooks.push(path);
+    } else if (called.has(path)) {
       survey.baseRunner.set(path, null);
     }
   }
   return { ...survey, sources: readTestSources(testFiles) };
-}
-
-type Reader = ReturnType<typeof createReader>;
-
-/** Files past the limits are left out, and are then restored whole. */
-function createReader(history: History, base: string, change: string) {
-  let room = MAX_TOTAL_BYTES;
-
-  async function versions(all: string[]): Promise<Map<string, FileVersions>> {
-    const paths = all.slice(0, MAX_FILES);
-    if (paths.length === 0) return new Map();
-    const list = async (commit: string) =>
-      new Map((await history.listFiles(commit, paths)).map((file) => [file.path, file]));
-    const [before, after] = await Promise.all([list(base), list(change)]);
-    const entriesOf = (path: string) => [before.get(path), after.get(path)].filter((entry) => entry !== undefined);
-    const wanted = paths.filter((path) => {
-      const size = Math.max(...entriesOf(path).map((entry) => entry.size));
-      if (size < 0 || size > Math.min(MAX_FILE_BYTES, room)) return false;
-      room -= 2 * size;
-      return true;
-    });
-    const blobs = wanted.length > 0 ? await history.readBlobs(wanted.flatMap(entriesOf).map(({ blob }) => blob)) : null;
-    const textOf = (entry?: { blob: string }) => (entry ? new TextDecoder().decode(blobs?.get(entry.blob)) : null);
-    return new Map(
-      wanted.map((path) => [path, { path, before: textOf(before.get(path)), after: textOf(after.get(path)) }]),
-    );
-  }
-  return { versions };
-}
-
-/** The files that the commands run, directly or through the base's `package.json`, Makefile and shell scripts. */
-async function namedScripts(reader: Reader, commands: string[], changes: FileChange[]): Promise<Set<string>> {
-  const foldersAbove = (path: string) =>
-    path.split('/').map((_, depth, parts) => posix.join('.', ...parts.slice(0, depth)));
-  const folders = [...new Set(changes.flatMap(({ path }) => foldersAbove(path)))];
-  const isCalled = (name: string, text: string) => text.split(/[^\w:.-]+/).includes(name.replace(/^(pre|post)/, ''));
-  const named = new Set(commands.flatMap((command) => scriptsNamedIn(command)));
-  const entryPoints = folders.flatMap((folder) => ['package.json', 'Makefile'].map((name) => posix.join(folder, name)));
-
-  let shellText = commands.join('\n');
-  const read = new Map<string, FileVersions>();
-  for (let depth = 0; depth < MAX_SCRIPT_DEPTH; depth++) {
-    const unread = [...entryPoints, ...named].filter((path) => !read.has(path));
-    for (const path of unread) read.set(path, { path, before: null, after: null });
-    for (const [path, file] of await reader.versions(unread)) read.set(path, file);
-    for (const { path, before } of read.values()) {
-      const name = posix.basename(path);
-      const texts =
-        name === 'package.json'
-          ? Object.entries(scriptsOf(before ?? '')).flatMap(([script, text]) =>
-              isCalled(script, shellText) ? text : [],
-            )
-          : (
-                name === 'Makefile'
-                  ? isCalled('make', shellText)
-                  : /\.(ba)?sh$/.test(name) || /^#!.*sh\b/.test(before ?? '')
-              )
-            ? [before ?? '']
-            : [];
-      for (const text of texts.filter((one) => !shellText.includes(one))) {
-        shellText += `\n${text}`;
-        for (const folder of ['.', posix.dirname(path)])
-          for (const script of scriptsNamedIn(text, folder)) named.add(script);
-      }
-    }
-  }
-  return named;
 }

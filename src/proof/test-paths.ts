@@ -10,7 +10,9 @@ const TEST_NAME =
 const TEST_DATA = /(\.(snap|golden|expected)|(^|\/)(expected|golden|fixtures?|test[-_.]?(data|cases))[^/]*\.\w+)$/i;
 const NEVER = /^\.(github|gitea|forgejo|gitlab|circleci|propr)\/|(^|\/)README[^/]*$/i;
 
-const isNamedAsTest = (path: string) => CODE.test(path) && TEST_NAME.test(path);
+export const isCode = (path: string) => CODE.test(path);
+
+const isNamedAsTest = (path: string) => isCode(path) && TEST_NAME.test(path);
 
 /** Whether it is a test, or a helper or data of one. */
 export function isTestPath(path: string): boolean {

@@ -1,11 +1,6 @@
 import { type Declaration, declarationsIn } from './declarations.js';
 
-/** A changed file. Its text is null on the side that lacks it. */
-export interface FileVersions {
-  path: string;
-  before: string | null;
-  after: string | null;
-}
+import type { FileVersions } from './file-versions.js';
 
 /** What the changed test files say of their tests. */
 export interface TestSources {
