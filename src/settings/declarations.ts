@@ -61,7 +61,7 @@ export const settingDeclarations = {
   ),
   max_provider_replacements: variable.integer('New attempts after passing provider errors. 0 disables.', 2),
   infra_lost_replacement: variable.flag('Start one new attempt when a task loses its worker.', true),
-  proof_tests_on_base: variable.flag("Also run the checks on the base with only the change's tests applied.", true),
+  proof_tests_on_base: variable.flag("Once a change is published, run its new tests on the base's code.", true),
   followup_requires_mention: variable.flag(
     'On a pull request, only commands and comments that mention us start work.',
     false,

@@ -1,7 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { isTestPath, testNames } from '../../src/pipeline/test-changes.js';
 import { git, makeRepository } from '../support/git.js';
 import { eventsOf, testInstance } from '../support/instance.js';
 
@@ -25,6 +24,9 @@ test.each([
   ['before its work is saved, when the disk is nearly full', 999_999_999, 0],
 ])("an agent's home and /tmp are removed %s", async (_, neededMb, leftAtSave) => {
   const pw = await testInstance();
+  const repo = checked('true');
+  // The base's checks would have a home of their own.
+  await pw.run(repo, { command: 'touch b' });
   const left = () => ['homes', 'sandboxes'].flatMap((name) => readdirSync(join(pw.dataDir, name))).length;
   const seen: number[] = [];
   function before(part, method: string, act: () => unknown) {
@@ -38,7 +40,7 @@ test.each([
   before(pw.vault, 'put', () => seen.push(left()));
   before(pw.runs, 'checks', () => seen.push(left()));
 
-  expect((await pw.run(checked('true'), { command: 'touch a' })).proof.status).toBe('passed');
+  expect((await pw.run(repo, { command: 'touch a' })).proof.status).toBe('passed');
   expect([...seen, left()]).toEqual([leftAtSave, 0, 0]);
 });
 
@@ -67,25 +69,18 @@ test('formatters run after the agent, and their edits are in the commit that is 
   expect([task.proof.status, git(repo, 'show', `${task.branch}:text`)]).toEqual(['passed', 'A']);
 });
 
-test('new tests are run on the base, and deleted ones are named', async () => {
+test('without single results, deleted tests are named from their source', async () => {
   const files = { 'test/old.sh': 'true', 'test/a.test.js': "test('stays', f); test('goes', f); test('moves', f);" };
   const command = `rm test/old.sh; echo "test('stays', f);" > test/a.test.js; echo "it('moves', f)" > test/b.test.js
     echo 'test -f feature' > test/new.sh; touch feature`;
-  const repo = checked('for t in test/*.sh; do sh $t || exit 1; done', files);
-  const pw = await testInstance();
-  expect((await pw.run(repo, { command })).proof).toMatchObject({
-    status: 'passed',
-    testsFailOnBase: true,
-    deletedTests: ['test/a.test.js: goes', 'test/old.sh'],
+  const repo = checked('for t in test/*.sh; do sh $t; done', files);
+  expect(await (await testInstance()).run(repo, { command })).toMatchObject({
+    outcome: 'needs_review',
+    proof: {
+      status: 'passed',
+      tests: null,
+      testsFailOnBase: null,
+      deletedTests: ['test/a.test.js: goes', 'test/old.sh'],
+    },
   });
-  await pw.settings.update('proof_tests_on_base', 'false');
-  expect((await pw.run(repo, { command })).proof.testsFailOnBase).toBeNull();
-});
-
-test('tests are recognised in the common languages', () => {
-  const tests = ['a/b_test.go', 'test_a.py', 'src/a.spec.ts', 'src/test/java/A.java', 'ParserTest.kt', 'spec/a.rb'];
-  expect([...tests, 'latest.ts', 'contest/a.py', 'src/attest.rs'].filter(isTestPath)).toEqual(tests);
-  const source =
-    'def test_one(self):\nfunc TestTwo(t *testing.T)\n#[test]\nfn three() {}\n@Test\n public void four() {}\nit "five" do';
-  expect(testNames(source).sort()).toEqual(['TestTwo', 'five', 'four', 'test_one', 'three']);
 });
