@@ -51,12 +51,15 @@ export const publish: Step = async (attempt) => {
 
 /** It adds to what the reviewer reads and cannot change the outcome, so a fault in it does not fail the task. */
 async function finishProof(attempt: Attempt, ending: Ending): Promise<void> {
-  const { lease, assignment, parts } = attempt;
+  const { lease, assignment, parts, context, work } = attempt;
   if (!attempt.finishProof) return;
   try {
     const proof = await attempt.finishProof();
     await lease.learn({ proof });
-    if (proof.testsFailOnBase !== null) await assignment.deliver(endedTask(lease.task, ending), checkoutOf(attempt));
+    // A follow-up may have pushed meanwhile, and its proof must stay.
+    const head = () => context.mirror.fetchBranch(work.progress.branch, remoteOf(assignment.target));
+    if (proof.testsFailOnBase !== null && (await head()) === work.progress.candidate)
+      await assignment.deliver(endedTask(lease.task, ending), checkoutOf(attempt));
   } catch (error) {
     if (hasCode(error, 'lease_lost')) throw error;
     if (!attempt.signal.aborted)

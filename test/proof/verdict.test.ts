@@ -8,8 +8,7 @@ const { add } = require('./sum.js');
 ${tests.map(([title, claim]) => `test('${title}', () => {\n  assert.ok(${claim});\n});\n`).join('')}`;
 const ADDS: [string, string] = ['adds', 'add(2, 3) === 5'];
 const BREAK = "sed -i 's/a + b/a - b/' sum.js";
-/** Prints what it is told of the base's failures, each time that it is told. */
-const LISTEN = "grep -o 'These fail on the base too.*: `[^`]*`' || true";
+const LISTEN = "if grep -q 'These fail on the base too.*is red'; then echo 'Heard of it'; fi";
 
 const project = (files = {}, workflow = {}) =>
   makeRepository({
@@ -26,7 +25,7 @@ async function counting(fails = (_onBase: boolean, _run: number) => false) {
   const runs = { base: 0, change: 0 };
   const checks = pw.runs.checks.bind(pw.runs);
   vi.spyOn(pw.runs, 'checks').mockImplementation((run) => {
-    const isUnlucky = fails(run.isBase, ++runs[run.isBase ? 'base' : 'change']);
+    const isUnlucky = fails(run.pristine, ++runs[run.pristine ? 'base' : 'change']);
     return checks({ ...run, workflow: { ...run.workflow, env: isUnlucky ? { UNLUCKY: '1' } : {} } });
   });
   return { pw, runs };
@@ -35,7 +34,7 @@ async function counting(fails = (_onBase: boolean, _run: number) => false) {
 test('an old failure is named and told once, a new one fails, and the base is checked only for the first task', async () => {
   const repo = project({ 'sum.test.js': suite(ADDS, ['is red', 'false']) }, { limits: { max_repair_rounds: 1 } });
   const { pw, runs } = await counting();
-  const told = async ({ id }) => (await pw.log(id)).match(/These fail on the base too.*is red/g)?.length;
+  const told = async ({ id }) => (await pw.log(id)).match(/Heard of it/g)?.length;
 
   const right = await pw.run(repo, { command: `${LISTEN}; touch feature` });
   expect(right).toMatchObject({ outcome: 'needs_review', proof: { status: 'failed', repairRounds: 1 } });
