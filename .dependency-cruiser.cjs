@@ -2,7 +2,7 @@
 const folders = `
   cli service api intake jobs pipeline proof runs test-results
   backup automations goals plans imports search extensions tasks logs outbox inbox repos accounts access settings workflow
-  agents toolchains gateway sandbox forge git queue store secrets config model
+  agents toolchains gateway sandbox forge git queue store secrets http config model
 `
   .trim()
   .split(/\s+/);
@@ -28,6 +28,16 @@ module.exports = {
       severity: 'error',
       from: {},
       to: { path: '^src/', pathNot: `^src/(${folders.join('|')})/` },
+    },
+    {
+      name: 'only-production-dependencies',
+      comment: 'An installed package has no others. Types are gone after the build.',
+      severity: 'error',
+      from: { path: '^src/' },
+      to: {
+        dependencyTypes: ['npm-dev', 'npm-no-pkg', 'npm-unknown'],
+        dependencyTypesNot: ['type-only', 'type-import'],
+      },
     },
     { name: 'model-does-no-io', severity: 'error', from: { path: '^src/model/' }, to: { dependencyTypes: ['core'] } },
     { name: 'web-imports-only-model', severity: 'error', from: { path: '^web/' }, to: { path: '^src/(?!model/)' } },

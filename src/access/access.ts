@@ -1,4 +1,5 @@
 import type { Environment } from '../config/index.js';
+import { createHttpClient } from '../http/index.js';
 import type { Database } from '../store/index.js';
 import { limitFailures } from './attempts.js';
 import { createAudit } from './audit.js';
@@ -26,7 +27,7 @@ export function createAccess(parts: { db: Database; environment: Environment; co
     tokens: createTokens(db),
     links: createLinks(db),
     audit: createAudit(db),
-    githubApp: createGitHubAppFlow(db, connections),
+    githubApp: createGitHubAppFlow(db, connections, createHttpClient(environment)),
     limitFailures: <Result>(client: string, attempt: () => Promise<Result>) => limitFailures(db, client, attempt),
     async signInAs(account: ForgeAccount, memberId: string | undefined) {
       const onlyForge = (await connections.withSignIn()).length === 1;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { githubAddresses } from '../forge/index.js';
+import type { HttpClient } from '../http/index.js';
 import { messageOf, PullwrightError, rawRoutes } from '../model/index.js';
 import type { Database } from '../store/index.js';
 import type { Connections } from './connections.js';
@@ -32,7 +33,7 @@ export const callbackUrl = (origin: string, forge: string) =>
   origin + rawRoutes.finishSignIn.path.replace(':forge', forge);
 
 /** GitHub's manifest flow: the browser posts a manifest, comes back with a code, installs the App and comes back again. */
-export function createGitHubAppFlow(db: Database, connections: Connections) {
+export function createGitHubAppFlow(db: Database, connections: Connections, http: HttpClient) {
   async function github() {
     const connection = (await connections.refresh()).github;
     if (connection.url && connection.credentials !== 'environment') return { ...connection, url: connection.url };
@@ -63,7 +64,7 @@ export function createGitHubAppFlow(db: Database, connections: Connections) {
         throw new PullwrightError('forbidden', 'You did not start this App here in the last hour; start again.');
       }
       const { url } = await github();
-      const made = await convert(url, code);
+      const made = await convert(http, url, code);
       const app = { id: String(made.id), key: made.pem, installUrl: `${made.html_url}/installations/new` };
       const client = { clientId: made.client_id, clientSecret: made.client_secret };
       await connections.change('github', url, { app, client });
@@ -81,12 +82,11 @@ export function createGitHubAppFlow(db: Database, connections: Connections) {
   };
 }
 
-async function convert(apiUrl: string, code: string) {
+async function convert(http: HttpClient, apiUrl: string, code: string) {
   try {
-    const response = await fetch(`${apiUrl}/app-manifests/${encodeURIComponent(code)}/conversions`, {
+    const response = await http(`${apiUrl}/app-manifests/${encodeURIComponent(code)}/conversions`, {
       method: 'POST',
       headers: { accept: 'application/vnd.github+json' },
-      redirect: 'error',
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     if (!response.ok) throw new Error(`HTTP ${response.status}`);

@@ -1,4 +1,5 @@
 import type { Environment, Logger } from '../config/index.js';
+import { trustedAuthorities } from '../http/index.js';
 import { messageOf, type PortForward, PullwrightError } from '../model/index.js';
 import { authorityOf, canonicalHost, type Destination, destinationOf, isLoopback } from './address.js';
 import { type ClosableDoor, forwardingDoor, httpDoor } from './doors.js';
@@ -23,7 +24,12 @@ interface GatewayOptions {
 
 export function createGateway(options: GatewayOptions): Gateway {
   const { environment, logger, resolve = resolveOnWorker, dial = dialTcp } = options;
-  const network = { resolve, dial, proxyFor: parentProxies(environment) };
+  const network = {
+    resolve,
+    dial,
+    proxyFor: parentProxies(environment),
+    secureContext: trustedAuthorities(environment),
+  };
   return {
     endpoints: createEndpoints(network),
     open: async (spec) => openRun(spec, await hostPackages(environment), new Outbound(network), logger),

@@ -2,4 +2,3 @@ export { allowlistEntryProblem, compileAllowlist, entryFor } from './allowlist.j
 export { createGateway } from './gateway.js';
 export { priceOf } from './prices.js';
 export type * from './types.js';
-export { gatewayVariables } from './variables.js';

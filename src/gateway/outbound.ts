@@ -2,7 +2,7 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
-import { connect as connectTls } from 'node:tls';
+import { connect as connectTls, type SecureContext } from 'node:tls';
 import { authorityOf, type Destination, destinationOf } from './address.js';
 import { type ParentProxies, proxyAuthorization } from './parent-proxy.js';
 import type { Dialer, Resolver } from './types.js';
@@ -28,6 +28,7 @@ export interface Network {
   resolve: Resolver;
   dial: Dialer;
   proxyFor: ParentProxies;
+  secureContext(): SecureContext;
 }
 
 /** One run's connections to the outside. It checks nothing: callers decide where they may go. */
@@ -88,7 +89,10 @@ export class Outbound {
   }
 
   async secure(socket: Socket, host: string): Promise<Socket> {
-    const secured = this.track(connectTls({ socket, host, ...(isIP(host) ? {} : { servername: host }) }));
+    const secureContext = this.network.secureContext();
+    const secured = this.track(
+      connectTls({ socket, host, secureContext, ...(isIP(host) ? {} : { servername: host }) }),
+    );
     await awaitEvent(secured, 'secureConnect', HANDSHAKE_TIMEOUT_MS);
     return secured;
   }

@@ -1,3 +1,4 @@
+import type { HttpClient } from '../http/index.js';
 import type { InboxItem } from '../model/index.js';
 
 const TIMEOUT_MS = 10_000;
@@ -26,20 +27,24 @@ interface Failure {
 }
 
 export async function post(
+  http: HttpClient,
   url: string,
   format: WebhookFormat,
   item: InboxItem,
   publicUrl: string | undefined,
 ): Promise<Failure | null> {
   const link = publicUrl ? `${publicUrl}/${item.taskId ? `tasks/${item.taskId}` : 'inbox'}` : null;
-  const response = await fetch(url, {
+  const response = await http(url, {
     method: 'POST',
     headers: { 'Content-Type': 'application/json', 'X-Pullwright-Delivery': String(item.id) },
     body: JSON.stringify(formats[format](item, link)),
-    redirect: 'manual',
     signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch(() => null);
-  if (!response) return { reason: 'The address did not answer; check it, and the network.', passing: true };
+  if (!response)
+    return {
+      reason: 'The address did not answer; check it, the network, and any proxy or SSL_CERT_FILE.',
+      passing: true,
+    };
   await response.body?.cancel();
   if (response.ok) return null;
   const { status, headers } = response;

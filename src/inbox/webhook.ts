@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type Environment, type Logger, publicUrlOf } from '../config/index.js';
+import { createHttpClient, type HttpClient } from '../http/index.js';
 import type { InboxItem } from '../model/index.js';
 import { type Periodic, periodically } from '../queue/index.js';
 import type { Database, Vault } from '../store/index.js';
@@ -18,10 +19,13 @@ const SEVERITIES = ['info', 'warning', 'error'];
 /** Sends each new inbox item to one address, in order, from whichever process holds the lease. */
 export class InboxWebhook {
   private readonly holder = randomUUID();
+  private readonly http: HttpClient;
   private sending: Periodic | undefined;
   private stopped = false;
 
-  constructor(private readonly parts: { db: Database; vault: Vault; environment: Environment; logger: Logger }) {}
+  constructor(private readonly parts: { db: Database; vault: Vault; environment: Environment; logger: Logger }) {
+    this.http = createHttpClient(parts.environment);
+  }
 
   async describe() {
     const [row, url] = [await this.row(), await this.url()];
@@ -85,7 +89,7 @@ export class InboxWebhook {
     if (!due || !url) return false;
     const { row, item } = due;
     const wanted = SEVERITIES.indexOf(item.severity) >= SEVERITIES.indexOf(row.min_severity);
-    const failure = wanted ? await post(url, row.format, item, publicUrlOf(environment)) : null;
+    const failure = wanted ? await post(this.http, url, row.format, item, publicUrlOf(environment)) : null;
     if (failure) logger.warn({ item: item.id, reason: failure.reason }, 'The inbox webhook failed');
     const pauseMs = Math.max(1000 * 2 ** row.failures, failure?.retryAfterMs ?? 0);
     const progress =

@@ -3,9 +3,9 @@ import { agentVariables } from '../agents/index.js';
 import { loggingVariables, publicUrlVariables, type Variables, variable } from '../config/index.js';
 import { extensionsVariables } from '../extensions/index.js';
 import { forgeVariables } from '../forge/index.js';
-import { gatewayVariables } from '../gateway/index.js';
 import { gitVariables } from '../git/index.js';
 import { goalsVariables } from '../goals/index.js';
+import { httpVariables } from '../http/index.js';
 import { intakeVariables } from '../intake/index.js';
 import { jobsVariables } from '../jobs/index.js';
 import { checkpointVariables, reconcilerVariables } from '../pipeline/index.js';
@@ -37,7 +37,7 @@ export const variableGroups: Record<string, Variables> = {
   Commits: gitVariables,
   Agents: agentVariables,
   Sandboxes: { ...sandboxVariables, ...runsVariables, ...toolchainVariables },
-  Network: gatewayVariables,
+  Network: httpVariables,
   Access: accessVariables,
   Extensions: extensionsVariables,
   'Index, plans and goals': { ...searchVariables, ...plansVariables, ...goalsVariables },

@@ -12,9 +12,9 @@ const historySchema = z.object({ results: z.array(z.object({ name: z.string() })
  * closed to visitors or has a form that we do not know.
  */
 async function bodyEditTimes(scope: Scope, number: number): Promise<number[] | null> {
-  const { wording, timeoutMs } = scope.api.options;
+  const { http, wording, timeoutMs } = scope.api.options;
   const url = `${scope.webUrl}/${scope.name}/issues/${number}/content-history/list?comment_id=0`;
-  const response = await fetch(url, { redirect: 'manual', signal: AbortSignal.timeout(timeoutMs) }).catch((error) => {
+  const response = await http(url, { signal: AbortSignal.timeout(timeoutMs) }).catch((error) => {
     throw unreachable(wording, scope.webUrl, error);
   });
   const history = historySchema.safeParse(await response.json().catch(() => null));

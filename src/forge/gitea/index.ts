@@ -1,4 +1,5 @@
 import { variable } from '../../config/index.js';
+import { createHttpClient } from '../../http/index.js';
 import { PullwrightError } from '../../model/index.js';
 import { type Adapter, addressVariable, type ForgeContext, sharedVariables, tokenVariable } from '../adapter.js';
 import { Api } from '../rest/api.js';
@@ -34,6 +35,7 @@ export function createGitea({ environment, logger, onSecret }: ForgeContext): Ad
   const token = values.GITEA_TOKEN;
 
   const options = {
+    http: createHttpClient(environment),
     baseUrl: `${webUrl}/api/v1`,
     wording,
     logger,

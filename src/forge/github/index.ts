@@ -1,4 +1,5 @@
 import { variable } from '../../config/index.js';
+import { createHttpClient } from '../../http/index.js';
 import { PullwrightError } from '../../model/index.js';
 import { type Adapter, addressVariable, type ForgeContext, sharedVariables, tokenVariable } from '../adapter.js';
 import { Api } from '../rest/api.js';
@@ -40,6 +41,7 @@ export function createGitHub({ environment, logger, onSecret }: ForgeContext): A
   const wantsApp = missing.length < APP_VARIABLES.length;
 
   const options = {
+    http: createHttpClient(environment),
     baseUrl: apiUrl,
     wording: {
       forge: 'GitHub',

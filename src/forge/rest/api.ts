@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import pRetry from 'p-retry';
 import type { Logger } from '../../config/index.js';
+import type { HttpClient } from '../../http/index.js';
 import { hasCode, PullwrightError } from '../../model/index.js';
 import { type Answer, failureOf, rateLimited, tolerate, unreachable, type Wording } from './failures.js';
 import { loadOctokit } from './octokit.js';
@@ -17,6 +18,7 @@ export interface Credentials {
 }
 
 export interface ApiOptions {
+  http: HttpClient;
   baseUrl: string;
   wording: Wording;
   credentials: Credentials;
@@ -119,11 +121,12 @@ export class Api {
 
   private async send(route: string, parameters: Parameters, token: string): Promise<Answer> {
     const octokit = await this.octokit();
+    const fetch = (url: string, init: RequestInit) => fetchWhole(this.options.http, url, init);
     try {
       return await octokit.request(route, {
         ...parameters,
         headers: { ...(parameters.headers as object), authorization: `Bearer ${token}` },
-        request: { fetch: fetchWhole, signal: AbortSignal.timeout(this.options.timeoutMs) },
+        request: { fetch, signal: AbortSignal.timeout(this.options.timeoutMs) },
       });
     } catch (error) {
       const { response } = error as { response?: Answer };
@@ -146,9 +149,9 @@ function leavesItsPath(route: string, parameters: Parameters): boolean {
 }
 
 /** Octokit reads an answer that breaks off as an empty one, which would pass for an empty list. */
-async function fetchWhole(url: string, init: RequestInit): Promise<Response> {
+async function fetchWhole(http: HttpClient, url: string, init: RequestInit): Promise<Response> {
   const body = typeof init.body === 'string' ? asAscii(init.body) : init.body;
-  const response = await fetchWithinOrigin(url, { ...init, body });
+  const response = await fetchWithinOrigin(http, url, { ...init, body });
   return new Response(response.body && (await response.arrayBuffer()), response);
 }
 

@@ -9,7 +9,7 @@ const TIMEOUT_FACTOR = 4;
 
 /** Null for what is absent, or lies where `mayVisit` does not allow. Only the forge's own origins get the token. */
 async function open(scope: Scope, address: string, mayVisit: (url: URL) => boolean): Promise<Response | null> {
-  const { baseUrl, credentials, wording, timeoutMs } = scope.api.options;
+  const { http, baseUrl, credentials, wording, timeoutMs } = scope.api.options;
   const own = [baseUrl, scope.webUrl].map((url) => new URL(url).origin);
   const signal = AbortSignal.timeout(timeoutMs * TIMEOUT_FACTOR);
   let url = new URL(address);
@@ -17,7 +17,7 @@ async function open(scope: Scope, address: string, mayVisit: (url: URL) => boole
     const isOwn = own.includes(url.origin);
     if (!isOwn && !mayVisit(url)) return null;
     const headers = isOwn ? { authorization: `token ${await credentials.token()}` } : undefined;
-    const response = await fetch(url, { headers, signal, redirect: 'manual' });
+    const response = await http(url, { headers, signal });
     if (response.ok) return response;
     await response.body?.cancel();
     if (response.status === 404 || response.status === 410) return null;

@@ -1,3 +1,5 @@
+import type { HttpClient } from '../../http/index.js';
+
 export const MAX_REDIRECTS = 5;
 
 export const redirectOf = (response: Response, from: URL | string): URL | null => {
@@ -9,10 +11,10 @@ export const redirectOf = (response: Response, from: URL | string): URL | null =
  * Follows redirects within the origin, such as those of a renamed repository, and keeps the method: plain fetch turns
  * a redirected POST into a GET, which would pass for a write that succeeded. Any other redirect is handed back.
  */
-export async function fetchWithinOrigin(url: string, init: RequestInit): Promise<Response> {
+export async function fetchWithinOrigin(http: HttpClient, url: string, init: RequestInit): Promise<Response> {
   let current = new URL(url);
   for (let hops = 0; ; hops++) {
-    const response = await fetch(current, { ...init, redirect: 'manual' });
+    const response = await http(current, init);
     const next = redirectOf(response, current);
     if (next?.origin !== current.origin || hops === MAX_REDIRECTS) return response;
     await response.body?.cancel();

@@ -31,11 +31,10 @@ export function oauthSignIn({ webUrl, scope, options, onSecret }: Provider, clie
   async function redeem(code: string, codeVerifier: string): Promise<Grant> {
     const secrets = { client_secret: client.clientSecret, code, code_verifier: codeVerifier };
     try {
-      const response = await fetch(`${webUrl}/login/oauth/access_token`, {
+      const response = await options.http(`${webUrl}/login/oauth/access_token`, {
         method: 'POST',
         headers: { accept: 'application/json' },
         body: new URLSearchParams({ ...identity, ...secrets, grant_type: 'authorization_code' }),
-        redirect: 'error',
         signal: AbortSignal.timeout(options.timeoutMs),
       });
       if (response.status >= 500) throw new Error(`HTTP ${response.status}`);
