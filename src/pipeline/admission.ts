@@ -17,12 +17,13 @@ export async function diskWait({ parts }: Turn): Promise<Wait | null> {
   const { bavail, bsize } = await statfs(parts.dataDir);
   const freeMb = Math.floor((bavail * bsize) / 2 ** 20);
   if (freeMb >= neededMb) return null;
-  return {
-    state: 'waiting',
-    reason: 'disk',
-    until: Date.now() + DISK_RECHECK_MS,
-    message: `Only ${freeMb} MB of disk are free and ${neededMb} MB are needed; free some, or lower min_free_disk_mb`,
-  };
+  return waitForRoom(
+    `Only ${freeMb} MB of disk are free and ${neededMb} MB are needed; free some, or lower min_free_disk_mb`,
+  );
+}
+
+export function waitForRoom(message: string): Wait {
+  return { state: 'waiting', reason: 'disk', until: Date.now() + DISK_RECHECK_MS, message };
 }
 
 export type AgentAdmission = { wait: Wait } | { profile: AgentProfile; fallback: Routing | null };

@@ -4,7 +4,7 @@ import { hasCode, isTransient, messageOf, PullwrightError } from '../model/index
 import type { Redactor } from '../secrets/index.js';
 import type { Database } from '../store/index.js';
 import { cancellationSentence, isRemoved, readProgress, repositoryRemoved, type TaskLease } from '../tasks/index.js';
-import { admitAgent, diskWait } from './admission.js';
+import { admitAgent, diskWait, waitForRoom } from './admission.js';
 import {
   type Attempt,
   type Exit,
@@ -120,6 +120,7 @@ function exitAfter({ logger }: PipelineParts, lease: TaskLease, error: unknown):
       message: `Will try again: ${error.message}`,
     });
   }
+  if (hasCode(error, 'disk_low')) return waitFor(waitForRoom(error.message));
   if (error instanceof PullwrightError) return failure(error.message);
   logger.error({ err: error, taskId, correlationId }, 'The task hit an unexpected error');
   return failure(

@@ -10,6 +10,7 @@ import { createToolchains, type Toolchains } from '../toolchains/index.js';
 import { runAgent, withoutAgent } from './agent-run.js';
 import { sweepCaches } from './cache.js';
 import { runChecks } from './checks.js';
+import { DiskGuard } from './disk-guard.js';
 import { sessionToResume } from './kept-session.js';
 import { RunFolders } from './run-folders.js';
 import type { RunTools } from './session.js';
@@ -40,6 +41,7 @@ class SandboxedRuns implements Runs {
   private readonly config: RunsConfig;
   private readonly leaseMs: number;
   private readonly folders: RunFolders;
+  private readonly disk: DiskGuard;
   private readonly cacheRoot: string;
   private readonly toolchains: Toolchains;
 
@@ -49,6 +51,7 @@ class SandboxedRuns implements Runs {
     this.leaseMs = Math.max(leaseMs, SHORTEST_LEASE_MS);
     this.cacheRoot = join(environment.dataDir, 'caches');
     this.toolchains = createToolchains(parts);
+    this.disk = new DiskGuard((error) => logger.warn({ error: messageOf(error) }, 'could not measure the disk'));
     this.folders = new RunFolders(join(environment.dataDir, 'homes'), this.leaseMs, (error) =>
       logger.warn({ error: messageOf(error) }, "could not remove a run's home"),
     );
@@ -69,7 +72,7 @@ class SandboxedRuns implements Runs {
     try {
       run.signal.throwIfAborted();
       const message = await run.budget.exhausted();
-      if (!message) return await this.withTools(run, (tools) => this.withAccount(run, tools));
+      if (!message) return await this.withTools(run, (watched, tools) => this.withAccount(watched, tools));
       await run.record('budget.exceeded', { message });
       return withoutAgent({ kind: 'interrupted', reason: 'cost_cap_exceeded', message });
     } catch (error) {
@@ -81,7 +84,7 @@ class SandboxedRuns implements Runs {
   async checks(given: RunContext): Promise<ChecksRun> {
     const run = withRedactedEvents(given);
     run.signal.throwIfAborted();
-    return this.withTools(run, (tools) => runChecks(run, tools));
+    return this.withTools(run, runChecks);
   }
 
   async sweep(): Promise<void> {
@@ -101,7 +104,10 @@ class SandboxedRuns implements Runs {
     }
   }
 
-  private async withTools<Result>(run: RunContext, work: (tools: RunTools) => Promise<Result>): Promise<Result> {
+  private async withTools<Run extends RunContext, Result>(
+    run: Run,
+    work: (run: Run, tools: RunTools) => Promise<Result>,
+  ): Promise<Result> {
     const { repos, gateway, sandboxes } = this.parts;
     const tools = {
       config: this.config,
@@ -113,7 +119,9 @@ class SandboxedRuns implements Runs {
       repos,
       gateway,
     };
-    return this.folders.use((folder) => work({ ...tools, folder }), run.postpone);
+    return this.disk.watch(run, { provider: tools.provider, limits: tools.settings }, (watched, provider) =>
+      this.folders.use((folder) => work(watched, { ...tools, provider, folder }), watched.postpone),
+    );
   }
 }
 

@@ -34,7 +34,7 @@ export async function startSandbox(context: ProviderContext, spec: SandboxSpec, 
   };
 
   try {
-    const { enclosure, handedOver } = await prepare({ ...context, logger }, spec, recipe, undo);
+    const { enclosure, folder, handedOver } = await prepare({ ...context, logger }, spec, recipe, undo);
     const session = new Session(enclosure, spec.leaseMs, (reason) => {
       logger.warn({ reason }, 'the sandbox ended by itself');
     });
@@ -42,7 +42,7 @@ export async function startSandbox(context: ProviderContext, spec: SandboxSpec, 
     // No command can run before this, so the launcher may come up while the files change hands.
     await handedOver;
     session.setUp();
-    if (await session.started) return { exec: (command) => session.exec(command), close };
+    if (await session.started) return { folder: folder.path, exec: (command) => session.exec(command), close };
     throw new PullwrightError('sandbox_unavailable', enclosure.explain(session.errorOutput));
   } catch (error) {
     await close();
@@ -79,7 +79,7 @@ async function prepare(
   );
   makeMountPoints(mounts, mountPoints);
   const enclosure = recipe.enclose(mounts, folder);
-  return { enclosure, handedOver: handOver(writable) };
+  return { enclosure, folder, handedOver: handOver(writable) };
 }
 
 /** A step that fails must not keep the caller from saving the work; what it leaves is swept later. */

@@ -72,3 +72,15 @@ export function removeMountPoints(made: string[]): void {
     }
   }
 }
+
+/**
+ * On the worker's disk, where they can be measured. A tmpfs would take the host's memory where there is no cgroup, and
+ * a container's own layer would fill the engine's disk unseen.
+ */
+export function temporaryMounts(folder: string): Mount[] {
+  return Object.entries({ tmp: '/tmp', 'var-tmp': '/var/tmp' }).map(([name, target]) => ({
+    source: makeFolder(join(folder, name), 0o1777),
+    target,
+    writable: true,
+  }));
+}

@@ -60,6 +60,8 @@ export interface SandboxProcess {
 }
 
 export interface Sandbox {
+  /** The host folder that holds its `/tmp` and `/var/tmp`. */
+  folder: string;
   /** Runs as the unprivileged user, in the workspace. What it leaves in the background runs until `close`. */
   exec(command: SandboxCommand): SandboxProcess;
   /** Resolves within two seconds, when no process is left and the service's user can delete every file. Repeatable. */

@@ -80,7 +80,10 @@ export const settingDeclarations = {
     1,
     400,
   ),
-  min_free_disk_mb: variable.integer('New tasks wait while the data directory has less room. 0 disables.', 1024),
+  min_free_disk_mb: variable.integer(
+    'New tasks wait while the data directory has less room, and at half of it the run that wrote most is stopped. With 0, runs go on down to 32 MB.',
+    1024,
+  ),
 };
 
 export type SettingValues = ValuesOf<typeof settingDeclarations>;

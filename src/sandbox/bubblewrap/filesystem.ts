@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import type { Mount } from '../../model/index.js';
 import { isWithin } from '../host.js';
 import { accountMounts, generatedMount, writeReadable } from '../launch.js';
-import { makeFolder } from '../mounts.js';
+import { makeFolder, temporaryMounts } from '../mounts.js';
 import type { User } from '../ownership.js';
 import type { RunFolder } from '../run-folders.js';
 import { SYSTEM_FOLDERS, type Toolchains } from './toolchains.js';
@@ -41,9 +41,7 @@ export function layOut(common: Mount[], toolchains: Toolchains, folder: RunFolde
     ...accountMounts(folder, user),
     generatedMount(folder, 'hosts', [`127.0.0.1 localhost ${HOSTNAME}`, '::1 ip6-localhost']),
     generatedMount(folder, 'nsswitch.conf', ['passwd: files', 'group: files', 'hosts: files']),
-    // On disk, since without a cgroup nothing limits what a tmpfs takes of the host's memory.
-    scratch('tmp', '/tmp', 0o1777),
-    scratch('var-tmp', '/var/tmp', 0o1777),
+    ...temporaryMounts(folder.path),
     // The home comes first: a service whose own home is /home/node has toolchains inside it.
     ...common.slice(0, 1),
     ...[...toolchains.mounts, ...toolchains.hidden.map(cover)].sort((a, b) => a.target.length - b.target.length),

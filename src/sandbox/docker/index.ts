@@ -4,6 +4,7 @@ import type { Environment } from '../../config/index.js';
 import { type Finding, PullwrightError } from '../../model/index.js';
 import { accountMounts, loginPathMounts } from '../launch.js';
 import { type ProviderContext, startSandbox } from '../lifecycle.js';
+import { temporaryMounts } from '../mounts.js';
 import { agentUser } from '../ownership.js';
 import { trialFinding, tryOut } from '../try-out.js';
 import type { Sandbox, SandboxProvider } from '../types.js';
@@ -38,6 +39,7 @@ export function createDocker(context: ProviderContext): SandboxProvider {
         mounts: (common, folder) => [
           ...accountMounts(folder, agentUser()),
           ...loginPathMounts(folder, spec),
+          ...temporaryMounts(folder.path),
           ...common,
         ],
         enclose: (mounts, { name }) => runContainer({ environment, client, name, image, spec, mounts, noSubmounts }),
