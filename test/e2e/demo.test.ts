@@ -1,5 +1,6 @@
+import { execSync } from 'node:child_process';
 import { mkdirSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { startModelServer } from '../support/model-server.js';
 import { testInstallation } from '../support/service.js';
@@ -16,6 +17,9 @@ test('the demo fixes the sample with no key, shows the diff and leaves nothing b
   expect(stdout).toMatch(/^Checks +passed: node --test .*\(exit 0\)$/m);
   expect(stdout).toContain('--- a/bill.js\n+++ b/bill.js\n@@');
   expect(stdout).toContain('\n-  const share = Math.round(cents / people);');
+  const [, command] = /Next, in a repository of your own: (.+) run --repo/.exec(stderr);
+  const env = { PATH: `${dirname(process.execPath)}:/usr/bin:/bin` };
+  expect(execSync(`${command} run --help`, { cwd: '/', env, encoding: 'utf8' })).toContain('--repo');
   expect([...readdirSync(TMPDIR), ...readdirSync(installation.home)]).toEqual([]);
 });
 

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Environment } from '../../config/index.js';
 import type { TaskDetail } from '../../model/index.js';
+import { commandName } from '../command-name.js';
 import { loadService } from '../linux.js';
 import { liveProgress } from '../progress.js';
 import { stopSignal } from '../signals.js';
@@ -58,5 +59,6 @@ function introduction(agent: string | undefined): string {
 async function showResult(task: TaskDetail, diff: string): Promise<void> {
   await print(`\n${taskText(task)}\n`);
   for (const line of diff.split('\n')) await print(line, diffStyles[line.charAt(0)]);
-  if (task.commit) say('\nNext, in a repository of your own: pullwright run --repo . "What to do"');
+  if (task.commit)
+    say(`\nNext, in a repository of your own: ${commandName(new Environment())} run --repo . "What to do"`);
 }

@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import { Environment } from '../../config/index.js';
 import type { ServiceOptions } from '../../service/index.js';
+import { commandHint } from '../command-name.js';
 import { recordAddress } from '../connection.js';
 import { loadService } from '../linux.js';
 import { stopSignal } from '../signals.js';
+import { say } from '../terminal.js';
 
 export async function serve(options: ServiceOptions): Promise<void> {
   const { startService } = await loadService();
@@ -15,6 +17,8 @@ export async function serve(options: ServiceOptions): Promise<void> {
   process.stdout.write(
     service.url ? `Pullwright is listening on ${service.url}\n${invitation}` : 'The worker is ready.\n',
   );
+  const hint = service.url && commandHint(environment);
+  if (hint) say(hint);
   await stopRequested;
   await service.stop();
   forgetAddress?.();
