@@ -16,7 +16,9 @@ WORKDIR /opt/pullwright
 
 FROM base AS modules
 COPY package.json package-lock.json ./
-RUN npm ci --omit=dev --ignore-scripts && npm rebuild better-sqlite3
+# From Node.js 22.14 on, SQLite's binary comes in a package. `npm run` works where npm 12 would skip an install script.
+RUN npm ci --omit=dev --ignore-scripts \
+    && if [ "$(node --print process.versions.napi)" -lt 10 ]; then npm run install --prefix node_modules/better-sqlite3; fi
 
 FROM base AS build
 COPY package.json package-lock.json ./
@@ -30,6 +32,7 @@ COPY --from=build /opt/pullwright/dist dist
 COPY assets assets
 COPY Dockerfile.agent LICENSE ./
 RUN ln -s /opt/pullwright/dist/cli/main.js /usr/local/bin/pullwright \
+    && node --eval "import('./dist/store/sqlite-binding.js').then(({ loadSqlite }) => loadSqlite())" \
     && install --directory --owner=1000 --group=1000 /var/lib/pullwright
 # The data directory is .propr in here.
 ENV HOME=/var/lib/pullwright

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
+import { loadSqlite } from '../../dist/store/sqlite-binding.js';
 import { cell, interleave, ratioTarget, spread, timed } from '../harness/figures.mjs';
 import { EDITING_AGENT, startService } from '../harness/service.mjs';
 import { generateRepository } from '../repositories.mjs';
@@ -8,7 +8,7 @@ const FIVE_MINUTES_MS = 300_000;
 
 /** Copies the one task that really ran, with its timeline. Every tenth copy failed. */
 function multiply(dataDir, count) {
-  const db = new Sqlite(join(dataDir, 'pullwright.db'));
+  const db = new (loadSqlite())(join(dataDir, 'pullwright.db'));
   const id = "printf('%08x-0000-4000-8000-000000000000', n * 2654435761 % 4294967296)";
   const changed = {
     ...Object.fromEntries(['uid', 'correlation_id', 'lineage_root', 'work_id', 'serial_key'].map((name) => [name, id])),

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import Sqlite from 'better-sqlite3';
 import { request } from 'undici';
 import { afterAll, beforeAll, describe, test } from 'vitest';
+import { loadSqlite } from '../../src/store/sqlite-binding.js';
 import { giteaMissing, startGitea } from '../support/gitea.js';
 import { Installation } from '../support/service.js';
 
@@ -73,7 +73,7 @@ async function expectOneGoodResult(expect, repo, issue, runs) {
 }
 
 function isClaimed({ dataDir }) {
-  const db = new Sqlite(join(dataDir, 'pullwright.db'), { readonly: true });
+  const db = new (loadSqlite())(join(dataDir, 'pullwright.db'), { readonly: true });
   const claimed = db.prepare('select 1 from tasks where lease_owner is not null').get();
   db.close();
   return claimed !== undefined;
