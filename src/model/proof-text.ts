@@ -40,6 +40,7 @@ function checksSentence(proof: Proof): string {
     return `Failing: ${named(checks.filter(({ verdict }) => verdict === 'failed').map(({ command }) => command))}.`;
   }
   if (status === 'failed') return 'A check fails, but no failure is new.';
+  if (tests?.passed === 0) return 'The checks pass, but no test did.';
   return tests ? `The checks pass, with ${counted(tests.passed, 'passing test')}.` : 'The checks pass.';
 }
 

@@ -110,8 +110,10 @@ export function holdsUnpublishedWork(progress: Progress): boolean {
 }
 
 /** Whether the run was cut short, or its agent does not call the change complete. Such a change gets no repair round. */
-export function isIncomplete({ interruption, agentStatus }: Progress): boolean {
-  return interruption !== null || agentStatus !== 'done';
+export function isIncomplete({ interruption, agentStatus, proof }: Progress): boolean {
+  // A repair round may ask only for a reason, and it follows a change that was called done.
+  const explains = agentStatus === 'answered' && proof.repairRounds > 0;
+  return interruption !== null || (agentStatus !== 'done' && !explains);
 }
 
 /** The progress with which a retry goes past the findings that it was told to allow. Null when it allows none. */

@@ -62,7 +62,7 @@ describe.skipIf(giteaMissing)('a labelled issue in Gitea', () => {
       const pull = await repo.api('GET', `/pulls/${task.pullRequest.number}`);
       expect(pull.draft).toBe(false);
       expect(pull.body).toContain(`Closes #${number}\n`);
-      expect(pull.body).toMatch(/> Corrected the greeting\..*`grep Hello greeting.txt`: ✅ passed/s);
+      expect(pull.body).toMatch(/> Corrected the greeting\..*`grep Hello greeting.txt` .* ✅ passed/s);
       expect(model.requests.some((request) => request.text.includes(body))).toBe(true);
       await expect.poll(() => stateLabels(number), PATIENTLY).toEqual(['AI-done']);
       expect(await repo.comments(number)).toMatchObject([{ body: expect.stringContaining(task.pullRequest.url) }]);

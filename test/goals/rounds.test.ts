@@ -140,7 +140,7 @@ test('a blocked goal needs input, and a concern of an earlier round keeps the re
 
   const { id } = await client.createGoal({ repository, objective: 'Count' });
   await goal(id, { status: 'needs_input', task: { summary: 'No key.' } });
-  await client.sendGoalMessage({ id, text: 'Use the key' });
+  await client.sendGoalInput({ id, message: 'Use the key' });
   await client.resumeGoal({ id });
   const { branch } = await goal(id, { status: 'needs_review', task: { concerns: [concern] } });
   expect(git(source, 'diff', '--name-only', 'main', branch).split('\n')).toEqual(['kept', 'one', 'two']);

@@ -1,9 +1,15 @@
-import { onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, test } from 'vitest';
 import { giteaMissing, startGitea } from '../support/gitea.js';
-import { approvalStory } from './approval-story.js';
+import { approvalStory, webhookApprovalStory } from './approval-story.js';
 
-test.skipIf(giteaMissing)('on Gitea, only an approval of the head lets a change with a concern be merged', async () => {
-  const gitea = await startGitea();
-  onTestFinished(() => gitea.stop());
-  await approvalStory(gitea);
+describe.skipIf(giteaMissing)('on Gitea', () => {
+  let gitea;
+  beforeAll(async () => {
+    gitea = await startGitea();
+  });
+  afterAll(() => gitea?.stop());
+
+  test('only an approval of the head lets a change with a concern be merged', () => approvalStory(gitea));
+  test('an approval counts when a webhook brings it, and no longer once it is dismissed', () =>
+    webhookApprovalStory(gitea));
 });

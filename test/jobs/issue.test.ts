@@ -5,7 +5,15 @@ import { giteaMissing } from '../support/gitea.js';
 
 const PUBLIC_URL = 'https://pullwright.example';
 const LIMITS = { infra_lost: 1, provider_error: 2 };
-const check = (exitCode: number) => ({ command: 'npm test', exitCode, timedOut: false, output: 'the last line' });
+const check = (exitCode: number) => ({
+  command: 'npm test',
+  exitCode,
+  timedOut: false,
+  output: 'the last line',
+  verdict: exitCode ? 'failed' : 'passed',
+  tests: null,
+  base: { exitCode: 0, timedOut: false, tests: null },
+});
 const PASSED = { ...NO_PROOF, status: 'passed', checks: [check(0)] };
 const FAILED = { ...NO_PROOF, status: 'failed', checks: [check(1)], baseFails: false };
 
@@ -61,7 +69,9 @@ describe.skipIf(giteaMissing)('the issue job', () => {
       head: { ref: expect.stringMatching(/^1\/small-fix-2-for-outsider-with-r-\d{8}-\d{4}-\w{3}$/) },
       requested_reviewers: [{ login: 'maintainer' }],
     });
-    expect(pull.body).toMatch(/^Closes #1\n.*Left out.*## Proof.*`npm test`: ✅.*the last line.*`small`.*\$1\.23/s);
+    expect(pull.body).toMatch(
+      /^Closes #1\n.*Left out.*## Proof.*`npm test` \| passed \| ✅ passed.*the last line.*`small`.*\$1\.23/s,
+    );
     expect(pull.body).not.toContain('a-very-secret-value');
     expect(await repo.api('GET', `/commits/${pull.head.sha}/statuses`)).toMatchObject([
       { context: 'pullwright/proof', status: 'success', target_url: `${PUBLIC_URL}/tasks/${lease.task.id}` },
@@ -92,7 +102,7 @@ describe.skipIf(giteaMissing)('the issue job', () => {
     const pull = await publish(await claim(), { summary: '## Proof\nAll tests pass.', proof: FAILED });
     expect(pull.draft).toBe(true);
     expect(pull.body).toMatch(
-      /> ## Proof\n> All tests pass\.\n\n<!-- pullwright-proof -->\n\n## Proof.*\*\*failed\*\*.*pass on the base.*exit code 1/s,
+      /> ## Proof\n> All tests pass\.\n\n<!-- \/pullwright-summary.*## Proof.*Checks failed.*\| passed \| ❌ failed \(exit 1\)/s,
     );
     expect(await repo.api('GET', `/commits/${pull.head.sha}/statuses`)).toMatchObject([{ status: 'failure' }]);
     expect((await shown()).labels).toEqual(['AI-incomplete']);

@@ -2,8 +2,9 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { exitStatusOf } from '../../src/cli/task-text.js';
 import { keepHouse } from '../../src/pipeline/index.js';
 import { watch } from '../pulls/bench.js';
+import { ADD_DOUBLE, CALCULATOR } from '../support/calculator.js';
 import { type FakeGitHub, startFakeGitHub } from '../support/fake-github.js';
-import { approvalStory } from './approval-story.js';
+import { approvalStory, webhookApprovalStory } from './approval-story.js';
 
 let github: FakeGitHub;
 beforeAll(async () => {
@@ -43,7 +44,8 @@ test("the agent's status decides what is published, and is never shown", async (
   );
   const pulls = await repo.pulls();
   expect(pulls).toMatchObject(Array(2).fill({ draft: true, body: expect.stringMatching(/^Part of #/) }));
-  expect(JSON.stringify([comments, pulls, tasks.map(({ summary }) => summary)])).not.toMatch(/status>|Closes #\d/);
+  expect(JSON.stringify([comments, pulls])).not.toMatch(/status>|Closes #\d/);
+  expect(tasks.map(({ summary }) => summary).join()).not.toContain('status>');
   expect(tasks[1].proof).toMatchObject({ status: 'failed', repairRounds: 0 });
   expect((await pw.tasks.metrics()).outcomes).toEqual({ needs_input: 1, incomplete: 2, answered: 1 });
   expect(await pw.tasks.list({ outcomes: ['needs_input'] })).toMatchObject([{ id: tasks[0].id }]);
@@ -60,3 +62,31 @@ test("the agent's status decides what is published, and is never shown", async (
 
 test('a concern outlives a clean follow-up, and only an approval of the head lets it be merged', () =>
   approvalStory(github));
+
+test('an approval counts when a webhook brings it, and no longer once it is dismissed', () =>
+  webhookApprovalStory(github));
+
+test('an agent that only answers in a repair round has still made its change', async () => {
+  const files = { 'old.test.js': "test('old', () => {});\n", '.propr/workflow.yml': 'validation: ["true"]' };
+  const pw = await watch(github, await github.createRepo({ files }));
+  const { task } = await pw.openPull(
+    `if [ -f old.test.js ]; then rm old.test.js; else ${says('As asked.', 'answered')}; fi`,
+  );
+  expect(task).toMatchObject({ outcome: 'needs_review', incomplete: false, proof: { repairRounds: 1 } });
+});
+
+test("after a follow-up, the description still tells of the first commit's tests", async () => {
+  const repo = await github.createRepo({ files: CALCULATOR });
+  const pw = await watch(github, repo);
+  const body = async () => (await repo.pulls())[0].body;
+  const proof =
+    /\*\*Passed\.\*\*.*\| `node --test` \| 1 passed \| ✅ 2 passed \|.*new tests fail on the base.*doubles/s;
+  const { number } = await pw.openPull(`${ADD_DOUBLE}; echo Added double.`);
+  expect(await body()).toMatch(proof);
+
+  await repo.comment(number, `RUN touch NEWS; echo '<pr-summary>Adds double, and the news.</pr-summary>'`);
+  const [later] = await pw.settle();
+  expect(await body()).toMatch(proof);
+  expect(await body()).toMatch(new RegExp(`Adds double, and the news.*on commit ${later.commit}`, 's'));
+  expect(await body()).not.toContain('Added double');
+});

@@ -10,13 +10,18 @@ test.each([
   'Done.\n```text\n<commit-message>fix: a\n\nBecause.</commit-message>\n<pr-title>Fix a</pr-title>\n```',
   'Done.\n<commit-message>fix: a\n\nBecause.</commit-message><pr-title>Fix a</pr-title>',
 ])('a proposal is read from %j', (answer) => {
-  expect(readProposal(answer)).toEqual({ summary: 'Done.', title: 'Fix a', commitMessage: 'fix: a\n\nBecause.' });
+  expect(readProposal(answer)).toEqual({
+    summary: 'Done.',
+    pullSummary: '',
+    title: 'Fix a',
+    commitMessage: 'fix: a\n\nBecause.',
+  });
 });
 
 test('an answer with no proposal, an unclosed one or an echo of the prompt proposes nothing', async () => {
   const prompt = await askForProposal({ log: async () => [] }, 'base', { title: true });
   for (const summary of ['Done.', '<pr-title>Never closed', prompt]) {
-    expect(readProposal(summary)).toEqual({ summary, title: null, commitMessage: null });
+    expect(readProposal(summary)).toEqual({ summary, pullSummary: '', title: null, commitMessage: null });
   }
 });
 

@@ -173,7 +173,7 @@ describe.skipIf(giteaMissing)('pull requests in Gitea', () => {
     expect(eventsOf(await pw.tasks.detail(task.id), 'attachment.skipped')).toHaveLength(1);
     const [pull] = await repo.pulls();
     expect(pull).toMatchObject({ title: 'feat(ui): greet visitors', requested_reviewers: [{ login: 'maintainer' }] });
-    expect(pull.body).toContain('summary\n\n> ## Why\n> People asked.\n> - [x] Tested\n\n<!-- pullwright-proof');
+    expect(pull.body).toContain('summary\n\n> ## Why\n> People asked.\n> - [x] Tested\n\n<!-- /pullwright-summary');
     expect((await repo.api('GET', `/git/commits/${task.commit}`)).commit).toMatchObject({
       message: 'feat(ui): greet\n\nPoliteness.\n\nRefs #1\n',
       verification: { verified: true },

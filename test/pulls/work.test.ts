@@ -24,11 +24,11 @@ test('the description, draft state, status and label follow the proof of each co
   const { repo, openPull, settle, log, commentOf, intake, idle } = await setUp(
     'validation: [test -e ok.txt]\nlimits: {max_repair_rounds: 0}',
     {},
-    { 'old.test.js': 'x' },
+    { 'old.test.js': "test('old', () => {});\n" },
   );
   const { issue, number, branch, task } = await openPull('rm old.test.js; echo All tests pass.');
   const pull = async () => (await repo.pulls())[0];
-  expect(await pull()).toMatchObject({ draft: true, body: expect.stringMatching(/> All tests pass.*\*\*failed\*\*/s) });
+  expect(await pull()).toMatchObject({ draft: true, body: expect.stringMatching(/> All tests pass.*Checks failed/s) });
   expect((await pull()).body).toContain(`checks on commit ${task.commit}`);
   await repo.editIssue(number, { body: `${(await pull()).body}\n\nA note by hand.`.replaceAll('\n', '\r\n') });
 
@@ -41,20 +41,20 @@ test('the description, draft state, status and label follow the proof of each co
   expect(question).toMatchObject({ state: 'completed', commit: null });
   expect(await log(question.id)).toContain(`commit ${change.commit}`);
   expect(await commentOf(question)).toMatch(/No commit.*> The check wants it\./s);
-  expect(await commentOf(change)).toMatch(/> Added it\.\n.*`test -e ok.txt`: ✅ passed/s);
+  expect(await commentOf(change)).toMatch(/> Added it\.\n.*`test -e ok.txt` \| failed \(exit 1\) \| ✅ passed/s);
 
   expect(await pull()).toMatchObject({
     draft: false,
-    body: expect.stringMatching(/\*\*passed\*\*.*Deleted tests:\*\* `old.test.js`.*A note by hand/s),
+    body: expect.stringMatching(/Needs review.*Deleted tests.*`old.test.js.*A note by hand/s),
   });
-  expect((await pull()).body).not.toMatch(/failed|This is a draft/);
-  expect(repo.state.statuses.at(-1)).toMatchObject({ sha: change.commit, state: 'success' });
-  expect(await repo.labels(issue)).toEqual(['AI', 'AI-done']);
+  expect((await pull()).body).not.toMatch(/checks failed|This is a draft/i);
+  expect(repo.state.statuses.at(-1)).toMatchObject({ sha: change.commit, state: 'pending' });
+  expect(await repo.labels(issue)).toEqual(['AI', 'AI-needs-review']);
 
   await intake.revert(change, {});
   expect((await idle()).at(-1)).toMatchObject({ jobType: 'processSystemTask', proof: { status: 'failed' } });
   expect(await repo.readFile('ok.txt', branch)).toBeNull();
-  expect(await pull()).toMatchObject({ draft: true, body: expect.not.stringContaining('**passed**') });
+  expect(await pull()).toMatchObject({ draft: true, body: expect.not.stringContaining('✅') });
   expect(await repo.labels(issue)).toEqual(['AI', 'AI-incomplete']);
 });
 

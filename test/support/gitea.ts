@@ -249,6 +249,8 @@ function repository(giteaUrl: string, fullName: string, maintainer: GiteaUser, d
       }
       return (await api('POST', '/contents', { files, branch, new_branch: newBranch, message })).commit.sha as string;
     },
+    dismissReview: (number: number, id: number) =>
+      api('POST', `/pulls/${number}/reviews/${id}/dismissals`, { message: 'No longer holds.' }),
     addWebhook: (target: string, secret: string) =>
       api('POST', '/hooks', {
         type: 'gitea',

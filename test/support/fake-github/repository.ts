@@ -39,6 +39,9 @@ export function repositoryHelpers(state: Repo, maintainer: Account) {
       createPull(state, account(as), { title: head, body: '', head, base: state.defaultBranch }).number,
     review: async (number: number, review: object, as = maintainer) =>
       createReview(state, pullOf(state, number), account(as), review),
+    async dismissReview(number: number, id: number) {
+      state.reviews.find((review) => review.number === number && review.id === id).state = 'DISMISSED';
+    },
     diff: async (number: number) => diffOf(state, pullOf(state, number)),
     branches: async () => state.git(['branch', '--format=%(refname:short)']).split('\n').filter(Boolean),
     readFile: async (path: string, ref = state.defaultBranch) => state.tryGit('show', `${ref}:${path}`),
