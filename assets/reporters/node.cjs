@@ -2,11 +2,12 @@
 // each is watched from the side.
 const EventEmitter = require('node:events');
 const Module = require('node:module');
-const { SHIMS, guarded } = require('./results.cjs');
+const { SHIMS, guarded, hideReporters } = require('./results.cjs');
 
 const watchEmitter = guarded((emitter, event) => {
   if (event === 'pre-require') require('./mocha.cjs').watchRootSuite(emitter);
   else if (event === 'test end') require('./mocha.cjs').watchRunner(emitter);
+  else if (event === 'prerun' && emitter._progeny) require('./tape.cjs').watchTest(emitter);
   else if (emitter.constructor.name === 'TestsStream') require('./node-test.cjs').watch(emitter);
 });
 
@@ -36,4 +37,14 @@ if (/\/yarn[^/]*$/.test(main)) {
     const envPairs = options.envPairs?.map((pair) => pair.replace(/^PATH=/, `PATH=${SHIMS}:`));
     return spawn.call(this, { ...options, envPairs });
   };
+}
+
+// With or without a reporter for it, a runner that this one's tests start must not count.
+const [, runner] =
+  /\/node_modules\/(?:\.bin\/)?(ava|uvu|tap|jasmine|qunit|playwright|cucumber-js)(\/|$)/.exec(main) || [];
+if (runner) hideReporters();
+if (runner === 'ava') {
+  require('./ava.cjs')
+    .watch(main)
+    .catch(() => {});
 }

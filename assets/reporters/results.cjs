@@ -59,4 +59,4 @@ function guarded(listener) {
   };
 }
 
-module.exports = { SHIMS, begin, guarded, openOutput, report, reportSuiteError };
+module.exports = { SHIMS, begin, guarded, hideReporters, openOutput, report, reportSuiteError };

@@ -43,7 +43,18 @@ case $program in
     # These options run no tests, or may name a report of their own.
     if [[ ! " $* " =~ \ (--output-junit|--preset|--build-and-test|--show-only|--print-labels|--version|--help|-[NSDTM]) ]] &&
       [[ $(ctest --help 2>/dev/null) == *--output-junit* ]]; then
-      exec ctest --output-junit "$results/$$-$RANDOM.ctest" "$@"
+      exec ctest --output-junit "$results/$$-$RANDOM.xml" "$@"
+    fi
+    ;;
+  bun)
+    if [[ $1 == test ]]; then
+      hide_reporters
+      if [[ " $* " != *" --reporter"* && $(bun test --help 2>&1) == *--reporter-outfile* ]] && ! grep -qs junit bunfig.toml; then
+        exec bun test --reporter=junit "--reporter-outfile=$results/$$-$RANDOM.xml" "${@:2}"
+      fi
+    else
+      # Bun does not load the preload, which would keep the shims on the PATH of the scripts that it runs.
+      exec env "PATH=$results/bin:$PATH" "$(type -P bun)" "$@"
     fi
     ;;
   *)

@@ -15,7 +15,7 @@ import type { AddTest } from './types.js';
 const REPORTERS_DIR = '/opt/propr/node_modules/reporters';
 export const RESULTS_DIR = '/opt/propr/results';
 
-const SHIMMED = ['node', 'python', 'python3', 'pytest', 'coverage', 'uv', 'poetry', 'go', 'cargo', 'ctest'];
+const SHIMMED = ['node', 'bun', 'python', 'python3', 'pytest', 'coverage', 'uv', 'poetry', 'go', 'cargo', 'ctest'];
 
 /** Shell text that switches the reporters on for the commands after it. */
 export const ENABLE_REPORTERS = `. ${REPORTERS_DIR}/enable.sh`;
@@ -24,7 +24,7 @@ type Format = { name: string; read(bytes: AsyncIterable<Uint8Array>, add: AddTes
 
 const FORMATS: Record<string, Format> = {
   '.jsonl': { name: "A test runner's report", read: (bytes, add) => readLines(decode(bytes), recordReader(add)) },
-  '.ctest': { name: "CTest's report", read: readReport },
+  '.xml': { name: "A test runner's report", read: readReport },
   '.cargo': {
     name: 'The output of cargo test',
     read(bytes, add) {

@@ -8,14 +8,13 @@ import { matchesPaths } from '../workflow/index.js';
 import { Collection } from './collection.js';
 import { cargoReader } from './formats/cargo.js';
 import { ctestReader } from './formats/ctest.js';
-import { javaBuildReader } from './formats/java-build.js';
+import { isJavaReport, javaBuildReader } from './formats/java-build.js';
 import { tapReader } from './formats/tap.js';
 import { OutputReport } from './output.js';
 import { RESULTS_DIR, takeReporterResults } from './reporters.js';
 import type { CheckTests } from './types.js';
 import { findNewFiles, readWorkspaceReports } from './workspace-reports.js';
 
-const JAVA_REPORT = /(^|\/)((surefire|failsafe)-reports|test-results(\/[^/]+)?)\/TEST-[^/]+\.xml$/;
 const OTHER_FILE = /\.(html?|css|js|json|png|jpe?g|svg|webm|zip|bin|idx)$/;
 const CTEST_LOG = /(^|\/)Testing\/Temporary\/LastTest\.log(\.tmp\w*)?$/;
 /** No Maven or Gradle build is quicker, so a quicker check is spared the search for their reports. */
@@ -62,7 +61,7 @@ export async function watchTests({
   async function readWorkspace(collection: Collection): Promise<boolean> {
     const isNamed = matchesPaths(testReports);
     // A glob such as `reports/**` also matches pages and images.
-    const isReport = (path: string) => JAVA_REPORT.test(path) || (isNamed(path) && !OTHER_FILE.test(path));
+    const isReport = (path: string) => isJavaReport(path) || (isNamed(path) && !OTHER_FILE.test(path));
     const skipped = ['.git', 'node_modules'].filter(
       (name) => !testReports.some((glob) => glob.split('/').includes(name)),
     );

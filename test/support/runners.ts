@@ -5,7 +5,8 @@ import { packagePath } from '../../src/config/index.js';
 /** Variables of a service whose sandboxes have `jest`, `mocha` and `vitest` on the PATH, beside Node and Debian's programs. */
 export function npmRunnersEnv() {
   const folders = ['test/tools/node_modules', 'node_modules'].map((path) => realpathSync(packagePath(path)));
-  return { PATH: [...folders.map((path) => `${path}/.bin`), dirname(process.execPath), '/usr/bin', '/bin'].join(':') };
+  const PATH = [...folders.map((path) => `${path}/.bin`), dirname(process.execPath), '/usr/bin', '/bin'].join(':');
+  return { PATH, PROPR_SANDBOX_PATHS: folders.join(':') };
 }
 
 /** Skips the test unless Debian's builds of these programs are installed; in CI, fails it. */

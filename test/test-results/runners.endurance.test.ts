@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { describe, expect, test } from 'vitest';
 import { testEngine } from '../support/docker.js';
 import { needsPrograms, npmRunnersEnv } from '../support/runners.js';
@@ -33,7 +34,7 @@ const NODE_FILES = {
   Makefile: 'test:\n\tnode sum.test.js\n',
 };
 
-async function checkNodeTest(context, env) {
+test('node:test', async (context) => {
   const commands = [
     'node --test sum.test.js | tee /tmp/log',
     'npm test > /tmp/log',
@@ -43,9 +44,7 @@ async function checkNodeTest(context, env) {
     'node --test broken.test.js',
     'cd pkg; node --test --experimental-test-coverage',
   ];
-  const [piped, dots, workspace, direct, exits, broken, covered] = await runChecks(context, NODE_FILES, commands, {
-    env,
-  });
+  const [piped, dots, workspace, direct, exits, broken, covered] = await runChecks(context, NODE_FILES, commands);
   for (const check of [piped, dots, direct]) expectResults(check, 1, suiteLines('sum.test.js'));
   expect(piped.output).toContain('breaks');
   const passed = ['outer', 'outer > inner', 'nests'].map((name) => `passed pkg/a.test.mjs ${name}`);
@@ -54,13 +53,18 @@ async function checkNodeTest(context, env) {
   expectResults(broken, 1, ['error broken.test.js broken.test.js']);
   expect(covered.output).toContain('coverage report');
   expect(covered.output).not.toContain('preload');
-}
-
-test('node:test', (context) => checkNodeTest(context, {}));
+});
 
 describe('in Docker', () => {
   const engine = testEngine();
-  test('node:test', (context) => checkNodeTest(context, { ...engine.env, PROPR_SANDBOX: 'docker' }));
+  test('reporters and report files', async (context) => {
+    const commands = ['NODE_OPTIONS=--no-warnings node --test sum.test.js', "printf '1..1\\nok 1 - a' > a.tap", 'true'];
+    const options = { env: { ...engine.env, PROPR_SANDBOX: 'docker' }, workflow: { test_reports: ['*.tap'] } };
+    const [reporter, file, later] = await runChecks(context, NODE_FILES, commands, options);
+    expectResults(reporter, 1, suiteLines('sum.test.js'));
+    expectResults(file, 0, ['passed - a']);
+    expectResults(later, 0, null);
+  });
 });
 
 test('Jest', async (context) => {
@@ -111,6 +115,28 @@ test('Mocha', async (context) => {
   expectResults(only, 0, ['passed only.js one', 'skipped only.js other']);
   expectResults(exits, 0, ['passed exits.js first', 'error - Mocha did not run to its end']);
   expectResults(broken, 1, ['error broken.js broken.js']);
+});
+
+test('AVA and tape', async (context) => {
+  const { resolve } = createRequire(import.meta.url);
+  const files = {
+    'package.json': '{}',
+    'ava.js': `const test = require('${resolve('ava')}');
+      test('adds', (t) => { ${CLEAN_ENV} t.pass(); });
+      test('breaks', (t) => t.fail());
+      test.skip('waits', () => {});`,
+    'tape.js': `const test = require('${resolve('tape')}');
+      test('sum', (t) => { t.test('adds', (t) => { ${CLEAN_ENV} t.pass(); t.end(); }); t.end(); });
+      test('breaks', (t) => { t.plan(1); t.equal(1, 2); });
+      test.skip('waits', () => {});`,
+    'exits.js': `const test = require('${resolve('tape')}');
+      test('first', (t) => t.end()); test('second', () => process.exit(0)); test('third', (t) => t.end());`,
+  };
+  const commands = ['ava ava.js', 'tape tape.js > /tmp/log', 'node exits.js || true'];
+  const [ava, tape, exits] = await runChecks(context, files, commands, { env: npmRunnersEnv() });
+  expectResults(ava, 1, ['passed ava.js adds', 'failed ava.js breaks', 'skipped ava.js waits']);
+  expectResults(tape, 1, ['passed - sum', 'passed - sum > adds', 'failed - breaks', 'skipped - waits']);
+  expectResults(exits, 0, ['passed - first', 'error - tape did not run to its end']);
 });
 
 test('unittest and pytest', async (context) => {
@@ -195,6 +221,8 @@ test('cargo test', async (context) => {
   needsPrograms(context, 'cargo');
   const files = {
     'Cargo.toml': '[package]\nname = "sum"\nversion = "0.1.0"\nedition = "2021"\n',
+    'tests/a.rs': '#[test] fn works() {}',
+    'tests/b.rs': '#[test] fn works() { panic!() }',
     'src/lib.rs': `/// \`\`\`
 /// sum::add();
 /// \`\`\`
@@ -213,6 +241,8 @@ mod tests {
     'failed - tests > breaks',
     'skipped - tests > waits',
     'passed - doc tests > add',
+    'passed tests/a.rs works',
+    'failed tests/b.rs works',
   ];
   expectResults(quiet, 101, lines);
   expect(new Set(broken.lines)).toEqual(new Set(['error - sum does not compile']));

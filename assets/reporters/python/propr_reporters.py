@@ -94,13 +94,16 @@ class PytestPlugin:
         global is_running
         is_running = False
 
-    @guarded
+    # pluggy reads a hook's arguments from its signature, which a decorator would hide.
     def pytest_collectreport(self, report):
         if report.failed:
             self.write(report.nodeid, "failed", True)
 
-    @guarded
     def pytest_runtest_logreport(self, report):
+        self.note(report)
+
+    @guarded
+    def note(self, report):
         """Comes for a test's setup, call and teardown, and for each of its subtests."""
         test = report.nodeid
         if report.outcome == "rerun":
@@ -116,6 +119,7 @@ class PytestPlugin:
         if report.when not in ("setup", "call") and test in self.statuses:
             self.write(test, self.statuses.pop(test))
 
+    @guarded
     def write(self, node_id, status, is_suite_error=False):
         path, _, rest = node_id.partition("::")
         name, bracket, parameters = rest.partition("[")
@@ -163,6 +167,8 @@ def watch_result(result):
 
     def note(status):
         def take(test, *_details):
+            if type(test).__name__ == "_SubTest":
+                test = test.test_case
             # What fails in setUpClass or setUpModule is no test case, and is never stopped.
             if type(test).__name__ == "_ErrorHolder":
                 if status == "failed":
