@@ -37,9 +37,9 @@ export const publish: Step = async (attempt) => {
 
   const ending = assignment.target.kind === 'read_only' ? ANSWERED : endingOf(work.progress, concerns);
   const task = endedTask(lease.task, ending);
-  const { pullRequest, again, stop, settle } = await assignment.deliver(task, checkoutOf(attempt));
+  const { pullRequest, serialKey, again, stop, settle } = await assignment.deliver(task, checkoutOf(attempt));
   if (pullRequest) {
-    await lease.learn({ pullRequest });
+    await lease.learn({ pullRequest, serialKey });
     await context.record('pull_request.ready', { ...pullRequest, message: `Pull request ${pullRequest.url}` });
   }
   await finishProof(attempt, ending);

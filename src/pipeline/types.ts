@@ -38,6 +38,8 @@ export interface Stop {
 
 export interface Delivery {
   pullRequest?: { number: number; url: string };
+  /** The pull request's own tasks wait for this one, which may still update its proof and its issue's label. */
+  serialKey?: string;
   /** Run the same task again, from a fresh assignment, instead of completing it. */
   again?: { at: number; message: string };
   stop?: Stop;

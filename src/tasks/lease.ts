@@ -36,6 +36,7 @@ export interface Facts {
   branch?: string;
   commit?: string;
   pullRequest?: { number: number; url: string };
+  serialKey?: string;
   summary?: string;
   proof?: Proof;
   concerns?: Concern[];
@@ -275,6 +276,7 @@ function toChanges(facts: Facts): RowChanges {
     commit_id: facts.commit,
     pull_number: facts.pullRequest?.number,
     pull_url: facts.pullRequest?.url,
+    serial_key: facts.serialKey,
     summary: facts.summary?.replaceAll('\0', ''),
     proof: facts.proof && JSON.stringify(facts.proof),
     concerns: facts.concerns && JSON.stringify(facts.concerns),

@@ -2,6 +2,7 @@ import type { Assignment, JobContext, JobType } from '../../pipeline/index.js';
 import type { Redactor } from '../../secrets/index.js';
 import type { Database } from '../../store/index.js';
 import type { Task } from '../../tasks/index.js';
+import { pullSerialKey } from '../pulls/input.js';
 import { lastingConcerns } from '../pulls/verdict.js';
 import { resultOf } from '../race/results.js';
 import { attachedImages } from '../shared/attachments.js';
@@ -66,7 +67,7 @@ async function assign(parts: IssueJobParts, context: JobContext): Promise<Assign
       if (race && result?.branch !== task.branch) return {};
       if (opened) await updateProof(forge, opened.number, publicView(task, redactor));
       else opened = await openPullRequest(parts, forge, { ...task, baseBranch }, result?.report ?? null);
-      return opened ? { pullRequest: opened } : {};
+      return opened ? { pullRequest: opened, serialKey: pullSerialKey(task.repositoryId, opened.number) } : {};
     },
   };
 }

@@ -69,6 +69,8 @@ export interface Subject {
   baseBranch: string | null;
 }
 
+export const pullSerialKey = (repositoryId: string, subject: number | string) => `pull:${repositoryId}:${subject}`;
+
 /** The tasks of one subject run in turn. */
 export function pullTask({ repository, number, branch, baseBranch }: Subject, work: PullWork) {
   return {
@@ -78,7 +80,7 @@ export function pullTask({ repository, number, branch, baseBranch }: Subject, wo
     input: { branch, work },
     issueNumber: number ?? undefined,
     targetPullNumber: number ?? undefined,
-    serialKey: `pull:${repository.id}:${number ?? `branch ${branch}`}`,
+    serialKey: pullSerialKey(repository.id, number ?? `branch ${branch}`),
   } satisfies Partial<NewTask>;
 }
 
