@@ -67,6 +67,20 @@ export function runText(run: ProvedCheck['base']): string {
   return isExplained ? countsText(run.tests) : `failed (exit ${run.exitCode}); ${countsText(run.tests)}`;
 }
 
+/** How a check is marked. One that passes with fewer tests, where tests were dropped, is not shown as good. */
+export function checkTone({ verdict, tests, base }: ProvedCheck, proof: Proof) {
+  const hasDropped = proof.tests !== null && proof.tests.removed.length + proof.tests.skipped.length > 0;
+  const isWeaker = tests && base?.tests && (tests.passed < base.tests.passed || tests.skipped > base.tests.skipped);
+  const tones = {
+    passed: hasDropped && isWeaker ? 'warning' : 'success',
+    flaky: 'warning',
+    already_failing: 'warning',
+    failed: 'danger',
+    not_run: 'neutral',
+  } as const;
+  return tones[verdict];
+}
+
 export function changeRunText(check: ProvedCheck): string {
   const remark = {
     flaky: ', on a second run',

@@ -90,6 +90,7 @@ test('the CLI, the API, MCP, the inbox, the metrics and the UI all show those ou
   const page = await browser.signIn(service);
   await page.goto('/');
   await page.getByRole('region', { name: 'Needs attention', exact: true }).getByText('Needs input').waitFor();
+  await see(page, '1 of 8 tasks done');
   await inspect(page, 'outcomes-dashboard');
   for (const [outcome, state, words] of [
     ['done', 'Done', 'The new tests fail on the base'],

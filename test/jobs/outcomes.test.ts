@@ -1,8 +1,8 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { exitStatusOf } from '../../src/cli/task-text.js';
 import { keepHouse } from '../../src/pipeline/index.js';
 import { watch } from '../pulls/bench.js';
-import { ADD_DOUBLE, CALCULATOR } from '../support/calculator.js';
+import { ADD_DOUBLE, BREAK_ADD, CALCULATOR } from '../support/calculator.js';
 import { type FakeGitHub, startFakeGitHub } from '../support/fake-github.js';
 import { approvalStory, webhookApprovalStory } from './approval-story.js';
 
@@ -75,18 +75,34 @@ test('an agent that only answers in a repair round has still made its change', a
   expect(task).toMatchObject({ outcome: 'needs_review', incomplete: false, proof: { repairRounds: 1 } });
 });
 
-test("after a follow-up, the description still tells of the first commit's tests", async () => {
+test('the pull request opens before the new tests run on the base, and a follow-up made meanwhile has the last word', async () => {
   const repo = await github.createRepo({ files: CALCULATOR });
   const pw = await watch(github, repo);
-  const body = async () => (await repo.pulls())[0].body;
-  const proof =
-    /\*\*Passed\.\*\*.*\| `node --test` \| 1 passed \| ✅ 2 passed \|.*new tests fail on the base.*doubles/s;
-  const { number } = await pw.openPull(`${ADD_DOUBLE}; echo Added double.`);
-  expect(await body()).toMatch(proof);
+  const bodies = [];
+  const runChecks = pw.runs.checks.bind(pw.runs);
+  vi.spyOn(pw.runs, 'checks').mockImplementation(async (...args) => {
+    const [pull] = await repo.pulls();
+    if (pull && bodies.length === 0) {
+      bodies.push(pull.body);
+      await repo.comment(pull.number, `RUN ${BREAK_ADD}; sed -i 's/^test(/test.skip(/' test/add.test.js`);
+      await pw.poll();
+    }
+    return runChecks(...args);
+  });
+  const issue = await repo.createIssue({ body: `RUN ${ADD_DOUBLE}`, labels: ['AI'] });
+  const [opener, later] = await pw.settle();
 
-  await repo.comment(number, `RUN touch NEWS; echo '<pr-summary>Adds double, and the news.</pr-summary>'`);
-  const [later] = await pw.settle();
-  expect(await body()).toMatch(proof);
-  expect(await body()).toMatch(new RegExp(`Adds double, and the news.*on commit ${later.commit}`, 's'));
-  expect(await body()).not.toContain('Added double');
+  expect(bodies).toEqual([expect.stringMatching(/\*\*Passed\.\*\*.*\| `node --test` \| 1 passed \| ✅ 2 passed \|/s)]);
+  expect(bodies[0]).not.toContain('fail on the base');
+  expect([opener.proof.testsFailOnBase, opener.finishedAt <= later.startedAt]).toEqual([true, true]);
+  expect((await repo.pulls())[0].body).toMatch(
+    new RegExp(`Needs review.*⚠️ 1 passed, 1 skipped.*fail on the base.*doubles.*on commit ${later.commit}`, 's'),
+  );
+  expect(await repo.labels(issue)).toEqual(['AI', 'AI-needs-review']);
+});
+
+test('the run of the new tests on the base is added to the open pull request', async () => {
+  const repo = await github.createRepo({ files: CALCULATOR });
+  await (await watch(github, repo)).openPull(`${ADD_DOUBLE}; echo Added double.`);
+  expect((await repo.pulls())[0].body).toMatch(/Added double.*Passed.*new tests fail on the base.*doubles/s);
 });

@@ -20,7 +20,8 @@ function dashboardText({ counts, running, attention, days, dailyBudgetUsd }: Das
   const problems = attention.map(({ reason, task }) => [task.id, reason.replace('_', ' '), oneLine(task.title, 60)]);
   const rows = days.map(({ day, outcomes, secondsToPullRequest }, at) => [
     day,
-    outcomes.done + outcomes.answered,
+    outcomes.done,
+    outcomes.answered,
     outcomes.needs_review + outcomes.needs_input,
     outcomes.incomplete + outcomes.checks_failed + outcomes.no_changes,
     outcomes.failed,
@@ -33,7 +34,7 @@ function dashboardText({ counts, running, attention, days, dailyBudgetUsd }: Das
     running.length > 0 && taskListText(running),
     problems.length > 0 && `Needs attention:\n${table(problems)}`,
     table([
-      ['DAY (UTC)', 'DONE', 'NEEDS YOU', 'INCOMPLETE', 'FAILED', 'CANCELLED', 'SPEND', 'TO PULL REQUEST'],
+      ['DAY (UTC)', 'DONE', 'ANSWERED', 'NEEDS YOU', 'INCOMPLETE', 'FAILED', 'CANCELLED', 'SPEND', 'TO PULL REQUEST'],
       ...rows,
     ]),
   ];

@@ -1,5 +1,14 @@
 import { stripVTControlCharacters } from 'node:util';
-import { changeRunText, type ProvedCheck, proofRemarks, proofVerdict, runText, testGroups } from '../../model/index.js';
+import {
+  changeRunText,
+  checkTone,
+  type Proof,
+  type ProvedCheck,
+  proofRemarks,
+  proofVerdict,
+  runText,
+  testGroups,
+} from '../../model/index.js';
 import type { Task } from '../../tasks/index.js';
 import { concernsList } from './format.js';
 import { code, cut, fencedEnd, literal, paragraphs } from './markdown.js';
@@ -13,13 +22,7 @@ const MAX_NAMES = 20;
 const MAX_REMARKS = 20;
 
 const verdictMarks = { done: '✅', unchecked: '⚪', needs_review: '⚠️', checks_failed: '❌', incomplete: '🚧' };
-const checkMarks: Record<ProvedCheck['verdict'], string> = {
-  passed: '✅',
-  flaky: '⚠️',
-  already_failing: '⚠️',
-  failed: '❌',
-  not_run: '⚪',
-};
+const checkMarks = { success: '✅', warning: '⚠️', danger: '❌', neutral: '⚪' };
 
 /** What the service itself saw of the published commit, in at most `limit` characters. What is folded shrinks first. */
 export function proofSection(change: ProvedChange, limit: number): string {
@@ -29,7 +32,7 @@ export function proofSection(change: ProvedChange, limit: number): string {
     '## Proof',
     `${verdictMarks[kind]} **${title}.** ${literal(detail)}`,
     concernsList(change, Math.min(CONCERNS_LIMIT, Math.floor(limit / 4))),
-    proof.checks.length > 0 && checksTable(proof.checks),
+    proof.checks.length > 0 && checksTable(proof),
     proofRemarks(proof)
       .slice(0, MAX_REMARKS)
       .map((remark) => `- ${literal(remark)}`)
@@ -48,11 +51,11 @@ export function proofSection(change: ProvedChange, limit: number): string {
   return cut(paragraphs(head, foot), limit);
 }
 
-function checksTable(checks: ProvedCheck[]): string {
-  const rows = checks.map((check) => [
+function checksTable(proof: Proof): string {
+  const rows = proof.checks.map((check) => [
     code(check.command, 120).replaceAll('|', '\\|'),
     runText(check.base),
-    `${checkMarks[check.verdict]} ${changeRunText(check)}`,
+    `${checkMarks[checkTone(check, proof)]} ${changeRunText(check)}`,
   ]);
   return [['Check', 'Base', 'This change'], ['---', '---', '---'], ...rows]
     .map((row) => `| ${row.join(' | ')} |`)

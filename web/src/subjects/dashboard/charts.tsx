@@ -2,13 +2,17 @@ import { costOfDays, type DashboardDay } from '../../model';
 import { formatCost, formatDuration, formatMoney, plural } from '../../ui';
 import { BarChart, type Series } from './bar-chart';
 
-const done: Series = { name: 'Done', colour: 'chart-good', of: ({ outcomes }) => outcomes.done + outcomes.answered };
+const done: Series = { name: 'Done', colour: 'chart-good', of: ({ outcomes }) => outcomes.done };
 const outcomeSeries: Series[] = [
   done,
   { name: 'Needs you', colour: 'chart-plain', of: ({ outcomes }) => outcomes.needs_review + outcomes.needs_input },
   { name: 'Partial', colour: 'chart-partial', of: ({ outcomes }) => outcomes.incomplete + outcomes.checks_failed },
   { name: 'Failed', colour: 'chart-bad', of: ({ outcomes }) => outcomes.failed },
-  { name: 'Other', colour: 'border-strong', of: ({ outcomes }) => outcomes.cancelled + outcomes.no_changes },
+  {
+    name: 'Other',
+    colour: 'border-strong',
+    of: ({ outcomes }) => outcomes.answered + outcomes.no_changes + outcomes.cancelled,
+  },
 ];
 
 const formatSeconds = (seconds: number) => formatDuration(seconds * 1000);

@@ -3,15 +3,15 @@ import type { ReactNode } from 'react';
 import stripAnsi from 'strip-ansi';
 import {
   changeRunText,
+  checkTone,
   isTerminal,
-  type ProvedCheck,
   proofRemarks,
   proofVerdict,
   runText,
   type TaskSummary,
   testGroups,
 } from '../../model';
-import { Badge, Card, Empty, Message, Notice, Table, type Tone } from '../../ui';
+import { Badge, Card, Empty, Message, Notice, Table } from '../../ui';
 
 const MAX_NAMES = 200;
 
@@ -22,14 +22,6 @@ const verdictTones = {
   incomplete: 'warning',
   checks_failed: 'danger',
 } as const;
-
-const checkTones: Record<ProvedCheck['verdict'], Tone> = {
-  passed: 'success',
-  flaky: 'warning',
-  already_failing: 'warning',
-  failed: 'danger',
-  not_run: 'neutral',
-};
 
 function Sentences({ texts }: { texts: string[] }) {
   if (texts.length === 0) return null;
@@ -104,7 +96,7 @@ export function Proof({ task }: { task: TaskSummary }) {
               { header: 'Base', cell: ({ base }) => runText(base) },
               {
                 header: 'This change',
-                cell: (check) => <Badge tone={checkTones[check.verdict]}>{changeRunText(check)}</Badge>,
+                cell: (check) => <Badge tone={checkTone(check, task.proof)}>{changeRunText(check)}</Badge>,
               },
             ]}
           />
