@@ -2,25 +2,10 @@ import { isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { authorityOf, canonicalHost, type Destination, isLoopback, isPublicAddress } from './address.js';
 import { compileAllowlist, entryFor, WEB_PORTS } from './allowlist.js';
+import { DEFAULT_HOSTS } from './default-hosts.js';
 import type { Outbound } from './outbound.js';
 import type { GatewaySpec } from './types.js';
 
-export const COMMON_HOSTS = [
-  'github.com',
-  'api.github.com',
-  'codeload.github.com',
-  'uploads.github.com',
-  'objects.githubusercontent.com',
-  'raw.githubusercontent.com',
-  'media.githubusercontent.com',
-  'github-cloud.githubusercontent.com',
-  'release-assets.githubusercontent.com',
-  'registry.npmjs.org',
-  'registry.yarnpkg.com',
-  'repo.yarnpkg.com',
-  'pypi.org',
-  'files.pythonhosted.org',
-];
 const MOST_REPORTED_DENIALS = 200;
 
 export type Verdict = { allowed: true; addresses: string[] } | { allowed: false; reason: string };
@@ -32,7 +17,7 @@ export function egressPolicy(spec: GatewaySpec, registries: Destination[], outbo
   const { mode, allow, instanceAllow } = spec.network;
   const isRegistry = compileAllowlist(registries.map(authorityOf));
   const instanceLists = compileAllowlist(instanceAllow);
-  const listed = compileAllowlist([...COMMON_HOSTS, ...allow, ...instanceAllow]);
+  const listed = compileAllowlist([...DEFAULT_HOSTS, ...allow, ...instanceAllow]);
   const reported = new Set<string>();
 
   const deny = (destination: Destination, reason: string, internal?: true): Verdict => {

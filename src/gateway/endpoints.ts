@@ -4,7 +4,7 @@ import ipaddr from 'ipaddr.js';
 import { PullwrightError } from '../model/index.js';
 import { authorityOf, canonicalHost, type Destination, destinationOf, isLoopback, isPublicAddress } from './address.js';
 import { compileAllowlist } from './allowlist.js';
-import { COMMON_HOSTS } from './egress-policy.js';
+import { DEFAULT_HOSTS } from './default-hosts.js';
 import { type Network, Outbound } from './outbound.js';
 import type { EndpointAccess, Endpoints } from './types.js';
 
@@ -18,7 +18,7 @@ export function createEndpoints(network: Network): Endpoints {
   return {
     capture: (policy) => ({
       ...policy,
-      allow: policy.mode === 'open' ? [] : [...new Set([...COMMON_HOSTS, ...policy.allow, ...policy.instanceAllow])],
+      allow: policy.mode === 'open' ? [] : [...new Set([...DEFAULT_HOSTS, ...policy.allow, ...policy.instanceAllow])],
     }),
     checkHost(url) {
       const host = destinationOf(url)?.host;

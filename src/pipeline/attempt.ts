@@ -88,6 +88,7 @@ export function runContext(attempt: Attempt, workspace: Workspace, pristine: boo
     workspace,
     pristine,
     fromFork: 'remote' in attempt.assignment.target && attempt.assignment.target.remote !== undefined,
+    outsider: attempt.assignment.outsider,
     sandbox: task.overrides.sandbox,
     networkMode: task.overrides.networkMode,
     signal,

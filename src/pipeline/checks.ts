@@ -24,14 +24,14 @@ export async function runChecks(
 /** All that decides what the checks do, besides the files. */
 export async function checkConditions(attempt: Attempt): Promise<unknown> {
   const { parts, workflow, work, context } = attempt;
-  const { fromFork, sandbox, networkMode, approvedHosts } = runContext(attempt, work.workspace, false);
+  const { fromFork, outsider, sandbox, networkMode, approvedHosts } = runContext(attempt, work.workspace, false);
   const { id, image, portForwards } = context.repository;
   const { hooks, setupScript, validation, testReports, env, lfs, network, inferred, limits } = workflow;
   // Enough to notice that a value was changed, and too little to guess it from.
   const secrets = digest(await parts.repos.secrets(id)).slice(0, 3);
   return [
     [id, image, portForwards, secrets, await approvedHosts()],
-    [fromFork, sandbox, networkMode],
+    [fromFork, Boolean(outsider), sandbox, networkMode],
     [hooks, setupScript, validation, testReports, env, lfs, network, inferred?.accepted, limits.checkTimeoutMs],
   ];
 }

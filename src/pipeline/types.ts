@@ -51,6 +51,8 @@ export interface Delivery {
 export interface Assignment {
   baseBranch: string;
   target: Target;
+  /** A clause that says which of its text or code comes from someone without write access. */
+  outsider?: string | null;
   /** Changes the files before any agent runs, as a merge or a revert does. */
   arrange?(checkout: Checkout): Promise<Arrangement>;
   /** What is asked. The pipeline adds the repository's instructions, its checks and the constraints. */

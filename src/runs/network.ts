@@ -14,10 +14,15 @@ export function networkPolicy(run: RunContext, settings: SettingValues, agentHos
   const asked = run.networkMode ?? run.workflow.network.mode ?? settings.agent_network_mode;
   const fromWorkflow = enforced && settings.agent_network_ignore_repository_allow ? [] : run.workflow.network.allow;
   return {
-    mode: enforced ? 'restricted' : asked,
+    mode: enforced || restrictingOutsider(run, settings) ? 'restricted' : asked,
     allow: [...agentHosts, ...run.forge.hosts, ...run.repository.allowedHosts, ...fromWorkflow],
     instanceAllow: settings.agent_network_allow,
   };
+}
+
+/** Why the network is restricted whatever the workflow says, as a clause. */
+export function restrictingOutsider({ outsider }: RunContext, settings: SettingValues): string | null {
+  return (settings.agent_network_restrict_outsiders && outsider) || null;
 }
 
 /** Puts what the proxy refused on the timeline: the first few at once, and all of them when the sandbox has ended. */
@@ -30,6 +35,7 @@ export class Denials {
   constructor(
     private readonly record: RunContext['record'],
     private readonly mode: NetworkPolicy['mode'],
+    private readonly outsider: string | null,
   ) {}
 
   add({ host, port, reason, internal }: { host: string; port: number; reason: string; internal?: true }): void {
@@ -53,7 +59,7 @@ export class Denials {
       deniedHosts: [...this.hosts],
       denied: [...this.destinations],
       omitted: this.omitted,
-      message: this.sentence(),
+      message: this.sentence() + (this.outsider ? ` The network is restricted because ${this.outsider}.` : ''),
     });
   }
 

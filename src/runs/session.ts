@@ -9,7 +9,7 @@ import type { SettingValues } from '../settings/index.js';
 import type { Toolchains } from '../toolchains/index.js';
 import { cacheEnv, cacheHomeFiles, OWN_CACHE, PackageCache } from './cache.js';
 import { KeptSetup } from './kept-setup.js';
-import { Denials, networkPolicy } from './network.js';
+import { Denials, networkPolicy, restrictingOutsider } from './network.js';
 import { type RunFolder, writeFiles } from './run-folders.js';
 import { setupKey } from './setup-key.js';
 import { provideToolchain } from './toolchain.js';
@@ -96,7 +96,7 @@ async function inSandbox<Result>(
   const forgeToken = await readOnlyToken(run);
   run.redactor.add(...secrets.map(({ value }) => value), forgeToken ?? '');
 
-  const denials = new Denials(run.record, network.mode);
+  const denials = new Denials(run.record, network.mode, restrictingOutsider(run, tools.settings));
   const gateway = await tools.gateway.open({
     network,
     models: occupant.models,

@@ -20,6 +20,8 @@ export interface RunContext {
   pristine: boolean;
   /** An outsider may have written the files, so they run without the repository's secrets. */
   fromFork?: boolean;
+  /** A clause that says which of the task's text or code comes from someone without write access. */
+  outsider?: string | null;
   /** Overrides of `pullwright run`. */
   sandbox?: string;
   networkMode?: 'open' | 'restricted';

@@ -28,6 +28,10 @@ export const settingDeclarations = {
     'open',
   ),
   agent_network_mode_enforced: variable.flag('Repositories and single runs cannot loosen `restricted`.', false),
+  agent_network_restrict_outsiders: variable.flag(
+    'Restrict the network of a task whose text or code comes from someone without write access.',
+    true,
+  ),
   agent_network_allow: variable.custom(
     'Hosts that every sandbox may reach. Only addresses listed here open private networks.',
     'at most 500 hosts, `*.zone` wildcards or IP addresses, each with an optional port, separated by commas',

@@ -137,7 +137,7 @@ test('/ultrafix reviews and fixes until its goal, or its last round, within one 
 });
 
 test("a fork's branch with the name of ours gets the commit, and none of the repository's secrets", async () => {
-  const { repo, settle, repos, log } = await setUp('hooks: {after_create: \'echo "secret: [$DEPLOY_KEY]"\'}');
+  const { repo, settle, repos, log, tasks } = await setUp('hooks: {after_create: \'echo "secret: [$DEPLOY_KEY]"\'}');
   const number = await labelledPull(repo);
   const fork = await github.createRepo({ files: {} });
   fork.state.git(['fetch', '--quiet', repo.state.dir, 'main:main']);
@@ -155,6 +155,9 @@ test("a fork's branch with the name of ours gets the commit, and none of the rep
   expect(task).toMatchObject({ commit: fork.state.head('work'), baseCommit: theirs });
   expect(repo.state.head('work')).toBe(ours);
   expect(await log(task.id)).toContain('secret: []');
+  expect(JSON.stringify(await tasks.events(task.id))).toContain(
+    `restricted because pull request #${number} comes from a fork`,
+  );
 });
 
 test('a failed check is answered with its log, once for a commit and only so often, and idle polls are free', async () => {

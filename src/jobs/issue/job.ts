@@ -7,6 +7,7 @@ import { lastingConcerns } from '../pulls/verdict.js';
 import { resultOf } from '../race/results.js';
 import { attachedImages } from '../shared/attachments.js';
 import { paragraphs, plainLine } from '../shared/markdown.js';
+import { outsiderOfIssue } from '../shared/outsiders.js';
 import type { People } from '../shared/people.js';
 import { askForProposal, readProposal } from '../shared/proposal.js';
 import { type AnnounceParts, announce } from './announce.js';
@@ -41,13 +42,17 @@ async function assign(parts: IssueJobParts, context: JobContext): Promise<Assign
   const { forge, mirror } = context;
   const baseBranch = context.task.baseBranch ?? (await mirror.defaultBranch());
   const branch = context.task.branch ?? branchName(publicView(context.task, redactor));
+  const { issueNumber } = context.task;
+  const tracker = issueNumber === null ? null : forge.tracker;
+  const issue = tracker && issueNumber !== null ? await tracker.issue(issueNumber) : null;
   // Read once, so that text and images agree, and only if an agent runs.
   let reading: Promise<Request> | undefined;
-  const request = () => (reading ??= readRequest(context, people));
+  const request = () => (reading ??= readRequest(context, issue, people));
   let opened = context.task.pullRequest;
   return {
     baseBranch,
     target: { kind: 'new_branch', branch },
+    outsider: tracker && (await outsiderOfIssue(tracker, context.task, issue)),
     request: async () => (await request()).text,
     answerForm: async ({ baseCommit }) =>
       paragraphs(
@@ -55,7 +60,6 @@ async function assign(parts: IssueJobParts, context: JobContext): Promise<Assign
         await askForProposal(mirror, baseCommit, { title: forge.pullRequests !== null }),
       ),
     async attachments() {
-      const { issueNumber } = context.task;
       return issueNumber === null ? [] : attachedImages(context, issueNumber, (await request()).posts);
     },
     earlierConcerns: (branch) => lastingConcerns(parts.tasks, context.task, branch),

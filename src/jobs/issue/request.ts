@@ -14,11 +14,11 @@ export interface Request {
 }
 
 /** What the agent is asked. A submission is its sender's own text, and goes as it is. */
-export async function readRequest(context: JobContext, people: People): Promise<Request> {
+export async function readRequest(context: JobContext, current: Issue | null, people: People): Promise<Request> {
   const { task, repository, forge } = context;
   if (task.issueNumber === null || !forge.tracker) return { text: inputOf(task).request, posts: [] };
 
-  const issue = await approvedText(task, await forge.tracker.issue(task.issueNumber), forge.tracker, people);
+  const issue = await approvedText(task, current, forge.tracker, people);
   const steering = await people.steering(forge.tracker, await forge.tracker.comments(task.issueNumber));
   const comments = [];
   for (const { author, body } of steering) {

@@ -1,11 +1,13 @@
 import { PullwrightError } from '../../model/index.js';
 import type { Assignment, JobContext, JobType } from '../../pipeline/index.js';
+import { outsiderOfPull, outsiderOfTasks } from '../shared/outsiders.js';
 import { announce } from './announce.js';
 import { assignFollowUp } from './follow-up.js';
+import { earlierTasks } from './history.js';
 import { workOf } from './input.js';
 import { assignMerge } from './merge.js';
 import type { PullJobParts } from './parts.js';
-import { withdrawal } from './place.js';
+import { currentPull, withdrawal } from './place.js';
 import { assignRevert } from './revert.js';
 import { assignReview } from './review.js';
 import { lastingConcerns } from './verdict.js';
@@ -16,6 +18,7 @@ export function pullJobs(parts: PullJobParts): JobType[] {
     withdrawal,
     assign: async (context) => ({
       ...(await assign(parts, context)),
+      outsider: await outsiderOf(parts, context),
       earlierConcerns: (branch) => lastingConcerns(parts.tasks, context.task, branch),
     }),
     announce: (trx, task) => announce(parts, trx, task),
@@ -26,6 +29,12 @@ export function pullJobs(parts: PullJobParts): JobType[] {
     // Its order is good for one task, so that task itself goes on after a lost worker.
     { ...shared, name: 'processSystemTask', replaceable: false, survivesWorker: true },
   ];
+}
+
+async function outsiderOf({ tasks }: PullJobParts, context: JobContext): Promise<string | null> {
+  const pull = await currentPull(context);
+  const ofPull = pull && (await outsiderOfPull(context.forge, pull));
+  return ofPull ?? outsiderOfTasks(context.forge, await earlierTasks(tasks, context.task));
 }
 
 async function assign(parts: PullJobParts, context: JobContext): Promise<Assignment> {

@@ -6,6 +6,7 @@ import { currentWithdrawal } from '../issue/withdrawal.js';
 import { reviewProblem } from '../review/answer.js';
 import { reviewPrompt } from '../review/prompt.js';
 import { paragraphs } from '../shared/markdown.js';
+import { outsiderOfTasks } from '../shared/outsiders.js';
 import { visibleText, withoutInvisibles } from '../shared/visible-text.js';
 import { isUnderWay } from './entrants.js';
 import { callJudge } from './results.js';
@@ -32,13 +33,14 @@ export function raceReviewJob(tasks: Tasks): JobType {
     async withdrawal({ task, forge }) {
       return currentWithdrawal(await standingFor(tasks, task), forge);
     },
-    async assign({ task, mirror }) {
+    async assign({ task, mirror, forge }) {
       const { reviewedTaskId, branch, commit } = reviewInputOf(task);
       const reviewed = await tasks.get(reviewedTaskId);
       const purpose = paragraphs(withoutInvisibles(reviewed.title), await visibleText(inputOf(reviewed).request));
       return {
         baseBranch: task.baseBranch ?? (await mirror.defaultBranch()),
         target: { kind: 'read_only', branch },
+        outsider: await outsiderOfTasks(forge, [reviewed]),
         request: ({ workspace, baseCommit }) => reviewPrompt(workspace, { base: baseCommit, head: commit, purpose }),
         answerProblem: reviewProblem,
         commitMessage: () => task.title,

@@ -33,6 +33,7 @@ export const groups: Group[] = [
     looks: {
       agent_network_mode: { label: 'Network mode', choices: ['open', 'restricted'] },
       agent_network_allow: { label: 'Allowed hosts' },
+      agent_network_restrict_outsiders: { label: "Restrict tasks from outsiders' text or code" },
       agent_network_mode_enforced: { label: 'Enforce the mode' },
       agent_network_ignore_repository_allow: { label: "Ignore repositories' allowlists" },
     },
