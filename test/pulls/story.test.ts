@@ -36,7 +36,7 @@ describe.skipIf(giteaMissing)('pull requests in Gitea', () => {
         await byHand;
         return [{ run: 'echo Bye > farewell.txt' }, { say: 'Added a farewell.' }];
       }
-      const greeting = text.includes('these checks fail') ? 'Hello' : 'Hallo';
+      const greeting = text.includes('These checks fail') ? 'Hello' : 'Hallo';
       return [{ run: `echo ${greeting} > greeting.txt` }, { say: 'All tests pass.' }];
     });
     onTestFinished(() => model.close());
