@@ -67,9 +67,13 @@ export function ensureBuild() {
   writeNote('built', sources);
 }
 
+const TEST_TOOLS = { 'test/tools': 'the agent CLIs', 'test/tools/managers': 'the package managers' };
+
 export function ensureTestTools() {
-  const cwd = join(root, 'test/tools');
-  if (!needsInstall(cwd)) return;
-  say('Installing the agent CLIs that the tests drive.');
-  if (!run(NPM_CI, { cwd })) say('The agent CLIs could not be installed; the tests that need them are skipped.');
+  for (const [folder, tools] of Object.entries(TEST_TOOLS)) {
+    const cwd = join(root, folder);
+    if (!needsInstall(cwd)) continue;
+    say(`Installing ${tools} that the tests drive.`);
+    if (!run(NPM_CI, { cwd })) say(`Could not install ${tools}; the tests that need them are skipped.`);
+  }
 }

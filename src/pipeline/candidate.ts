@@ -1,3 +1,4 @@
+import { withoutSetupChanges } from '../runs/index.js';
 import { type SecretFinding, scanForSecrets } from '../secrets/index.js';
 import { matchesPaths } from '../workflow/index.js';
 import { addedText } from './added-text.js';
@@ -6,13 +7,30 @@ import { handovers } from './handovers.js';
 import { mayRepair, startRepair } from './repair.js';
 import { namePaths } from './work.js';
 
-/** The files without the agent's changes to protected paths. */
-export async function publishableTree({
-  work,
-  workflow,
-  context,
-}: Attempt): Promise<{ tree: string; notes: string[] }> {
-  const tree = await work.tree();
+interface Publishable {
+  tree: string;
+  notes: string[];
+}
+
+/** The files without what only setup changed, and without the agent's changes to protected paths. */
+export async function publishableTree(attempt: Attempt): Promise<Publishable> {
+  const own = await agentsOwnTree(attempt);
+  const { tree, notes } = await withoutProtectedPaths(attempt, own.tree);
+  return { tree, notes: [...own.notes, ...notes] };
+}
+
+async function agentsOwnTree({ work, context }: Attempt): Promise<Publishable> {
+  const { arranged, parent, setupChanges = {} } = work.progress;
+  const before = arranged ?? parent;
+  const { tree, paths } = await withoutSetupChanges(work.workspace, before, await work.tree(), setupChanges);
+  if (paths.length === 0) return { tree, notes: [] };
+  const message = `Left out, because only setup changed them: ${namePaths(paths)}.`;
+  await context.record('change.setup_only', { paths: paths.slice(0, 100), message });
+  // It is worth a note only where it explains why there is no change.
+  return { tree, notes: tree === (await work.workspace.treeOf(before)) ? [message] : [] };
+}
+
+async function withoutProtectedPaths({ work, workflow, context }: Attempt, tree: string): Promise<Publishable> {
   if (workflow.protectedPaths.length === 0) return { tree, notes: [] };
   const { arranged, parent, conflicts } = work.progress;
   const before = arranged ?? parent;

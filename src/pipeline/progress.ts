@@ -6,6 +6,7 @@ import {
   isLasting,
   type Proof,
 } from '../model/index.js';
+import type { SetupChanges } from '../runs/index.js';
 import type { SecretFinding } from '../secrets/index.js';
 import { NO_PROOF, type Task } from '../tasks/index.js';
 
@@ -31,6 +32,8 @@ export interface Progress {
   saved: string | null;
   /** The machine whose workspace holds newer files than the bundle. */
   unsavedOn: string | null;
+  /** What setup changed in the agent's files. It is not published unless the agent changes it too. */
+  setupChanges?: SetupChanges;
   /** The commit to publish. */
   candidate: string | null;
 

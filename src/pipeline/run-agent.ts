@@ -77,6 +77,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
     attachments,
     extensions,
     format: edits,
+    setupChanges: { known: work.progress.setupChanges ?? {}, save: (setupChanges) => work.update({ setupChanges }) },
     postpone: leftovers.add,
     budget: {
       ...budget,

@@ -30,7 +30,7 @@ export function report(events: AgentEvent[], { transcript, supervisor }: Observe
 export async function runAgentProcess(session: Session, launch: Launch, observers: Observers): Promise<Exit> {
   const { sandbox } = session;
   const { supervisor } = observers;
-  const process = sandbox.exec({ ...launch.command, env: { ...session.env, ...launch.command.env } });
+  const process = sandbox.exec(launch.command);
   supervisor.started(() => stopProcess(sandbox, process, KILL_AFTER_MS));
   const reviews = setInterval(() => supervisor.review(), REVIEW_EVERY_MS);
   const over = new AbortController();

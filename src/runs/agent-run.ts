@@ -45,7 +45,6 @@ export async function runAgent(run: AgentRun, tools: RunTools, agent: OpenAgent,
     programs: agent.programs,
     image: agent.image,
     hosts: agent.hosts,
-    reusesSetup: true,
     env: agent.env,
     extensions: run.extensions,
     learnSecrets: observers.learnSecrets,
@@ -84,6 +83,7 @@ async function launchAgent(
     endpoints: session.endpoints,
   });
   for (const [path, text] of Object.entries(launch.homeFiles)) await writeHomeFile(session, path, text);
+  const command = await session.variables.forAgent(session.sandbox, launch.command, agent.programs.length > 0);
   run.signal.throwIfAborted();
   await run.onAgentStart();
   const message = `The agent ${agent.alias} started${model ? ` with ${model}` : ''}.`;
@@ -91,7 +91,7 @@ async function launchAgent(
   run.signal.throwIfAborted();
 
   const startedAt = performance.now();
-  const exit = await runAgentProcess(session, launch, observers);
+  const exit = await runAgentProcess(session, { ...launch, command }, observers);
   const durationMs = Math.round(performance.now() - startedAt);
   await observers.learnSecrets();
   observers.transcript.flush();

@@ -8,6 +8,7 @@ import { describeExit, stopProcess } from './processes.js';
 import type { RunFolder } from './run-folders.js';
 
 const SCRIPT_TIMEOUT_MS = 600_000;
+const MAX_OUTPUT_BYTES = 128 * 2 ** 20;
 
 /**
  * Files that are kept between tasks. Each sandbox unpacks a private copy, and packs it, by itself: the host never
@@ -37,9 +38,9 @@ export class Archive {
   }
 
   /** Becomes what the script prints, unless that is nothing or too much. */
-  async pack(sandbox: Sandbox, script: string): Promise<'kept' | 'empty' | 'too_large'> {
+  async pack(sandbox: Sandbox, script: string, stdin?: string): Promise<'kept' | 'empty' | 'too_large'> {
     const packed = join(this.folder.path, 'packed.tar');
-    const process = start(sandbox, script);
+    const process = start(sandbox, script, stdin);
     const { limitBytes } = this;
     let bytes = 0;
     async function* withinLimit(chunks: AsyncIterable<Buffer>) {
@@ -61,16 +62,24 @@ export class Archive {
   }
 }
 
-/** Throws unless it exits with 0. `meanings` words its exit codes. */
-export async function runOwnScript(sandbox: Sandbox, script: string, meanings: Record<number, string> = {}) {
-  const process = start(sandbox, script);
-  process.stdout.resume();
+/** Gives what it prints, and throws unless it exits with 0. It gets none of the repository's variables or folders. */
+export async function runOwnScript(sandbox: Sandbox, script: string, stdin?: string): Promise<string> {
+  const process = start(sandbox, script, stdin);
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdout) {
+    bytes += chunk.length;
+    if (bytes <= MAX_OUTPUT_BYTES) chunks.push(chunk);
+    else process.stop(0);
+  }
   const exit = await process.exit;
-  if (exit.code !== 0) throw new Error(meanings[exit.code ?? 0] ?? `a command ${describeExit(exit)}`);
+  if (bytes > MAX_OUTPUT_BYTES) throw new Error('there are too many files');
+  if (exit.code !== 0) throw new Error(`a command ${describeExit(exit)}`);
+  return Buffer.concat(chunks).toString();
 }
 
-function start(sandbox: Sandbox, script: string) {
-  const process = sandbox.exec({ argv: ['sh', '-c', script], env: {} });
+function start(sandbox: Sandbox, script: string, stdin?: string) {
+  const process = sandbox.exec({ argv: ['sh', '-c', script], env: {}, stdin });
   const deadline = setTimeout(() => stopProcess(sandbox, process, 0), SCRIPT_TIMEOUT_MS);
   void process.exit.then(() => clearTimeout(deadline));
   process.stderr.resume();

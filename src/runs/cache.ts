@@ -16,6 +16,8 @@ export const CACHED = [
   '.npm/_cacache',
   PNPM_STORE,
   '.yarn/berry/cache',
+  '.yarn/berry/metadata',
+  '.bun/install/cache',
   '.m2/repository',
   '.gradle/caches',
   '.gradle/wrapper',
@@ -25,6 +27,9 @@ export const CACHED = [
 
 export const cacheEnv = {
   PROPR_CACHE_DIR: `${SANDBOX_HOME}/${OWN_CACHE}`,
+  // The toolchain is read-only, so `npm install --global` needs a place of its own.
+  npm_config_prefix: `${SANDBOX_HOME}/.local`,
+  npm_config_update_notifier: 'false',
   pnpm_config_store_dir: `${SANDBOX_HOME}/${PNPM_STORE}`,
 };
 
@@ -37,11 +42,13 @@ const STAMP = '.cache-restored';
 const LONGEST_UNUSED_MS = 14 * 86_400_000;
 
 const UNPACK = `cd && tar -xf ${ARCHIVE} && touch ${STAMP}`;
+/** uv would take its build of a local folder for current, whatever has changed in the sources. */
 const PACK = `cd || exit 2
 for path in ${CACHED.join(' ')}; do [ -e $path ] && set -- "$@" $path; done
 [ -e ${STAMP} ] && changed="-newercm ${STAMP}" || changed="! -type d"
 [ -n "$(find "$@" $changed -print -quit)" ] || exit 0
-exec tar -cf - "$@"`;
+touch ${STAMP}
+exec tar --exclude='.cache/uv/sdists-v*/path' --exclude='.cache/uv/sdists-v*/editable' -cf - "$@"`;
 
 /** The package caches of a repository's base branch, kept between tasks as one archive. */
 export class PackageCache {
@@ -54,9 +61,11 @@ export class PackageCache {
     { repository, task }: RunContext,
     folder: RunFolder,
     readonly limitBytes: number,
+    hasSecrets: boolean,
   ) {
     // The branch counts, since another one may hold an agent's work that nobody has reviewed.
-    const owner = JSON.stringify([repository.id, task.baseBranch]);
+    // What was fetched with secrets is not for a sandbox that has none.
+    const owner = JSON.stringify([repository.id, task.baseBranch, hasSecrets]);
     const name = join(root, createHash('sha256').update(owner).digest('hex').slice(0, 32));
     this.setups = `${name}-setups`;
     this.archive = new Archive(`${name}.tar`, ARCHIVE, folder, limitBytes);

@@ -16,7 +16,7 @@ export function runChecks(run: RunContext, tools: RunTools): Promise<ChecksRun> 
     programs: [],
     image: null,
     hosts: [],
-    env: { CI: 'true' },
+    env: {},
     mounts,
     learnSecrets: async () => {},
   };
@@ -46,7 +46,8 @@ async function runCheck(session: Session, command: string, resultsFolder: string
     timeout: { ms: limits.checkTimeoutMs, key: 'limits.check_timeout_ms' },
     onOutput: watch.onOutput,
   };
-  const result = await runScript(session, script, session.setupEnv);
+  // Setup does not get `CI`: it must do the same here as for the agent, since either may reuse the other's.
+  const result = await runScript(session, script, { CI: 'true', ...session.variables.setup });
   run.signal.throwIfAborted();
   const tests = await watch.collect(result);
   run.signal.throwIfAborted();

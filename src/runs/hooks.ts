@@ -1,11 +1,10 @@
-import { messageOf } from '../model/index.js';
-import { SETUP_FILE } from '../workflow/index.js';
+import { install, note, runStep, saveCaches, tell } from './install.js';
 import { runScript, type Script, type ScriptResult } from './scripts.js';
 import type { Session } from './session.js';
+import { changedFiles, onlyBySetup } from './setup-changes.js';
+import { installStep } from './setup-plan.js';
 
 const OUTPUT_ON_TIMELINE = 2000;
-const AFTER_CREATE = 'hooks.after_create';
-const NOT_KEPT = `What ${AFTER_CREATE} left is not kept for later tasks`;
 
 export interface SetupOutcome {
   /** The failure that ends the run. */
@@ -13,58 +12,48 @@ export interface SetupOutcome {
   tolerated: ScriptResult | null;
 }
 
-/** Restores the package caches, and runs `after_create` (unless its result was kept) or `setup.sh`, then `before_run`. */
+/** Restores what is kept, runs what is left to do of `after_create` or `setup.sh`, and then `before_run`. */
 export async function runSetup(session: Session): Promise<SetupOutcome> {
-  const { run, sandbox, keptSetup } = session;
-  const steps = setupSteps(session, await restore(session));
+  const { run, sandbox, pristine, config } = session;
+  const { setupChanges, workspace } = run;
+  if (!setupChanges || !(installStep(run, config) || run.workflow.hooks.beforeRun)) return runSteps(session);
 
-  let tolerated: ScriptResult | null = null;
-  for (const step of steps) {
-    const keeper = step.name === AFTER_CREATE ? keptSetup : null;
-    await keeper?.begin(sandbox).catch(note(session, NOT_KEPT));
-    run.signal.throwIfAborted();
-    const result = await runScript(session, step, session.setupEnv);
-    run.signal.throwIfAborted();
+  const list = () => changedFiles(sandbox, workspace.base).catch(note(session, "Setup's changes were not noted"));
+  const before = pristine ? {} : await list();
+  const outcome = await runSteps(session);
+  const after = await list();
+  if (before && after) await setupChanges.save(onlyBySetup(before, after, setupChanges.known));
+  return outcome;
+}
+
+async function runSteps(session: Session): Promise<SetupOutcome> {
+  const { run, sandbox, cache, config, setupPlan } = session;
+  const step = installStep(run, config);
+  if (!step) await cache.restore(sandbox).catch(note(session, 'The package caches were not restored'));
+  const installed = step && (await install(session, step).finally(() => setupPlan?.kept.release()));
+  const failed = installed?.failure ? installed : null;
+  if (step && failed) {
+    await recordFailure(session, 'setup.failed', failed, step.tolerated);
+    if (!step.tolerated) return { fatal: failed, tolerated: null };
+  }
+  if (step) await readExports(session);
+
+  const text = run.workflow.hooks.beforeRun;
+  if (text) {
+    const result = await runStep(session, { name: 'hooks.before_run', text, tolerated: false });
     if (result.failure) {
-      await recordFailure(session, 'setup.failed', result, step.tolerated);
-      if (!step.tolerated) return { fatal: result, tolerated };
-      tolerated = result;
-    } else if (keeper && (await saveCaches(session))) {
-      const isKept = await keeper.save(sandbox, run.workspace.base).catch(note(session, NOT_KEPT));
-      if (isKept) await run.record('setup.kept', { message: `What ${AFTER_CREATE} left is kept for later tasks` });
+      await recordFailure(session, 'setup.failed', result, false);
+      return { fatal: result, tolerated: failed };
     }
+    await readExports(session);
   }
-  const last = steps.at(-1);
-  if (session.pristine && last && !(keptSetup && last.name === AFTER_CREATE) && !tolerated) await saveCaches(session);
-  return { fatal: null, tolerated };
+  if (session.pristine && (installed || text) && !failed) await saveCaches(session);
+  return { fatal: null, tolerated: failed };
 }
 
-/** Whether a kept setup stands in for `after_create`. */
-async function restore(session: Session): Promise<boolean> {
-  const { run, sandbox, cache, keptSetup } = session;
-  const [hasCaches, hasSetup = false] = await Promise.all([
-    cache.restore(sandbox).then(() => true, note(session, 'The package caches were not restored')),
-    keptSetup?.restore(sandbox).catch(note(session, `What ${AFTER_CREATE} left was not restored`)),
-  ]);
-  if (!hasCaches || !hasSetup) return false;
-  await run.record('setup.reused', { message: `Reused what ${AFTER_CREATE} left, since its inputs are unchanged` });
-  return true;
-}
-
-function saveCaches(session: Session): Promise<boolean> {
-  return session.cache.save(session.sandbox).then(() => true, note(session, 'The package caches were not kept'));
-}
-
-function setupSteps({ run, config }: Session, isCreated: boolean): (Script & { tolerated: boolean })[] {
-  const { hooks, setupScript } = run.workflow;
-  const steps = [];
-  if (hooks.afterCreate) {
-    if (!isCreated) steps.push({ name: AFTER_CREATE, text: hooks.afterCreate, tolerated: false });
-  } else if (setupScript && config.PROPR_REPO_SETUP) {
-    steps.push({ name: SETUP_FILE, file: SETUP_FILE, text: setupScript, tolerated: !config.PROPR_REPO_SETUP_STRICT });
-  }
-  if (hooks.beforeRun) steps.push({ name: 'hooks.before_run', text: hooks.beforeRun, tolerated: false });
-  return steps;
+async function readExports(session: Session): Promise<void> {
+  const problems = await session.variables.read(session.sandbox).catch(note(session, '$PROPR_ENV was not read'));
+  for (const problem of problems || []) tell(session, problem);
 }
 
 export async function runFormat(session: Session): Promise<void> {
@@ -73,7 +62,9 @@ export async function runFormat(session: Session): Promise<void> {
 
 export async function runAfterRun(session: Session): Promise<void> {
   const text = session.run.workflow.hooks.afterRun;
-  if (text) await runTolerated(session, 'hook.failed', { name: 'hooks.after_run', text });
+  if (!text) return;
+  await runTolerated(session, 'hook.failed', { name: 'hooks.after_run', text });
+  if (session.run.workflow.hooks.beforeRemove) await readExports(session);
 }
 
 export async function runBeforeRemove(session: Session): Promise<void> {
@@ -82,9 +73,9 @@ export async function runBeforeRemove(session: Session): Promise<void> {
 }
 
 async function runTolerated(session: Session, eventType: string, script: Script): Promise<void> {
-  const { run, env } = session;
+  const { run, variables } = session;
   if (run.signal.aborted) return;
-  const result = await runScript(session, script, env);
+  const result = await runScript(session, script, variables.afterAgent);
   if (result.failure && !run.signal.aborted) await recordFailure(session, eventType, result, true);
 }
 
@@ -98,12 +89,4 @@ function recordFailure({ run }: Session, type: string, result: ScriptResult, tol
     output: result.output.slice(-OUTPUT_ON_TIMELINE),
     message: `${command} ${failure}${tolerated ? '; the run went on' : ''}.`,
   });
-}
-
-/** A run without what is kept between tasks is only slower. */
-function note({ run }: Session, what: string) {
-  return (error: unknown) => {
-    if (!run.signal.aborted) run.log.write({ kind: 'notice', text: `${what}: ${messageOf(error)}.` });
-    return false;
-  };
 }

@@ -1,85 +1,117 @@
-import { readdir, rm, stat } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Mount, SANDBOX_HOME, SANDBOX_WORKSPACE } from '../model/index.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import lockfile from 'proper-lockfile';
+import type { Mount } from '../model/index.js';
 import type { Sandbox } from '../sandbox/index.js';
 import { Archive, runOwnScript } from './archive.js';
-import { CACHED, type PackageCache } from './cache.js';
+import type { PackageCache } from './cache.js';
 import type { RunFolder } from './run-folders.js';
+import { keepNothing, type Reuse } from './setup-analysis.js';
+import { removePaths } from './setup-listing.js';
 
 const ARCHIVE = '/opt/propr/setup.tar';
-const STAMP = `${SANDBOX_HOME}/.setup-started`;
-const MOST_KEPT = 3;
+/** The agent's sandbox and that of the checks may each need their own. */
+const MAX_KEPT = 4;
 /** The host's toolchains and unpinned dependencies change without any file of the repository doing so. */
-const LONGEST_LIFE_MS = 7 * 86_400_000;
+const MAX_AGE_MS = 7 * 86_400_000;
+const LOCK_POLL_MS = 50;
 
-/** Besides the caches: logs, locks and statistics that tools leave, and that nothing needs. */
-const IN_HOME = [...CACHED, '.npm', '.local/state', '.config/configstore', '.config/go', '.cargo/.*', '.yarn/berry'];
-const PASSED_OVER = [
-  SANDBOX_WORKSPACE,
-  ...IN_HOME.map((path) => `${SANDBOX_HOME}/${path}`),
-  ...['*compile-cache*', 'hsperfdata_*', 'yarn--*', 'uv-*.lock'].map((name) => `/tmp/${name}`),
-];
+const PACK = 'exec tar -C / -b 128 -cf - --no-recursion --null --verbatim-files-from -T -';
+/** A file that this sandbox has of its own, such as an agent's settings, stays. */
+const UNPACK = `tar -C / -b 128 --skip-old-files -xpf ${ARCHIVE}`;
 
-/** What an archive of the workspace's ignored files could not bring back, by the exit code of `inspect`. */
-const OBSTACLES: Record<number, string> = {
-  11: 'it left a process running',
-  12: 'it wrote outside the workspace and the caches',
-  13: 'it changed files that git does not ignore',
-};
-
-const inspect = (base: string) => `for process in /proc/[0-9]*; do
-  case \${process#/proc/} in 1 | $PPID | $$) ;; *) exit 11 ;; esac
-done
-written=$(find ${SANDBOX_HOME} /tmp /var/tmp -mindepth 1 \\( ${PASSED_OVER.map((path) => `-path '${path}'`).join(' -o ')} \\) \\
-  -prune -o \\( ! -type d -o -empty \\) -newercm ${STAMP} -print -quit) && [ -z "$written" ] || exit 12
-changed=$(git status --porcelain --untracked-files=normal) || exit 1
-[ -z "$changed" ] && [ "$(git rev-parse HEAD)" = ${base} ] || exit 13`;
-
-const PACK = `git ls-files -z --others --directory > ${STAMP} || exit 1
-[ ! -s ${STAMP} ] || exec tar -b 128 -cf - --null --verbatim-files-from -T ${STAMP}`;
-
-/** The ignored files that `after_create` left on an unmodified base, packed before any agent has started. */
+/** What a setup left on an unmodified base, packed before any agent or check has started, and how to use it. */
 export class KeptSetup {
+  /** Null when none is kept under this key. */
+  reuse: Reuse | null = null;
   private readonly archive: Archive;
+  private readonly path: string;
+  private unlock: (() => Promise<void>) | null = null;
 
   constructor(
     private readonly cache: PackageCache,
     key: string,
-    folder: RunFolder,
+    private readonly folder: RunFolder,
   ) {
-    this.archive = new Archive(join(cache.setups, `${key}.tar`), ARCHIVE, folder, cache.limitBytes);
+    this.path = join(cache.setups, key);
+    this.archive = new Archive(`${this.path}.tar`, ARCHIVE, folder, cache.limitBytes);
   }
 
-  async mounts(): Promise<Mount[]> {
-    return (await ageOf(this.archive.path)) < LONGEST_LIFE_MS ? this.archive.mounts() : [];
+  /** Waits for a sandbox that is making it just now. Otherwise, with `mayMake`, others wait for this one until `release`. */
+  async open(mayMake: boolean, signal: AbortSignal, onWait: () => void): Promise<Mount[]> {
+    if (!(await this.read())) {
+      if (mayMake) await this.tryLock();
+      const isBeingMade = () => lockfile.check(this.path, { realpath: false }).catch(() => false);
+      for (let polls = 0; !this.unlock && (await isBeingMade()); polls++) {
+        if (polls === 0) onWait();
+        signal.throwIfAborted();
+        await sleep(LOCK_POLL_MS);
+      }
+    }
+    const reuse = await this.read();
+    const mounts = reuse && reuse.kind !== 'nothing' ? await this.archive.mounts() : [];
+    if (reuse?.kind === 'nothing' || this.archive.isMounted) {
+      this.reuse = reuse;
+      await this.release();
+    }
+    return mounts;
   }
 
-  /** False when none is kept. A file that the base has begun to track meanwhile stays the base's. */
-  async restore(sandbox: Sandbox): Promise<boolean> {
-    if (!this.archive.isMounted) return false;
-    await runOwnScript(sandbox, `tar -b 128 --skip-old-files -xpf ${ARCHIVE}`);
-    return true;
+  async release(): Promise<void> {
+    const { unlock } = this;
+    this.unlock = null;
+    await unlock?.().catch(() => {});
   }
 
-  /** Just before the hook. File times move in ticks, so it waits for the next. */
-  async begin(sandbox: Sandbox): Promise<void> {
-    await runOwnScript(sandbox, `touch ${STAMP} && sleep 0.02`);
+  /** In the place of whatever an earlier run left at these paths. */
+  async restore(sandbox: Sandbox, { replaces }: Reuse): Promise<void> {
+    await removePaths(sandbox, replaces);
+    await runOwnScript(sandbox, UNPACK);
   }
 
-  /** Just after the hook. False when it left nothing; throws when what it left cannot be kept. */
-  async save(sandbox: Sandbox, base: string): Promise<boolean> {
-    await runOwnScript(sandbox, inspect(base), OBSTACLES);
-    const outcome = await this.archive.pack(sandbox, PACK);
-    if (outcome === 'too_large') throw new Error('it is larger than PROPR_CACHE_LIMIT_MB');
-    if (outcome === 'kept') await this.dropOldest();
-    return outcome === 'kept';
+  /** Gives what was kept in the end. That nothing can be is kept too, so that no later sandbox waits for it. */
+  async save(sandbox: Sandbox, { reuse, files }: { reuse: Reuse; files: string[] }): Promise<Reuse> {
+    const names = files.map((path) => `${path.slice(1)}\0`).join('');
+    const isTooLarge = files.length > 0 && (await this.archive.pack(sandbox, PACK, names)) === 'too_large';
+    const kept = isTooLarge ? keepNothing('it is larger than PROPR_CACHE_LIMIT_MB').reuse : reuse;
+    await this.write(kept);
+    await this.dropOldest();
+    return kept;
+  }
+
+  async giveUp(reason: string): Promise<void> {
+    await this.write(keepNothing(reason).reuse);
+  }
+
+  private async read(): Promise<Reuse | null> {
+    if ((await ageOf(`${this.path}.json`)) >= MAX_AGE_MS) return null;
+    return readFile(`${this.path}.json`, 'utf8')
+      .then((text) => JSON.parse(text) as Reuse)
+      .catch(() => null);
+  }
+
+  private async write(reuse: Reuse): Promise<void> {
+    const written = join(this.folder.path, 'reuse.json');
+    await writeFile(written, JSON.stringify(reuse));
+    await mkdir(this.cache.setups, { recursive: true, mode: 0o700 });
+    await rename(written, `${this.path}.json`);
+    if (reuse.kind === 'nothing') await rm(this.archive.path, { force: true });
+  }
+
+  /** A lock that is lost costs only a second install. */
+  private async tryLock(): Promise<void> {
+    await mkdir(this.cache.setups, { recursive: true, mode: 0o700 });
+    this.unlock = await lockfile.lock(this.path, { realpath: false, onCompromised() {} }).catch(() => null);
   }
 
   private async dropOldest(): Promise<void> {
-    const paths = (await readdir(this.cache.setups)).map((name) => join(this.cache.setups, name));
-    const kept = await Promise.all(paths.map(async (path) => ({ path, age: await ageOf(path) })));
-    for (const { path } of kept.sort((one, other) => one.age - other.age).slice(MOST_KEPT)) {
-      await rm(path, { force: true });
+    const names = (await readdir(this.cache.setups)).filter((name) => /\.(json|tar)$/.test(name));
+    const paths = new Set(names.map((name) => join(this.cache.setups, name.replace(/\.\w+$/, ''))));
+    const ageOfPair = async (path: string) => Math.min(await ageOf(`${path}.json`), await ageOf(`${path}.tar`));
+    const kept = await Promise.all([...paths].map(async (path) => ({ path, age: await ageOfPair(path) })));
+    for (const { path } of kept.sort((one, other) => one.age - other.age).slice(MAX_KEPT)) {
+      for (const ending of ['json', 'tar']) await rm(`${path}.${ending}`, { force: true });
     }
   }
 }

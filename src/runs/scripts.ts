@@ -3,6 +3,7 @@ import { type CheckResult, SANDBOX_WORKSPACE } from '../model/index.js';
 import { readText, Tail, TextLog } from './output.js';
 import { describeExit, stopProcess } from './processes.js';
 import type { Session } from './session.js';
+import { EXTEND_PATH } from './session-env.js';
 
 const KILL_AFTER_MS = 5000;
 const OUTPUT_TAIL = 16 * 1024;
@@ -50,12 +51,15 @@ export async function runScript(
   const command = run.redactor.redact(script.name);
   const timeout = script.timeout ?? { ms: run.workflow.hooks.timeoutMs, key: 'hooks.timeout_ms' };
   run.log.write({ kind: 'notice', text: `Running ${command}` });
-  const program = script.file
-    ? [RUN_FILE, `${SANDBOX_WORKSPACE}/${script.file}`]
-    : [`${script.prelude ?? ':'}; ${RUN_TEXT}`];
+  const program = script.file ? RUN_FILE : `${script.prelude ?? ':'}; ${RUN_TEXT}`;
+  const name = script.file ? [`${SANDBOX_WORKSPACE}/${script.file}`] : [];
   const startedAt = performance.now();
   const failedBefore = failedConnections();
-  const process = sandbox.exec({ argv: ['bash', '-c', ...program], env, stdin: script.text });
+  const process = sandbox.exec({
+    argv: ['bash', '-c', `${EXTEND_PATH}; ${program}`, ...name],
+    env,
+    stdin: script.text,
+  });
 
   let timedOut = false;
   const deadline = setTimeout(() => {

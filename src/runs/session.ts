@@ -8,10 +8,10 @@ import type { Sandbox, SandboxProvider } from '../sandbox/index.js';
 import type { SettingValues } from '../settings/index.js';
 import type { Toolchains } from '../toolchains/index.js';
 import { cacheEnv, cacheHomeFiles, OWN_CACHE, PackageCache } from './cache.js';
-import { KeptSetup } from './kept-setup.js';
 import { Denials, networkPolicy, restrictingOutsider } from './network.js';
 import { type RunFolder, writeFiles } from './run-folders.js';
-import { setupKey } from './setup-key.js';
+import { SessionEnv } from './session-env.js';
+import { planSetup, type SetupPlan, startingTree } from './setup-plan.js';
 import { provideToolchain } from './toolchain.js';
 import type { RunContext } from './types.js';
 import type { RunsConfig } from './variables.js';
@@ -37,8 +37,6 @@ export interface Occupant {
   hosts: string[];
   env: Record<string, string>;
   mounts: Mount[];
-  /** Never the checks: what `after_create` builds from the sources must be built from the commit that they prove. */
-  reusesSetup?: boolean;
   models?: GatewaySpec['models'];
   extensions?: RunExtensions | null;
   /** Teaches the redactor a login that may just have been refreshed. Called before each piece of output. */
@@ -53,16 +51,13 @@ export interface Session extends Pick<Occupant, 'learnSecrets'> {
   cache: PackageCache;
   /** The files are exactly the base branch's, and no sandbox has had them before. */
   pristine: boolean;
-  /** Null where `after_create` must run, and what it leaves must not be kept. */
-  keptSetup: KeptSetup | null;
+  /** Null where nothing is installed, or nothing may be kept. */
+  setupPlan: SetupPlan | null;
   endpoints: ModelEndpoint[];
   /** How often so far a host was denied or could not be reached. */
   failedConnections(): number;
   extensions?: ReturnType<OpenExtensions['forAgent']>;
-  /** For the agent, and what runs beside the processes that it left. */
-  env: Record<string, string>;
-  /** For setup and checks: with every secret of the repository. */
-  setupEnv: Record<string, string>;
+  variables: SessionEnv;
 }
 
 /** Returns or throws only when the sandbox and its gateway are closed. */
@@ -105,46 +100,37 @@ async function inSandbox<Result>(
     onDenied: (denial) => denials.add(denial),
     approvedHosts: () => run.approvedHosts(),
   });
+  let setupPlan: SetupPlan | null = null;
   try {
     run.redactor.add(...gateway.endpoints.map(({ token }) => token));
     const { folder, config } = tools;
     await writeFiles(folder.home, Object.entries({ ...cacheHomeFiles, ...gateway.homeFiles }));
     await mkdir(join(folder.home, OWN_CACHE), { recursive: true });
-    const cache = new PackageCache(tools.cacheRoot, run, folder, config.PROPR_CACHE_LIMIT_MB * 2 ** 20);
+    const limitBytes = config.PROPR_CACHE_LIMIT_MB * 2 ** 20;
+    const cache = new PackageCache(tools.cacheRoot, run, folder, limitBytes, secrets.length > 0);
     const image = run.repository.image ?? occupant.image ?? undefined;
-    const toolchain = await provideToolchain(run, tools, image);
-    const common = {
-      ...toolchain.env,
-      ...gateway.env,
-      ...cacheEnv,
-      ...taskEnv(run, occupant.type),
-      ...(forgeToken && { GH_TOKEN: forgeToken, GITHUB_TOKEN: forgeToken }),
-    };
-    const env = {
-      ...common,
-      ...envOf(secrets.filter(({ forAgent }) => forAgent)),
-      ...occupant.env,
-      ...extensions?.env,
-    };
-    const setupEnv = { ...env, ...envOf(secrets) };
+    const tree = await startingTree(run);
+    const toolchain = await provideToolchain(run, tools, image, tree);
+    const ownEnv = { ...occupant.env, ...extensions?.env };
+    const variables = new SessionEnv({
+      defaults: {
+        ...toolchain.env,
+        ...gateway.env,
+        ...cacheEnv,
+        ...taskEnv(run, occupant.type),
+        ...(forgeToken && { GH_TOKEN: forgeToken, GITHUB_TOKEN: forgeToken }),
+      },
+      workflow: run.workflow.env,
+      agent: { ...envOf(secrets.filter(({ forAgent }) => forAgent)), ...ownEnv },
+      secrets: envOf(secrets),
+    });
 
     const pristine = run.pristine && run.workspace.isUntouched;
-    const keeps = pristine && occupant.reusesSetup && run.workflow.hooks.afterCreate && cache.limitBytes > 0;
     const borrowed = await run.workspace.enter();
-    // A submodule's mount names its commit, and so stands for the manifests inside.
-    const setting = [
-      tools.provider.name,
-      image,
-      toolchain.key,
-      borrowed,
-      occupant.type,
-      occupant.env,
-      extensions?.env,
-      envOf(secrets),
-    ];
-    const keptSetup = keeps ? new KeptSetup(cache, await setupKey(run, setting), folder) : null;
+    const setting = [tools.provider.name, image, toolchain.key, ownEnv, envOf(secrets)];
+    setupPlan = await planSetup(run, tools, cache, { tree, pristine, agentType: occupant.type, borrowed, setting });
 
-    const kept = [...(await cache.mounts()), ...((await keptSetup?.mounts()) ?? [])];
+    const kept = [...(await cache.mounts()), ...(setupPlan?.mounts ?? [])];
     const mounts = [...borrowed, ...toolchain.mounts, ...kept, ...occupant.mounts];
     await extensions?.admit();
     run.signal.throwIfAborted();
@@ -163,7 +149,7 @@ async function inSandbox<Result>(
     });
     const { learnSecrets } = occupant;
     const { endpoints } = gateway;
-    const session = { run, config, sandbox, cache, pristine, keptSetup, endpoints, env, setupEnv, learnSecrets };
+    const session = { run, config, sandbox, cache, pristine, setupPlan, endpoints, variables, learnSecrets };
     return await untilClosed(sandbox, run.signal, async () => {
       await extensions?.admit();
       return work({
@@ -173,6 +159,7 @@ async function inSandbox<Result>(
       });
     });
   } finally {
+    await setupPlan?.kept.release();
     await gateway.close();
     for (const { concern, denial } of extensions?.failures() ?? []) {
       if (denial) denials.add(denial);

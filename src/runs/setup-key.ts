@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
-import type { RunContext } from './types.js';
+import type { History } from '../git/index.js';
 
 /** Manifests, lock files and what else decides what a package manager installs. */
 const INPUTS = [
-  '*{.lock,.lockb,.lockfile,-lock.*,.lock.*,.patch}',
-  '{package.json,npm-shrinkwrap.json,pnpm-workspace.yaml,.pnpmfile.cjs,.npmrc,.yarnrc*,bunfig.toml,deno.json*}',
+  '*{.lock,.lockb,.lockfile,-lock.json,-lock.y*ml,.lock.*,.patch,.tgz,.whl}',
+  '{package.json,npm-shrinkwrap.json,pnpm-workspace.yaml,.pnpmfile.*js,.npmrc,.yarnrc*,bunfig.toml,deno.json*}',
   '{pyproject.toml,setup.py,setup.cfg,Pipfile,uv.toml,poetry.toml,pylock*.toml,environment.y*ml,pixi.toml}',
   '{*requirements*,constraints*}.{txt,in}',
   '{go.mod,go.sum,go.work*,Cargo.toml,rust-toolchain*,Gemfile,*.gemspec,composer.json,mix.exs,pubspec.yaml}',
@@ -17,17 +17,35 @@ const INPUTS = [
   '{cabal.project*,*.opam,dune-project,build.zig.zon,shard.yml,CMakeLists.txt,MODULE.bazel,flake.nix,pip.conf}',
   '{.nvmrc,.*-version,.tool-versions,*mise.toml,.gitignore,.gitmodules}',
 ];
-const isInput = picomatch(INPUTS, { dot: true });
-const INPUT_FOLDER = /(^|\/)(\.propr|\.cargo|\.bundle|\.mvn|patches|requirements)\//;
+const hasInputName = picomatch(INPUTS, { dot: true });
+const INPUT_FOLDER = /(^|\/)(\.propr|\.cargo|\.bundle|\.mvn|\.yarn|patches|requirements)\//;
+const MAX_SCRIPT_BYTES = 200_000;
 
-/** A name that changes with whatever `after_create` is taken to depend on. `setting` is where and as whom it runs. */
-export async function setupKey({ workspace, workflow }: RunContext, setting: unknown): Promise<string> {
-  const hook = workflow.hooks.afterCreate ?? '';
-  const files = (await workspace.listFiles(workspace.base)).filter(
-    ({ path }) => isInput(posix.basename(path)) || INPUT_FOLDER.test(path) || hook.includes(path),
-  );
+export type TrackedFile = Awaited<ReturnType<History['listFiles']>>[number];
+
+export const isDependencyInput = (path: string) => hasInputName(posix.basename(path)) || INPUT_FOLDER.test(path);
+
+/** What a setup is taken to depend on. Every other file is one of the project's own sources. */
+export interface SetupInputs {
+  files: TrackedFile[];
+  /** The setup's text, with that of the files that it names. */
+  text: string;
+}
+
+export async function setupInputs(history: History, files: TrackedFile[], script: string): Promise<SetupInputs> {
+  const named = files.filter(({ path }) => script.includes(path));
+  const readable = named.filter(({ size }) => size <= MAX_SCRIPT_BYTES).map(({ blob }) => blob);
+  const texts = readable.length > 0 ? (await history.readBlobs(readable)).values() : [];
+  return {
+    files: files.filter((file) => isDependencyInput(file.path) || named.includes(file)),
+    text: [script, ...texts].join('\n'),
+  };
+}
+
+/** A name that changes with the inputs. `setting` is where and as whom the setup runs. */
+export function setupKey(inputs: SetupInputs, setting: unknown): string {
   return createHash('sha256')
-    .update(JSON.stringify([hook, files, setting, process.version]))
+    .update(JSON.stringify([inputs, setting, process.version]))
     .digest('hex')
     .slice(0, 32);
 }

@@ -2,11 +2,12 @@ import type { Toolchain } from '../toolchains/index.js';
 import type { RunTools } from './session.js';
 import type { RunContext } from './types.js';
 
-/** The repository's own versions of its tools, for the files that the sandbox will hold. Call it before `workspace.enter`. */
+/** The repository's own versions of its tools, for the revision that the sandbox will hold. */
 export async function provideToolchain(
   run: RunContext,
   { toolchains, provider, settings }: Pick<RunTools, 'toolchains' | 'provider' | 'settings'>,
   image: string | undefined,
+  revision: string,
 ): Promise<Toolchain> {
   const { workspace, workflow } = run;
   const { afterCreate, beforeRun } = workflow.hooks;
@@ -14,7 +15,7 @@ export async function provideToolchain(
   const toolchain = await toolchains.provide({
     taskId: run.task.id,
     files: workspace,
-    revision: workspace.isUntouched ? workspace.base : (await workspace.snapshot()).tree,
+    revision,
     commands: [afterCreate ?? workflow.setupScript ?? '', beforeRun ?? '', ...workflow.validation, ...workflow.format],
     provider,
     image,

@@ -9,6 +9,9 @@ import type { Redactor } from '../secrets/index.js';
 import type { CheckTests, TestResult } from '../test-results/index.js';
 import type { Workflow } from '../workflow/index.js';
 
+/** The id of the blob that setup left at each path that it changed; zeros for a file that it deleted. */
+export type SetupChanges = Record<string, string>;
+
 /** What any sandbox of a task needs. */
 export interface RunContext {
   task: { id: string; correlationId: string; baseBranch?: string | null };
@@ -18,6 +21,8 @@ export interface RunContext {
   workspace: Workspace;
   /** The files are exactly the base branch's, so what setup leaves may be kept. */
   pristine: boolean;
+  /** For a workspace whose files are published: what earlier setups changed in it, and where to note this one's. */
+  setupChanges?: { known: SetupChanges; save(changes: SetupChanges): Promise<void> };
   /** An outsider may have written the files, so they run without the repository's secrets. */
   fromFork?: boolean;
   /** A clause that says which of the task's text or code comes from someone without write access. */

@@ -57,9 +57,10 @@ export function baseSetup(spec: SandboxSpec): Setup {
 
 /** An image's /etc/profile resets the PATH, and some agents run each command in a login shell. */
 export function loginPathMounts(folder: RunFolder, spec: SandboxSpec): Mount[] {
-  const prefix = pathPrefix(spec).join(':');
-  if (!prefix) return [];
-  const source = writeReadable(join(folder.path, 'path.sh'), `PATH='${prefix.replaceAll("'", `'\\''`)}':$PATH\n`);
+  const prefix = pathPrefix(spec).map((one) => `'${one.replaceAll("'", `'\\''`)}':`);
+  // The variable holds the folders that the repository's setup has added.
+  const text = `PATH=\${PROPR_PATH_PREFIX:+$PROPR_PATH_PREFIX:}${prefix.join('')}$PATH\n`;
+  const source = writeReadable(join(folder.path, 'path.sh'), text);
   return [{ source, target: '/etc/profile.d/pullwright-path.sh', writable: false }];
 }
 

@@ -38,9 +38,9 @@ test("a later task reuses what after_create left, and gets nothing of an agent's
     expect(later).toMatchObject({ summary: first.summary, setupRun: first.setupRun });
   }
 
-  const proof = await bench.checks();
+  const proof = await bench.checks({ pristine: false });
   expect(proof.results[0].output.trim()).toBe(first.summary);
-  expect(proof.file('deps/run')).not.toBe(first.setupRun);
+  expect(proof.file('deps/run')).toBe(first.setupRun);
 });
 
 test('the hook runs again when one of its inputs changes, and only then', async (context) => {
@@ -54,7 +54,7 @@ test('the hook runs again when one of its inputs changes, and only then', async 
   await bench.command('true');
 
   expect(await isReusedAfter({ 'src/a.txt': 'other' })).toBe(true);
-  expect(await isReusedAfter({ 'src/b.txt': '' }, { pristine: false })).toBe(false);
+  expect(await isReusedAfter({ 'src/b.txt': '' }, { pristine: false })).toBe(true);
   expect(await isReusedAfter({ 'src/c.txt': '' }, { task: { id: 't', correlationId: 't', baseBranch: 'b' } })).toBe(
     false,
   );
@@ -85,11 +85,29 @@ test('nothing is kept from a workspace that an agent has been in', async (contex
   expect((await bench.command('true')).file('planted.log')).toBeNull();
 });
 
+test('an agent and a baseline that start together install once', async (context) => {
+  const workflow = { hooks: { after_create: INSTALL }, validation: ['true'] };
+  const bench = await workbench(context, { workflow, files });
+  const [agent, baseline] = await Promise.all([bench.command('true'), bench.checks()]);
+  expect(agent.file('deps/run')).toMatch(/\w/);
+  expect(baseline.file('deps/run')).toBe(agent.file('deps/run'));
+});
+
+test('a repair round gets the kept files in the place of what the agent made of them', async (context) => {
+  const bench = await workbench(context, { workflow: { hooks: { after_create: INSTALL } }, files });
+  const first = await bench.prepare({ agent: { agent: 'command', command: 'echo bad > deps/lib; touch deps/more' } });
+  await first.agent();
+  const repair = await bench.command('cat deps/lib; ls deps', { workspace: first.run.workspace, pristine: false });
+  expect(repair.recorded('setup.reused')).toHaveLength(1);
+  expect(repair.summary).toBe('good\nbin\nlib\nrun');
+});
+
 test.for([
-  ['sleep 600 &', 'it left a process running'],
-  ['touch ~/.profile', 'it wrote outside the workspace and the caches'],
-  ['mkdir /tmp/data', 'it wrote outside the workspace and the caches'],
-  ['touch generated.txt', 'it changed files that git does not ignore'],
+  ['sleep 600 &', 'it leaves a process running'],
+  ['mkdir /tmp/data', 'it writes to /tmp/data'],
+  ['cp src/?.txt deps', 'it uses src/a.txt'],
+  ['ls src', 'it looks through src'],
+  ['git rev-parse HEAD > deps/version', 'it uses git'],
 ])('a hook that also does `%s` is not kept', async ([more, reason], context) => {
   const bench = await workbench(context, { workflow: { hooks: { after_create: `${INSTALL}; ${more}` } }, files });
   const run = await bench.command('true');

@@ -148,7 +148,7 @@ describe('package caches', () => {
     await bench.repos.setSecret(bench.repository.id, { name: 'TARGET', value: target, forAgent: false });
     await bench.command('true');
 
-    const [archive] = readdirSync(join(bench.dataDir, 'caches'));
+    const [archive] = readdirSync(join(bench.dataDir, 'caches')).filter((name) => name.endsWith('.tar'));
     const packed = readFileSync(join(bench.dataDir, 'caches', archive), 'latin1');
     expect(packed).toContain('.cache/link');
     expect(packed).not.toContain('only-for-the-host');
