@@ -23,10 +23,12 @@ export type Identity = ValuesOf<typeof gitVariables>;
 export async function createCommit(
   git: Runner,
   { PROPR_GIT_NAME: name, PROPR_GIT_EMAIL: email, PROPR_SIGNING_KEY: key }: Identity,
-  { tree, parents, message, snapshot }: Parameters<Workspace['commit']>[0],
+  { tree, parents, message, snapshot, signOff }: Parameters<Workspace['commit']>[0],
 ): Promise<string> {
   const args = ['commit-tree', objectId(tree), ...parents.flatMap((parent) => ['-p', objectId(parent)])];
-  const input = `${message.replaceAll('\0', '').trimEnd()}\n`;
+  const text = `${message.replaceAll('\0', '').trimEnd()}\n`;
+  const trailer = ['interpret-trailers', '--no-divider', '--trailer', `Signed-off-by: ${name} <${email}>`];
+  const input = signOff ? await git.bytes(trailer, { input: text }) : text;
   const author = { 'user.name': name, 'user.email': email };
   if (!key || snapshot) return git.text(args, { input, config: author });
 

@@ -109,6 +109,16 @@ export class GitHistory implements History {
     return (await mergeBases(this.git, one, other))[0] ?? null;
   }
 
+  isAncestor(ancestor: string, commit: string): Promise<boolean> {
+    return isAncestor(this.git, ancestor, commit);
+  }
+
+  async lastMerged(from: string, to: string): Promise<string | null> {
+    const range = `${objectId(from)}..${objectId(to)}`;
+    const merge = await this.git.text(['rev-list', '--first-parent', '--merges', '--parents', '-1', range]);
+    return merge.split(' ')[2] ?? null;
+  }
+
   async log(commit: string, limit: number): ReturnType<History['log']> {
     const format = '--format=%H%n%P%n%ae%n%B';
     const records = await this.git.records(['log', '-z', format, `--max-count=${limit}`, objectId(commit), '--']);
@@ -139,6 +149,11 @@ export async function mergeBases(git: Runner, one: string, other: string): Promi
   const outcome = await git.attempt(args);
   if (outcome.code !== 0 && outcome.code !== 1) throw gitFailed(args, outcome);
   return outcome.stdout.toString().split('\n').filter(Boolean);
+}
+
+export async function isAncestor(git: Runner, ancestor: string, commit: string): Promise<boolean> {
+  if (ancestor === commit) return true;
+  return (await git.attempt(['merge-base', '--is-ancestor', objectId(ancestor), objectId(commit)])).code === 0;
 }
 
 export function pairs(fields: string[]): [string, string][] {

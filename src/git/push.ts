@@ -1,7 +1,9 @@
 import { PullwrightError } from '../model/index.js';
+import { isAncestor } from './history.js';
 import { branchRef, objectId } from './names.js';
+import { isKnownRefusal, type PushRefused, pushRefused } from './refusals.js';
 import type { Repository } from './repository.js';
-import { type Outcome, type Runner, reasonOf } from './runner.js';
+import { type Runner, reasonOf } from './runner.js';
 import { contact, localPath, localReceiver, remoteFailure, withRetries } from './transport.js';
 import type { Remote } from './types.js';
 
@@ -29,11 +31,12 @@ export async function push(git: Runner, repository: Repository, request: Push): 
   if (head !== expectedHead) {
     throw new PullwrightError('push_stale', `Someone changed ${branch} meanwhile; run the task again on its new head.`);
   }
-  throw new PullwrightError('push_rejected', explain(branch, refusal));
+  throw refusal;
 }
 
-/** Gives the reason when the update was refused. */
-async function send(git: Runner, { layout }: Repository, { commit, branch, expectedHead, to }: Push) {
+/** Null when the update was taken. */
+async function send(git: Runner, { layout }: Repository, request: Push): Promise<PushRefused | null> {
+  const { commit, branch, expectedHead, to } = request;
   const ref = branchRef(branch);
   const path = localPath(to);
   const outcome = await contact(git, layout.localConfig, to, [
@@ -47,25 +50,10 @@ async function send(git: Runner, { layout }: Repository, { commit, branch, expec
   ]);
   if (outcome.code === 0) return null;
   const verdict = /^!\t.*\t\[(?:remote )?rejected\] \((.*)\)$/m.exec(outcome.stdout.toString())?.[1];
-  if (verdict === undefined) throw remoteFailure(to, outcome);
-  return withServerMessage(verdict, outcome);
-}
-
-function withServerMessage(verdict: string, outcome: Outcome): string {
-  const said = outcome.stderr.split('\n').filter((line) => /^remote: *\S/.test(line));
-  return said.length ? `${verdict}: ${reasonOf({ ...outcome, stderr: said.join('\n') })}` : verdict;
-}
-
-function explain(branch: string, refusal: string): string {
-  if (/refusing to allow .* workflow/.test(refusal)) {
-    return 'The change touches .github/workflows/, which the token may not write; grant the "workflows" permission (the "workflow" scope of a classic token), then retry the task.';
-  }
-  if (/currently checked out/.test(refusal)) {
-    return `${branch} is checked out in the repository; switch to another branch there, then retry the task.`;
-  }
-  return `The push to ${branch} was refused (${refusal}); check the branch's rules and the token's access, then retry the task.`;
-}
-
-async function isAncestor(git: Runner, ancestor: string, commit: string): Promise<boolean> {
-  return (await git.attempt(['merge-base', '--is-ancestor', objectId(ancestor), objectId(commit)])).code === 0;
+  const lines = outcome.stderr.split('\n').filter((line) => /^remote: *\S|(HTTP|returned error:) 413/.test(line));
+  const said = [verdict, ...lines].join('\n');
+  // A server that refuses the upload itself, or the whole repository, gives no verdict on the branch.
+  if (verdict === undefined && !isKnownRefusal(branch, said)) throw remoteFailure(to, outcome);
+  const explanation = lines.length > 0 && reasonOf({ ...outcome, stderr: lines.join('\n') });
+  return pushRefused(branch, [verdict, explanation].filter(Boolean).join(': '), said);
 }

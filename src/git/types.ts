@@ -39,6 +39,10 @@ export interface History {
   findTexts(revisions: string[], texts: string[]): Promise<Set<string>>;
   diff(from: string, to: string): Readable;
   mergeBase(one: string, other: string): Promise<string | null>;
+  /** A commit is its own ancestor, and one that the store lacks is nobody's. */
+  isAncestor(ancestor: string, commit: string): Promise<boolean>;
+  /** The commit that was last merged into the line of first parents between these two, if any was. */
+  lastMerged(from: string, to: string): Promise<string | null>;
   /** Newest first. */
   log(
     commit: string,
@@ -92,7 +96,13 @@ export interface Workspace extends History {
   /** The tree `onto`, with these paths as they are in `from`, or absent if they are absent there. `texts` are written too. */
   overlay(onto: string, from: string, paths: string[], texts?: Map<string, string>): Promise<string>;
   /** Signed when there is a signing key, unless it is only a `snapshot`. */
-  commit(options: { tree: string; parents: string[]; message: string; snapshot?: boolean }): Promise<string>;
+  commit(options: {
+    tree: string;
+    parents: string[];
+    message: string;
+    snapshot?: boolean;
+    signOff?: boolean;
+  }): Promise<string>;
   /** A three-way merge of trees. Conflicted files hold markers. `base` defaults to the merge base. */
   merge(options: { ours: string; theirs: string; base?: string }): Promise<{ tree: string; conflicts: string[] }>;
   /** A git bundle of these commits, without what their published ancestors have. Null when over the limit. */
@@ -105,7 +115,7 @@ export interface Workspace extends History {
   fork(commit: string, options?: { isPublished?: boolean }): Promise<Workspace>;
   /**
    * Moves the branch only from `expectedHead` (null: it must not exist), and only forward. Succeeds if the branch
-   * already has the commit. Throws `push_stale`, `push_rejected`, `git_unauthorized` or `git_unavailable`.
+   * already has the commit. Throws `push_stale`, `PushRefused`, `git_unauthorized` or `git_unavailable`.
    */
   push(options: { commit: string; branch: string; expectedHead: string | null; to?: Remote }): Promise<void>;
   /** Gives the files up, to be removed or cleaned for another task. */

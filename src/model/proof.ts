@@ -14,6 +14,8 @@ export const concernKindSchema = z.enum([
   'report_unreadable',
   /** The base gave nothing to compare with. */
   'base_unchecked',
+  /** The branch holds commits that were removed from the base. */
+  'base_rewritten',
   'mcp_unavailable',
   'toolchain_unavailable',
 ]);

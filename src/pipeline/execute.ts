@@ -23,6 +23,7 @@ import { arrange, prepare } from './prepare.js';
 import { type Progress, pastFindings } from './progress.js';
 import { prove } from './prove.js';
 import { publish } from './publish.js';
+import { followRewrittenBase } from './rebuild.js';
 import { refreshStaleIndex } from './relevant-files.js';
 import { decideReplacement } from './replacement.js';
 import { runAgent } from './run-agent.js';
@@ -87,6 +88,8 @@ async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }
     ...(await prepare(turn, assignment)),
   };
   held.attempt = attempt;
+  const moved = await followRewrittenBase(attempt, attempt.baseCommit);
+  if (moved) return moved;
   while (!signal.aborted) {
     const exit = await steps[attempt.work.progress.step](attempt);
     if (exit) return exit;

@@ -33,6 +33,12 @@ export const handovers = {
   conflicts: (paths: string[]) =>
     `These files hold conflict markers. Resolve each conflict so that the intent of both sides is kept:\n\n${paths.map((path) => `- ${path}`).join('\n')}`,
 
+  rewritten: (branch: string, purged: string[]) =>
+    `An earlier run made the change that is in the workspace. Since then ${branch} was rewritten, and the change has been moved onto what it is now ("ours" in a conflict). Whatever the rewrite removed was removed on purpose: do not bring it back, and keep only this task's own edits.${purged.length > 0 ? ` These files are gone, and your edits of them too: ${purged.join(', ')}. Finish the task without them.` : ''} ${WHOLE_SUMMARY}`,
+
+  refused: (reason: string, largest: string[], summary: string) =>
+    `An earlier run made the change that is in the workspace, and the forge refused to take it. It said:\n\n${reason}\n\nChange the files so that it is accepted. A file that is too large must be removed or made smaller. The largest in the change: ${largest.join(', ')}. ${WHOLE_SUMMARY}${lastWords(summary)}`,
+
   secrets: (places: string) =>
     `An earlier run made the change that is in the workspace. It was not published, because it contains what looks like a secret: ${places}. Take that out, and finish the task. Read a real value from the environment; where a test or an example needs one, use an obvious placeholder, such as a run of x's. ${WHOLE_SUMMARY}`,
 

@@ -22,7 +22,7 @@ export async function prepare(
   return { baseCommit, workflow, work: await openWork(turn, assignment.target, baseCommit) };
 }
 
-function existing(branch: string, head: string | null): string {
+export function existing(branch: string, head: string | null): string {
   if (head) return head;
   throw new PullwrightError('unknown_branch', `The repository has no branch "${branch}"; push it, or choose another.`);
 }
@@ -38,10 +38,20 @@ async function openWork(turn: Turn, target: Target, baseCommit: string): Promise
   if (known && holdsUnpublishedWork(known)) {
     // Another machine's mirror may never have seen the commit that the files are built on.
     if (known.branchExists) await context.mirror.fetchBranch(known.branch, remoteOf(target));
+    await requireCommit(context.mirror, known.parent, baseCommit);
     await context.record('work.restored', { message: 'Continuing from the saved files' });
     return Work.checkOut(parts, lease, context.mirror, resumed(turn, known));
   }
   return Work.checkOut(parts, lease, context.mirror, await startingPoint(context.mirror, target, baseCommit, known));
+}
+
+/** After a rewrite no branch has it, but the mirror or the forge may still. */
+async function requireCommit(mirror: Mirror, commit: string, baseCommit: string): Promise<void> {
+  if (commit === baseCommit || (await mirror.fetchCommit(commit))) return;
+  throw new PullwrightError(
+    'not_found',
+    `The saved work builds on commit ${commit.slice(0, 10)}, which was removed from the repository; start a new task.`,
+  );
 }
 
 async function startingPoint(
@@ -52,7 +62,12 @@ async function startingPoint(
 ): Promise<Progress> {
   if (known?.partlyPublished) {
     const head = await mirror.fetchBranch(known.branch, remoteOf(target));
-    if (head) return { ...known, parent: head, candidate: null, step: 'run' };
+    if (head) {
+      // The branch may have been rebased since.
+      const isIntact = await mirror.isAncestor(known.origin, head);
+      const origin = isIntact ? known.origin : ((await mirror.mergeBase(baseCommit, head)) ?? head);
+      return { ...known, origin, parent: head, candidate: null, step: 'run' };
+    }
   }
   if (target.kind === 'new_branch') return freshProgress(target.branch, baseCommit, false);
   const head = existing(target.branch, await mirror.fetchBranch(target.branch, target.remote));

@@ -62,6 +62,8 @@ export interface Progress {
   /** All that the candidate is published with: those of the runs, and those of its proof. */
   concerns: Concern[];
   notes: string[];
+  /** Notes on what is no longer in the files, which a new look at them would not give again. */
+  lastingNotes?: string[];
 }
 
 export function freshProgress(branch: string, head: string, branchExists: boolean): Progress {

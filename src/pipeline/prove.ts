@@ -16,7 +16,8 @@ export const prove: Step = async (attempt) => {
   const { parent, mergeParent, partlyPublished, summary } = work.progress;
   if (assignment.target.kind === 'read_only') return nothingToPublish(attempt, []);
 
-  const { tree, notes } = await publishableTree(attempt);
+  const { tree, notes: leftOut } = await publishableTree(attempt);
+  const notes = [...new Set([...(work.progress.lastingNotes ?? []), ...leftOut])];
   const unchanged = !mergeParent && tree === (await work.workspace.treeOf(parent));
   if (unchanged && !partlyPublished) return nothingToPublish(attempt, notes);
 
@@ -25,7 +26,8 @@ export const prove: Step = async (attempt) => {
 
   const parents = mergeParent ? [parent, mergeParent] : [parent];
   const message = redactor.redact(assignment.commitMessage({ ...lease.task, summary: summary || null }));
-  const candidate = unchanged ? parent : await work.workspace.commit({ tree, parents, message });
+  const { signOff } = attempt.workflow;
+  const candidate = unchanged ? parent : await work.workspace.commit({ tree, parents, message, signOff });
   const scan = findSecrets(attempt, candidate, parents);
   // A scan that fails must not cut the saving short.
   await Promise.all([work.save({ candidate, notes }), scan.catch(() => {})]);

@@ -1,3 +1,4 @@
+import { PushRefused } from '../git/index.js';
 import {
   type Concern,
   distinctConcerns,
@@ -11,7 +12,8 @@ import { type Attempt, checkoutOf, type Exit, STOPPED, type Step, stoppedShort, 
 import { handovers } from './handovers.js';
 import { remoteOf } from './prepare.js';
 import { isIncomplete, type Progress, progressAfterPush } from './progress.js';
-import { namePaths } from './work.js';
+import { followMovedBranch, followRewrittenBase, rewriteConcerns } from './rebuild.js';
+import { afterRefusal } from './refused-push.js';
 
 const ANSWERED: Ending = { state: 'completed', message: 'Answered', answered: true };
 
@@ -20,12 +22,16 @@ export const publish: Step = async (attempt) => {
   const { lease, work, assignment, context } = attempt;
   const { candidate, branch, origin, summary, proof, notes } = work.progress;
   if (!attempt.finishProof) await lease.releaseCapacity();
-  const concerns = await concernsOf(attempt);
+  const baseHead = candidate && (await context.mirror.fetchBranch(assignment.baseBranch));
+  const moved = candidate && (await followRewrittenBase(attempt, baseHead));
+  if (moved) return moved;
+  const concerns = await concernsOf(attempt, baseHead);
   if (!(await lease.advance('publishing', 'Publishing', { summary: summary || undefined, proof, concerns, notes })))
     return STOPPED;
 
   if (candidate) {
-    if (!(await push(attempt, candidate))) return null;
+    const result = await push(attempt, candidate);
+    if (result !== 'pushed') return result;
     await context.record('branch.pushed', {
       branch,
       commit: candidate,
@@ -69,10 +75,12 @@ async function finishProof(attempt: Attempt, ending: Ending): Promise<void> {
 }
 
 /** A commit answers for the earlier ones on its branch too. Without one, only the runs can have raised a concern. */
-async function concernsOf({ work, assignment }: Attempt): Promise<Concern[]> {
+async function concernsOf(attempt: Attempt, baseHead: string | null): Promise<Concern[]> {
+  const { work, assignment } = attempt;
   const { branch, candidate, concerns, runConcerns } = work.progress;
   if (!candidate) return runConcerns;
-  return distinctConcerns([...concerns, ...runConcerns, ...((await assignment.earlierConcerns?.(branch)) ?? [])]);
+  const earlier = (await assignment.earlierConcerns?.(branch)) ?? [];
+  return distinctConcerns([...concerns, ...runConcerns, ...earlier, ...(await rewriteConcerns(attempt, baseHead))]);
 }
 
 function endingOf(progress: Progress, concerns: Concern[]): Ending {
@@ -117,8 +125,8 @@ function conclude(progress: Progress, { outcome }: Task, ending: Ending): Exit {
   return { kind: 'end', ending, next: progressAfterPush(progress, candidate, handover) };
 }
 
-/** False when the branch had moved, and the work was sent back to be built on the new head. */
-async function push(attempt: Attempt, commit: string): Promise<boolean> {
+/** Anything but `pushed` ends the step: the work was sent back, or the push was refused. */
+async function push(attempt: Attempt, commit: string): Promise<'pushed' | Exit | null> {
   const { work, assignment } = attempt;
   const { branch, parent, branchExists } = work.progress;
   try {
@@ -128,22 +136,23 @@ async function push(attempt: Attempt, commit: string): Promise<boolean> {
       expectedHead: branchExists ? parent : null,
       to: remoteOf(assignment.target),
     });
-    return true;
+    return 'pushed';
   } catch (error) {
-    if (!hasCode(error, 'push_stale')) throw error;
-    await followBranch(attempt, error);
-    return false;
+    if (error instanceof PushRefused) return afterRefusal(attempt, commit, error);
+    if (hasCode(error, 'push_stale')) return followBranch(attempt, error);
+    throw error;
   }
 }
 
-async function followBranch(attempt: Attempt, stale: PullwrightError): Promise<void> {
+async function followBranch(attempt: Attempt, stale: PullwrightError): Promise<Exit | null> {
   const { work, context, assignment } = attempt;
   const { target } = assignment;
   const { branch, parent, branchExists } = work.progress;
   const head = await context.mirror.fetchBranch(branch, remoteOf(target));
   if (target.kind === 'new_branch' && (!head || !branchExists)) {
     if (target.branch === branch && !branchExists) throw stale;
-    return work.update({ branch: target.branch, branchExists: false });
+    await work.update({ branch: target.branch, branchExists: false });
+    return null;
   }
   if (!head)
     throw new PullwrightError('unknown_branch', `The branch ${branch} was deleted; restore it, then retry the task.`);
@@ -154,25 +163,5 @@ async function followBranch(attempt: Attempt, stale: PullwrightError): Promise<v
       `Nothing was pushed, because ${branch} has moved since this was asked; ask again.`,
     );
   }
-  await rebuildOn(attempt, head);
-}
-
-/** Someone pushed meanwhile. Their commits stay, and our change is made again on top of them. */
-async function rebuildOn({ work, context }: Attempt, head: string): Promise<void> {
-  const { parent, candidate, arranged, conflicts: earlierConflicts } = work.progress;
-  const replay = (commit: string) => work.workspace.merge({ ours: head, theirs: commit, base: parent });
-  const { tree, conflicts } = await replay(candidate ?? parent);
-  await context.record('branch.moved', {
-    head,
-    message: `The branch moved to ${head.slice(0, 10)}; building on that${conflicts.length > 0 ? `, with conflicts in ${namePaths(conflicts)}` : ''}`,
-  });
-  await work.replaceFiles(tree, {
-    step: conflicts.length > 0 ? 'run' : 'prove',
-    parent: head,
-    origin: work.progress.origin === parent ? head : work.progress.origin,
-    candidate: null,
-    arranged: arranged && (await work.snapshotCommit((await replay(arranged)).tree, head)),
-    conflicts: [...new Set([...earlierConflicts, ...conflicts])],
-    handover: conflicts.length > 0 ? handovers.conflicts(conflicts) : null,
-  });
+  return followMovedBranch(attempt, head);
 }

@@ -47,6 +47,14 @@ export class Work {
     this.progress = progress;
   }
 
+  /** For the timeline and the pull request. It is stored with the next update. */
+  async addNote(message: string, type = 'change.note', data = {}): Promise<void> {
+    const { lastingNotes = [] } = this.progress;
+    if (lastingNotes.includes(message)) return;
+    this.progress = { ...this.progress, lastingNotes: [...lastingNotes, message] };
+    await this.lease.record(type, { ...data, message });
+  }
+
   /** Before anything that is worth keeping is written to the files: after a crash, they are then the truth. */
   beginEditing(): Promise<void> {
     this.knownTree = null;
@@ -59,7 +67,9 @@ export class Work {
     const { tree, refused } = await this.workspace.snapshot();
     if (refused.length > 0) {
       const paths = refused.slice(0, MOST_NAMED_PATHS);
-      await this.lease.record('work.refused_paths', { paths, message: `Git cannot store ${namePaths(refused)}` });
+      await this.addNote(`Left out, because git cannot store them: ${namePaths(refused)}.`, 'work.refused_paths', {
+        paths,
+      });
     }
     this.knownTree = tree;
     return tree;
