@@ -4,7 +4,8 @@ const { begin, guarded, report, reportSuiteError } = require('./results.cjs');
 const watched = new WeakSet();
 const running = [];
 
-process.on(
+// tape's own listener ends the process.
+process.prependListener(
   'exit',
   guarded(() => running.length > 0 && reportSuiteError(['tape did not run to its end'])),
 );

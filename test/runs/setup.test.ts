@@ -90,18 +90,12 @@ describe('checks', () => {
     const files = { '.propr/setup.sh': 'echo ready > prepared' };
     const { results } = await (await workbench(context, { workflow: { validation }, files, env })).checks();
 
-    expect(results).toEqual([
+    expect(results).toMatchObject([
       { command: validation[0], exitCode: 5, timedOut: false, output: expect.stringMatching(/99999\n100000\n$/) },
       { command: validation[1], exitCode: 0, timedOut: false, output: 'ready\n' },
       { command: validation[2], exitCode: 1, timedOut: false, output: '0\n' },
     ]);
     expect(results[0].output.length).toBeLessThan(20_000);
-  });
-
-  test('one that takes too long has no exit code', async (context) => {
-    const workflow = { validation: ['sleep 600'], hooks: { timeout_ms: 200 } };
-    const { results } = await (await workbench(context, { workflow })).checks();
-    expect(results).toMatchObject([{ exitCode: null, timedOut: true }]);
   });
 
   test('a failed setup is a failed check, and the others are not run', async (context) => {

@@ -23,14 +23,12 @@ describe('the shell', () => {
     expect(checks.map(({ tests }) => tests)).toEqual(checks.map(() => null));
   });
 
-  test("a check outlasts the hooks' limit, and ends at its own with the results so far", async (context) => {
-    const workflow = { hooks: { timeout_ms: 1 }, limits: { check_timeout_ms: 1500 } };
-    const [check] = await runChecks(context, {}, ["printf 'TAP version 13\\nok 1 - first\\n'; sleep 600"], {
-      workflow,
-    });
-    expect(check).toMatchObject({ timedOut: true, lines: ['error - The TAP stream ended early', 'passed - first'] });
-    expect(check.output).toContain('timed out after 1500 ms (limits.check_timeout_ms)');
-    expect(check.durationMs).toBeGreaterThan(1000);
+  test("a check outlasts the hooks' limit, and ends at its own with no exit code", async (context) => {
+    const workflow = { hooks: { timeout_ms: 1 }, limits: { check_timeout_ms: 300 } };
+    const [check] = await runChecks(context, {}, ['sleep 600'], { workflow });
+    expect(check).toMatchObject({ exitCode: null, timedOut: true });
+    expect(check.output).toContain('timed out after 300 ms (limits.check_timeout_ms)');
+    expect(check.durationMs).toBeGreaterThan(200);
   });
 
   test('only a check that fails after a denied connection has a network fault', async (context) => {

@@ -118,18 +118,18 @@ test('Mocha', async (context) => {
 });
 
 test('AVA and tape', async (context) => {
-  const { resolve } = createRequire(import.meta.url);
+  const require = createRequire(import.meta.url);
   const files = {
     'package.json': '{}',
-    'ava.js': `const test = require('${resolve('ava')}');
+    'ava.js': `const test = require('${require.resolve('ava')}');
       test('adds', (t) => { ${CLEAN_ENV} t.pass(); });
       test('breaks', (t) => t.fail());
       test.skip('waits', () => {});`,
-    'tape.js': `const test = require('${resolve('tape')}');
+    'tape.js': `const test = require('${require.resolve('tape')}');
       test('sum', (t) => { t.test('adds', (t) => { ${CLEAN_ENV} t.pass(); t.end(); }); t.end(); });
       test('breaks', (t) => { t.plan(1); t.equal(1, 2); });
       test.skip('waits', () => {});`,
-    'exits.js': `const test = require('${resolve('tape')}');
+    'exits.js': `const test = require('${require.resolve('tape')}');
       test('first', (t) => t.end()); test('second', () => process.exit(0)); test('third', (t) => t.end());`,
   };
   const commands = ['ava ava.js', 'tape tape.js > /tmp/log', 'node exits.js || true'];

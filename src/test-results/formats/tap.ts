@@ -39,7 +39,9 @@ export function tapReader(add: AddTest, source: 'file' | 'output'): LineReader {
       if (source === 'file' && documents.length === 0) throw malformed('it is neither JUnit XML nor TAP');
       for (const lines of documents) {
         const { bailout, plan, count } = await parse(lines, add);
-        const isWhole = plan.end !== null && count === plan.end - (plan.start ?? 1) + 1;
+        // The parser makes up an empty plan for a stream without tests.
+        const hasPlan = lines.some((line) => /^\d+\.\./.test(line));
+        const isWhole = hasPlan && plan.end !== null && count === plan.end - (plan.start ?? 1) + 1;
         if (!bailout && !isWhole && source === 'file')
           throw malformed('its plan is missing or does not match its tests');
         if (bailout || !isWhole) add(suiteError('The TAP stream ended early'));
