@@ -27,23 +27,45 @@ export interface Identity {
 /** How the agent becomes unprivileged, and is kept from tracing process 1 and the launcher. */
 export function chooseIdentity(): Identity {
   const setpriv = [systemTool('setpriv'), '--inh-caps=-all'];
-  if (serviceIsRoot()) {
+  const withoutCapabilities = [...setpriv, '--ambient-caps=-all', '--'];
+  const changingIds = ['CAP_SETUID', 'CAP_SETGID', 'CAP_SETPCAP'].flatMap((capability) => ['--cap-add', capability]);
+  if (serviceIsRoot() && nodeCanChangeIds()) {
     // In a user namespace that root made, the agent would still be root on the host. So its ids really change.
     return {
       inside: agentUser(),
-      options: ['CAP_SETUID', 'CAP_SETGID', 'CAP_SETPCAP'].flatMap((capability) => ['--cap-add', capability]),
+      options: changingIds,
       beforeInit: [...setpriv, '--bounding-set=-all,+setuid,+setgid', '--'],
       beforeCommands: [],
       user: agentUser(),
     };
   }
-  // All share one id here, but none may trace a process that has a capability it lacks. This one grants nothing.
+  // From here on all share one id, but none may trace a process that has a capability it lacks. This one is harmless.
+  if (serviceIsRoot()) {
+    const { uid, gid } = agentUser();
+    const keeping = ['--inh-caps', '--ambient-caps', '--bounding-set'].map((set) => `${set}=-all,+wake_alarm`);
+    return {
+      inside: { uid, gid },
+      options: [...changingIds, '--cap-add', 'CAP_WAKE_ALARM'],
+      beforeInit: [systemTool('setpriv'), `--reuid=${uid}`, `--regid=${gid}`, '--clear-groups', ...keeping, '--'],
+      beforeCommands: withoutCapabilities,
+    };
+  }
   return {
     inside: { uid: 1000, gid: 1000 },
     options: ['--unshare-user', '--uid', '1000', '--gid', '1000', '--cap-add', 'CAP_WAKE_ALARM'],
     beforeInit: [],
-    beforeCommands: [...setpriv, '--ambient-caps=-all', '--'],
+    beforeCommands: withoutCapabilities,
   };
+}
+
+/** A Node.js 20 that is linked to the system's libuv, as distributions build it, refuses to (CVE-2024-22017). */
+function nodeCanChangeIds(): boolean {
+  try {
+    process.setegid?.(process.getegid?.() ?? 0);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 interface Plan {
