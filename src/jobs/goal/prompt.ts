@@ -4,7 +4,7 @@ import { DONE_MARK } from './note.js';
 
 const NOTES_SHOWN = 5;
 const NOTE_LENGTH = 3000;
-const EARLIER_MESSAGES_SHOWN = 20;
+const MAX_EARLIER_CHARACTERS = 200_000;
 
 const section = (title: string, parts: string[]) => parts.length > 0 && paragraphs(`## ${title}`, ...parts);
 
@@ -13,9 +13,19 @@ const messageText = ({ author, text }: GoalMessage) => paragraphs(`### From ${au
 const roundText = ({ number, commit, note }: GoalRound) =>
   paragraphs(`### Round ${number}${commit ? '' : ' (changed nothing)'}`, cut(note, NOTE_LENGTH));
 
+/** By length and not by number, since the first short instruction applies as much as the latest. */
+function newestThatFit(messages: GoalMessage[]): GoalMessage[] {
+  let length = 0;
+  const firstLeftOut = messages.findLastIndex(({ text }) => {
+    length += text.length;
+    return length > MAX_EARLIER_CHARACTERS;
+  });
+  return messages.slice(firstLeftOut + 1);
+}
+
 /** Whole in every round: the CLI's own session may be gone, compacted or another agent's. */
 export function roundPrompt({ objective, rounds, messages, deadline, task }: GoalDetail): string {
-  const earlier = messages.filter(({ round }) => round !== null).slice(-EARLIER_MESSAGES_SHOWN);
+  const earlier = newestThatFit(messages.filter(({ round }) => round !== null));
   const failedChecks =
     rounds.at(-1)?.proof === 'failed' ? task.proof.checks.filter(({ verdict }) => verdict === 'failed') : [];
   return paragraphs(
