@@ -12,7 +12,7 @@ import { exportedTables } from './contents.js';
 import { FORMAT, type Header, type Line } from './format.js';
 import { migrationsOf, noInstance, requireInstance, withDatabase } from './store.js';
 import { readCounters, streamRows } from './tables.js';
-import { savedWork, secretsLeftOut } from './vault-values.js';
+import { savedWork, secretsLeftOut, tasksWithWorkLeftOut } from './vault-values.js';
 
 const CHUNK_LENGTH = 256 * 1024;
 
@@ -22,8 +22,13 @@ export interface BackupSummary extends Pick<Header, 'instanceId' | 'exportedAt'>
   leftOut: string[];
 }
 
+export interface ExportSummary extends BackupSummary {
+  /** The ids of tasks whose unpublished files are not in the export. */
+  workLeftOut: string[];
+}
+
 /** Writes one snapshot, and holds no writer up meanwhile. */
-export async function exportToStream(environment: Environment, open: () => Writable): Promise<BackupSummary> {
+export async function exportToStream(environment: Environment, open: () => Writable): Promise<ExportSummary> {
   requireInstance(environment);
   return withDatabase(environment, async (db) => {
     if (!(await recordedRoot(db))) throw noInstance(environment);
@@ -56,7 +61,7 @@ export async function exportToFile(environment: Environment, path: string, { ove
   }
 }
 
-async function write(trx: Database, vault: Vault, open: () => Writable): Promise<BackupSummary> {
+async function write(trx: Database, vault: Vault, open: () => Writable): Promise<ExportSummary> {
   const identity = { instanceId: await instanceId(trx), exportedAt: new Date().toISOString() };
   const schema = { migrations: await migrationsOf(trx), counters: await readCounters(trx) };
   const header: Header = { format: FORMAT, ...identity, ...schema };
@@ -79,7 +84,7 @@ async function write(trx: Database, vault: Vault, open: () => Writable): Promise
   }
 
   await pipeline(text, createGzip(), open());
-  return { ...identity, tasks, leftOut };
+  return { ...identity, tasks, leftOut, workLeftOut: await tasksWithWorkLeftOut(trx) };
 }
 
 async function* contents(trx: Database, vault: Vault): AsyncGenerator<Line> {

@@ -1,4 +1,4 @@
-export { type BackupSummary, exportToFile, exportToStream } from './export.js';
+export { type BackupSummary, type ExportSummary, exportToFile, exportToStream } from './export.js';
 export { announcePresence } from './presence.js';
 export { cancelEverything, resetFully } from './reset.js';
 export { restore } from './restore.js';

@@ -35,6 +35,19 @@ export async function* savedWork(trx: Database, vault: Vault): AsyncGenerator<Li
   }
 }
 
+/** The tasks whose newest files are held for a secret, or are only in a workspace. */
+export async function tasksWithWorkLeftOut(trx: Database): Promise<string[]> {
+  const ids: string[] = [];
+  for (const { work_id, progress } of await trx.selectFrom('task_work').select(['work_id', 'progress']).execute()) {
+    const { heldForSecret, unsavedOn } = JSON.parse(progress);
+    if (!heldForSecret && !unsavedOn) continue;
+    const tasks = trx.selectFrom('tasks').select('uid').where('work_id', '=', work_id);
+    const latest = await tasks.orderBy('id', 'desc').executeTakeFirst();
+    if (latest) ids.push(latest.uid);
+  }
+  return ids;
+}
+
 export const putSavedWork = (trx: Database, vault: Vault, workId: string, bundle: Buffer) =>
   vault.put(trx, SAVED_WORK, workId, bundle);
 

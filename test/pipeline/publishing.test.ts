@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { exportToFile } from '../../src/backup/index.js';
 import { commitFiles, git, makeRepository } from '../support/git.js';
 import { eventsOf, testInstance } from '../support/instance.js';
 import { tempDir } from '../support/temp.js';
@@ -180,7 +181,10 @@ test('work over the size limit stays in its workspace, and a retry finds it ther
   const [pw, repo] = [await testInstance({ SAVED_WORK_LIMIT_MB: '1' }), makeRepository()];
   const failed = await pw.run(repo, { command: '[ -f big ] || { head -c 1200000 /dev/urandom > big; exit 1; }' });
   expect(existsSync(join(String(eventsOf(failed, 'work.kept')[0].path), 'big'))).toBe(true);
+  const leftOut = async () => (await exportToFile(pw.environment, join(tempDir(), 'export.gz'))).workLeftOut;
+  expect(await leftOut()).toEqual([failed.id]);
   expect(changedFiles(repo, await pw.retry(failed.id))).toEqual(['big']);
+  expect(await leftOut()).toEqual([]);
   expect(await pw.git.held()).toEqual([]);
 });
 

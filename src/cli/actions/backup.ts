@@ -1,6 +1,7 @@
 import {
   type BackupSummary,
   describePlace,
+  type ExportSummary,
   exportToFile,
   exportToStream,
   requireInstance,
@@ -18,10 +19,15 @@ type Options = JsonOption & { overwrite?: boolean };
 const taskCount = (count: number) => `${count} task${count === 1 ? '' : 's'}`;
 const secretsText = ({ leftOut }: BackupSummary) => [...leftOut, 'API tokens and sign-ins'].join(', ');
 
+function workText({ workLeftOut }: ExportSummary): string {
+  if (workLeftOut.length === 0) return '';
+  return `\nAlso left out, as they are in use, too large or held for a secret: the newest files of ${workLeftOut.join(', ')}. Keep this instance until those tasks are published.`;
+}
+
 export async function exportInstance(file: string, options: Options): Promise<void> {
   const environment = new Environment();
-  const text = (summary: BackupSummary) =>
-    `Exported the instance in ${describePlace(environment)}, with ${taskCount(summary.tasks)}.\nLeft out: ${secretsText(summary)}.`;
+  const text = (summary: ExportSummary) =>
+    `Exported the instance in ${describePlace(environment)}, with ${taskCount(summary.tasks)}.\nLeft out: ${secretsText(summary)}.${workText(summary)}`;
   if (file !== '-') return show(options, await exportToFile(environment, file, options), text);
   if (options.json || process.stdout.isTTY) {
     const remedy = 'send it to a file or a pipe, without --json';
