@@ -8,7 +8,7 @@ import { OWNER_ID, profileInputSchema, selectionOf } from '../../src/model/index
 import { type Files, makeRepository, writeFiles } from '../support/git.js';
 import { testInstance } from '../support/instance.js';
 import { tempDir } from '../support/temp.js';
-import { HOST, startMcpServer, TOKEN } from './mcp-server.js';
+import { CERTIFICATE, HOST, startMcpServer, TOKEN } from './mcp-server.js';
 
 export const OPEN: NetworkPolicy = { mode: 'open', allow: [], instanceAllow: [] };
 export const SKILL_MD =
@@ -78,6 +78,7 @@ export async function bench(env: Record<string, string> = {}, files?: Files) {
   const install = (...entries: object[]) => writeFileSync(catalogFile, JSON.stringify(entries), { mode: 0o644 });
   install();
   const mcp = await startMcpServer();
+  writeFileSync(join(dir, 'mcp.pem'), CERTIFICATE);
   const instance = await testInstance({
     PATH: `${dir}/bin:${dirname(process.execPath)}:/usr/bin:/bin`,
     ANTHROPIC_API_KEY: 'dummy-provider-key-5f2c9a71',
@@ -85,6 +86,7 @@ export async function bench(env: Record<string, string> = {}, files?: Files) {
     ANTHROPIC_BASE_URL: `https://127.0.0.1:${mcp.port}`,
     PROPR_EXTENSION_CATALOG_FILE: catalogFile,
     OPERATOR_NOTES_KEY: NOTES_KEY,
+    SSL_CERT_FILE: join(dir, 'mcp.pem'),
     ...env,
   });
   await instance.stopWorker();

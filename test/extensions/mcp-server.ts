@@ -5,10 +5,9 @@ import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
-import tls from 'node:tls';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { onTestFinished, vi } from 'vitest';
+import { onTestFinished } from 'vitest';
 import { z } from 'zod';
 
 export const HOST = 'mcp.example.com';
@@ -16,6 +15,8 @@ export const TOKEN = 'remote-sentinel-7c1f/9e+42';
 
 const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -days 2 -subj /CN=${HOST} -addext subjectAltName=DNS:${HOST}`;
 const pem = execFileSync('openssl', request.split(' '), { encoding: 'utf8', stdio: 'pipe' });
+
+export const CERTIFICATE = pem.slice(pem.indexOf('-----BEGIN CERTIFICATE'));
 
 function tools(authorization = '') {
   const server = new McpServer({ name: 'wiki', version: '1' });
@@ -58,14 +59,7 @@ export async function startMcpServer() {
     await transport.handleRequest(incoming, response, body);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const createContext = tls.createSecureContext;
-  const trust = vi
-    .spyOn(tls, 'createSecureContext')
-    .mockImplementation((options) => createContext({ ...options, ca: pem }));
-  onTestFinished(() => {
-    trust.mockRestore();
-    server.close().closeAllConnections();
-  });
+  onTestFinished(() => void server.close().closeAllConnections());
 
   const fixture = {
     sessions,
