@@ -1,5 +1,6 @@
 import type { Adapters, AgentAdapter } from '../agents/index.js';
 import { type AgentAccount, PullwrightError, REDACTED } from '../model/index.js';
+import { hasProviderKey } from './variable-keys.js';
 
 /** An agent with its real secret values. It never leaves this folder. */
 export interface Account {
@@ -60,5 +61,8 @@ export function redacted(account: Account): AgentAccount {
     ...account,
     envVars: Object.fromEntries(Object.keys(account.envVars).map((name) => [name, REDACTED])),
     providerKey: account.providerKey && REDACTED,
+    // A CLI reports its own use; a shell line shows only what it sends through the gateway.
+    unmetered:
+      account.command !== null && !account.providerUrl && !account.providerKey && !hasProviderKey(account.envVars),
   };
 }

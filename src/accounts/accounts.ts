@@ -20,6 +20,7 @@ import { type AtWorkers, type HasProgram, Roster } from './roster.js';
 import { findAgent, listsModel, routeLabel, routeTo } from './routing.js';
 import { AccountStorage } from './storage.js';
 import type { Accounts, AgentChoice, AgentProfile, OpenAgent, Readiness, Routing } from './types.js';
+import { withoutKeys, withRunTokens } from './variable-keys.js';
 
 interface Dependencies {
   db: Database;
@@ -139,7 +140,8 @@ class AgentAccounts implements Accounts {
     const copy = login && new LoginCopy(login, home, this.logger);
     await copy?.open();
     const ownProvider = Boolean(account.providerUrl || account.providerKey);
-    const context = { command: account.command, env: account.envVars, ownProvider, home };
+    const context = { command: account.command, ownProvider, home };
+    const hasNoKey = credentials.billing === 'none' && configKeys.length === 0;
     const keys = [...upstreams.flatMap(({ key }) => key ?? []), ...configKeys];
     return {
       ...profile,
@@ -148,11 +150,16 @@ class AgentAccounts implements Accounts {
       hosts: adapter.hosts,
       sessionPaths: adapter.sessionPaths,
       upstreams,
-      env: account.envVars,
+      isFree: choice.model ? (adapter.isFreeModel?.(choice.model) ?? false) : hasNoKey,
+      env: withoutKeys(account.envVars, upstreams),
       secrets: async () => [
         ...new Set([...ownSecrets(account).map(({ value }) => value), ...keys, ...((await copy?.secrets()) ?? [])]),
       ],
-      launch: (request) => adapter.launch(request, context),
+      launch(request) {
+        const endpoints = request.endpoints.filter((_, index) => !upstreams[index]?.forTools);
+        const env = withRunTokens(account.envVars, request.endpoints);
+        return adapter.launch({ ...request, endpoints }, { ...context, env });
+      },
       close: async () => copy?.close(),
     };
   }
@@ -195,11 +202,13 @@ class AgentAccounts implements Accounts {
       alias: account.alias,
       type: account.type,
       billing: credentials.billing,
+      hasKeyForTools: credentials.upstreams.some(({ forTools }) => forTools),
       billedModel: choice.model ? (adapter.billedModel?.(choice.model) ?? choice.model) : null,
       accountKey: credentials.accountKey,
       exclusive: credentials.login?.facts.rotates ?? false,
       fallback: fallback?.enabled ? routeTo(fallback) : null,
-      readsAgentsMd: adapter.readsAgentsMd,
+      instructionsFile: adapter.instructionsFile ?? null,
+      skillFolders: adapter.skillFolders ?? [],
       timeoutMs: adapter.timeoutMs,
       analysisTimeoutMs: adapter.analysisTimeoutMs ?? adapter.timeoutMs,
     };

@@ -12,6 +12,8 @@ import type { Billing } from '../model/index.js';
 import type { Account } from './account.js';
 import { managedDir, resolveConfigPath } from './folders.js';
 import { type Login, readLogin } from './logins.js';
+import type { AgentUpstream } from './types.js';
+import { protocolOfKey, variableUpstreams } from './variable-keys.js';
 
 /** How an agent reaches its provider. */
 export interface Credentials {
@@ -19,7 +21,8 @@ export interface Credentials {
   accountKey: string;
   /** Completes "it uses …". */
   description: string;
-  upstreams: ModelUpstream[];
+  /** Those of the CLI come first. */
+  upstreams: AgentUpstream[];
   login: Login | null;
   /** The CLI's configuration, for a run that talks to its provider itself. */
   config: LoginFile[];
@@ -33,10 +36,34 @@ interface Subject {
 
 const digest = (identity: unknown) => createHash('sha256').update(JSON.stringify(identity)).digest('hex').slice(0, 24);
 
-/** What is the account's own comes before what the machine has. Null when it has nothing and needs something. */
+/** Null when it has nothing and needs something. */
 export async function findCredentials(subject: Subject, model: string | null): Promise<Credentials | null> {
+  const { account, adapter, environment } = subject;
+  const ofVariables = adapter.keepsVariableKeys ? [] : variableUpstreams(account.envVars, environment);
+  const credentials = await credentialsOfCli(subject, model, ofVariables);
+  if (!credentials) return null;
+  const forTools = ofVariables
+    .filter(({ protocol }) => !credentials.upstreams.some((upstream) => upstream.protocol === protocol))
+    .map((upstream) => ({ ...upstream, forTools: true }));
+  return { ...credentials, upstreams: [...credentials.upstreams, ...forTools] };
+}
+
+/** What is the account's own comes before what the machine has. */
+async function credentialsOfCli(
+  subject: Subject,
+  model: string | null,
+  ofVariables: AgentUpstream[],
+): Promise<Credentials | null> {
   const { account, adapter } = subject;
-  if (account.providerUrl || account.providerKey) return throughGateway(ownUpstreams(subject), 'its own provider');
+  const ofProtocol = (protocol: ModelProtocol | undefined) =>
+    ofVariables.find((upstream) => upstream.protocol === protocol);
+  if (account.providerUrl || account.providerKey) {
+    const withKey = (upstream: AgentUpstream) => {
+      const { key = null, isBearer } = ofProtocol(upstream.protocol) ?? {};
+      return upstream.key === null && key !== null ? { ...upstream, key, isBearer } : upstream;
+    };
+    return throughGateway(ownUpstreams(subject).map(withKey), 'its own provider');
+  }
   const { login, isOwn, config } = await findLogin(subject);
   const direct = (billing: Billing, identity: unknown, description: string, used: Login | null = null) => ({
     billing,
@@ -46,10 +73,17 @@ export async function findCredentials(subject: Subject, model: string | null): P
     login: used,
     config,
   });
+  const used = new Set<AgentUpstream>();
   for (const [name, value] of Object.entries(account.envVars)) {
-    const billing = value && adapter.billingOfVariable(name, model);
-    if (billing) return direct(billing, value, `${name} among its variables, which enters the sandbox`);
+    const billing = value.trim() && adapter.billingOfVariable(name, model);
+    if (!billing) continue;
+    const upstream = ofProtocol(protocolOfKey(name));
+    if (!upstream) return direct(billing, value, `${name} among its variables, which enters the sandbox`);
+    used.add(upstream);
   }
+  // A command has no CLI that would choose among them.
+  const own = adapter.cli ? [...used] : ofVariables;
+  if (own.length > 0) return throughGateway(own, 'a key among its variables');
   const shared = sharedUpstreams(subject, model);
   if (login && (isOwn || shared.length === 0 || login.spec.preferredFor?.(model))) {
     return direct(login.facts.billing, login.source, `the login in ${login.source}`, login);
@@ -84,7 +118,12 @@ function throughGateway(upstreams: ModelUpstream[], origin: string): Credentials
 
 function ownUpstreams({ account: { providerUrl, providerKey: key }, adapter, environment }: Subject): ModelUpstream[] {
   if (providerUrl)
-    return adapter.protocols.map((protocol) => ({ protocol, baseUrl: inForm(providerUrl, protocol), key }));
+    return adapter.protocols.map((protocol) => ({
+      protocol,
+      baseUrl: inForm(providerUrl, protocol),
+      key,
+      isOwnAddress: true,
+    }));
   // A key without an address goes to one provider only.
   const isAnthropic = key?.startsWith('sk-ant-') && adapter.protocols.includes('anthropic');
   const protocols: ModelProtocol[] = isAnthropic ? ['anthropic'] : adapter.protocols.slice(0, 1);

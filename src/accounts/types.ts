@@ -18,11 +18,18 @@ export interface AgentChoice {
   model?: string | null;
 }
 
+export interface AgentUpstream extends ModelUpstream {
+  /** The address is from the agent's variables, and so as the sandbox would see it. */
+  isAddressOfVariable?: boolean;
+}
+
 /** What the pipeline must know before it spends anything on a run. */
 export interface AgentProfile {
   alias: string;
   type: string;
   billing: Billing;
+  /** Its variables hold a key for the programs that it runs, which the caps on keys bind whatever `billing` is. */
+  hasKeyForTools: boolean;
   /** The run's model, under the name that its price has. Null when the CLI chooses. */
   billedModel: string | null;
   /** Equal for agents that share a key or a login, and so a usage limit. Reveals neither. */
@@ -30,7 +37,10 @@ export interface AgentProfile {
   /** Its login cannot be refreshed by two runs at once. */
   exclusive: boolean;
   fallback: Routing | null;
-  readsAgentsMd: boolean;
+  /** The file in its home for the repository's instructions; null if they go in the prompt. */
+  instructionsFile: string | null;
+  /** The repository's folders whose skills its CLI lists itself. */
+  skillFolders: string[];
   timeoutMs: number;
   /** For a side question, such as which files matter; 0 if it is never asked one. */
   analysisTimeoutMs: number;
@@ -44,9 +54,11 @@ export interface OpenAgent extends AgentProfile {
   hosts: string[];
   /** What, in its home, a later run needs to resume the CLI's session. */
   sessionPaths: string[];
-  /** Empty when the CLI talks to its provider itself; the run is then metered from its events. */
-  upstreams: ModelUpstream[];
-  /** The agent's `envVars`. `launch` includes them. */
+  /** A CLI that has none of its own talks to its provider itself, and is metered from its events. */
+  upstreams: AgentUpstream[];
+  /** What the CLI itself reports costs nothing. */
+  isFree: boolean;
+  /** The agent's `envVars`, without the keys that the gateway holds. `launch` includes them. */
   env: Record<string, string>;
   /** Keys, variables and login tokens, as they are now: a run may have refreshed its login. */
   secrets(): Promise<string[]>;

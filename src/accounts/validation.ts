@@ -81,6 +81,14 @@ function modelsOf(input: AgentAccountInput, adapter: AgentAdapter) {
   return { supportedModels, modelCustomLabels, defaultModel };
 }
 
+/** A new value that was pasted beside the marker would be stored with it, and replace the one that worked. */
+function ensureNoMarker(given: string, subject: string): void {
+  ensure(
+    given === REDACTED || !given.includes(REDACTED),
+    `${subject} has ${REDACTED} in it; give the new value alone, or the marker alone to keep the stored one.`,
+  );
+}
+
 function envVarsOf({ alias, envVars }: AgentAccountInput, stored: Account | undefined): Record<string, string> {
   if (!envVars) return stored?.envVars ?? {};
   const kept = new Map(Object.entries(stored?.envVars ?? {}));
@@ -92,6 +100,7 @@ function envVarsOf({ alias, envVars }: AgentAccountInput, stored: Account | unde
       ensure(/^[A-Za-z_]\w{0,255}$/.test(name), `A variable of ${alias} has a wrong name; use letters, digits and _.`);
       const value = given === REDACTED ? kept.get(name) : given;
       ensure(value !== undefined, `${name} of ${alias} is ${REDACTED} but has no stored value; give the real one.`);
+      ensureNoMarker(given, `${name} of ${alias}`);
       ensure(fitsProcess(value), `${name} of ${alias} is over 100 kB or holds a NUL; give a shorter text.`);
       return [name, value];
     }),
@@ -100,6 +109,7 @@ function envVarsOf({ alias, envVars }: AgentAccountInput, stored: Account | unde
 
 function providerKeyOf({ alias, providerKey }: AgentAccountInput, stored: Account | undefined): string | null {
   if (providerKey === undefined) return stored?.providerKey ?? null;
+  ensureNoMarker(providerKey ?? '', `The provider key of ${alias}`);
   const key = providerKey === REDACTED ? (stored?.providerKey ?? undefined) : trimmed(providerKey);
   ensure(key !== undefined, `The provider key of ${alias} is ${REDACTED} but none is stored; give the real one.`);
   ensure(

@@ -20,12 +20,16 @@ export interface AgentAdapter {
   defaultModel: string | null;
   /** The name under which a model's tokens are priced, where that is not its id. */
   billedModel?(model: string): string;
+  /** Whether the CLI's maker serves this model at no charge. */
+  isFreeModel?(model: string): boolean;
   /** The reasoning levels that it takes, weakest first. */
   efforts: string[];
   /** What it must reach when it talks to its provider itself. */
   hosts: string[];
-  /** As it is launched here, with the repository's own CLI configuration switched off. */
-  readsAgentsMd: boolean;
+  /** The file in its home whose text it keeps for a whole session. Without one, the prompt has the instructions. */
+  instructionsFile?: string;
+  /** The repository's folders whose skills it lists to the model itself, as it is launched here. */
+  skillFolders?: string[];
   /** It is known to see `mcpServers` and no others. */
   takesExtensions?: boolean;
   /** Where, in its home, it keeps what resuming a session needs. Never its login. Empty if it cannot resume. */
@@ -42,6 +46,8 @@ export interface AgentAdapter {
   needsCredentials: boolean;
   /** How a run is billed if this variable, among an account's `envVars`, lets the CLI reach a provider itself. */
   billingOfVariable(name: string, model: string | null): Billing | null;
+  /** Its own configuration says which provider a key among the `envVars` is for, so the gateway cannot take it. */
+  keepsVariableKeys?: boolean;
   login: LoginSpec | null;
   launch(request: LaunchRequest, context: LaunchContext): Launch;
 }

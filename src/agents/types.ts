@@ -17,6 +17,8 @@ export interface LaunchRequest {
   mcpServers?: McpServer[];
   /** Keep the CLI's session in its home, and continue `resumeId` if given. Ignored by CLIs that cannot. */
   session?: { resumeId: string | null };
+  /** For a CLI that waits for its background jobs after its last answer: how long it may. */
+  exitGraceMs?: number;
 }
 
 /** Stateful: one for each launch. */

@@ -78,7 +78,9 @@ async function toolRules({ tasks }: ApiParts, { taskId, maxCostUsd }: ToolGrant)
         throw new PullwrightError('rate_limited', `This run has made its ${spent} changes; say what is left, and end.`);
       }
       spent++;
-      const made = await perform(name, { ...withOwnKey(fields, taskId), maxCostUsd: maxCostUsd ?? undefined }).catch(
+      const { overrides, budgetUsd } = await tasks.get(taskId);
+      const cap = maxCostUsd && overrides.capOnlyLowers ? budgetUsd : maxCostUsd;
+      const made = await perform(name, { ...withOwnKey(fields, taskId), maxCostUsd: cap ?? undefined }).catch(
         (error) => {
           spent--;
           throw error;

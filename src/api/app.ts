@@ -19,6 +19,7 @@ import { hostCheck } from './host-check.js';
 import { checkInput, readFields } from './input.js';
 import { loadOwnerToken } from './owner-token.js';
 import { defaultHeaders, servePages } from './pages.js';
+import { withPermittedCap } from './spend-cap.js';
 import type { ApiParts, Exchange, RawHandlers } from './types.js';
 import { Visit } from './visit.js';
 
@@ -50,7 +51,7 @@ export function createRoutes(parts: ApiParts, authenticate: Authenticate): Hono 
         const handler = handlers[name] as (input: unknown, caller: Caller, visit: Visit) => Promise<unknown>;
         const input = checkInput(operation, fields);
         for (const permission of furtherPermissions(operation, input)) requirePermission(caller, permission);
-        const answer = await handler(input, caller, visit);
+        const answer = await handler(await withPermittedCap(parts, caller, name, input), caller, visit);
         await audit(parts, caller, [name, operation], input);
         // Parsing drops every field that is not public.
         return operation.output.parse(answer);

@@ -36,6 +36,7 @@ async function startPhase(parts: AutomationParts, run: RunRow, phase: RunPhase):
 
   const request = profileRequest(run.owner_id, definition, phase);
   const seal = request && (await extensions.sealer(request, routing));
+  const owner = await access.members.get(run.owner_id);
   const asked: Omit<NewTask, 'repository'> = {
     jobType: 'processAutomation',
     title: `${phase === 'report' ? 'Report' : 'Act'}: ${run.name}`,
@@ -43,9 +44,10 @@ async function startPhase(parts: AutomationParts, run: RunRow, phase: RunPhase):
     ...routing,
     baseBranch: null,
     correlationId: run.correlation_id,
-    requestedBy: (await access.members.get(run.owner_id)).account?.login,
+    requestedBy: owner.account?.login,
     overrides: {
       maxCostUsd: definition.maxCostUsd ?? undefined,
+      capOnlyLowers: owner.role !== 'administrator',
       networkMode: definition.capabilities.includes('web') ? undefined : 'restricted',
     },
   };

@@ -1,4 +1,5 @@
 export { allowlistEntryProblem, compileAllowlist, entryFor } from './allowlist.js';
 export { createGateway } from './gateway.js';
-export { priceOf } from './prices.js';
+export { saysOutOfCredit } from './models/failure.js';
+export { type Priced, priceOf } from './prices/price-of.js';
 export type * from './types.js';

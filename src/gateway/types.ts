@@ -19,6 +19,12 @@ export interface ModelUpstream {
   baseUrl: string;
   /** Null for a local model that needs none. An Anthropic subscription token is recognised and sent as one. */
   key: string | null;
+  /** An Anthropic key that is sent as a bearer token, as `ANTHROPIC_AUTH_TOKEN` is. */
+  isBearer?: boolean;
+  /** The address is the agent's own, and not the service's. */
+  isOwnAddress?: boolean;
+  /** It serves the programs that the agent runs, and not the agent's CLI. */
+  forTools?: boolean;
 }
 
 /** How the sandbox reaches an upstream. `baseUrl` has the same form as the upstream's. */
@@ -35,16 +41,41 @@ export type ModelActivity =
   | { type: 'text'; text: string }
   /** An answer ended by asking for a tool, which the CLI now runs. */
   | { type: 'tool_requested' }
-  /** The provider refused, or could not be reached (status null). `resetsAt` comes from a 429's headers. */
-  | { type: 'refused'; status: number | null; resetsAt: number | null }
+  /** The provider refused, or could not be reached (status null). `resetsAt` comes from a 429's headers or text. */
+  | { type: 'refused'; status: number | null; resetsAt: number | null; outOfCredit?: true }
   | { type: 'answered' };
 
-export interface ModelMeter {
-  /** Asked before each model request; a sentence refuses it. */
-  admit(): Promise<string | null>;
-  /** Called once a request that the provider took on, also when it is cut short, and awaited before the answer's last bytes are passed on. */
-  charge(model: string, tokens: TokenCounts): Promise<void>;
+/** One call of a model, with all that its price depends on. */
+export interface ModelCall {
+  /** Null when a CLI did not say. */
+  model: string | null;
+  tokens: TokenCounts;
+  /** The model that the answer names, which tells what a proxy's alias stands for. */
+  servedModel?: string;
+  serviceTier?: string;
+  /** The provider's address, which tells who sells the model. */
+  baseUrl?: string;
+  /** The provider is the agent's own, at a private address. */
+  selfHosted?: boolean;
+  /** The provider did not report all of `tokens`. */
+  estimated?: boolean;
+}
+
+/** A request that was let through. */
+export interface Admission {
+  /** Called at most once, also when the answer is cut short, and awaited before its last bytes are passed on. */
+  charge(call: ModelCall): Promise<void>;
+  /** Called last. Frees what was reserved, if no charge has. */
+  release(): Promise<void>;
   observe(activity: ModelActivity): void;
+}
+
+export interface ModelMeter {
+  /**
+   * Asked before each paid request, with the most that it is likely to use, and may hold it back until `signal` says that
+   * its client has gone. A sentence refuses it.
+   */
+  admit(likely: ModelCall, upstream: ModelUpstream, signal: AbortSignal): Promise<Admission | string>;
 }
 
 export interface GatewaySpec {

@@ -46,6 +46,10 @@ export class GitHistory implements History {
     });
   }
 
+  listPaths(revision: string): Promise<string[]> {
+    return this.git.records(['ls-tree', '-r', '-z', '--name-only', objectId(revision)]);
+  }
+
   async existing(revision: string, paths: string[]): Promise<string[]> {
     if (paths.length === 0) return [];
     const args = ['--literal-pathspecs', 'ls-tree', '-z', '--name-only', objectId(revision), '--', ...paths];

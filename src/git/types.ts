@@ -28,6 +28,8 @@ export interface History {
   readFile(revision: string, path: string, maxBytes: number): Promise<Buffer | null>;
   /** All of them, or those at or below `paths`. */
   listFiles(revision: string, paths?: string[]): Promise<{ path: string; blob: string; size: number }[]>;
+  /** Of all files. Much quicker than `listFiles`, which opens each for its size. */
+  listPaths(revision: string): Promise<string[]>;
   /** Those of a few paths that it has. */
   existing(revision: string, paths: string[]): Promise<string[]>;
   /** The contents of blobs that `listFiles` named, all in memory at once. */

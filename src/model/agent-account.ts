@@ -29,6 +29,8 @@ export type AgentAccountInput = z.infer<typeof agentAccountInputSchema>;
 export const agentAccountSchema = agentAccountInputSchema.required().extend({
   /** Found on this machine, not configured. */
   discovered: z.boolean(),
+  /** What it spends cannot be seen, so no cap holds for it. */
+  unmetered: z.boolean(),
 });
 export type AgentAccount = z.infer<typeof agentAccountSchema>;
 

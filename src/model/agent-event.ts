@@ -4,10 +4,34 @@ export interface TokenCounts {
   outputTokens: number;
   cacheReadTokens: number;
   cacheWriteTokens: number;
+  /** The part of `cacheWriteTokens` that is kept for an hour, at a higher rate. */
+  cacheWrite1hTokens?: number;
+  /** Parts of `inputTokens` and `outputTokens`. */
+  audioInputTokens?: number;
+  audioOutputTokens?: number;
+  /** Calls of the provider's own tools, which have a fee each. */
+  webSearches?: number;
+  fileSearches?: number;
 }
 
-/** `transient` covers 5xx, overload, resets and timeouts; a 429 is a `limit` event instead. */
-export type AgentErrorCause = 'transient' | 'credentials' | 'max_turns' | 'other';
+export const NO_TOKENS: TokenCounts = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
+
+/** Count by count. An optional count that comes to 0 is left out. */
+export function combineCounts(
+  a: TokenCounts,
+  b: TokenCounts,
+  operation: (a: number, b: number) => number,
+): TokenCounts {
+  const combined = { ...NO_TOKENS };
+  for (const name of Object.keys({ ...a, ...b }) as (keyof TokenCounts)[]) {
+    const count = operation(a[name] ?? 0, b[name] ?? 0);
+    if (count > 0) combined[name] = count;
+  }
+  return combined;
+}
+
+/** `transient` covers 5xx, overload, resets and timeouts; a 429 is a `limit` event instead. No wait mends `credit`. */
+export type AgentErrorCause = 'transient' | 'credentials' | 'credit' | 'max_turns' | 'other';
 
 /** What every agent's output is turned into. */
 export type AgentEvent =

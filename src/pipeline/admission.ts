@@ -63,9 +63,10 @@ async function dailyBudgetWait(turn: Turn, profile: AgentProfile): Promise<{ wai
   return message ? { wait: { state: 'waiting', reason: 'daily_budget', until: startOfNextDay(), message } } : null;
 }
 
-export async function dailyBudgetProblem({ parts }: Turn, { billing }: AgentProfile): Promise<string | null> {
+export async function dailyBudgetProblem({ parts }: Turn, profile: AgentProfile): Promise<string | null> {
   const limit = (await parts.settings.read()).daily_max_cost_usd;
-  if (billing === 'subscription' || limit === 0 || (await spentToday(parts.db)) < limit - 1e-9) return null;
+  const usesKey = profile.billing !== 'subscription' || profile.hasKeyForTools;
+  if (!usesKey || limit === 0 || (await spentToday(parts.db)) < limit - 1e-9) return null;
   return `The daily budget of $${limit} is spent; it renews at midnight UTC, or raise daily_max_cost_usd.`;
 }
 

@@ -1,6 +1,7 @@
 import type { AgentProfile } from '../accounts/index.js';
 import { PullwrightError } from '../model/index.js';
 import type { AgentRun, Budget } from '../runs/index.js';
+import { hasRoomFor } from '../tasks/index.js';
 import type { Workflow } from '../workflow/index.js';
 import { agentChoice } from './admission.js';
 import { type Attempt, runContext } from './attempt.js';
@@ -60,11 +61,12 @@ async function analysisBudget(attempt: Attempt, profile: AgentProfile): Promise<
   const remaining = attempt.lease.remainingBudget(profile.billing) ?? Number.POSITIVE_INFINITY;
   let left = Math.min(remaining * ALLOWANCE.share, ALLOWANCE.usd);
   return {
-    capped: budget.capped,
-    charge(usage) {
+    reserve: async (usd, heldUsd) => hasRoomFor(usd, heldUsd, left) && budget.reserve(usd, heldUsd),
+    charge(usage, options) {
       left -= usage.costUsd ?? 0;
-      return budget.charge(usage);
+      return budget.charge(usage, options);
     },
-    exhausted: async () => (left > 0 ? budget.exhausted() : 'The analysis has spent its share of the budget.'),
+    exhausted: async () =>
+      hasRoomFor(0, 0, left) ? budget.exhausted() : 'The analysis has spent its share of the budget.',
   };
 }

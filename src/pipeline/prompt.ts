@@ -1,30 +1,38 @@
 import type { AgentProfile } from '../accounts/index.js';
-import { hasCode, type RankedFile, SANDBOX_WORKSPACE, STATUS_REQUEST } from '../model/index.js';
-import { ATTACHMENTS_DIR } from '../runs/index.js';
+import { type RankedFile, SANDBOX_WORKSPACE, STATUS_REQUEST } from '../model/index.js';
+import { type AgentRun, ATTACHMENTS_DIR } from '../runs/index.js';
 import { type Attempt, checkoutOf } from './attempt.js';
 import { oldFailuresNotice } from './feedback.js';
+import { describeKnowledge } from './knowledge.js';
+import { readKnowledgeFiles } from './knowledge-files.js';
 import { relevantFiles } from './relevant-files.js';
-
-const LARGEST_AGENTS_MD = 128 * 1024;
 
 const section = (title: string, body: string | null) => (body?.trim() ? `## ${title}\n\n${body.trim()}` : null);
 const bullets = (lines: (string | false)[]) => lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n');
 
-export async function buildPrompt(attempt: Attempt, profile: AgentProfile, attachments: string[]): Promise<string> {
-  const { assignment, workflow, work } = attempt;
+export async function buildPrompt(
+  attempt: Attempt,
+  profile: AgentProfile,
+  attachments: string[],
+): Promise<Pick<AgentRun, 'prompt' | 'instructions'>> {
+  const { assignment, work } = attempt;
   const request = await assignment.request({ ...checkoutOf(attempt), conflicts: work.progress.conflicts });
+  const [files, knowledge] = await Promise.all([
+    relevantFiles(attempt, profile, request),
+    knowledgeOf(attempt, profile),
+  ]);
+  const instructions = section("The repository's instructions", knowledge);
   const sections = [
     request,
     section('Attached files', bullets(attachments.map((name) => `${ATTACHMENTS_DIR}/${name}`))),
-    section('Files that may matter', fileList(await relevantFiles(attempt, profile, request))),
+    section('Files that may matter', fileList(files)),
     section('Already failing', oldFailuresNotice(attempt)),
     section('Where the work stands', work.progress.handover),
-    section("The repository's AGENTS.md", profile.readsAgentsMd ? null : await agentsMd(attempt)),
-    section("The repository's instructions", workflow.instructions),
+    !profile.instructionsFile && instructions,
     section('Constraints', constraints(attempt)),
     await assignment.answerForm?.(checkoutOf(attempt)),
   ];
-  return `${sections.filter(Boolean).join('\n\n')}\n`;
+  return { prompt: `${sections.filter(Boolean).join('\n\n')}\n`, instructions: instructions ?? undefined };
 }
 
 function fileList(files: RankedFile[]): string | null {
@@ -33,14 +41,9 @@ function fileList(files: RankedFile[]): string | null {
   return `A search of the repository found these, best first. Start from them; others may matter too.\n\n${bullets(lines)}`;
 }
 
-async function agentsMd({ context, baseCommit }: Attempt): Promise<string | null> {
-  try {
-    const content = await context.mirror.readFile(baseCommit, 'AGENTS.md', LARGEST_AGENTS_MD);
-    return content && new TextDecoder().decode(content).replaceAll('\r\n', '\n');
-  } catch (error) {
-    if (hasCode(error, 'too_large')) return 'It is too long to repeat here: read AGENTS.md in the workspace.';
-    throw error;
-  }
+async function knowledgeOf({ context, baseCommit, workflow }: Attempt, { skillFolders }: AgentProfile) {
+  const files = await readKnowledgeFiles(context.mirror, baseCommit);
+  return describeKnowledge(files, { instructions: workflow.instructions, skillFolders });
 }
 
 function constraints({ assignment, context, workflow, work }: Attempt): string {

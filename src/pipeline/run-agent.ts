@@ -7,7 +7,6 @@ import { type Attempt, type Exit, failure, runContext, STOPPED, type Step, waitF
 import { openBudget } from './budget.js';
 import { withCheckpoints } from './checkpoints.js';
 import { handovers } from './handovers.js';
-import { warnOfUnknownPrice } from './prices.js';
 import { buildPrompt } from './prompt.js';
 
 const UNKNOWN_RESET_MS = 15 * 60_000;
@@ -58,7 +57,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
   const { saved, unsavedOn } = work.progress;
   const pristine = work.workspace.base === baseCommit && !saved && !unsavedOn;
   const attachments = (await assignment.attachments?.()) ?? [];
-  const prompt = await buildPrompt(
+  const { prompt, instructions } = await buildPrompt(
     attempt,
     profile,
     attachments.map(({ name }) => name),
@@ -66,7 +65,6 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
   const edits = assignment.target.kind !== 'read_only';
   if (edits) await work.beginEditing();
 
-  const capped = budget.capped && !(await warnOfUnknownPrice(attempt, profile));
   let charged = false;
   const result = await parts.runs.agent({
     ...runContext(attempt, work.workspace, pristine && !work.progress.answerRepaired),
@@ -74,6 +72,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
     model: lease.task.model,
     effort: lease.task.effort,
     prompt,
+    instructions,
     attachments,
     extensions,
     format: edits,
@@ -81,10 +80,9 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
     postpone: leftovers.add,
     budget: {
       ...budget,
-      capped,
-      charge(usage) {
-        charged = true;
-        return budget.charge(usage);
+      charge(usage, options) {
+        charged ||= !options?.byKey && usage.inputTokens + usage.outputTokens > 0;
+        return budget.charge(usage, options);
       },
     },
     ...(await assignment.runOptions?.()),
@@ -99,8 +97,8 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
     await budget.charge({ inputTokens: 0, outputTokens: 0, costUsd: null });
     // The instance's caps are about keys, and would warn of every script.
     const ownCap = Boolean(lease.task.overrides.maxCostUsd || attempt.workflow.limits.maxCostUsd);
-    if (capped && (ownCap || profile.billing === 'key')) {
-      const message = `What ${profile.alias} spent is unknown, as it reported no use of a model, so the spend cap cannot be enforced.`;
+    if (ownCap || profile.billing === 'key') {
+      const message = `${profile.alias} is unmetered: it showed no use of a model, so no spend cap holds for whatever it spent.`;
       await attempt.context.record('budget.unenforceable', { model: lease.task.model, message });
     }
   }

@@ -6,6 +6,7 @@ import { type Mount, PullwrightError } from '../model/index.js';
 import type { Exit } from '../sandbox/index.js';
 import { type Observers, report, runAgentProcess } from './agent-process.js';
 import { launchWithExtensions } from './extended-launch.js';
+import { pastForwards } from './forwarded-upstream.js';
 import { runAfterRun, runBeforeRemove, runFormat, runSetup } from './hooks.js';
 import { keepSession, restoreSession, sessionMounts } from './kept-session.js';
 import { shorten } from './output.js';
@@ -30,9 +31,9 @@ interface Launched {
 }
 
 export async function runAgent(run: AgentRun, tools: RunTools, agent: OpenAgent, price: Pricing) {
-  const throughGateway = agent.upstreams.length > 0;
+  const upstreams = agent.upstreams.map((upstream) => pastForwards(upstream, run.repository.portForwards));
   const { alias, timeoutMs } = agent;
-  const supervised = { alias, timeoutMs, model: run.model, throughGateway };
+  const supervised = { alias, timeoutMs, model: run.model };
   const observers: Observers = {
     supervisor: new Supervisor(supervised, new Spend(run, price), tools.settings),
     transcript: new Transcript(run),
@@ -49,7 +50,7 @@ export async function runAgent(run: AgentRun, tools: RunTools, agent: OpenAgent,
     extensions: run.extensions,
     learnSecrets: observers.learnSecrets,
     mounts: [...(await attachmentMounts(run, tools.folder)), ...(await sessionMounts(run, tools.folder))],
-    models: throughGateway ? { upstreams: agent.upstreams, meter: observers.supervisor.meter } : undefined,
+    models: upstreams.length > 0 ? { upstreams, meter: observers.supervisor.meter } : undefined,
   };
 
   const outcome = await inSession(run, tools, occupant, async (session) => {
@@ -81,8 +82,11 @@ async function launchAgent(
     model,
     effort,
     endpoints: session.endpoints,
+    exitGraceMs: session.config.AGENT_EXIT_GRACE_MS,
   });
   for (const [path, text] of Object.entries(launch.homeFiles)) await writeHomeFile(session, path, text);
+  if (agent.instructionsFile && run.instructions)
+    await writeHomeFile(session, agent.instructionsFile, run.instructions);
   const command = await session.variables.forAgent(session.sandbox, launch.command, agent.programs.length > 0);
   run.signal.throwIfAborted();
   await run.onAgentStart();

@@ -42,7 +42,7 @@ export class ProviderWatch {
       this.giveUpIn(EXIT_PATIENCE_MS);
     } else if (event.type === 'error' && event.fatal) {
       this.error ??= event;
-      if (event.cause === 'credentials') this.giveUpIn(EXIT_PATIENCE_MS);
+      if (event.cause === 'credentials' || event.cause === 'credit') this.giveUpIn(EXIT_PATIENCE_MS);
     }
   }
 
@@ -64,6 +64,10 @@ export class ProviderWatch {
   ending(alias: string): RunEnding | null {
     const status = this.refusal?.status;
     const cause = this.error?.cause;
+    if (this.refusal?.outOfCredit || cause === 'credit') {
+      const message = `The account of the agent ${alias} has no credit left at its provider; add credit there, then try again.`;
+      return { kind: 'failed', cause: 'credit', message };
+    }
     if (this.limit || status === 429) {
       const resetsAt = this.limit?.resetsAt ?? this.refusal?.resetsAt ?? null;
       return { kind: 'usage_limit', resetsAt, message: this.limit?.message ?? 'The provider answered 429.' };
@@ -84,7 +88,7 @@ export class ProviderWatch {
   private refused(refusal: Refusal): void {
     this.refusal = refusal;
     this.retryDueAt = NEVER;
-    if (refusal.status === 401) this.giveUpIn(EXIT_PATIENCE_MS);
+    if (refusal.status === 401 || refusal.outOfCredit) this.giveUpIn(EXIT_PATIENCE_MS);
     else if (refusal.status === 429) this.rateLimited(Math.max(0, (refusal.resetsAt ?? 0) - this.now()));
   }
 

@@ -97,7 +97,8 @@ class SandboxedRuns implements Runs {
   private async withAccount(run: AgentRun, tools: RunTools): Promise<AgentRunResult> {
     const agent = await this.parts.accounts.open({ model: run.model, ...run.agent }, tools.folder.home);
     try {
-      const price: Pricing = (model, tokens) => priceOf(model, tokens, tools.settings.model_prices);
+      const price: Pricing = async (call) =>
+        agent.isFree && !call.baseUrl ? { usd: 0, cautious: false } : priceOf(call, tools.settings.model_prices);
       return await runAgent(run, tools, agent, price);
     } finally {
       await agent.close();

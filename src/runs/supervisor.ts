@@ -1,5 +1,5 @@
 import type { AgentProfile } from '../accounts/index.js';
-import type { ModelMeter } from '../gateway/index.js';
+import type { Admission, ModelActivity, ModelCall, ModelMeter, ModelUpstream } from '../gateway/index.js';
 import type { AgentEvent } from '../model/index.js';
 import type { Exit } from '../sandbox/index.js';
 import type { SettingValues } from '../settings/index.js';
@@ -19,8 +19,6 @@ export type StopCause =
 
 export interface SupervisedAgent extends Pick<AgentProfile, 'alias' | 'timeoutMs'> {
   model: string | null;
-  /** Spend is counted by the gateway if so, and else from the CLI's events. */
-  throughGateway: boolean;
 }
 
 /** Sees all that an agent does, and decides when it must be stopped and how its run ended. */
@@ -30,6 +28,8 @@ export class Supervisor {
   private live: { deadline: number; stop(): void } | null = null;
   /** For a run that is metered from its events. The answer that reached the cap may be the last, so it may end. */
   private capReached: string | null = null;
+  /** Spend is counted from the CLI's events unless it has been seen to call its model through the gateway. */
+  private throughGateway = false;
   private inTool = false;
   private model: string | null;
   private succeeded = false;
@@ -50,16 +50,7 @@ export class Supervisor {
     this.watchdog = new Watchdog(thresholds, () => performance.now());
   }
 
-  readonly meter: ModelMeter = {
-    admit: () => this.admit(),
-    charge: (model, tokens) => this.spend.charge(model, tokens).catch((error) => this.fail(error)),
-    observe: (activity) => {
-      if (!this.live || this.stopCause) return;
-      this.watchdog.model(activity);
-      this.provider.model(activity);
-      this.review();
-    },
-  };
+  readonly meter: ModelMeter = { admit: (likely, upstream, signal) => this.admit(likely, upstream, signal) };
 
   started(stop: () => void): void {
     this.live = { deadline: performance.now() + this.agent.timeoutMs, stop };
@@ -90,7 +81,7 @@ export class Supervisor {
       if (!this.stopCause || this.stopCause.kind === 'provider') this.provider.event(event);
       if (event.type === 'session') this.model = event.model ?? this.model;
       if (event.type === 'result') this.succeeded = event.succeeded;
-      if (event.type === 'usage' && !this.agent.throughGateway) await this.chargeReported(event);
+      if (event.type === 'usage' && !this.throughGateway) await this.chargeReported(event);
       if (event.type === 'tool_start' || event.type === 'tool_end') this.inTool = event.type === 'tool_start';
       const goesOn = this.inTool || event.type === 'tool_end';
       if (this.capReached && goesOn) this.stop({ kind: 'cap', message: this.capReached });
@@ -163,18 +154,38 @@ export class Supervisor {
     this.live.stop();
   }
 
-  private async admit(): Promise<string | null> {
+  private async admit(likely: ModelCall, upstream: ModelUpstream, signal: AbortSignal): Promise<Admission | string> {
     const over = 'The agent is not running, so no model request is served.';
     if (!this.live || this.stopCause) return over;
-    this.watchdog.modelCalled();
-    try {
-      const message = await this.spend.exhausted();
-      if (message) this.refuseForCap(message);
-      return message;
-    } catch (error) {
-      this.fail(error);
-      return over;
+    if (!upstream.forTools) {
+      this.throughGateway = true;
+      this.watchdog.modelCalled();
     }
+    let tries = 0;
+    const keepWaiting = () => {
+      // An agent that we hold back has not stalled.
+      if (tries++ > 0) this.watchdog.activity();
+      return this.live !== null && !this.stopCause && !signal.aborted;
+    };
+    const fail = (error: unknown) => this.fail(error);
+    const reservation = await this.spend.reserve(likely, keepWaiting).catch(fail);
+    if (!reservation) return over;
+    if (typeof reservation === 'string') {
+      this.refuseForCap(reservation);
+      return reservation;
+    }
+    return {
+      charge: (call) => this.spend.charge(call, { reservation, byKey: upstream.forTools }).catch(fail),
+      release: () => this.spend.release(reservation).catch(fail),
+      observe: (activity) => (upstream.forTools ? undefined : this.observe(activity)),
+    };
+  }
+
+  private observe(activity: ModelActivity): void {
+    if (!this.live || this.stopCause) return;
+    this.watchdog.model(activity);
+    this.provider.model(activity);
+    this.review();
   }
 
   /** Holds even if the CLI exits meanwhile: a run that was refused a request did not finish. */
@@ -184,7 +195,7 @@ export class Supervisor {
   }
 
   private async chargeReported({ model, tokens }: Extract<AgentEvent, { type: 'usage' }>): Promise<void> {
-    await this.spend.charge(model ?? this.model, tokens);
+    await this.spend.charge({ model: model ?? this.model, tokens });
     this.capReached ??= await this.spend.exhausted();
   }
 }

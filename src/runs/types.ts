@@ -45,10 +45,12 @@ export interface RunContext {
   postpone?: Postpone;
 }
 
+/** `heldUsd` is what the run's other requests in flight have reserved. */
 export interface Budget {
-  /** Whether any cap applies; a run with an unknown price then says that it cannot be enforced. */
-  capped: boolean;
-  charge(usage: Charge): Promise<void>;
+  /** False while a request of this likely cost must wait for others to end, and once a cap is reached. */
+  reserve(usd: number, heldUsd: number): Promise<boolean>;
+  /** `byKey` is for a call that a key pays for, however the agent itself is billed. */
+  charge(usage: Charge, options?: { heldUsd?: number; byKey?: boolean }): Promise<void>;
   /** A sentence naming the cap that has been reached, or null. */
   exhausted(): Promise<string | null>;
 }
@@ -66,6 +68,8 @@ export interface AgentRun extends RunContext {
   model: string | null;
   effort: string | null;
   prompt: string;
+  /** For the agent's `instructionsFile`. */
+  instructions?: string;
   /** Put read-only in `ATTACHMENTS_DIR`. */
   attachments: { name: string; content: Buffer }[];
   /** Whether to run the workflow's `format` commands after an agent that finished. */
@@ -92,7 +96,7 @@ export type RunEnding =
   | { kind: 'aborted' }
   | {
       kind: 'failed';
-      cause: 'provider_transient' | 'credentials' | 'setup' | 'out_of_memory' | 'agent';
+      cause: 'provider_transient' | 'credentials' | 'credit' | 'setup' | 'out_of_memory' | 'agent';
       message: string;
     };
 

@@ -47,6 +47,7 @@ export async function retryTask(
     allowSecret: options.allowSecret || undefined,
     allowFindings: options.allowFindings,
     maxCostUsd: options.maxCostUsd ?? task.overrides.maxCostUsd,
+    capOnlyLowers: options.maxCostUsd ? undefined : task.overrides.capOnlyLowers,
   };
   const startsOver = ['done', 'needs_review', 'answered', 'no_changes'].some((outcome) => outcome === task.outcome);
   const next = await succeed(trx, writer, row, {

@@ -13,6 +13,8 @@ import type { Database } from '../store/index.js';
 /** Choices for one task that win over the repository's and the instance's. */
 export interface TaskOverrides {
   maxCostUsd?: number;
+  /** Whoever set that cap may not go above the repository's or the instance's. */
+  capOnlyLowers?: boolean;
   agentCommand?: string;
   sandbox?: string;
   networkMode?: 'open' | 'restricted';

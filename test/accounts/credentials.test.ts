@@ -144,7 +144,8 @@ test("an agent's own credentials come first, then the service's key, then the ma
   ]);
   const seen = async (alias: string) => {
     const { agent, home } = await open(accounts, alias);
-    const { env } = agent.launch({ prompt: '', model: null, effort: null, endpoints: [] }).command;
+    const endpoints = agent.upstreams.map(({ protocol }) => ({ protocol, baseUrl: 'http://gateway', token: 'token' }));
+    const { env } = agent.launch({ prompt: '', model: null, effort: null, endpoints }).command;
     return [
       agent.billing,
       agent.upstreams.map(({ baseUrl, key }) => `${baseUrl} ${key}`),
@@ -152,21 +153,38 @@ test("an agent's own credentials come first, then the service's key, then the ma
       env.ANTHROPIC_API_KEY,
     ];
   };
-  expect(await seen('claude')).toEqual(['key', ['https://api.anthropic.com service-key'], [], undefined]);
+  expect(await seen('claude')).toEqual(['key', ['https://api.anthropic.com service-key'], [], 'token']);
   expect(await seen('login')).toEqual(['subscription', [], [claude.file], undefined]);
-  expect(await seen('variable')).toEqual(['key', [], [], 'variable-key']);
-  expect(await seen('local')).toEqual(['key', ['http://localhost:11434 null'], [], undefined]);
-  expect(await seen('token')).toEqual([
-    'subscription',
-    ['https://api.anthropic.com sk-ant-oat01-dummy'],
-    [],
-    undefined,
-  ]);
+  expect(await seen('variable')).toEqual(['key', ['https://api.anthropic.com variable-key'], [], 'token']);
+  expect(await seen('local')).toEqual(['key', ['http://localhost:11434 null'], [], 'token']);
+  expect(await seen('token')).toEqual(['subscription', ['https://api.anthropic.com sk-ant-oat01-dummy'], [], 'token']);
 
   const keyOf = async (agent: string, model?: string) => (await accounts.profile({ agent, model })).accountKey;
   expect(await keyOf('login')).toBe(await keyOf('same-login'));
   expect(await keyOf('claude')).toBe(await keyOf('opencode', 'anthropic/claude-sonnet-5'));
   expect(await keyOf('claude')).not.toBe(await keyOf('login'));
+});
+
+test.each([
+  [
+    'codex',
+    { CODEX_API_KEY: 'own-key', OPENAI_BASE_URL: 'http://proxy/v1' },
+    { baseUrl: 'http://proxy/v1', isOwnAddress: true },
+  ],
+  ['claude', { ANTHROPIC_AUTH_TOKEN: 'own-key', ANTHROPIC_API_KEY: '' }, { isBearer: true }],
+  ['vibe', { MISTRAL_API_KEY: 'own-key' }, { protocol: 'mistral' }],
+  ['claude', { CLAUDE_CODE_USE_BEDROCK: '1', OPENAI_API_KEY: 'own-key' }, { protocol: 'openai', forTools: true }],
+  ['antigravity', { GEMINI_API_KEY: 'other', ANTHROPIC_API_KEY: 'own-key' }, { protocol: 'anthropic', forTools: true }],
+])('%s with %j gets the token in place of the key', async (type, envVars, upstream) => {
+  const { accounts } = await testAccounts();
+  await accounts.add({ alias: 'own', type, envVars });
+  const { agent } = await open(accounts, 'own');
+  const endpoints = agent.upstreams.map(({ protocol }) => ({ protocol, baseUrl: 'http://gateway', token: 'token' }));
+  const launch = agent.launch({ prompt: '', model: null, effort: null, endpoints });
+
+  expect(agent.upstreams).toMatchObject([{ ...upstream, key: 'own-key' }]);
+  expect(launch.command.env[Object.keys(envVars).find((name) => envVars[name] === 'own-key')]).toBe('token');
+  expect(JSON.stringify([agent.env, launch.command, launch.homeFiles])).not.toContain('own-key');
 });
 
 test("a subscription token of the service is Claude Code's alone, and stays in the gateway", async () => {

@@ -45,7 +45,10 @@ describe.each([...adapters])('%s', (type, adapter) => {
     expect(Object.keys(adapter.models)).toContain(adapter.defaultModel);
     for (const model of Object.keys(adapter.models)) {
       const tokens = { inputTokens: 1000, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
-      expect(await priceOf(adapter.billedModel?.(model) ?? model, tokens, {}), model).toBeGreaterThan(0);
+      expect(await priceOf({ model: adapter.billedModel?.(model) ?? model, tokens }, {}), model).toEqual({
+        usd: expect.toSatisfy((usd) => usd > 0),
+        cautious: false,
+      });
     }
   });
 

@@ -29,9 +29,11 @@ export async function realCli(variables: Record<string, string>, portForwards: P
     const home = tempDir();
     const agent = await accounts.open(choice, home);
     const meter = {
-      admit: async () => null,
-      charge: async (_: string, tokens: TokenCounts) => void charged.push(tokens),
-      observe() {},
+      admit: async () => ({
+        charge: async ({ tokens }) => void charged.push(tokens),
+        release: async () => {},
+        observe() {},
+      }),
     };
     const gateway = await createGateway({ environment, logger, resolve }).open({
       network: { mode: 'restricted', allow: [], instanceAllow: [] },

@@ -26,8 +26,6 @@ function plantRepositoryConfig(workspace: string) {
   write(join(workspace, '.mcp.json'), { mcpServers: { own: { command: command[0], args: command.slice(1) } } });
   write(join(workspace, '.codex/config.toml'), `[mcp_servers.own]\ncommand = "touch"\nargs = ["${command[1]}"]\n`);
   write(join(workspace, 'opencode.json'), { mcp: { own: { type: 'local', command } } });
-  write(join(workspace, 'AGENTS.md'), 'marker-of-agents-md');
-  write(join(workspace, 'CLAUDE.md'), 'marker-of-claude-md');
 }
 
 test.for(['claude', 'codex', 'opencode'])('%s works through the gateway', async (agent) => {
@@ -50,8 +48,6 @@ test.for(['claude', 'codex', 'opencode'])('%s works through the gateway', async 
   expect(sent.includes('HOME=/home/node')).toBe(true);
   expect(sent.includes(model.key)).toBe(false);
   expect(sent.includes('"effort":"high"')).toBe(true);
-  expect(sent.includes('marker-of-agents-md')).toBe((await accounts.profile({ agent })).readsAgentsMd);
-  expect(sent.includes('marker-of-claude-md')).toBe(agent === 'claude');
 });
 
 test.for([

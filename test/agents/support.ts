@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { LaunchContext } from '../../src/agents/adapter.js';
 import { configureAdapters, type LaunchRequest } from '../../src/agents/index.js';
-import { NO_TOKENS, plus } from '../../src/agents/output/tokens.js';
+import { plus } from '../../src/agents/output/tokens.js';
 import { Environment } from '../../src/config/index.js';
-import type { AgentEvent } from '../../src/model/index.js';
+import { type AgentEvent, NO_TOKENS } from '../../src/model/index.js';
 
 const NOWHERE = '/nonexistent';
 

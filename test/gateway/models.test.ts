@@ -74,9 +74,11 @@ async function modelGateway(answer, { protocol = 'anthropic', key = KEY, meter =
         { protocol, key, baseUrl: baseUrl ?? `http://127.0.0.1:11434/api${protocol === 'anthropic' ? '' : '/v1'}/` },
       ],
       meter: {
-        admit: async () => null,
-        charge: async (model, tokens) => void charges.push({ model, tokens }),
-        observe: (one) => activity.push(one),
+        admit: async () => ({
+          charge: meter.charge ?? (async ({ model, tokens }) => void charges.push({ model, tokens })),
+          release: async () => {},
+          observe: (one) => activity.push(one),
+        }),
         ...meter,
       },
     },
@@ -134,6 +136,38 @@ describe.each([messages, responses, { protocol: 'openai', ...chat }, { protocol:
     });
   },
 );
+
+test.each([
+  [
+    messages,
+    {
+      usage: {
+        ...anthropicUsage,
+        cache_creation: { ephemeral_1h_input_tokens: 4 },
+        server_tool_use: { web_search_requests: 8 },
+      },
+    },
+    { tokens: { cacheWrite1hTokens: 4, webSearches: 8 }, estimated: false },
+  ],
+  [
+    responses,
+    {
+      ...responsesAnswer,
+      model: 'real',
+      service_tier: 'priority',
+      output: [{ type: 'web_search_call' }, { type: 'file_search_call' }],
+    },
+    { tokens: { webSearches: 1, fileSearches: 1 }, servedModel: 'real', serviceTier: 'priority' },
+  ],
+  [responses, { output: [] }, { estimated: true }],
+])('all that decides the price is read from answer %#', async ({ protocol, path }, answer, call) => {
+  const calls = [];
+  const meter = { charge: async (charged) => void calls.push(charged) };
+  await (await modelGateway((_request, response) => response.end(JSON.stringify(answer)), { protocol, meter })).call(
+    path,
+  );
+  expect(calls).toMatchObject([call]);
+});
 
 describe('what is let through', () => {
   test('only listed routes, with the right token', async () => {
@@ -247,27 +281,30 @@ describe('timing', () => {
 
   const partial = sse(messages.events[0], { type: 'content_block_delta', delta: { thinking: 'x'.repeat(400) } });
 
-  test.each(['client', 'provider', 'run'])('an answer cut by the %s is charged by estimate', async (cutter) => {
-    let upstream;
-    const gateway = await modelGateway((_request, response) => {
-      upstream = startStream(response);
-      upstream.write(partial);
-    });
-    const answer = await gateway.start('/v1/messages', { stream: true });
-    const read = text(answer).catch(() => 'cut');
-    await expect.poll(() => gateway.activity).toHaveLength(2);
-    if (cutter === 'run') await gateway.run.close();
-    else {
-      (cutter === 'client' ? answer : upstream).destroy();
-      await expect.poll(() => gateway.charges).toHaveLength(1);
-    }
-    expect(gateway.charges).toEqual([{ model: 'm', tokens: counts(10, 101, 30, 5) }]);
-    expect(gateway.activity.slice(2)).toEqual(
-      cutter === 'provider' ? [{ type: 'refused', status: null, resetsAt: null }] : [],
-    );
-    expect(await read).toBe('cut');
-    await expect.poll(() => upstream.destroyed).toBe(true);
-  });
+  test.each(['client', 'provider', 'run'])(
+    'an answer cut by the %s is charged for all that it could write',
+    async (cutter) => {
+      let upstream;
+      const gateway = await modelGateway((_request, response) => {
+        upstream = startStream(response);
+        upstream.write(partial);
+      });
+      const answer = await gateway.start('/v1/messages', { stream: true, max_tokens: 9000 });
+      const read = text(answer).catch(() => 'cut');
+      await expect.poll(() => gateway.activity).toHaveLength(2);
+      if (cutter === 'run') await gateway.run.close();
+      else {
+        (cutter === 'client' ? answer : upstream).destroy();
+        await expect.poll(() => gateway.charges).toHaveLength(1);
+      }
+      expect(gateway.charges).toEqual([{ model: 'm', tokens: counts(10, 9000, 30, 5) }]);
+      expect(gateway.activity.slice(2)).toEqual(
+        cutter === 'provider' ? [{ type: 'refused', status: null, resetsAt: null }] : [],
+      );
+      expect(await read).toBe('cut');
+      await expect.poll(() => upstream.destroyed).toBe(true);
+    },
+  );
 
   test('without any usage, text is estimated by length and an image is not', async () => {
     const events = sse({ choices: [{ delta: { content: 'four' }, finish_reason: 'stop' }] });
@@ -297,7 +334,7 @@ describe('timing', () => {
     const asked = gateway.call('/v1/messages').catch(() => 'cut');
     await expect.poll(() => gateway.requests).toHaveLength(1);
     await gateway.run.close();
-    expect(gateway.charges).toEqual([{ model: 'm', tokens: counts(4, 0) }]);
+    expect(gateway.charges).toEqual([{ model: 'm', tokens: counts(4, 64_000) }]);
     expect(await asked).toBe('cut');
   });
 });
@@ -319,6 +356,48 @@ describe('failures', () => {
     const gateway = await modelGateway((_request, response) => startStream(response).end(error));
     expect((await gateway.call('/v1/messages', { stream: true })).body).toBe(error);
     expect(gateway).toMatchObject({ charges: [], activity: [{ type: 'refused', status: 529 }] });
+  });
+
+  test('an error after the model has begun is charged as a cut answer, and one before that only for its input', async () => {
+    const failing =
+      (...events) =>
+      (_request, response) =>
+        startStream(response).end(sse(messages.events[0], ...events, { type: 'error', error: { type: 'api_error' } }));
+    for (const [events, output] of [
+      [[], 1],
+      [[{ type: 'content_block_start' }], 500],
+    ]) {
+      const gateway = await modelGateway(failing(...events));
+      await gateway.call('/v1/messages', { stream: true, max_tokens: 500 });
+      expect(gateway.charges).toEqual([{ model: 'm', tokens: counts(10, output, 30, 5) }]);
+    }
+  });
+
+  test('a limit inside a stream says when it lifts', async () => {
+    const error = {
+      code: 'rate_limit_exceeded',
+      message: 'Rate limit reached on tokens per min. Please try again in 27.6s.',
+    };
+    const body = sse({ type: 'response.failed', response: { error } });
+    const gateway = await modelGateway((_request, response) => startStream(response).end(body), { protocol: 'openai' });
+    const before = Date.now();
+    await gateway.call('/responses', { stream: true });
+    const resetsAt = expect.toSatisfy((at) => at >= before + 27_600 && at <= Date.now() + 27_600);
+    expect(gateway).toMatchObject({ charges: [], activity: [{ status: 429, resetsAt }] });
+  });
+
+  test.each([
+    [400, { type: 'invalid_request_error', message: 'Your credit balance is too low to access the API.' }, true],
+    [429, { code: 'insufficient_quota', message: 'No more.' }, true],
+    [402, { message: 'Pay up.' }, true],
+    [429, { message: 'You exceeded your current quota, please check your plan. Please retry in 3.2s.' }, undefined],
+    [400, { type: 'invalid_request_error', message: 'The prompt is too long.' }, undefined],
+  ])('%i with %j is out of credit: %s', async (status, error, outOfCredit) => {
+    const gateway = await modelGateway((_request, response) =>
+      response.writeHead(status).end(JSON.stringify({ error })),
+    );
+    await gateway.call('/v1/messages');
+    expect(gateway.activity.map((activity) => activity.outOfCredit)).toEqual([outOfCredit]);
   });
 
   test('an unreachable provider is named', async () => {

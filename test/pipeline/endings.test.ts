@@ -1,6 +1,7 @@
-import { expect, onTestFinished, test } from 'vitest';
-import { PullwrightError } from '../../src/model/index.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { costOfDays, describeCost, PullwrightError } from '../../src/model/index.js';
 import { diagnosePrices, keepHouse } from '../../src/pipeline/index.js';
+import { readDays } from '../../src/tasks/index.js';
 import { git, makeRepository } from '../support/git.js';
 import { eventsOf, testInstance } from '../support/instance.js';
 import { type Script, startModelServer } from '../support/model-server.js';
@@ -85,20 +86,40 @@ test("the first cap that is set holds: the task's, the repository's, then the in
   expect(model.requests).toHaveLength(6);
 });
 
-test('a model with no price is called uncapped by doctor, and once by its task before the agent starts', async () => {
+test('a model with no price counts toward the day, and is an estimate in the task and in every total', async () => {
   const pw = await testInstance();
-  await modelAgent(pw, [{ say: 'ok' }], ASK, { defaultModel: 'm' });
+  await modelAgent(pw, [{ say: 'ok' }], ASK.replace('"m"', '"claude-next"'), { defaultModel: 'claude-next' });
   expect(await diagnosePrices(pw)).toMatchObject([{ subject: 'agent paid', status: 'warning' }]);
-  const types = (await pw.run(makeRepository(), {})).events.map(({ type }) => type);
-  expect(types.filter((type) => /unenforceable|agent.started/.test(type))).toEqual([
-    'budget.unenforceable',
-    'agent.started',
-  ]);
-  expect(await pw.inbox.list({ limit: 9 })).toContainEqual(
-    expect.objectContaining({ title: 'No spend cap holds for paid' }),
-  );
-  await pw.settings.update('model_prices', PRICES);
+  expect((await pw.run(makeRepository(), {})).usage).toMatchObject({
+    costUsd: 0.003,
+    estimated: true,
+    unmetered: false,
+  });
+  const script = await pw.run(makeRepository(), { command: 'true' });
+  expect(script.usage).toMatchObject({ costUsd: null, estimated: false, unmetered: true });
+
+  expect(await pw.tasks.metrics()).toMatchObject({ spentTodayUsd: 0.003, estimated: true, unmetered: true });
+  expect(describeCost(costOfDays(await readDays(pw.db, 2)))).toBe('<$0.01 (estimate) + unmetered');
+  await pw.settings.update('model_prices', JSON.stringify({ 'claude-next': { input: 0, output: 0 } }));
   expect(await diagnosePrices(pw)).toEqual([]);
+});
+
+test('tasks that run side by side pass the daily budget by one request at most', async () => {
+  const pw = await testInstance({ MODEL_PRICES: PRICES, DAILY_MAX_COST_USD: '2.5', DEFAULT_MAX_COST_USD: '0' });
+  let ids = [];
+  const allRunning = async () =>
+    (await Promise.all(ids.map((id) => pw.tasks.get(id)))).filter(({ state }) => state === 'running').length === 3;
+  let started;
+  const answer = async () => {
+    started ??= vi.waitUntil(allRunning, { timeout: 60_000 });
+    await started;
+    return { say: 'ok' };
+  };
+  const model = await modelAgent(pw, answer, `for n in 1 2 3; do ${ASK} & done; wait; while ${ASK}; do :; done`);
+  const repo = makeRepository();
+  ids = [await pw.start(repo), await pw.start(repo), await pw.start(repo)];
+  for (const id of ids) expect(await pw.until(id)).toMatchObject({ terminalReason: 'cost_cap_exceeded' });
+  expect([model.requests.length, (await pw.tasks.metrics()).spentTodayUsd]).toEqual([3, 3]);
 });
 
 test("a script's own cap is called unenforceable, and its summary shows no tags", async () => {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, type TestContext, test, vi } from 'vitest';
+import { write } from '../accounts/setup.js';
 import type { Script } from '../support/model-server.js';
 import { scriptedModel, TOOLS_BIN, workbench } from './workbench.js';
 
@@ -59,7 +60,9 @@ describe.concurrent.for(types)('%s', (type) => {
     context.expect(ending).toMatchObject({ kind: 'interrupted', reason: 'looping' });
     context.expect(recorded('watchdog.tripped')).toMatchObject([{ rule: 'looping', count: 3 }]);
     context.expect([summary, sessionId]).toEqual(['Trying again.', context.expect.any(String)]);
-    context.expect(charges[0]).toEqual({ inputTokens: 100, outputTokens: 20, costUsd: context.expect.any(Number) });
+    context
+      .expect(charges[0])
+      .toEqual({ inputTokens: 100, outputTokens: 20, costUsd: context.expect.any(Number), estimated: false });
     context.expect(charges.length).toSatisfy((count: number) => count >= 3 && count <= model.requests.length);
   });
 });
@@ -98,7 +101,9 @@ describe.concurrent('Claude Code', () => {
     await bench.repos.update(bench.repository.id, {
       portForwards: [{ name: 'model', port: 8080, targetHost: '127.0.0.1', targetPort }],
     });
-    const envVars = { ANTHROPIC_API_KEY: model.key, ANTHROPIC_BASE_URL: 'http://127.0.0.1:8080' };
+    const login = { claudeAiOauth: { accessToken: 'login-token', expiresAt: 4e12, scopes: ['user:inference'] } };
+    write(join(bench.root, 'home/.claude/.credentials.json'), login);
+    const envVars = { ANTHROPIC_BASE_URL: 'http://127.0.0.1:8080' };
     await bench.accounts.add({ alias: 'direct', type: 'claude', envVars });
     const run = () => bench.agent({ agent: { agent: 'direct' }, model: MODELS.claude, capUsd: 0.0001 });
 

@@ -26,7 +26,7 @@ test('the request after the cap is refused, and ends the run however the agent t
   const { ending, charges, recorded } = await run({ capUsd: 2.5 });
 
   expect(ending).toEqual({ kind: 'interrupted', reason: 'cost_cap_exceeded', message: 'The cap is reached.' });
-  expect(charges).toEqual(Array(3).fill({ inputTokens: 100, outputTokens: 20, costUsd: 1 }));
+  expect(charges).toEqual(Array(3).fill({ inputTokens: 100, outputTokens: 20, costUsd: 1, estimated: false }));
   expect(model.requests).toHaveLength(3);
   expect(recorded('budget.exceeded')).toHaveLength(1);
 });
@@ -42,18 +42,62 @@ test('with nothing left to spend, nothing starts', async (context) => {
   expect(events).toMatchObject([{ type: 'budget.exceeded' }]);
 });
 
-test('an unknown price is not free, and a capped run says so once', async (context) => {
-  const { run } = await paying(context, `${ask('home-made')}; ${ask('home-made')}`);
-  const capped = await run({ capUsd: 5 });
+test("an unknown price is a cautious one, said once; only a model of the agent's own server is free", async (context) => {
+  const { run } = await paying(context, `${ask('claude-next')}; ${ask('claude-next')}; ${ask('home-made')}`);
+  const { charges, recorded } = await run();
 
-  expect(capped.charges.map(({ costUsd }) => costUsd)).toEqual([null, null]);
-  expect(capped.recorded('budget.unenforceable')).toMatchObject([{ model: 'home-made' }]);
-  expect((await run()).recorded('budget.unenforceable')).toEqual([]);
+  const cautious = { costUsd: 0.003, estimated: true };
+  expect(charges).toMatchObject([cautious, cautious, { costUsd: 0, estimated: false }]);
+  expect(recorded('budget.estimated')).toMatchObject([{ model: 'claude-next' }]);
+});
+
+test('requests that are sent at once pass the cap by one at most', async (context) => {
+  const { model, run } = await paying(context, `for n in $(seq 12); do ${ask()} & done; wait`);
+  expect((await run({ capUsd: 2.5 })).ending).toMatchObject({ reason: 'cost_cap_exceeded' });
+  expect(model.requests).toHaveLength(3);
+});
+
+test('far from the cap, requests do not wait for each other', async (context) => {
+  const waiting = [];
+  const together = () =>
+    new Promise((resolve) => waiting.push(resolve) === 3 && waiting.map((answer) => answer({ say: 'ok' })));
+  const { run } = await paying(context, `for n in 1 2 3; do ${ask('gpt-6.1-sol')} & done; wait`, together);
+  expect((await run({ capUsd: 20 })).charges).toHaveLength(3);
+});
+
+test("a key among the agent's variables stays in the gateway, and is capped", async (context) => {
+  const model = await scriptedModel(context, []);
+  const bench = await workbench(context, { workflow: { hooks: { before_run: 'env > setup' } } });
+  const envVars = { OPENAI_API_KEY: model.key, OPENAI_BASE_URL: `${model.url}/v1` };
+  await bench.accounts.add({
+    alias: 'own',
+    type: 'command',
+    command: `env > seen; while ${ask('gpt-5.5')}; do :; done`,
+    envVars,
+  });
+  const { ending, file } = await bench.agent({ agent: { agent: 'own' }, capUsd: 0.002 });
+
+  expect(ending).toMatchObject({ reason: 'cost_cap_exceeded' });
+  expect(model.requests.map(({ key }) => key)).toEqual([model.key, model.key]);
+  expect(file('seen')).toContain('OPENAI_API_KEY=pullwright-run-');
+  expect(file('seen') + file('setup')).not.toContain(model.key);
+});
+
+test('an account without credit fails the run, and is not waited for', async (context) => {
+  const empty = [
+    { status: 429, message: 'You exceeded your current quota, please check your plan and billing details.' },
+  ];
+  const { ending } = await (await paying(context, ask(), empty)).run();
+  expect(ending).toMatchObject({ kind: 'failed', cause: 'credit', message: expect.stringContaining('add credit') });
 });
 
 test('spend that cannot be recorded stops the run', async (context) => {
   const { model, run } = await paying(context, `while :; do ${ask()}; done`);
-  const budget = { capped: true, exhausted: async () => null, charge: () => Promise.reject(new Error('no database')) };
+  const budget = {
+    reserve: async () => true,
+    exhausted: async () => null,
+    charge: () => Promise.reject(new Error('no database')),
+  };
 
   await expect(run({ budget })).rejects.toThrow('no database');
   expect(model.requests).toHaveLength(1);

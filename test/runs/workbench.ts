@@ -16,6 +16,7 @@ import { createSandboxes } from '../../src/sandbox/index.js';
 import { createRedactor } from '../../src/secrets/index.js';
 import { Settings } from '../../src/settings/index.js';
 import { openDatabase, openVault } from '../../src/store/index.js';
+import { hasRoomFor } from '../../src/tasks/index.js';
 import { readWorkflow } from '../../src/workflow/index.js';
 import { type Files, git, makeRepository } from '../support/git.js';
 import { type Script, startModelServer } from '../support/model-server.js';
@@ -93,8 +94,8 @@ export async function workbench({ onTestFinished }: TestContext, { files, workfl
       attachments: [],
       format: true,
       budget: {
-        capped: capUsd !== undefined,
-        charge: async (usage) => void charges.push(usage),
+        reserve: async (usd, heldUsd) => hasRoomFor(usd, heldUsd, (capUsd ?? Infinity) - spent()),
+        charge: async (usage) => void (usage.inputTokens + usage.outputTokens > 0 && charges.push(usage)),
         exhausted: async () => (capUsd !== undefined && spent() >= capUsd ? 'The cap is reached.' : null),
       },
       onAgentStart: async () => {},

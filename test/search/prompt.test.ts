@@ -10,7 +10,7 @@ const TOOLS = join(import.meta.dirname, '../tools/node_modules');
 const instruction = 'Refunds are rounded the wrong way';
 
 async function indexedShop(env = {}, files = {}) {
-  const instance = await testInstance({ CONTEXT_ANALYSIS_MIN_FILES: '1', ...env });
+  const instance = await testInstance({ CONTEXT_ANALYSIS: 'true', CONTEXT_ANALYSIS_MIN_FILES: '1', ...env });
   const dir = makeRepository({ ...SHOP, ...files });
   const repository = await instance.repos.add(dir, { watched: true });
   await instance.search.work();

@@ -32,6 +32,7 @@ interface Reply {
   serial: number;
   say: string;
   run: string | McpCall | undefined;
+  input?: object;
   tokens: Tokens;
 }
 
@@ -44,7 +45,7 @@ function shellCall({ tools = [] }: Body, command: string | McpCall) {
   return { name, input: name === 'exec_command' ? { cmd: command } : { command, description: 'Run a command' } };
 }
 
-function messages({ body, serial, say, run, tokens }: Reply) {
+function messages({ body, serial, say, run, input, tokens }: Reply) {
   const usage = {
     input_tokens: tokens.input,
     output_tokens: tokens.output,
@@ -53,6 +54,7 @@ function messages({ body, serial, say, run, tokens }: Reply) {
   };
   const message = { id: `msg_${serial}`, type: 'message', role: 'assistant', model: body.model, stop_sequence: null };
   const call = run && { type: 'tool_use', id: `toolu_${serial}`, ...shellCall(body, run) };
+  if (call) call.input = { ...call.input, ...input };
   const stop_reason = call ? 'tool_use' : 'end_turn';
   const index = say ? 1 : 0;
   const start = { ...message, content: [], stop_reason: null, usage: { ...usage, output_tokens: 1 } };

@@ -9,10 +9,14 @@ export interface Step {
   say?: string;
   /** A shell command, sent as a call of whichever shell tool the CLI offers, or a call of an MCP tool. */
   run?: string | McpCall;
+  /** More arguments of the shell tool, in Anthropic's format. */
+  input?: object;
   /** Answer with this HTTP error. */
   status?: number;
   headers?: Record<string, string>;
   message?: string;
+  /** Start the answer with 200, then end it with this event. */
+  endWith?: object;
   /** Start the answer, then send nothing more. */
   hang?: boolean;
   /** Stream whitespace until the client leaves. */
@@ -109,7 +113,14 @@ function respond(response: ServerResponse, request: ModelRequest, step: Step, se
   if (step.status) return refuse(response, step);
   const tokens = { input: 100, output: 20, cacheRead: 0, cacheWrite: 0, ...step.usage };
   const say = step.whitespace ? ' ' : (step.say ?? '');
-  const answer = dialects[request.dialect].answer({ body: request.body, serial, say, run: step.run, tokens });
+  const answer = dialects[request.dialect].answer({
+    body: request.body,
+    serial,
+    say,
+    run: step.run,
+    input: step.input,
+    tokens,
+  });
   if (!request.body.stream) {
     if (step.hang || step.whitespace) return;
     response.writeHead(200, { 'content-type': 'application/json', ...step.headers });
@@ -126,7 +137,7 @@ function respond(response: ServerResponse, request: ModelRequest, step: Step, se
     const timer = setInterval(() => send(answer.delta(' \n')), 10);
     response.on('close', () => clearInterval(timer));
   } else if (!step.hang) {
-    answer.closing.forEach(send);
+    (step.endWith ? [step.endWith] : answer.closing).forEach(send);
     response.end();
   }
 }

@@ -67,7 +67,6 @@ export const antigravity: AgentType = {
       billedModel: (model) => cliModel({ model, effort: null }),
       efforts: EFFORTS,
       hosts: ['generativelanguage.googleapis.com', 'cloudcode-pa.googleapis.com', 'oauth2.googleapis.com'],
-      readsAgentsMd: false,
       sessionPaths: ['.gemini/antigravity-cli/conversations', '.gemini/antigravity-cli/brain'],
       timeoutMs: values.ANTIGRAVITY_TIMEOUT_MS,
       protocols: [],

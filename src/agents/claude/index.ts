@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { variable } from '../../config/index.js';
-import { type Billing, SANDBOX_WORKSPACE } from '../../model/index.js';
+import type { Billing } from '../../model/index.js';
 import type { AgentType, LaunchContext } from '../adapter.js';
 import { nearestEffort } from '../effort.js';
 import { sdkVariables } from '../providers.js';
@@ -37,7 +37,7 @@ function mcpConfig(servers: McpServer[]): string {
 }
 
 function launch(request: LaunchRequest, context: LaunchContext, maxTurns: number): Launch {
-  const { model, session, mcpServers } = request;
+  const { model, session, mcpServers, exitGraceMs } = request;
   const effort = nearestEffort(request.effort, EFFORTS);
   const argv = [
     ['claude', '-p', '-'],
@@ -52,14 +52,15 @@ function launch(request: LaunchRequest, context: LaunchContext, maxTurns: number
   // A profile lists few tools, and a search for them would cost a turn.
   const env = {
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    // Left alone, it waits ten minutes for a server that it started. To it, 0 means for ever.
+    ...(exitGraceMs !== undefined && { CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS: String(Math.max(1, exitGraceMs)) }),
     ...(mcpServers && { ENABLE_TOOL_SEARCH: 'false' }),
     ...context.env,
     ...sdkVariables(request.endpoints),
   };
   return {
     command: { argv, env, stdin: request.prompt },
-    // Leaving out the project's settings, for their hooks, leaves out its instructions too.
-    homeFiles: { '.claude/CLAUDE.md': `@${SANDBOX_WORKSPACE}/CLAUDE.md\n@${SANDBOX_WORKSPACE}/.claude/CLAUDE.md\n` },
+    homeFiles: {},
     parser: claudeParser(context.env.TZ),
   };
 }
@@ -78,11 +79,11 @@ export const claude: AgentType = {
         'claude-haiku-5-5': 'haiku',
         'claude-fable-5-1': 'fable',
       },
-      // The CLI's own default is newer than the price table, and no cap holds without a price.
+      // The CLI's own default is newer than the price table, and would be counted at a cautious price.
       defaultModel: 'claude-opus-5-5',
       efforts: EFFORTS,
       hosts: ['api.anthropic.com', 'console.anthropic.com', 'platform.claude.com'],
-      readsAgentsMd: false,
+      instructionsFile: '.claude/CLAUDE.md',
       takesExtensions: true,
       sessionPaths: ['.claude/projects'],
       timeoutMs: values.CLAUDE_TIMEOUT_MS,

@@ -8,7 +8,7 @@ import type { OutputParser } from '../types.js';
 
 const ERROR_KINDS = new Map<unknown, FailureKind>([
   ['rate_limit', 'limit'],
-  ['billing_error', 'limit'],
+  ['billing_error', 'credit'],
   ['authentication_failed', 'credentials'],
 ]);
 /** A login is refreshed after the first refusal; left alone, the CLI repeats a refused key for three minutes. */
@@ -19,6 +19,8 @@ const tokensOf = (usage: JsonObject): TokenCounts => ({
   outputTokens: count(usage.output_tokens),
   cacheReadTokens: count(usage.cache_read_input_tokens),
   cacheWriteTokens: count(usage.cache_creation_input_tokens),
+  cacheWrite1hTokens: count(object(usage.cache_creation).ephemeral_1h_input_tokens),
+  webSearches: count(object(usage.server_tool_use).web_search_requests),
 });
 
 class ClaudeReader implements RecordReader {

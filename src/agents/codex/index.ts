@@ -30,6 +30,8 @@ const TOKEN_VARIABLE = 'PROPR_MODEL_TOKEN';
 const OVERRIDES = [
   'features.multi_agent=false',
   'agents.enabled=false',
+  // The repository's AGENTS.md comes with its other instructions, and uncut.
+  'project_doc_max_bytes=0',
   'analytics.enabled=false',
   'check_for_update_on_startup=false',
   'cli_auth_credentials_store="file"',
@@ -113,11 +115,11 @@ export const codex: AgentType = {
     return {
       cli: { title: 'Codex', program: 'codex', installCommand: 'npm install -g @openai/codex' },
       models: { 'gpt-6.1-sol': 'sol', 'gpt-6-astra': 'astra', 'gpt-6-luna': 'luna', 'gpt-5.5': 'gpt55' },
-      // The CLI's own default is newer than the price table, and no cap holds without a price.
+      // The CLI's own default is newer than the price table, and would be counted at a cautious price.
       defaultModel: 'gpt-6.1-sol',
       efforts: EFFORTS,
       hosts: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'],
-      readsAgentsMd: true,
+      instructionsFile: '.codex/AGENTS.md',
       takesExtensions: true,
       sessionPaths: ['.codex/sessions'],
       timeoutMs: values.CODEX_TIMEOUT_MS,
@@ -125,6 +127,7 @@ export const codex: AgentType = {
       serviceProtocols: () => (inherits ? [] : ['openai']),
       needsCredentials: !inherits,
       billingOfVariable: (name) => (KEY_VARIABLES.includes(name) ? 'key' : null),
+      keepsVariableKeys: inherits,
       login: codexLogin(values.CODEX_CONFIG_PATH ?? values.HOST_CODEX_DIR ?? ownDir, inherits),
       launch: (request, context) => launch(request, context, values),
     };

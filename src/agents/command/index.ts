@@ -40,7 +40,6 @@ export const command: AgentType = {
     defaultModel: null,
     efforts: [],
     hosts: [],
-    readsAgentsMd: false,
     sessionPaths: [],
     timeoutMs: environment.read(variables).COMMAND_TIMEOUT_MS,
     // A script does its one job, whatever it is asked.

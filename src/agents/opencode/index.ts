@@ -5,7 +5,7 @@ import type { AgentType, LaunchContext } from '../adapter.js';
 import { nearestEffort } from '../effort.js';
 import type { Launch, LaunchRequest } from '../types.js';
 import { DATA_HOME, opencodeLogin } from './login.js';
-import { gatewayConfig, nativeModel, PROTOCOLS, TOKEN_VARIABLE, usualModel } from './models.js';
+import { gatewayConfig, isFreeModel, nativeModel, PROTOCOLS, TOKEN_VARIABLE, usualModel } from './models.js';
 import { opencodeParser } from './parser.js';
 
 const variables = {
@@ -89,6 +89,7 @@ export const opencode: AgentType = {
       },
       defaultModel: null,
       billedModel: (model) => nativeModel(model).name,
+      isFreeModel,
       efforts: EFFORTS,
       hosts: [
         'opencode.ai',
@@ -100,7 +101,8 @@ export const opencode: AgentType = {
         'openrouter.ai',
         'generativelanguage.googleapis.com',
       ],
-      readsAgentsMd: false,
+      instructionsFile: '.config/opencode/AGENTS.md',
+      skillFolders: ['.claude/skills', '.agents/skills'],
       sessionPaths: ['db', 'db-wal'].map((extension) => `${DATA_HOME}/opencode/opencode.${extension}`),
       timeoutMs: values.OPENCODE_TIMEOUT_MS,
       protocols: PROTOCOLS,

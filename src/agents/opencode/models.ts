@@ -29,6 +29,11 @@ export function nativeModel(id: string): NativeModel {
   return { provider: family ?? 'opencode', name: rest };
 }
 
+export function isFreeModel(id: string): boolean {
+  const { provider, name } = nativeModel(id);
+  return provider === 'opencode' && (name === 'big-pickle' || name.endsWith('-free'));
+}
+
 export function usualModel(endpoints: ModelEndpoint[]): NativeModel | null {
   const served = ({ provider }: NativeModel) => endpoints.some(({ protocol }) => protocol === provider);
   return USUAL_MODELS.map(nativeModel).find(served) ?? null;

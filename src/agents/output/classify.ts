@@ -1,3 +1,4 @@
+import { saysOutOfCredit } from '../../gateway/index.js';
 import type { AgentErrorCause } from '../../model/index.js';
 
 export type FailureKind = AgentErrorCause | 'limit';
@@ -8,10 +9,7 @@ const PHRASES: [FailureKind, RegExp][] = [
     'limit',
     /usage.?limit|rate.?limit|hit your .{0,20}(limit|cap)|too many requests|resource.exhausted|usage exceeded/i,
   ],
-  [
-    'limit',
-    /quota (reached|exceeded)|exceeded .{0,20}quota|(out of|insufficient).(quota|credits)|credit (balance|limit)/i,
-  ],
+  ['limit', /quota (reached|exceeded)|exceeded .{0,20}quota|out of (quota|credits)|credit limit/i],
   [
     'credentials',
     /unauthori[sz]ed|unauthenticated|authenticat|api.?key|not logged in|(log|sign) ?in again|refresh token/i,
@@ -24,6 +22,7 @@ const PHRASES: [FailureKind, RegExp][] = [
 /** Only for what a CLI reports as an error, never for what the agent says. */
 export function classify(message: string, knownStatus = 0): FailureKind {
   const status = knownStatus || Number(STATUS.exec(message)?.[1] ?? 0);
+  if (status === 402 || saysOutOfCredit(message)) return 'credit';
   if (status === 429) return 'limit';
   if (status === 401) return 'credentials';
   if (status === 408 || status >= 500) return 'transient';

@@ -1,18 +1,7 @@
-import type { TokenCounts } from '../../model/index.js';
+import { combineCounts, NO_TOKENS, type TokenCounts } from '../../model/index.js';
 
-export const NO_TOKENS: TokenCounts = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
-
-function combine(a: TokenCounts, b: TokenCounts, operation: (a: number, b: number) => number): TokenCounts {
-  return {
-    inputTokens: operation(a.inputTokens, b.inputTokens),
-    outputTokens: operation(a.outputTokens, b.outputTokens),
-    cacheReadTokens: operation(a.cacheReadTokens, b.cacheReadTokens),
-    cacheWriteTokens: operation(a.cacheWriteTokens, b.cacheWriteTokens),
-  };
-}
-
-export const plus = (a: TokenCounts, b: TokenCounts) => combine(a, b, (x, y) => x + y);
-export const beyond = (total: TokenCounts, known: TokenCounts) => combine(total, known, (x, y) => Math.max(0, x - y));
+export const plus = (a: TokenCounts, b: TokenCounts) => combineCounts(a, b, (x, y) => x + y);
+export const beyond = (total: TokenCounts, known: TokenCounts) => combineCounts(total, known, (x, y) => x - y);
 
 const KEYS_LIMIT = 1000;
 

@@ -92,7 +92,6 @@ export const vibe: AgentType = {
       billedModel: (model) => API_NAMES.get(model) ?? model,
       efforts: [],
       hosts: ['api.mistral.ai'],
-      readsAgentsMd: false,
       sessionPaths: [],
       timeoutMs: values.VIBE_TIMEOUT_MS,
       analysisTimeoutMs: values.VIBE_ANALYSIS_TIMEOUT_MS,

@@ -1,7 +1,7 @@
-import type { AgentEvent } from '../../model/index.js';
+import { type AgentEvent, NO_TOKENS } from '../../model/index.js';
 import { count, object, parseObject, text } from '../json.js';
 import type { RunReport } from '../output/run-report.js';
-import { NO_TOKENS, plus, RunningTotals } from '../output/tokens.js';
+import { plus, RunningTotals } from '../output/tokens.js';
 import { listUntrusted, readUntrusted } from '../untrusted-files.js';
 
 const SESSIONS = '.vibe/logs/session';

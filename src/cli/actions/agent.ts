@@ -1,5 +1,5 @@
 import { Environment } from '../../config/index.js';
-import { type AgentAccount, type Client, PullwrightError } from '../../model/index.js';
+import { type AgentAccount, type Client, type OutputOf, PullwrightError } from '../../model/index.js';
 import { connect } from '../connection.js';
 import { requireLinux } from '../linux.js';
 import { type JsonOption, say, show, table } from '../terminal.js';
@@ -9,7 +9,7 @@ export async function add(alias: string, options: AgentOptions & { type: string 
   const environment = new Environment();
   const fields = await agentFields(options, environment);
   const agent = await connect(environment).addAgent({ ...fields, alias, type: options.type });
-  await show(options, agent, () => agentTable([agent]));
+  await showSaved(options, agent);
 }
 
 export async function list(options: JsonOption): Promise<void> {
@@ -36,7 +36,12 @@ export async function update(alias: string, options: UpdateOptions): Promise<voi
     providerKey: options.removeProviderKey ? null : fields.providerKey,
     enabled: options.disable ? false : options.enable,
   });
+  await showSaved(options, agent);
+}
+
+async function showSaved(options: JsonOption, { warnings, ...agent }: OutputOf<'addAgent'>): Promise<void> {
   await show(options, agent, () => agentTable([agent]));
+  for (const warning of warnings) say(warning, 'yellow');
 }
 
 export async function remove(alias: string, options: JsonOption): Promise<void> {
@@ -92,6 +97,7 @@ function notes(agent: AgentAccount): string[] {
     !agent.enabled && 'disabled',
     agent.discovered && 'found on the machine',
     agent.providerKey && 'own key',
+    agent.unmetered && 'unmetered',
     agent.fallbackAgent && `falls back to ${agent.fallbackAgent}`,
   ].flatMap((note) => note || []);
 }

@@ -1,4 +1,5 @@
 import type { TokenCounts } from '../../model/index.js';
+import { type Failure, streamFailure } from './failure.js';
 import { countOf, isObject, type JsonObject, objectOf, objectsOf, textOf } from './json.js';
 import type { Dialect } from './routes.js';
 
@@ -14,8 +15,15 @@ export interface Reading {
   toolRequested?: boolean;
   /** The model has stopped by itself. Some servers then end a chat stream without `[DONE]`. */
   stopped?: boolean;
-  /** The HTTP status that an error inside a stream stands for. */
-  failure?: number;
+  /** The model has begun to reason or write, which may show as no text at all. */
+  outputBegan?: boolean;
+  servedModel?: string;
+  serviceTier?: string;
+  /** A finished item of the answer, which may be a call of one of the provider's own tools. */
+  itemType?: string;
+  /** All of its items. Some servers leave them out of a stream's last event. */
+  itemTypes?: string[];
+  failure?: Failure;
   /** The last event, after which the client goes on. */
   last?: boolean;
 }
@@ -26,38 +34,32 @@ interface Reader {
   whole(answer: JsonObject): Reading;
 }
 
-const FAILURE_STATUSES: Record<string, number> = {
-  overloaded_error: 529,
-  rate_limit_error: 429,
-  rate_limit_exceeded: 429,
-  insufficient_quota: 429,
-  usage_limit_reached: 429,
-  authentication_error: 401,
-  invalid_request_error: 400,
-  invalid_prompt: 400,
-  context_length_exceeded: 400,
-};
+const failureOf = (error: unknown): Reading => ({ failure: streamFailure(error), last: true });
 
-function failureOf(error: unknown): Reading {
-  const { code, type } = objectOf(error);
-  const known = Object.entries(FAILURE_STATUSES).find(([name]) => name === code || name === type);
-  return { failure: known?.[1] ?? 500, last: true };
-}
+/** What an answer says of its own price, beside its counts. */
+const servedBy = (answer: JsonObject): Reading => ({
+  servedModel: textOf(answer.model),
+  serviceTier: textOf(answer.service_tier),
+});
 
 function anthropicUsage(usage: unknown): Reading {
   if (!isObject(usage)) return {};
   // Server-side compaction is billed in `iterations` and left out of the totals beside it.
   const steps = objectsOf(usage.iterations);
-  const total = (name: string) =>
-    Math.max(
-      countOf(usage[name]),
-      steps.reduce((sum, step) => sum + countOf(step[name]), 0),
+  const total = (name: string, group?: string) => {
+    const countIn = (counts: JsonObject) => countOf((group ? objectOf(counts[group]) : counts)[name]);
+    return Math.max(
+      countIn(usage),
+      steps.reduce((sum, step) => sum + countIn(step), 0),
     );
+  };
   const tokens = {
     inputTokens: total('input_tokens'),
     outputTokens: total('output_tokens'),
     cacheReadTokens: total('cache_read_input_tokens'),
     cacheWriteTokens: total('cache_creation_input_tokens'),
+    cacheWrite1hTokens: total('ephemeral_1h_input_tokens', 'cache_creation'),
+    webSearches: total('web_search_requests', 'server_tool_use'),
   };
   return { tokens, outputCounted: true };
 }
@@ -71,7 +73,11 @@ function openAiUsage(usage: unknown, input: string, output: string): Reading {
   const inputTokens = Math.max(0, countOf(usage[input]) - cacheReadTokens - cacheWriteTokens);
   // Some compatible servers count reasoning only in the total.
   const outputTokens = Math.max(countOf(usage[output]), countOf(usage.total_tokens) - countOf(usage[input]));
-  return { tokens: { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens }, outputCounted: true };
+  const audio = {
+    audioInputTokens: countOf(details.audio_tokens),
+    audioOutputTokens: countOf(objectOf(usage[`${output}_details`]).audio_tokens),
+  };
+  return { tokens: { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, ...audio }, outputCounted: true };
 }
 
 const joinedText = (blocks: unknown) =>
@@ -82,11 +88,14 @@ const joinedText = (blocks: unknown) =>
 const messages: Reader = {
   event(event) {
     const delta = objectOf(event.delta);
+    const message = objectOf(event.message);
     switch (event.type) {
       case 'ping':
         return null;
       case 'message_start':
-        return { ...anthropicUsage(objectOf(event.message).usage), outputCounted: false };
+        return { ...servedBy(message), ...anthropicUsage(message.usage), outputCounted: false };
+      case 'content_block_start':
+        return { outputBegan: true };
       case 'content_block_delta':
         return { text: textOf(delta.text), otherOutput: textOf(delta.thinking) + textOf(delta.partial_json) };
       case 'message_delta':
@@ -100,6 +109,7 @@ const messages: Reader = {
     }
   },
   whole: (answer) => ({
+    ...servedBy(answer),
     ...anthropicUsage(answer.usage),
     text: joinedText(answer.content),
     toolRequested: answer.stop_reason === 'tool_use',
@@ -108,7 +118,11 @@ const messages: Reader = {
 
 const CLIENT_TOOL_CALL = /^(function|custom_tool|local_shell|shell|apply_patch|computer)_call$/;
 const isToolCall = (item: JsonObject) => CLIENT_TOOL_CALL.test(textOf(item.type));
-const responsesUsage = (answer: JsonObject) => openAiUsage(answer.usage, 'input_tokens', 'output_tokens');
+
+function responsesUsage(answer: JsonObject): Reading {
+  const itemTypes = objectsOf(answer.output).map((item) => textOf(item.type));
+  return { ...servedBy(answer), ...openAiUsage(answer.usage, 'input_tokens', 'output_tokens'), itemTypes };
+}
 
 const responses: Reader = {
   event(event) {
@@ -119,8 +133,10 @@ const responses: Reader = {
         return null;
       case 'response.output_text.delta':
         return { text: textOf(event.delta) };
+      case 'response.output_item.added':
+        return { outputBegan: true };
       case 'response.output_item.done':
-        return { toolRequested: isToolCall(objectOf(event.item)) };
+        return { toolRequested: isToolCall(objectOf(event.item)), itemType: textOf(objectOf(event.item).type) };
       case 'response.completed':
       case 'response.incomplete':
         return { ...responsesUsage(answer), toolRequested: objectsOf(answer.output).some(isToolCall), last: true };
@@ -145,6 +161,7 @@ function readChat(answer: JsonObject): Reading {
   const calls = parts.flatMap((part) => objectsOf(part.tool_calls));
   const reasoning = parts.map((part) => textOf(part.reasoning_content ?? part.reasoning));
   return {
+    ...servedBy(answer),
     ...openAiUsage(answer.usage, 'prompt_tokens', 'completion_tokens'),
     // Mistral's content can be a list of blocks.
     text: parts.map((part) => textOf(part.content) + joinedText(part.content)).join(''),

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { messageOf } from '../../model/index.js';
 import { Refusal } from '../refusal.js';
-import type { ModelMeter } from '../types.js';
+import type { Admission } from '../types.js';
+import { httpFailure } from './failure.js';
 import type { Provider } from './provider.js';
-import { resetTimeOf } from './rate-limit.js';
 import { relay } from './relay.js';
 import type { PaidRequest } from './request.js';
 import { Tally } from './tally.js';
@@ -17,20 +17,20 @@ export interface Exchange {
   url: URL;
   body: Buffer;
   /** Absent for a route that costs nothing. */
-  paid: PaidRequest | undefined;
-  meter: ModelMeter;
+  paid: { request: PaidRequest; admission: Admission } | undefined;
   /** The run is over. */
   closed: AbortSignal;
 }
 
 /** Sends one request to its provider and brings the answer back. */
-export async function exchange({ incoming, response, provider, url, body, paid, meter, closed }: Exchange) {
+export async function exchange({ incoming, response, provider, url, body, paid, closed }: Exchange) {
   const abandoned = new AbortController();
   const abandon = () => abandoned.abort();
   closed.addEventListener('abort', abandon);
   // A provider finishes and bills an unstreamed answer even if nobody waits for it, so it is read to the end.
-  if (!paid || paid.streamed) response.once('close', () => response.writableFinished || abandon());
-  let tally = paid && new Tally(paid, meter);
+  const streamed = paid?.request.streamed ?? true;
+  if (streamed) response.once('close', () => response.writableFinished || abandon());
+  let tally = paid && new Tally(paid.request, paid.admission);
   let sent = false;
   let accepted = false;
   let brokenOff = false;
@@ -41,20 +41,25 @@ export async function exchange({ incoming, response, provider, url, body, paid, 
     const status = answer.statusCode ?? 502;
     accepted = status < 300;
     answer.once('error', () => (brokenOff = !abandoned.signal.aborted));
-    if (paid && !accepted) {
-      tally = undefined;
-      const resetsAt = status === 429 ? resetTimeOf(answer.headers, Date.now()) : null;
-      meter.observe({ type: 'refused', status, resetsAt });
-    }
+    if (!accepted) tally = undefined;
+    const onRefusal = (text: string) => paid?.admission.observe(httpFailure(status, answer.headers, text));
     if ((answer.headers['content-encoding'] ?? 'identity') !== 'identity') {
       answer.destroy();
       throw new Error('it compressed its answer unasked');
     }
-    await relay(answer, response, provider.redactorFor(status), paid && tally && { tally, streamed: paid.streamed });
+    await relay(
+      answer,
+      response,
+      provider.redactorFor(status),
+      tally && { tally, streamed },
+      accepted ? undefined : onRefusal,
+    );
   } catch (error) {
     const ours = abandoned.signal.aborted && !brokenOff;
-    if (accepted || (ours && sent)) await tally?.settle(ours ? 'run' : 'provider');
-    else if (tally && !ours) meter.observe({ type: 'refused', status: null, resetsAt: null });
+    // A stream is accepted before the model starts; an unstreamed answer may have been made, and then lost.
+    const mayBeBilled = accepted || (sent && (ours || !streamed));
+    if (tally && mayBeBilled) await tally.settle(ours ? 'run' : 'provider');
+    else if (!ours) paid?.admission.observe({ type: 'refused', status: null, resetsAt: null });
     const cause = provider.redactorFor(502).redact(messageOf(error));
     throw new Refusal(502, `The model provider at ${provider.host} did not answer: ${cause}.`);
   } finally {

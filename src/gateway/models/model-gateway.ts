@@ -4,10 +4,10 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { Logger } from '../../config/index.js';
 import type { Outbound } from '../outbound.js';
 import { Refusal } from '../refusal.js';
-import type { ModelEndpoint, ModelMeter, ModelUpstream } from '../types.js';
+import type { Admission, ModelEndpoint, ModelMeter, ModelUpstream } from '../types.js';
 import { exchange } from './exchange.js';
 import { Provider } from './provider.js';
-import { MOST_BODY_BYTES, paidRequest, readBody } from './request.js';
+import { MOST_BODY_BYTES, type PaidRequest, paidRequest, readBody } from './request.js';
 import { basePathOf, routeOf } from './routes.js';
 
 const MOST_REQUESTS = 32;
@@ -36,15 +36,7 @@ export class ModelGateway {
   ) {
     setMaxListeners(MOST_REQUESTS, this.closing.signal);
     this.providers = upstreams.map((upstream) => new Provider(upstream, outbound));
-    this.meter = {
-      admit: () => meter.admit(),
-      observe: (activity) => meter.observe(activity),
-      // The answer is paid for either way, so the agent still gets it.
-      charge: (model, tokens) =>
-        meter
-          .charge(model, tokens)
-          .catch((err) => logger.error({ err, model, tokens }, 'A model charge was not recorded')),
-    };
+    this.meter = meter;
   }
 
   endpoints(port: number): ModelEndpoint[] {
@@ -87,14 +79,40 @@ export class ModelGateway {
     if (this.inFlight.size >= MOST_REQUESTS) throw busy();
     const { provider, url, route } = this.locate(incoming);
     const received = await readBody(incoming, reserve);
-    const paid = route === 'free' ? undefined : paidRequest(provider.protocol, route, received);
-    const refusal = paid && (await this.meter.admit());
+    const closed = this.closing.signal;
+    const passage = { incoming, response, provider, url, closed };
+    const isWanted = () => !closed.aborted && !incoming.socket.destroyed;
+    if (route === 'free') return isWanted() ? exchange({ ...passage, body: received, paid: undefined }) : undefined;
+
+    const request = paidRequest(provider.protocol, route, received, await provider.seller());
+    const admission = await this.admit(request, provider, response);
+    try {
+      if (isWanted()) await exchange({ ...passage, body: request.body, paid: { request, admission } });
+    } finally {
+      await admission.release();
+    }
+  }
+
+  private async admit({ likely }: PaidRequest, provider: Provider, response: ServerResponse): Promise<Admission> {
+    const gone = new AbortController();
+    const leave = () => gone.abort();
+    response.once('close', leave);
+    this.closing.signal.addEventListener('abort', leave);
+    const admission = await this.meter
+      .admit(likely, provider.upstream, gone.signal)
+      .finally(() => this.closing.signal.removeEventListener('abort', leave));
     // Claude Code sends a request again after a 400, and Codex after almost anything else.
-    if (refusal) throw new Refusal(provider.protocol === 'anthropic' ? 402 : 400, refusal);
-    const { meter, closing } = this;
-    if (closing.signal.aborted || incoming.socket.destroyed) return;
-    const body = paid?.body ?? received;
-    await exchange({ incoming, response, provider, url, body, paid, meter, closed: closing.signal });
+    if (typeof admission === 'string') throw new Refusal(provider.protocol === 'anthropic' ? 402 : 400, admission);
+    return {
+      ...admission,
+      // The answer is paid for either way, so the agent still gets it.
+      charge: (call) =>
+        admission
+          .charge(call)
+          .catch((err) =>
+            this.logger.error({ err, model: call.model, tokens: call.tokens }, 'A model charge was not recorded'),
+          ),
+    };
   }
 
   private authorised({ headers }: IncomingMessage): boolean {

@@ -2,11 +2,11 @@ import { Agent, type ClientRequest, type IncomingHttpHeaders, type OutgoingHttpH
 import type { Duplex } from 'node:stream';
 import { PullwrightError } from '../../model/index.js';
 import { createRedactor, type Redactor } from '../../secrets/index.js';
-import { type Destination, destinationOf } from '../address.js';
+import { type Destination, destinationOf, isPublicAddress } from '../address.js';
 import { endToEndHeaders } from '../doors.js';
 import type { Outbound } from '../outbound.js';
 import { proxyAuthorization } from '../parent-proxy.js';
-import type { ModelProtocol, ModelUpstream } from '../types.js';
+import type { ModelCall, ModelProtocol, ModelUpstream } from '../types.js';
 import { basePathOf } from './routes.js';
 
 /** The sandbox chooses neither the credential nor the account that pays. */
@@ -38,8 +38,13 @@ export class Provider {
   private readonly plainProxy: URL | null;
   private readonly agent: Agent;
   private readonly keyRedactor = createRedactor();
+  private readonly destination: Destination;
+  private isPrivate: boolean | undefined;
 
-  constructor(upstream: ModelUpstream, outbound: Outbound) {
+  constructor(
+    readonly upstream: ModelUpstream,
+    private readonly outbound: Outbound,
+  ) {
     const destination =
       /^https?:/i.test(upstream.baseUrl) && URL.canParse(upstream.baseUrl) && destinationOf(new URL(upstream.baseUrl));
     if (!destination) {
@@ -49,12 +54,24 @@ export class Provider {
       );
     }
     this.protocol = upstream.protocol;
+    this.destination = destination;
     this.key = upstream.key;
     this.base = new URL(upstream.baseUrl);
     this.host = this.base.host;
     this.plainProxy = this.base.protocol === 'http:' ? outbound.proxyFor(destination, 'plain') : null;
     this.agent = new ConnectingAgent(() => this.connect(destination, outbound));
     if (this.key) this.keyRedactor.add(this.key);
+  }
+
+  /** What the provider's address says of its prices. A name that does not resolve is not taken to be private. */
+  async seller(): Promise<Pick<ModelCall, 'baseUrl' | 'selfHosted'>> {
+    const { baseUrl, isOwnAddress } = this.upstream;
+    if (!isOwnAddress) return { baseUrl };
+    if (this.isPrivate === undefined) {
+      const addresses = await this.outbound.addressesOf(this.destination.host).catch(() => []);
+      this.isPrivate = addresses.length > 0 && !addresses.some(isPublicAddress);
+    }
+    return { baseUrl, selfHosted: this.isPrivate };
   }
 
   /** Keeps the key out of an answer with this status. */
@@ -93,7 +110,7 @@ export class Provider {
     if (!this.key) return {};
     const bearer = { authorization: `Bearer ${this.key}` };
     if (this.protocol !== 'anthropic') return bearer;
-    if (!this.key.startsWith(SUBSCRIPTION_TOKEN)) return { 'x-api-key': this.key };
+    if (!this.key.startsWith(SUBSCRIPTION_TOKEN)) return this.upstream.isBearer ? bearer : { 'x-api-key': this.key };
     const betas = String(headers['anthropic-beta'] ?? '').split(/\s*,\s*/);
     return { ...bearer, 'anthropic-beta': [...new Set([...betas, SUBSCRIPTION_BETA])].filter(Boolean).join(',') };
   }

@@ -22,6 +22,13 @@ export function resetTimeOf(headers: IncomingHttpHeaders, now: number): number |
   return time === undefined ? null : Math.ceil(time);
 }
 
+/** The same from an error's text, such as "Please try again in 27.6s". */
+export function resetTimeIn(message: string, now: number): number | null {
+  const wait = /(?:try again|retry) (?:in|after) ([\d.]+ ?[a-z][\w.]*)/i.exec(message)?.[1] ?? '';
+  const time = now + durationOf(wait.replace(' ', ''));
+  return Number.isFinite(time) ? Math.ceil(time) : null;
+}
+
 /** Reads the likes of `6m0s` and `20ms`. */
 function durationOf(text: string): number {
   const parts = [...text.matchAll(/([\d.]+)(ms|[smhd])/g)];

@@ -9,22 +9,24 @@ import type { Tally } from './tally.js';
 const NOT_RETURNED = /^(content-length|set-cookie|location|alt-svc)$/;
 const LONGEST_EVENT_CHARS = 16 * 1024 * 1024;
 
-/** Passes a provider's answer to the sandbox. With a tally, the charge is made before the client can go on. */
+/** Passes a provider's answer to the sandbox. A tally has charged, or `onRefusal` read it, before the client can go on. */
 export async function relay(
   answer: IncomingMessage,
   response: ServerResponse,
   redactor: Redactor,
   paid?: { tally: Tally; streamed: boolean },
+  onRefusal?: (body: string) => void,
 ): Promise<void> {
   const status = answer.statusCode ?? 502;
   const headers = redactor.redactDeep(endToEndHeaders(answer.headers, NOT_RETURNED));
   const type = answer.headers['content-type'] ?? '';
-  if (/event-stream/i.test(type) || (paid?.streamed && !/json/i.test(type))) {
+  if (!onRefusal && (/event-stream/i.test(type) || (paid?.streamed && !/json/i.test(type)))) {
     response.writeHead(status, headers).flushHeaders();
     await pipeline(redacted(paid ? metered(answer, paid.tally) : answer, redactor), response);
     return;
   }
   const body = await whole(answer);
+  onRefusal?.(body.toString());
   paid?.tally.readWhole(body.toString());
   await paid?.tally.settle('provider');
   response.writeHead(status, headers).end(redactor.redact(body.toString('latin1')), 'latin1');
@@ -40,6 +42,7 @@ async function* metered(answer: AsyncIterable<Buffer>, tally: Tally): AsyncGener
   }
   // The last event may lack its blank line.
   parser.feed('\n\n');
+  tally.readEnd();
   await tally.settle('provider');
 }
 

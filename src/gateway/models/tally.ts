@@ -1,29 +1,28 @@
-import type { TokenCounts } from '../../model/index.js';
-import type { ModelMeter } from '../types.js';
+import { combineCounts, NO_TOKENS, type TokenCounts } from '../../model/index.js';
+import type { Admission, ModelCall } from '../types.js';
 import { type Reading, readers } from './dialects.js';
+import type { Failure } from './failure.js';
 import { parseObject } from './json.js';
-import type { PaidRequest } from './request.js';
-
-const CHARS_PER_TOKEN = 4;
-/** An image or a document costs far fewer tokens than its base64 has characters. */
-const MOST_CHARS_PER_ATTACHMENT = 8000;
-/** Not with `+`: V8 stops optimising patterns in a long-lived process, and that form then overflows on a large image. */
-const BASE64_RUN = /[A-Za-z0-9+/][A-Za-z0-9+/]*/g;
+import { CHARS_PER_TOKEN, type PaidRequest } from './request.js';
 
 /** Follows one paid answer, reports its activity, and charges for it once. */
 export class Tally {
   /** The client has all that it waits for. */
   finished = false;
   private reported: TokenCounts | undefined;
+  private served: Pick<ModelCall, 'servedModel' | 'serviceTier'> = {};
+  private itemTypes: string[] = [];
   private uncountedChars = 0;
+  private outputBegan = false;
+  private outputCounted = false;
   private toolRequested = false;
-  private failure: number | undefined;
+  private failure: Failure | undefined;
   private stopped = false;
   private settled: Promise<void> | undefined;
 
   constructor(
     private readonly request: PaidRequest,
-    private readonly meter: ModelMeter,
+    private readonly admission: Admission,
   ) {}
 
   readEvent(data: string): void {
@@ -38,6 +37,11 @@ export class Tally {
     this.read({ ...(answer ? readers[this.request.dialect].whole(answer) : { otherOutput: body }), last: true });
   }
 
+  /** The stream ended in good order. */
+  readEnd(): void {
+    this.finished ||= this.stopped;
+  }
+
   /** `endedBy` tells an answer that the provider broke off from one that the run gave up. */
   settle(endedBy: 'provider' | 'run'): Promise<void> {
     this.settled ??= this.reportAndCharge(endedBy);
@@ -45,54 +49,58 @@ export class Tally {
   }
 
   private async reportAndCharge(endedBy: 'provider' | 'run'): Promise<void> {
+    const { admission, failure } = this;
     const complete = this.finished || this.stopped;
-    if (this.failure !== undefined || (endedBy === 'provider' && !complete)) {
-      this.meter.observe({ type: 'refused', status: this.failure ?? null, resetsAt: null });
+    if (failure || (endedBy === 'provider' && !complete)) {
+      admission.observe(failure ?? { type: 'refused', status: null, resetsAt: null });
     } else if (complete) {
-      this.meter.observe({ type: 'answered' });
-      if (this.toolRequested) this.meter.observe({ type: 'tool_requested' });
+      admission.observe({ type: 'answered' });
+      if (this.toolRequested) admission.observe({ type: 'tool_requested' });
     }
-    const neverStarted = this.failure !== undefined && !this.reported && this.uncountedChars === 0;
-    if (!neverStarted) await this.meter.charge(this.request.model, this.tokens());
+    if (failure && !this.reported && !this.outputBegan) return;
+    await admission.charge({ ...this.request.likely, ...this.served, ...this.usage() });
   }
 
-  private read({ text, otherOutput, tokens, outputCounted, toolRequested, stopped, failure, last }: Reading): void {
+  private read(reading: Reading): void {
+    const { text, otherOutput, tokens, servedModel, serviceTier, itemType, itemTypes, last } = reading;
     this.uncountedChars += (text?.length ?? 0) + (otherOutput?.length ?? 0);
+    this.outputBegan ||= reading.outputBegan === true || this.uncountedChars > 0;
     // Some compatible servers fill in zeros where they have no count.
     if (tokens && Object.values(tokens).some(Boolean)) {
-      this.reported = highest(tokens, this.reported ?? tokens);
-      if (outputCounted) this.uncountedChars = 0;
+      this.reported = combineCounts(tokens, this.reported ?? tokens, Math.max);
+      if (reading.outputCounted) this.uncountedChars = 0;
+      this.outputCounted ||= reading.outputCounted === true;
     }
-    this.toolRequested ||= toolRequested === true;
-    this.stopped ||= stopped === true;
-    this.failure ??= failure;
+    this.served = { ...this.served, ...(servedModel && { servedModel }), ...(serviceTier && { serviceTier }) };
+    if (itemType) this.itemTypes.push(itemType);
+    if (itemTypes?.length) this.itemTypes = itemTypes;
+    this.toolRequested ||= reading.toolRequested === true;
+    this.stopped ||= reading.stopped === true;
+    this.failure ??= reading.failure;
     this.finished ||= last === true;
-    if (text) this.meter.observe({ type: 'text', text });
-    else if (!last) this.meter.observe({ type: 'progress' });
+    if (text) this.admission.observe({ type: 'text', text });
+    else if (!last) this.admission.observe({ type: 'progress' });
   }
 
-  /** What the provider has not counted is estimated from its length. */
-  private tokens(): TokenCounts {
-    const counted = this.reported ?? {
-      inputTokens: estimateInput(this.request.body),
-      outputTokens: 0,
-      cacheReadTokens: 0,
-      cacheWriteTokens: 0,
+  /** What the provider has not counted is estimated. */
+  private usage(): Pick<ModelCall, 'tokens' | 'estimated'> {
+    const counted = this.reported ?? { ...NO_TOKENS, inputTokens: this.request.inputTokens };
+    const seen = counted.outputTokens + Math.ceil(this.uncountedChars / CHARS_PER_TOKEN);
+    // Reasoning is billed and not shown, so an answer whose end we did not see may have used all that it was allowed.
+    const wasCut = this.failure ? this.outputBegan && !this.outputCounted : !this.finished && !this.hasFinalCount;
+    const calls = (type: string) => this.itemTypes.filter((item) => item === type).length;
+    const least = {
+      ...NO_TOKENS,
+      outputTokens: wasCut ? Math.max(seen, this.request.likely.tokens.outputTokens) : seen,
+      webSearches: calls('web_search_call'),
+      fileSearches: calls('file_search_call'),
     };
-    return { ...counted, outputTokens: counted.outputTokens + Math.ceil(this.uncountedChars / CHARS_PER_TOKEN) };
+    const estimated = wasCut || !this.outputCounted || this.uncountedChars > 0;
+    return { tokens: combineCounts(counted, least, Math.max), estimated };
   }
-}
 
-function estimateInput(body: Buffer): number {
-  const text = body.toString().replace(BASE64_RUN, (run) => run.slice(0, MOST_CHARS_PER_ATTACHMENT));
-  return Math.ceil(text.length / CHARS_PER_TOKEN);
-}
-
-function highest(a: TokenCounts, b: TokenCounts): TokenCounts {
-  return {
-    inputTokens: Math.max(a.inputTokens, b.inputTokens),
-    outputTokens: Math.max(a.outputTokens, b.outputTokens),
-    cacheReadTokens: Math.max(a.cacheReadTokens, b.cacheReadTokens),
-    cacheWriteTokens: Math.max(a.cacheWriteTokens, b.cacheWriteTokens),
-  };
+  /** Some chat servers send running totals with every piece, so there only the count after the stop is final. */
+  private get hasFinalCount(): boolean {
+    return this.request.dialect === 'chat' ? this.stopped && this.outputCounted : this.outputCounted;
+  }
 }

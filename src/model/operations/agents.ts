@@ -3,6 +3,7 @@ import { agentAccountInputSchema, agentAccountSchema, agentTypeInfoSchema } from
 import { nameSchema, noFields, type Operation } from './operation.js';
 
 const agentList = z.object({ agents: z.array(agentAccountSchema) });
+const saved = { warnings: z.array(z.string()).describe('What to know about the values that were saved.') };
 
 export const agentOperations = {
   listAgents: {
@@ -28,7 +29,7 @@ export const agentOperations = {
     summary: 'Replace the whole list; `[REDACTED]` keeps the value stored under the same agent id',
     permission: 'instance.manage_agents',
     input: z.strictObject({ agents: z.array(agentAccountInputSchema).max(200) }),
-    output: agentList,
+    output: agentList.extend(saved),
   },
   addAgent: {
     method: 'POST',
@@ -37,7 +38,7 @@ export const agentOperations = {
     permission: 'instance.manage_agents',
     mcp: 'add_agent',
     input: agentAccountInputSchema.omit({ id: true }).strict(),
-    output: agentAccountSchema,
+    output: agentAccountSchema.extend(saved),
   },
   updateAgent: {
     method: 'PATCH',
@@ -46,7 +47,7 @@ export const agentOperations = {
     permission: 'instance.manage_agents',
     mcp: 'update_agent',
     input: agentAccountInputSchema.omit({ id: true, type: true }).strict(),
-    output: agentAccountSchema,
+    output: agentAccountSchema.extend(saved),
   },
   removeAgent: {
     method: 'DELETE',

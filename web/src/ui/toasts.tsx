@@ -3,14 +3,14 @@ import { createContext, type ReactNode, use, useCallback, useEffect, useState } 
 import { Button } from './button';
 import { Notice } from './states';
 
-type ToastTone = 'success' | 'danger';
+type ToastTone = 'success' | 'warning' | 'danger';
 const SUCCESS_SHOWN_MS = 4000;
 
 const ShowToast = createContext<(message: string, tone?: ToastTone) => void>(() => undefined);
 
 export const useToast = () => use(ShowToast);
 
-/** Shows the latest message. A failure stays until it is dismissed. */
+/** Shows the latest message. A warning or failure stays until it is dismissed. */
 export function Toasts({ children }: { children: ReactNode }) {
   const [toast, setToast] = useState<{ message: string; tone: ToastTone }>();
   const show = useCallback((message: string, tone: ToastTone = 'success') => setToast({ message, tone }), []);

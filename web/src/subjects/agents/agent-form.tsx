@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import { api, useOperation } from '../../api';
 import { type AgentAccount, type AgentTypeInfo, REDACTED } from '../../model';
-import { Checkbox, Form, type FormValues, Loaded, Select, TextArea, TextField } from '../../ui';
+import { Checkbox, Form, type FormValues, Loaded, Select, TextArea, TextField, useToast } from '../../ui';
 import { parseVariables, variablesText } from './variables';
 
 function readAgent(values: FormValues, agent: AgentAccount | undefined) {
@@ -9,7 +9,8 @@ function readAgent(values: FormValues, agent: AgentAccount | undefined) {
   const text = (name: string) => values.optional(name) ?? (agent ? null : undefined);
   return {
     command: text('command'),
-    providerKey: text('providerKey'),
+    // The field never shows the stored key, so there a blank keeps it.
+    providerKey: values.optional('providerKey') ?? (values.flag('removeProviderKey') ? null : undefined),
     providerUrl: text('providerUrl'),
     defaultModel: text('defaultModel'),
     fallbackAgent: text('fallbackAgent'),
@@ -38,7 +39,7 @@ function Advanced({ agent, type }: { agent?: AgentAccount; type?: AgentTypeInfo 
           rows={3}
           spellCheck={false}
           defaultValue={variablesText(agent?.envVars ?? {})}
-          hint={`One NAME=value a line, without quotes. The agent can read them. ${REDACTED} keeps a stored value.`}
+          hint={`One NAME=value a line, without quotes. The agent can read them, except a provider's key. ${REDACTED} keeps a stored value.`}
         />
         {type?.takesKey && (
           <TextField label="Provider URL" hint="For a proxy or a model of your own." {...field('providerUrl')} />
@@ -59,10 +60,13 @@ function Advanced({ agent, type }: { agent?: AgentAccount; type?: AgentTypeInfo 
 
 function Fields({ agent, types }: { agent?: AgentAccount; types: AgentTypeInfo[] }) {
   const [type, setType] = useState(agent ? types.find(({ name }) => name === agent.type) : types[0]);
-  const save = async (values: FormValues) =>
-    agent
+  const toast = useToast();
+  async function save(values: FormValues) {
+    const { warnings } = await (agent
       ? api.updateAgent({ alias: agent.alias, ...readAgent(values, agent) })
-      : api.addAgent({ alias: values.text('alias').trim(), type: values.text('type'), ...readAgent(values, agent) });
+      : api.addAgent({ alias: values.text('alias').trim(), type: values.text('type'), ...readAgent(values, agent) }));
+    if (warnings.length > 0) toast(`Saved. ${warnings.join(' ')}`, 'warning');
+  }
   return (
     <Form onSubmit={save} submitLabel="Save agent">
       {!agent && (
@@ -93,10 +97,11 @@ function Fields({ agent, types }: { agent?: AgentAccount; types: AgentTypeInfo[]
           name="providerKey"
           type="password"
           autoComplete="new-password"
-          defaultValue={agent?.providerKey ?? ''}
+          placeholder={agent?.providerKey ? 'Leave empty to keep the stored key' : undefined}
           hint={`It never enters the sandbox.${type.canLogIn ? ' For a subscription, leave it empty and log in afterwards.' : ''}`}
         />
       )}
+      {agent?.providerKey && <Checkbox label="Remove the stored key" name="removeProviderKey" />}
       <TextField
         label="Default model"
         name="defaultModel"

@@ -77,6 +77,7 @@ export function AgentTable() {
       <div className="row">
         <strong>{agent.alias}</strong>
         {agent.default && <Badge tone="active">Default</Badge>}
+        {agent.unmetered && <Badge tone="warning">Unmetered</Badge>}
       </div>
       <p className="hint">
         {[typeOf(agent)?.title, agent.defaultModel, agent.discovered && 'found on this machine']
