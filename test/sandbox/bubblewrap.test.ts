@@ -42,6 +42,11 @@ test("toolchains work wherever their managers put them, without the user's crede
     'project/package.json': '{}',
     ...Object.fromEntries(
       [
+        ...[
+          '.pyenv/versions/3.12/pip.conf',
+          '.local/share/mise/installs/tool/latest/etc/npmrc',
+          '.local/share/pnpm/notes',
+        ],
         ...['.npmrc', `${nvm}/etc/npmrc`, '.cargo/credentials.toml', '.local/share/opencode/auth.json'],
         ...['.local/share/pnpm/store/v3/files/private', 'extra/.env', 'project/bin/source', '.propr/admin-token'],
       ].map((name) => [name, 'SENTINEL']),
@@ -63,6 +68,79 @@ test("toolchains work wherever their managers put them, without the user's crede
   expect((await run(`grep -rl SENTINEL ${HOME}`)).output).toBe('');
   expect((await run(`touch ${HOME}/.cargo/bin/new`)).errors).toContain('Read-only');
   expect(await sh('ls /etc')).not.toMatch(/^(shadow|hostname|resolv.conf|apt|ssh|machine-id)$/m);
+});
+
+describe('a folder on the PATH', () => {
+  const sentinels = (...names: string[]) => Object.fromEntries(names.map((name) => [name, 'SENTINEL']));
+  const many = Array.from({ length: 60 }, (_, index) => [`conda/bin/tool-${index}`, script('echo conda')]);
+
+  function setUp(variables = (_home: string) => ({})) {
+    const HOME = tempDir();
+    install(HOME, {
+      'bin/own': script('echo own'),
+      'bin/linked': '-> current/bin/linked',
+      'bin/current': '-> linked-1.0',
+      'bin/linked-1.0/bin/linked': script('cat "$(dirname "$(readlink -f "$0")")/../share/linked/name"'),
+      'bin/linked-1.0/share/linked/name': 'linked\n',
+      'bin/interpreted': `#!${HOME}/runtime/bin/interpreter\n`,
+      'runtime/bin/interpreter': script('echo interpreted'),
+      'bin/linked.env': '-> ../vault/linked.env',
+      'bin/vault': '-> ../vault',
+      '.local/bin/local': script('cat "$(dirname "$0")/../lib/python3.12/name"'),
+      '.local/lib/python3.12/name': 'local\n',
+      'scripts/loose': script('echo loose'),
+      'scripts/nested/nested': script('echo nested'),
+      aliased: '-> real/bin',
+      'real/bin/aliased': script('echo aliased'),
+      '.cargo/bin/cargo-own': script('echo cargo'),
+      ...Object.fromEntries(many),
+      ...sentinels('bin/prod.env', 'bin/keys/deploy', 'bin/marked', 'vault/linked.env', 'bin/linked-1.0/notes'),
+      ...sentinels('bin/linked-1.0/share/passwords', 'bin/linked-1.0/bin/token', 'bin/linked-1.0/lib/prod.env'),
+      ...sentinels('.local/bin/.secrets', '.local/lib/notes/list', 'scripts/.aws/credentials', 'scripts/nested/key'),
+      ...sentinels('real/bin/token', '.cargo/bin/token', 'conda/bin/token', 'conda/bin/keys/deploy', 'papers/will'),
+    });
+    chmodSync(join(HOME, 'bin/marked'), 0o755);
+    const folders = ['bin', '.local/bin', 'scripts', 'scripts/nested', 'aliased', '.cargo/bin', 'conda/bin', 'papers'];
+    const PATH = [...folders.map((folder) => join(HOME, folder)), '/usr/bin'].join(':');
+    return { HOME, ...testBed({ HOME, PATH, ...variables(HOME) }) };
+  }
+
+  test('gives its programs and what they need, and nothing else, not even what is saved during the run', async () => {
+    const { HOME, start } = setUp();
+    const { sh, run } = await start();
+    writeFiles(HOME, { 'bin/later.env': 'SENTINEL', '.local/bin/later.env': 'SENTINEL' });
+
+    const names = ['own', 'linked', 'interpreted', 'local', 'loose', 'nested', 'aliased'];
+    const commands = [...names, 'cargo-own', 'tool-59'].map((name) => `env ${name}`);
+    expect((await sh(commands.join(';'))).split('\n')).toEqual([...names, 'cargo', 'conda']);
+    expect((await run(`grep -Rl SENTINEL ${HOME}`)).output).toBe('');
+    expect(await sh(`ls -A ${HOME}/scripts`)).toBe('loose\nnested');
+    expect((await run(`touch ${HOME}/bin/new`)).errors).toContain('Read-only');
+  });
+
+  test('is whole when PROPR_SANDBOX_PATHS names it', async () => {
+    const { HOME, start } = setUp((home) => ({ PROPR_SANDBOX_PATHS: join(home, 'scripts') }));
+    expect(await (await start()).sh(`cat ${HOME}/scripts/nested/key`)).toBe('SENTINEL');
+  });
+
+  test('is listed by doctor', async () => {
+    const { HOME, provider } = setUp();
+    const { detail } = (await provider.diagnose()).find(({ subject }) => subject.includes('mounts'));
+    const [whole, programs, hidden] = detail
+      .replaceAll(HOME, '~')
+      .split('; ')
+      .map((list) => list.split(/[:,] /));
+    expect(whole).toEqual(expect.arrayContaining(['/usr', '/etc/ssl/certs', '~/.local/lib/python3.12', '~/conda/bin']));
+    expect(programs).toEqual(expect.arrayContaining(['~/bin', '~/.local/bin', '~/scripts']));
+    expect(hidden).toContain('~/conda/bin/token');
+    expect(detail).not.toContain('papers');
+  });
+});
+
+test("the host's Chromium shows a page", async () => {
+  const { sh } = await testBed().start();
+  const page = 'data:text/html,<script>document.write(6 * 7)</script>';
+  expect(await sh(`chromium --headless --no-sandbox --dump-dom '${page}'`)).toContain('>42<');
 });
 
 test('a process cannot take more memory than the limit, and Node still starts under it', async () => {

@@ -1,22 +1,15 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
+import { lstatSync, readlinkSync, statSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Mount } from '../../model/index.js';
 import { isWithin } from '../host.js';
 import { accountMounts, generatedMount, writeReadable } from '../launch.js';
-import { makeFolder, temporaryMounts } from '../mounts.js';
+import { makeFolder, makeMountPoints, temporaryMounts } from '../mounts.js';
 import type { User } from '../ownership.js';
 import type { RunFolder } from '../run-folders.js';
-import { SYSTEM_FOLDERS, type Toolchains } from './toolchains.js';
+import { SYSTEM_FOLDERS, systemFiles } from './system-files.js';
+import type { StandIn, Toolchains } from './toolchains.js';
 
 export const HOSTNAME = 'sandbox';
-
-/** What programs need of /etc. The rest of it describes the host, or holds its secrets. */
-const SHARED_ETC = [
-  ...['alternatives', 'ld.so.cache', 'ld.so.conf', 'ld.so.conf.d', 'localtime', 'os-release', 'debian_version'],
-  ...['ssl/certs', 'ssl/openssl.cnf', 'pki/tls/certs', 'pki/ca-trust', 'ca-certificates', 'crypto-policies'],
-  ...['protocols', 'services', 'mime.types', 'fonts', 'terminfo', 'maven/m2.conf', 'maven/logging'],
-];
-const VERSIONED_ETC = /^(java-\d+-openjdk|python3[.\d]*|perl)$/;
 
 /** What stands in for a hidden file whose reader refuses an empty one. */
 const BLANK_CONTENT: Record<string, string> = { 'settings.xml': '<settings/>\n' };
@@ -34,19 +27,44 @@ export function layOut(common: Mount[], toolchains: Toolchains, folder: RunFolde
     const content = BLANK_CONTENT[basename(target)] ?? '';
     return { source: writeReadable(join(folder.path, `cover-${index}`), content), target, writable: false };
   };
-  const etc = [...SHARED_ETC, ...readdirSync('/etc').filter((name) => VERSIONED_ETC.test(name))];
+  const standIn = ({ target, links }: StandIn, index: number): Mount => {
+    const mount = scratch(`programs-${index}`, target, 0o755);
+    for (const [name, destination] of links) symlinkSync(destination, join(mount.source, name));
+    return mount;
+  };
+  const standIns = toolchains.standIns.map(standIn);
+  const host = [...toolchains.mounts, ...standIns, ...toolchains.hidden.map(cover)];
+  host.sort((a, b) => a.target.length - b.target.length);
+  // A stand-in is writable only until it has room for the mounts that lie in it.
+  makeMountPoints(host, []);
+  for (const mount of standIns) mount.writable = false;
   return [
     ...SYSTEM_FOLDERS.filter((path) => entryAt(path)?.isDirectory()).map(readOnly),
-    ...etc.map((name) => readOnly(`/etc/${name}`)).filter(({ source }) => existsSync(source)),
+    ...systemFiles().map(readOnly),
     ...accountMounts(folder, user),
     generatedMount(folder, 'hosts', [`127.0.0.1 localhost ${HOSTNAME}`, '::1 ip6-localhost']),
     generatedMount(folder, 'nsswitch.conf', ['passwd: files', 'group: files', 'hosts: files']),
     ...temporaryMounts(folder.path),
     // The home comes first: a service whose own home is /home/node has toolchains inside it.
     ...common.slice(0, 1),
-    ...[...toolchains.mounts, ...toolchains.hidden.map(cover)].sort((a, b) => a.target.length - b.target.length),
+    ...host,
     ...common.slice(1),
   ];
+}
+
+/** For `doctor`: all that a sandbox sees of the host. */
+export function describeMounts({ mounts, standIns, hidden }: Toolchains): string {
+  const isSingle = (path: string) => standIns.some(({ target }) => target === dirname(path));
+  const system = SYSTEM_FOLDERS.filter((path) => entryAt(path)?.isDirectory());
+  const whole = mounts.map(({ target }) => target).filter((path) => !isSingle(path) || statSync(path).isDirectory());
+  const lists = {
+    'read-only': [...system, ...whole, ...systemFiles()],
+    'only the programs of': standIns.map(({ target }) => target),
+    hidden,
+  };
+  return Object.entries(lists)
+    .flatMap(([name, paths]) => (paths.length > 0 ? `${name}: ${paths.join(', ')}` : []))
+    .join('; ');
 }
 
 export function filesystemArguments(mounts: Mount[]): string[] {

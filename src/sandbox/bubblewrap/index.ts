@@ -7,7 +7,7 @@ import { type ProviderContext, startSandbox } from '../lifecycle.js';
 import { trialFinding, tryOut } from '../try-out.js';
 import type { SandboxProvider } from '../types.js';
 import { chooseIdentity, enclose } from './enclosure.js';
-import { layOut } from './filesystem.js';
+import { describeMounts, layOut } from './filesystem.js';
 import { chooseLimiter, type Limiter } from './limits.js';
 import { findToolchains } from './toolchains.js';
 
@@ -61,7 +61,9 @@ export function createBubblewrap(context: ProviderContext): SandboxProvider {
     },
     async diagnose() {
       const trial = await trialFinding(provider);
-      return trial.status === 'ok' && chosen ? [trial, (await chosen).finding] : [trial];
+      if (trial.status !== 'ok' || !chosen) return [trial];
+      const detail = describeMounts(findToolchains(environment, [], PROPR_SANDBOX_PATHS));
+      return [trial, (await chosen).finding, { subject: 'sandbox mounts (bubblewrap)', status: 'ok', detail }];
     },
     // Processes need no sweeping: they end when their worker's connection closes.
     sweep: () => folders.sweep(),

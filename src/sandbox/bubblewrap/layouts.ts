@@ -1,8 +1,9 @@
 // Where installers put toolchains, and which parts of such a place a program needs.
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { SANDBOX_HOME } from '../../model/index.js';
-import { isWithin } from '../host.js';
+import { isWithin, realPath } from '../host.js';
+import { entriesOf } from './program-folders.js';
 
 export interface Installation {
   paths: string[];
@@ -12,6 +13,10 @@ export interface Installation {
   programFolders?: string[];
   /** Folders among `paths` that hold what other projects have downloaded. */
   caches?: string[];
+  /** Folders within `paths` that are installations of their own, and so may hold credentials. */
+  versions?: string[];
+  /** People put files into the folder of programs by hand, and may do so during a run. */
+  personal?: boolean;
 }
 
 export interface Host {
@@ -28,7 +33,9 @@ interface Manager {
 }
 
 const under = (root: string, parts: string[]) => parts.map((part) => join(root, part));
-const children = (folder: string) => (existsSync(folder) ? under(folder, readdirSync(folder)) : []);
+const children = (folder: string) => entriesOf(folder).map(({ name }) => join(folder, name));
+const versionsIn = (root: string) =>
+  [join(root, 'versions'), ...under(root, ['installs', 'tools/image']).flatMap(children)].flatMap(children);
 
 function shimmed(root: RegExp, variable: string, parts: string[]): Manager {
   return { root, variable, installation: (root) => ({ paths: under(root, parts), variables: { [variable]: root } }) };
@@ -65,26 +72,39 @@ const managers: Manager[] = [
   {
     root: /^.*?\/share\/pnpm(?=\/|$)/,
     variable: 'PNPM_HOME',
-    installation: (root) => ({ paths: [root], caches: children(join(root, 'store')).map((store) => `${store}/files`) }),
+    installation: (root) => ({
+      paths: [root, ...under(root, ['bin', 'global', '.tools', 'nodejs', 'nodejs_current', 'store'])],
+      caches: children(join(root, 'store')).map((store) => `${store}/files`),
+    }),
   },
 ];
 
-const PREFIX_PARTS = ['bin', 'sbin', 'lib', 'lib64', 'libexec', 'include', 'share', 'pyvenv.cfg'];
+const PREFIX_PARTS = ['lib', 'lib64', 'libexec', 'include', 'pyvenv.cfg'];
+/** In a home, what a `share` or ~/.local/lib holds for programs, besides the folders that are named after them. */
+const PROGRAM_DATA = /^(python|pypy|perl|ruby|node_modules$|java$|aclocal|pkgconfig$|terminfo$|zoneinfo$|lib.*\.so)/;
 /** A file that marks a kind of installation, and what else that kind needs. */
 const MORE_PARTS: Record<string, string[]> = {
   'pkg/tool': ['pkg', 'src', 'api', 'go.env', 'VERSION'],
   'bin/java': ['conf', 'jmods', 'jre', 'release'],
   'bin/mvn': ['boot', 'conf'],
-  'conda-meta': ['ssl'],
-  Cellar: ['Cellar', 'opt'],
+  'bin/postgres': ['share'],
+  'conda-meta': ['ssl', 'share'],
+  Cellar: ['Cellar', 'opt', 'share'],
 };
 const PROJECT_FILES = ['.git', '.hg', 'package.json', 'pyproject.toml', 'Cargo.toml', 'go.mod', 'Gemfile', '.env'];
 
-/** Files in which package managers keep tokens. They are hidden wherever a mounted folder has one. */
-export const CREDENTIAL_FILES = [
-  ...['npmrc', 'etc/npmrc', 'local/etc/npmrc', '.npmrc', '.yarnrc', '.yarnrc.yml', '.netrc', '.env'],
-  ...['pip.conf', '.pypirc', '.condarc', 'credentials', 'credentials.toml', 'settings.xml'],
-];
+/** Files in which package managers and people keep secrets. They are hidden wherever a mounted folder has one. */
+const CREDENTIAL_NAME =
+  /^(\.?npmrc|\.yarnrc(\.yml)?|\.netrc|pip\.conf|\.pypirc|\.condarc|credentials(\.(toml|json))?|settings\.xml|\.env(\..*)?|.*\.(env|key)|id_(rsa|ecdsa|ed25519))$/;
+
+export function credentialsIn(folder: string): string[] {
+  const named = entriesOf(folder).filter((entry) => entry.isFile() && CREDENTIAL_NAME.test(entry.name));
+  const deeper = under(folder, ['etc/npmrc', 'local/etc/npmrc']).filter((file) => realPath(file) === file);
+  return [...named.map(({ name }) => join(folder, name)), ...deeper];
+}
+
+/** Chromium, Electron and Firefox keep their resources beside the program. */
+export const isApplication = (folder: string) => under(folder, ['icudtl.dat', 'omni.ja']).some(existsSync);
 
 const isProject = (folder: string) => PROJECT_FILES.some((name) => existsSync(join(folder, name)));
 
@@ -94,27 +114,33 @@ function isInProject(folder: string, home: string): boolean {
 
 export const isBin = (folder: string) => /^s?bin$/.test(basename(folder));
 
-/** What the programs in `folder` need; nothing, when the folder is part of somebody's project. */
-export function installationAround(folder: string, host: Host): Installation | undefined {
+/** What the `programs` in `folder` need; nothing, when the folder is part of somebody's project. */
+export function installationAround(folder: string, programs: string[], host: Host): Installation | undefined {
   if (/\/node_modules(\/|$)/.test(folder)) return undefined;
   const managed = managerAround(folder, host);
   if (managed) return managed;
-  if (!isBin(folder)) return isInProject(folder, host.home) ? undefined : { paths: [folder] };
+  if (!isBin(folder)) return isInProject(folder, host.home) ? undefined : { paths: [folder], personal: true };
 
   const prefix = dirname(folder);
-  if (prefix === host.home) return { paths: [folder] };
+  if (prefix === host.home) return { paths: [folder], personal: true };
   // Its `share` holds every application's data, logins included.
-  if (basename(prefix) === '.local') return { paths: under(prefix, ['bin', 'lib']) };
+  if (basename(prefix) === '.local') return { paths: [folder, ...dataOf(programs, `${prefix}/lib`)], personal: true };
   const more = Object.entries(MORE_PARTS).flatMap(([mark, parts]) => (existsSync(join(prefix, mark)) ? parts : []));
   if (more.length === 0 && isProject(prefix)) return undefined;
-  return { paths: under(prefix, [...PREFIX_PARTS, ...more]) };
+  const share = isWithin(prefix, host.home) ? dataOf(programs, `${prefix}/share`) : [`${prefix}/share`];
+  return { paths: [folder, ...under(prefix, [...PREFIX_PARTS, ...more]), ...share] };
+}
+
+function dataOf(programs: string[], folder: string): string[] {
+  const isTheirs = (name: string) => PROGRAM_DATA.test(name) || programs.includes(name.replace(/-(core|[\d.]+)$/, ''));
+  return entriesOf(folder).flatMap(({ name }) => (isTheirs(name) ? join(folder, name) : []));
 }
 
 function managerAround(folder: string, host: Host): Installation | undefined {
   for (const { root: pattern, variable, installation } of managers) {
     const named = host.variables[variable];
     const root = named && isWithin(folder, named) ? named : pattern.exec(folder)?.[0];
-    if (root) return installation(root, host);
+    if (root) return { ...installation(root, host), versions: versionsIn(root) };
   }
   return undefined;
 }

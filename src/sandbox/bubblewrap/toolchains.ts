@@ -1,21 +1,33 @@
-import { lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
+import { lstatSync, readlinkSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Environment } from '../../config/index.js';
 import { type Mount, PullwrightError, SANDBOX_WORKSPACE } from '../../model/index.js';
 import { findProgram, isWithin, realPath, searchPath } from '../host.js';
 import { serviceIsRoot } from '../ownership.js';
-import { CREDENTIAL_FILES, type Host, installationAround, isBin, packagesAround } from './layouts.js';
+import { credentialsIn, type Host, installationAround, isApplication, isBin, packagesAround } from './layouts.js';
+import { linksLeaving, type ProgramFolder, programHead, readProgramFolder } from './program-folders.js';
+import { SYSTEM_FOLDERS } from './system-files.js';
 
-export const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/nix/store'];
 const NEVER_WHOLE = ['/etc', '/run', '/tmp', '/var/tmp', '/var/lib', '/opt', '/mnt', '/srv', '/home', '/root'];
 const NEVER_INSIDE = ['/proc', '/sys', '/dev', SANDBOX_WORKSPACE];
 /** Every sandbox has this folder of links, and nothing can be mounted on a link. */
 const ALTERNATIVES = '/etc/alternatives';
-const MOST_LINK_HOPS = 16;
+const MAX_LINK_HOPS = 16;
+/** Each mount slows the start. Of a folder with more programs, the other files are covered instead. */
+const MAX_SINGLE_MOUNTS = 50;
+/** Under WSL the PATH ends with Windows' folders, which are slow to read and hold nothing that runs inside. */
+const WINDOWS_DRIVE = /^\/mnt\/[a-z]\//;
+
+/** A new folder that takes the place of one of the host's. Its programs are among the mounts. */
+export interface StandIn {
+  target: string;
+  links: [name: string, destination: string][];
+}
 
 /** The part of the host that a sandbox sees, read-only. */
 export interface Toolchains {
   mounts: Mount[];
+  standIns: StandIn[];
   /** Paths inside those mounts that must be covered up. */
   hidden: string[];
   variables: Record<string, string>;
@@ -31,7 +43,7 @@ export function findToolchains(
   const folders = searchPath(environment);
   for (const path of extraPaths) finder.addExtra(path);
   for (const folder of chosenFolders) finder.addFolder(folder);
-  const onPath = new Set(folders.filter((folder) => finder.addFolder(folder)));
+  const onPath = new Set(folders.filter((folder) => !WINDOWS_DRIVE.test(folder) && finder.addFolder(folder)));
   for (const program of [...programs, process.execPath]) {
     const file = findProgram(program, folders);
     if (!file) {
@@ -56,8 +68,14 @@ class Finder {
   readonly variables: Record<string, string> = {};
   readonly programFolders: string[] = [];
   private readonly caches: string[] = [];
+  private readonly versions: string[] = [];
   /** Real paths by the path at which they appear. */
   private readonly sources = new Map<string, string>();
+  /** By real path, the folders of which only the programs are shown. */
+  private readonly narrowed = new Map<string, ProgramFolder & { replaced: boolean }>();
+  /** What is left out of those. */
+  private readonly omitted = new Set<string>();
+  private readonly extras: string[] = [];
   private readonly visited = new Map<string, boolean>();
   private readonly host: Host;
   private readonly dataDir: string;
@@ -72,15 +90,25 @@ class Finder {
   }
 
   shows(path: string): boolean {
-    const within = (folder: string) => isWithin(path, folder);
-    return (
-      [...this.sources.keys(), ALTERNATIVES].some(within) || (SYSTEM_FOLDERS.some(within) && !this.private.some(within))
-    );
+    return this.sources.has(path) || this.isInsideShown(path);
+  }
+
+  /** The nearest folder above it decides. */
+  private isInsideShown(path: string): boolean {
+    for (let inner = path; inner !== '/'; inner = dirname(inner)) {
+      if (inner !== path && this.sources.has(inner)) return true;
+      if (this.omitted.has(inner) || this.private.includes(inner)) return false;
+      if (inner === ALTERNATIVES || SYSTEM_FOLDERS.includes(inner)) return true;
+    }
+    return false;
   }
 
   addExtra(path: string): void {
     const real = realPath(path);
-    if (real && real !== '/' && !this.private.includes(real)) return void this.sources.set(resolve(path), real);
+    if (real && real !== '/' && !this.private.includes(real)) {
+      this.extras.push(real);
+      return void this.sources.set(resolve(path), real);
+    }
     const cause = real ? 'is the root, home or data directory' : 'does not exist';
     throw new PullwrightError('sandbox_unavailable', `${path} ${cause}; take it out of PROPR_SANDBOX_PATHS.`);
   }
@@ -89,17 +117,43 @@ class Finder {
   addFolder(folder: string): boolean {
     const known = this.visited.get(folder);
     if (known !== undefined) return known;
-    // These hold thousands of links, which stay within the system.
-    if (/^(\/usr)?\/s?bin$/.test(folder)) return true;
-    const installation = this.mayShow(folder) ? installationAround(folder, this.host) : undefined;
-    for (const path of installation?.paths ?? []) this.add(path);
-    Object.assign(this.variables, installation?.variables);
-    this.programFolders.push(...(installation?.programFolders?.filter(realPath) ?? []));
-    this.caches.push(...(installation?.caches ?? []));
-    const added = installation !== undefined && this.shows(folder);
+    this.visited.set(folder, true);
+    if (/^(\/usr)?\/s?bin$/.test(folder)) {
+      for (const link of linksLeaving(folder, isSystem)) this.follow(link);
+      return true;
+    }
+    const added = this.mayShow(folder) && this.addInstallation(folder);
     this.visited.set(folder, added);
-    if (added) for (const link of linksIn(folder)) this.follow(link);
     return added;
+  }
+
+  private addInstallation(folder: string): boolean {
+    const content = readProgramFolder(folder);
+    const isEmpty = content.programs.length === 0;
+    const installation = isEmpty ? undefined : installationAround(folder, content.programs, this.host);
+    // A folder may be inside for another reason, as all of /usr is.
+    this.narrow(folder, content, installation?.personal);
+    if (!installation) return false;
+    for (const path of installation.paths) this.add(path);
+    Object.assign(this.variables, installation.variables);
+    this.programFolders.push(...(installation.programFolders?.filter(realPath) ?? []));
+    this.caches.push(...(installation.caches ?? []));
+    this.versions.push(...(installation.versions ?? []).flatMap((path) => realPath(path) ?? []));
+    if (!this.shows(folder)) return false;
+    for (const name of content.links) this.follow(join(folder, name));
+    for (const file of content.interpreters) if (!this.shows(file) && programHead(file)) this.follow(file);
+    return true;
+  }
+
+  private narrow(folder: string, content: ProgramFolder, personal = false): void {
+    const real = realPath(folder) ?? folder;
+    if (this.extras.some((extra) => isWithin(real, extra)) || packagesAround(`${real}/`) || isApplication(real)) return;
+    if (content.others.length === 0 && !personal) return;
+    const replaced = content.kept.length <= MAX_SINGLE_MOUNTS && !isSystem(real);
+    // A link cannot be covered, and leads nowhere inside.
+    const others = content.others.filter((entry) => replaced || !entry.isSymbolicLink());
+    this.narrowed.set(real, { ...content, others, replaced });
+    for (const { name } of others) this.omitted.add(join(folder, name)).add(join(real, name));
   }
 
   /** A program that was asked for is shown even when it lies in a project; then only that file is. */
@@ -114,10 +168,10 @@ class Finder {
   /** Adds a program and each link on the way to it, with the installations that they are part of. */
   private follow(start: string): void {
     let file = start;
-    for (let hop = 0; hop < MOST_LINK_HOPS && isFile(file); hop++) {
+    for (let hop = 0; hop < MAX_LINK_HOPS && isFile(file); hop++) {
       const packages = packagesAround(file);
       if (packages) this.add(packages);
-      else if (isBin(dirname(file))) this.addFolder(dirname(file));
+      else if (isBin(dirname(file)) || isApplication(dirname(file))) this.addFolder(dirname(file));
       if (!this.shows(file)) this.add(file);
       if (!isLink(file)) return;
       file = resolve(realPath(dirname(file)) ?? '/', readlinkSync(file));
@@ -138,27 +192,38 @@ class Finder {
   }
 
   result(): Omit<Toolchains, 'variables'> {
-    const targets = [...this.sources.keys()];
-    const all = [...this.sources].map(([target, source]) => ({ source, target, writable: false }));
-    const mounts = all.filter(({ target }) => !targets.some((other) => other !== target && isWithin(target, other)));
-    const shown = [{ source: '/usr', target: '/usr' }, ...mounts];
-    const folders = [...this.private, ...this.caches].flatMap((path) =>
-      shown.flatMap(({ source, target }) => (isWithin(path, source) ? target + path.slice(source.length) : [])),
-    );
-    const files = [...shown, ...all].flatMap(({ target }) => CREDENTIAL_FILES.map((name) => join(target, name)));
-    const hidden = [...files.filter((file) => isFile(file) && !isLink(file)), ...folders.filter(realPath)];
-    return { mounts, hidden: [...new Set(hidden)] };
+    const all = [...this.sources].map(([target, source]) => readOnly(source, target));
+    const whole = all.filter(({ target }) => !this.isInsideShown(target));
+    const shown = [readOnly('/usr', '/usr'), ...whole];
+    /** Where a real path appears inside. */
+    const placesOf = (path: string) =>
+      shown.flatMap(({ source, target }) => (isWithin(path, source) ? target + path.slice(source.length) : []));
+
+    const standIns: StandIn[] = [];
+    const single: Mount[] = [];
+    const covered = [...this.private, ...this.caches].filter(realPath).flatMap(placesOf);
+    for (const [real, { replaced, links, kept, others }] of this.narrowed) {
+      for (const target of new Set(placesOf(real))) {
+        if (!replaced) {
+          covered.push(...others.map(({ name }) => join(target, name)).filter((path) => !this.sources.has(path)));
+          continue;
+        }
+        standIns.push({ target, links: links.map((name) => [name, readlinkSync(join(real, name))]) });
+        const sources = kept.map((name) => [realPath(join(real, name)), join(target, name)] as const);
+        single.push(...sources.flatMap(([source, path]) => (source ? readOnly(source, path) : [])));
+      }
+    }
+    const isReplaced = (path: string) => standIns.some(({ target }) => target === path);
+    const credentials = [...new Set(['/usr', ...this.sources.values(), ...this.versions])]
+      .filter((folder) => !this.narrowed.has(folder))
+      .flatMap(credentialsIn)
+      .flatMap(placesOf);
+    const mounts = [...whole.filter(({ target }) => !isReplaced(target)), ...single];
+    return { mounts, standIns, hidden: [...new Set([...covered, ...credentials])] };
   }
 }
 
+const readOnly = (source: string, target: string): Mount => ({ source, target, writable: false });
+const isSystem = (path: string) => SYSTEM_FOLDERS.some((folder) => isWithin(path, folder));
 const isLink = (path: string) => lstatSync(path).isSymbolicLink();
 const isFile = (path: string) => realPath(path) !== undefined && statSync(path).isFile();
-
-function linksIn(folder: string): string[] {
-  try {
-    const entries = readdirSync(folder, { withFileTypes: true });
-    return entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => join(folder, name));
-  } catch {
-    return [];
-  }
-}

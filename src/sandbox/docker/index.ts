@@ -20,6 +20,12 @@ export { dockerVariables };
 /** Arguments for a shell that prints the first of the programs after them that it cannot find. */
 const FIRST_MISSING = ['-c', 'for name do command -v -- "$name" >/dev/null || { echo "$name"; break; }; done', 'sh'];
 
+const MOUNTS: Finding = {
+  subject: 'sandbox mounts (docker)',
+  status: 'ok',
+  detail: "none of the host's programs; only the task's own folders in the data directory",
+};
+
 export function createDocker(context: ProviderContext): SandboxProvider {
   const { environment, folders } = context;
   const { AGENT_DOCKER_IMAGE } = environment.read(dockerVariables);
@@ -55,7 +61,7 @@ export function createDocker(context: ProviderContext): SandboxProvider {
     async diagnose() {
       const trial = await trialFinding(provider);
       return trial.status === 'ok'
-        ? [trial, await limitsFinding(environment), ...networkFindings(environment)]
+        ? [trial, await limitsFinding(environment), MOUNTS, ...networkFindings(environment)]
         : [trial];
     },
     sweep: () => folders.sweep((name) => removeContainer(findClient(environment), name)),
