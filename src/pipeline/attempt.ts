@@ -104,6 +104,7 @@ export function runContext(attempt: Attempt, workspace: Workspace, pristine: boo
       if (runConcerns.some(({ message }) => message === redacted.message)) return;
       await attempt.work.update({ runConcerns: [...runConcerns, redacted] });
     },
+    addNote: (note) => attempt.work.addNote(redactor.redact(note)),
     async approvedHosts() {
       const [now, repository] = await Promise.all([parts.tasks.get(task.id), parts.repos.get(task.repositoryId)]);
       return [...now.approvedHosts, ...repository.allowedHosts];

@@ -98,7 +98,8 @@ async function runOnBase(attempt: Attempt, commit: string, signal: AbortSignal):
     commit,
     message: `Running the checks on the base, ${commit.slice(0, 10)}`,
   });
-  const quietly = { isPublished: true, signal, log: NO_LOG, record: async () => {}, addConcern: async () => {} };
+  const ignore = async () => {};
+  const quietly = { isPublished: true, signal, log: NO_LOG, record: ignore, addConcern: ignore, addNote: ignore };
   const seen = await observe(workflow.validation, (commands) => runChecks(attempt, commit, commands, quietly));
   await keepBaseline(attempt, commit, seen);
   const { failedSetup } = seen;

@@ -156,6 +156,7 @@ async function tryNewTests(attempt: Attempt, trial: Trial): Promise<Proof> {
   const overrides = {
     workflow: { ...workflow, limits: { ...workflow.limits, checkTimeoutMs } },
     addConcern: async () => {},
+    addNote: async () => {},
   };
   if (!isTheChange)
     await attempt.context.record('proof.new_tests', { message: "Running the change's tests on the base's code" });

@@ -20,7 +20,9 @@ const ANSWERED: Ending = { state: 'completed', message: 'Answered', answered: tr
 /** Pushes the recorded commit and lets the job deliver it. Every part can be repeated after a crash. */
 export const publish: Step = async (attempt) => {
   const { lease, work, assignment, context } = attempt;
-  const { candidate, branch, origin, summary, proof, notes } = work.progress;
+  const { candidate, branch, origin, summary, proof, lastingNotes = [] } = work.progress;
+  // The checks may have added some.
+  const notes = [...new Set([...work.progress.notes, ...lastingNotes])];
   if (!attempt.finishProof) await lease.releaseCapacity();
   const baseHead = candidate && (await context.mirror.fetchBranch(assignment.baseBranch));
   const moved = candidate && (await followRewrittenBase(attempt, baseHead));

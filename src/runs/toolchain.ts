@@ -23,9 +23,10 @@ export async function provideToolchain(
     signal: run.signal,
     onInstall: notice,
   });
-  const sentences = [...toolchain.notes, ...toolchain.unavailable];
+  const sentences = [...toolchain.used, ...toolchain.unavailable];
   if (toolchain.isFirstUse && sentences.length > 0)
     await run.record('toolchain.chosen', { message: sentences.join(' ') });
+  for (const note of toolchain.notes) await run.addNote(note);
   for (const message of toolchain.unavailable) await run.addConcern({ kind: 'toolchain_unavailable', message });
   return toolchain;
 }

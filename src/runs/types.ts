@@ -39,6 +39,8 @@ export interface RunContext {
   record(type: string, data: Record<string, unknown>): Promise<void>;
   /** Gives the task a reason why a person should look at its change. */
   addConcern(concern: Concern): Promise<void>;
+  /** Adds a sentence to the timeline and the pull request that is no reason for concern. */
+  addNote(note: string): Promise<void>;
   /** Hosts that an administrator approved while the task runs. */
   approvedHosts(): Promise<string[]>;
   /** Takes the removal of the run's folders, which otherwise happens before it returns. */

@@ -33,9 +33,15 @@ export async function choose(needs: Need[], supply: Supply): Promise<Toolchain> 
   }
   for (const need of needs.filter(({ tool }) => tool !== 'node' && !PACKAGE_MANAGERS.includes(tool))) await add(need);
 
+  const used: string[] = [];
   const notes: string[] = [];
   for (const choice of choices) {
-    const sentence = describe(choice, [...(supply.failures.get(choice.need.tool) ?? [])]);
+    const { need, found } = choice;
+    if (found && isAsked(need, found.version)) {
+      used.push(`Using ${need.tool} ${found.version}, for ${need.origin}.`);
+      continue;
+    }
+    const sentence = describeLack(choice, [...(supply.failures.get(need.tool) ?? [])]);
     (isAcceptable(choice) ? notes : unavailable).push(sentence);
   }
   const chosen = choices.flatMap(({ found }) => found ?? []);
@@ -44,6 +50,7 @@ export async function choose(needs: Need[], supply: Supply): Promise<Toolchain> 
     path: chosen.flatMap(({ path }) => path),
     env: Object.assign(quietProxy(nodeVersion), ...chosen.map(({ env }) => env)),
     key: chosen.map(({ tool, version, path }) => [`${tool}@${version}`, ...path].join(':')).join(' '),
+    used,
     notes,
     unavailable,
   };
@@ -87,7 +94,6 @@ function isAcceptable({ need, found }: Choice): boolean {
   if (!need.essential) return true;
   if (!found) return false;
   const { version } = found;
-  if (isAsked(need, version)) return true;
   if (!need.limits.every((limit) => satisfies(version, limit))) return false;
   if (need.floating || samePatchLine(need).some((range) => satisfies(version, range))) return true;
   // CI tests a sample of what the project supports: what its manifest allows, or what lies between tested versions.
@@ -97,9 +103,8 @@ function isAcceptable({ need, found }: Choice): boolean {
   return need.kind === 'ci' && (need.limits.length > 0 || isBetween);
 }
 
-function describe({ need, found }: Choice, failures: string[]): string {
+function describeLack({ need, found }: Choice, failures: string[]): string {
   const { tool, ranges, limits, origin } = need;
-  if (found && isAsked(need, found.version)) return `Using ${tool} ${found.version}, for ${origin}.`;
   const others = limits.filter((limit) => !ranges.includes(limit)).join(' and ');
   const asked = [tool, ranges.filter((range) => range !== ANY).join(' or '), others && `(within ${others})`];
   const cause = failures.length > 0 ? failures.join('; ') : 'no source has it';

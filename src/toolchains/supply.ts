@@ -57,9 +57,24 @@ export class Supply {
     if (ranges.length === 0) return undefined;
     const inLimits = (version: string) => limits.every((limit) => isChannel(version) || satisfies(version, limit));
     const fits = (version: string) => inLimits(version) && ranges.some((range) => satisfies(version, range));
-    const onHost = (await this.parts.onHost(tool)).sort((one, other) => newestFirst(one.version, other.version));
-    const present = [await this.preinstalled(tool), ...onHost].find((found) => found && fits(found.version));
-    return present ?? this.installed(tool, ranges, inLimits);
+    const preinstalled = await this.preinstalled(tool);
+    if (preinstalled && fits(preinstalled.version)) return preinstalled;
+    const onHost = (await this.parts.onHost(tool)).filter(({ version }) => fits(version));
+    for (const candidate of onHost.sort((one, other) => newestFirst(one.version, other.version))) {
+      const seen = await this.seenInside(candidate);
+      if (seen && fits(seen.version)) return seen;
+    }
+    return this.installed(tool, ranges, inLimits);
+  }
+
+  /** A folder's name proves nothing: it may be half removed, or closed to the sandbox's user. */
+  private async seenInside(candidate: Installation): Promise<Installation | undefined> {
+    const { tool, version, path } = candidate;
+    const probe = () => this.parts.shell({ text: toolNamed(tool).versionCommand, path, timeoutMs: PROBE_TIMEOUT_MS });
+    const printed = await this.remembered(`${tool} in ${path}`, probe).catch(unavailableAs(''));
+    if (isChannel(version)) return printed.includes(version.replace(/-.*/, '')) ? candidate : undefined;
+    const seen = versionIn(printed);
+    return seen ? { ...candidate, version: seen } : undefined;
   }
 
   private async installed(tool: string, ranges: string[], inLimits: (version: string) => boolean) {

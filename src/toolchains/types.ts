@@ -57,9 +57,11 @@ export interface Toolchain {
   env: Record<string, string>;
   /** Names the chosen versions and where they are; empty when the repository asks for none. */
   key: string;
-  /** Sentences on what was chosen or passed over, for the timeline. */
+  /** Sentences on the versions that are as asked, for the timeline. */
+  used: string[];
+  /** Sentences for the pull request, on what was passed over or replaced by something as good. */
   notes: string[];
-  /** Sentences on versions that could not be had, for the pull request. */
+  /** Sentences on versions whose lack may change what the checks say. Each is a concern. */
   unavailable: string[];
 }
 

@@ -87,6 +87,7 @@ export async function workbench({ onTestFinished }: TestContext, { files, workfl
       record: async (type, data) => void events.push({ ...data, type }),
       approvedHosts: async () => [],
       addConcern: async (concern) => void concerns.push(concern),
+      addNote: async (message) => void events.push({ type: 'change.note', message }),
       agent: { agent: 'command', command: 'true' },
       model: null,
       effort: null,

@@ -7,6 +7,7 @@ import { VERSION_FILES } from './version-files.js';
 
 const MAX_LOCK_FILE_BYTES = 64 * 2 ** 20;
 const LOCK_HEAD_LENGTH = 2000;
+const MAX_PROBLEMS = 10;
 
 export interface Declarations {
   requests: VersionRequest[];
@@ -34,5 +35,5 @@ export async function readDeclarations(files: RepositoryFiles, revision: string)
   }
   const workflows = paths.filter((path) => WORKFLOW_FOLDERS.some((folder) => path.startsWith(folder)));
   requests.push(...(await ciRequests(reader, workflows)));
-  return { requests, paths, problems: [...reader.problems] };
+  return { requests, paths, problems: [...reader.problems].slice(0, MAX_PROBLEMS) };
 }
