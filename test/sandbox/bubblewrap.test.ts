@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Environment } from '../../src/config/index.js';
@@ -137,7 +137,8 @@ describe('a folder on the PATH', () => {
   });
 });
 
-test("the host's Chromium shows a page", async () => {
+test("the host's Chromium shows a page", async ({ skip }) => {
+  if (!process.env.CI && !existsSync('/usr/bin/chromium')) skip("Debian's chromium is not installed");
   const { sh } = await testBed().start();
   const page = 'data:text/html,<script>document.write(6 * 7)</script>';
   expect(await sh(`chromium --headless --no-sandbox --dump-dom '${page}'`)).toContain('>42<');

@@ -62,8 +62,9 @@ test('`run` refuses a sandbox that cannot start, with status 2 and the remedy', 
 test('the image pins the versions that the tests drive', () => {
   const { dependencies } = JSON.parse(readFileSync(packagePath('test/tools/package.json'), 'utf8'));
   const dockerfile = readFileSync(packagePath('Dockerfile.agent'), 'utf8');
-  const pins = [...dockerfile.matchAll(/_VERSION=(\S+)\n.*\n.*npm install .* "(.+)@\$/g)];
-  expect(Object.fromEntries(pins.map(([, version, name]) => [name, version]))).toEqual(dependencies);
+  const pins = [...dockerfile.matchAll(/^ARG (\w+)=(\S+)$.*?"(\S+)@\$\1"/gms)];
+  const { jest: _jest, mocha: _mocha, ...clis } = dependencies;
+  expect(Object.fromEntries(pins.map(([, , version, name]) => [name, version]))).toEqual(clis);
 });
 
 test("the launcher's frames survive any split", () => {
