@@ -53,6 +53,9 @@ export interface ModelCall {
   /** The model that the answer names, which tells what a proxy's alias stands for. */
   servedModel?: string;
   serviceTier?: string;
+  /** Anthropic's `speed` and `inference_geo`. */
+  speed?: string;
+  region?: string;
   /** The provider's address, which tells who sells the model. */
   baseUrl?: string;
   /** The provider is the agent's own, at a private address. */

@@ -12,6 +12,8 @@ export interface TokenCounts {
   /** Calls of the provider's own tools, which have a fee each. */
   webSearches?: number;
   fileSearches?: number;
+  /** Images that the provider's tool made, and containers that it ran code in. It does not report their cost. */
+  unpricedToolUses?: number;
 }
 
 export const NO_TOKENS: TokenCounts = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };

@@ -160,6 +160,15 @@ test.each([
     { tokens: { webSearches: 1, fileSearches: 1 }, servedModel: 'real', serviceTier: 'priority' },
   ],
   [responses, { output: [] }, { estimated: true }],
+  [messages, { usage: { ...anthropicUsage, speed: 'fast', inference_geo: 'us' } }, { speed: 'fast', region: 'us' }],
+  [
+    responses,
+    {
+      ...responsesAnswer,
+      output: ['image_generation_call', 'code_interpreter_call', 'code_interpreter_call'].map((type) => ({ type })),
+    },
+    { tokens: { unpricedToolUses: 2 }, estimated: true },
+  ],
 ])('all that decides the price is read from answer %#', async ({ protocol, path }, answer, call) => {
   const calls = [];
   const meter = { charge: async (charged) => void calls.push(charged) };

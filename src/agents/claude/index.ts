@@ -72,7 +72,11 @@ export const claude: AgentType = {
     const values = environment.read(variables);
     const ownDir = environment.raw.CLAUDE_CONFIG_DIR || join(environment.home, '.claude');
     return {
-      cli: { title: 'Claude Code', program: 'claude', installCommand: 'npm install -g --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code' },
+      cli: {
+        title: 'Claude Code',
+        program: 'claude',
+        installCommand: 'npm install -g --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code',
+      },
       models: {
         'claude-opus-5-5': 'opus',
         'claude-sonnet-5-5': 'sonnet',

@@ -96,7 +96,11 @@ export const opencode: AgentType = {
       return resolve(dir).endsWith('/.config/opencode') ? resolve(dir, '../..', DATA_HOME, 'opencode') : undefined;
     };
     return {
-      cli: { title: 'OpenCode', program: 'opencode', installCommand: 'npm install -g --allow-scripts=opencode-ai opencode-ai' },
+      cli: {
+        title: 'OpenCode',
+        program: 'opencode',
+        installCommand: 'npm install -g --allow-scripts=opencode-ai opencode-ai',
+      },
       models: {
         'opencode-big-pickle': 'big-pickle',
         'opencode-deepseek-v4.1-flash-free': 'deepseek',

@@ -1,7 +1,11 @@
 import type { TokenCounts } from '../../model/index.js';
+import type { ModelCall } from '../types.js';
 import { type Failure, streamFailure } from './failure.js';
 import { countOf, isObject, type JsonObject, objectOf, objectsOf, textOf } from './json.js';
 import type { Dialect } from './routes.js';
+
+/** What an answer says of its own price, beside its counts. */
+export type Served = Pick<ModelCall, 'servedModel' | 'serviceTier' | 'speed' | 'region'>;
 
 /** What one event of a stream, or one whole answer, says. */
 export interface Reading {
@@ -17,8 +21,7 @@ export interface Reading {
   stopped?: boolean;
   /** The model has begun to reason or write, which may show as no text at all. */
   outputBegan?: boolean;
-  servedModel?: string;
-  serviceTier?: string;
+  served?: Served;
   /** A finished item of the answer, which may be a call of one of the provider's own tools. */
   itemType?: string;
   /** All of its items. Some servers leave them out of a stream's last event. */
@@ -36,11 +39,11 @@ interface Reader {
 
 const failureOf = (error: unknown): Reading => ({ failure: streamFailure(error), last: true });
 
-/** What an answer says of its own price, beside its counts. */
-const servedBy = (answer: JsonObject): Reading => ({
-  servedModel: textOf(answer.model),
-  serviceTier: textOf(answer.service_tier),
-});
+function servedBy(answer: JsonObject): Reading {
+  const { speed, inference_geo: region } = objectOf(answer.usage);
+  const said = Object.entries({ servedModel: answer.model, serviceTier: answer.service_tier, speed, region });
+  return { served: Object.fromEntries(said.filter(([, value]) => textOf(value))) };
+}
 
 function anthropicUsage(usage: unknown): Reading {
   if (!isObject(usage)) return {};

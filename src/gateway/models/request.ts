@@ -62,7 +62,12 @@ export function paidRequest(
   }
   if (fields.background) throw new Refusal(400, 'A background response cannot be metered; leave out "background".');
   const chars = text.replace(BASE64_RUN, (run) => run.slice(0, MAX_CHARS_PER_ATTACHMENT)).length;
-  const likely = { ...seller, model, serviceTier: textOf(fields.service_tier), tokens: likelyTokens(fields, chars) };
+  const terms = {
+    serviceTier: textOf(fields.service_tier),
+    speed: textOf(fields.speed),
+    region: textOf(fields.inference_geo),
+  };
+  const likely = { ...seller, ...terms, model, tokens: likelyTokens(fields, chars) };
   const inputTokens = Math.ceil(chars / CHARS_PER_TOKEN);
   const request = { dialect, likely, inputTokens, streamed: Boolean(fields.stream), body };
   const options = objectOf(fields.stream_options);

@@ -1,6 +1,6 @@
 import { combineCounts, NO_TOKENS, type TokenCounts } from '../../model/index.js';
 import type { Admission, ModelCall } from '../types.js';
-import { type Reading, readers } from './dialects.js';
+import { type Reading, readers, type Served } from './dialects.js';
 import type { Failure } from './failure.js';
 import { parseObject } from './json.js';
 import { CHARS_PER_TOKEN, type PaidRequest } from './request.js';
@@ -10,7 +10,7 @@ export class Tally {
   /** The client has all that it waits for. */
   finished = false;
   private reported: TokenCounts | undefined;
-  private served: Pick<ModelCall, 'servedModel' | 'serviceTier'> = {};
+  private served: Served = {};
   private itemTypes: string[] = [];
   private uncountedChars = 0;
   private outputBegan = false;
@@ -62,7 +62,7 @@ export class Tally {
   }
 
   private read(reading: Reading): void {
-    const { text, otherOutput, tokens, servedModel, serviceTier, itemType, itemTypes, last } = reading;
+    const { text, otherOutput, tokens, served, itemType, itemTypes, last } = reading;
     this.uncountedChars += (text?.length ?? 0) + (otherOutput?.length ?? 0);
     this.outputBegan ||= reading.outputBegan === true || this.uncountedChars > 0;
     // Some compatible servers fill in zeros where they have no count.
@@ -71,7 +71,7 @@ export class Tally {
       if (reading.outputCounted) this.uncountedChars = 0;
       this.outputCounted ||= reading.outputCounted === true;
     }
-    this.served = { ...this.served, ...(servedModel && { servedModel }), ...(serviceTier && { serviceTier }) };
+    this.served = { ...this.served, ...served };
     if (itemType) this.itemTypes.push(itemType);
     if (itemTypes?.length) this.itemTypes = itemTypes;
     this.toolRequested ||= reading.toolRequested === true;
@@ -94,8 +94,9 @@ export class Tally {
       outputTokens: wasCut ? Math.max(seen, this.request.likely.tokens.outputTokens) : seen,
       webSearches: calls('web_search_call'),
       fileSearches: calls('file_search_call'),
+      unpricedToolUses: calls('image_generation_call') + Math.min(1, calls('code_interpreter_call')),
     };
-    const estimated = wasCut || !this.outputCounted || this.uncountedChars > 0;
+    const estimated = wasCut || !this.outputCounted || this.uncountedChars > 0 || least.unpricedToolUses > 0;
     return { tokens: combineCounts(counted, least, Math.max), estimated };
   }
 

@@ -1,6 +1,7 @@
 import type { PriceOptions, Usage } from '@pydantic/genai-prices';
 import type { TokenCounts } from '../../model/index.js';
 import type { ModelCall } from '../types.js';
+import { USD_PER_SEARCH } from './surcharges.js';
 
 /** Claude Code's names for the newest model of a line. */
 const ALIAS = /^(opus|sonnet|haiku|fable)(?:plan)?$/;
@@ -16,8 +17,11 @@ export async function listedCost(name: string, { tokens, baseUrl, serviceTier }:
   for (const [id, seller] of readingsOf(newestOfLine?.id ?? name, baseUrl)) {
     const price = calcPrice(usageOf(tokens), id, { ...seller, priceContext });
     // The table lists OpenRouter's free models without a price, and also some whose price it does not know.
-    if (price && (Object.keys(price.model_price).length > 0 || price.model.id.endsWith(':free')))
-      return price.total_price;
+    if (!price || (Object.keys(price.model_price).length === 0 && !price.model.id.endsWith(':free'))) continue;
+    // It lacks the fee for a search on some models that can make one.
+    const { web_searches_kcount: webFee, storage_searches_kcount: fileFee } = price.model_price;
+    const unpriced = (webFee ? 0 : (tokens.webSearches ?? 0)) + (fileFee ? 0 : (tokens.fileSearches ?? 0));
+    return price.total_price + unpriced * USD_PER_SEARCH;
   }
   return null;
 }

@@ -2,9 +2,9 @@ import type { TokenCounts } from '../../model/index.js';
 import type { ModelCall, ModelPrice } from '../types.js';
 import { cautiousPrice } from './cautious.js';
 import { listedCost } from './listed.js';
+import { USD_PER_SEARCH, withSurcharges } from './surcharges.js';
 
-/** Anthropic's and OpenAI's fee, and the ratio of Anthropic's rates. A `ModelPrice` gives neither. */
-const USD_PER_SEARCH = 0.01;
+/** The ratio of Anthropic's rates, which a `ModelPrice` does not give. */
 const CACHE_WRITE_1H_FACTOR = 2;
 
 export interface Priced {
@@ -26,11 +26,11 @@ export async function priceOf(call: ModelCall, overrides: Record<string, ModelPr
   for (const name of names) {
     const override = findOverride(name, overrides);
     const usd = override ? costAt(override, call.tokens) : await listedCost(name, call);
-    if (usd !== null) return { usd, cautious: false };
+    if (usd !== null) return { usd: withSurcharges(usd, call), cautious: false };
   }
   const { price, hasFamily } = await cautiousPrice(names);
   if (call.selfHosted && !hasFamily) return { usd: 0, cautious: false };
-  return { usd: costAt(price, call.tokens), cautious: true };
+  return { usd: withSurcharges(costAt(price, call.tokens), call), cautious: true };
 }
 
 /** A CLI drops the provider's prefix before it calls the model, so an override matches with or without one. */
