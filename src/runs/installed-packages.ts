@@ -13,6 +13,8 @@ export interface Installed {
   roots: string[];
   /** Their files and links. */
   files: string[];
+  /** False when those are only links and an installer's notes. */
+  hasPackages: boolean;
   /** What lies among them and is the project's own, or may be. */
   own: string[];
 }
@@ -65,15 +67,22 @@ export function nodePackages(before: Listing, added: Listing, firstRead: number 
     const isLocal = (unit: string) => local.has(unit) || /[/@]file[+@]/.test(unit);
     // Such as a generated client, which a dependency's own script may have made.
     const isUnexplained = (unit: string) => firstRead === null && /^\.[^/]+$/.test(unit);
+    const contents = entries.filter(
+      ({ kind, name }) => kind === 'file' && !NODE_STATE.test(name) && !/(^|\/)\.bin\//.test(name),
+    );
     const own = new Set(
-      entries
-        .filter(({ kind, name }) => kind === 'file' && !NODE_STATE.test(name) && !/(^|\/)\.bin\//.test(name))
+      contents
         .filter(({ unit, changedAt }) => isLate(changedAt) || isLocal(unit) || isUnexplained(unit))
         .map(({ unit }) => unit),
     );
     // Without its notes, a package manager looks at what is really there.
     const kept = entries.filter(({ unit, name }) => !own.has(unit) && !(own.size > 0 && NODE_STATE.test(name)));
-    return { roots: [root], files: kept.map(({ path }) => path), own: [...own].map((unit) => `${root}/${unit}`) };
+    return {
+      roots: [root],
+      files: kept.map(({ path }) => path),
+      hasPackages: contents.some(({ unit }) => !own.has(unit)),
+      own: [...own].map((unit) => `${root}/${unit}`),
+    };
   });
 }
 
@@ -111,5 +120,5 @@ export async function pythonPackages(
     if (kind === 'folder') return path.endsWith('/site-packages');
     return kind !== undefined && (isThirdParty.get(path) ?? isPartOfEnvironment(path));
   });
-  return { roots, files, own };
+  return { roots, files, hasPackages: distributions.length > own.length, own };
 }

@@ -25,6 +25,9 @@ export interface Reuse {
   outputs: string[];
 }
 
+/** Yarn 1 reads these whenever it reads the manifest beside them. */
+const DOCUMENT = /\/(readme|licen[cs]e|unlicense|notice|authors)([-_]\w+)?(\.(md|markdown|txt|rst))?$/i;
+
 const inWorkspace = (path: string) => isInside(path, SANDBOX_WORKSPACE) && path !== GIT_HEAD;
 
 export function addedBy({ before, after }: Observation): Listing {
@@ -32,10 +35,11 @@ export function addedBy({ before, after }: Observation): Listing {
 }
 
 /** The first of the project's own sources that was read, linked, changed or removed. */
-export function firstSourceUsed({ before, after, startedAt, inputs }: Observation) {
+export function firstSourceUsed({ before, after, startedAt, inputs }: Observation, withDocuments = false) {
   let first: { path: string; at: number } | null = null;
   for (const [path, { kind }] of before) {
     if (kind === 'folder' || !inWorkspace(path) || inputs.has(path)) continue;
+    if (!withDocuments && DOCUMENT.test(path)) continue;
     const now = after.get(path);
     const at = now ? Math.min(...[now.readAt, now.changedAt].filter((time) => time >= startedAt)) : startedAt;
     if (at < (first?.at ?? Number.POSITIVE_INFINITY)) first = { path, at };
@@ -46,7 +50,9 @@ export function firstSourceUsed({ before, after, startedAt, inputs }: Observatio
 /** Why a copy of its files could not stand in for the setup on another commit, if that is so. */
 export function obstacleIn(observation: Observation): string | null {
   const { before, after, startedAt, inputs } = observation;
-  const source = firstSourceUsed(observation);
+  const made = [...newRoots(before, after), ...changedFiles(observation)];
+  const onlyInstalls = made.every((path) => !inWorkspace(path) || inputs.has(path) || path.endsWith('/node_modules'));
+  const source = firstSourceUsed(observation) ?? (onlyInstalls ? null : firstSourceUsed(observation, true));
   if (source) return `it uses ${shortPath(source.path)}`;
   const wasRead = (path: string) => (after.get(path)?.readAt ?? startedAt) >= startedAt;
   if (wasRead(GIT_HEAD)) return 'it uses git';
@@ -76,7 +82,7 @@ export function keepAll(observation: Observation): { reuse: Reuse; files: string
 export function keepPackages(observation: Observation, installed: Installed[], reason: string) {
   const { before, after, inputs } = observation;
   const kept = new Set(installed.flatMap(({ files }) => files));
-  if (kept.size === 0) return keepNothing(reason);
+  if (!installed.some(({ hasPackages }) => hasPackages)) return keepNothing(reason);
   for (const path of [...kept]) {
     for (let up = posix.dirname(path); !before.has(up) && !kept.has(up); up = posix.dirname(up)) kept.add(up);
   }
