@@ -13,6 +13,7 @@ const PARTS = {
   tasks: 8,
   forge: 4,
   setup: 8,
+  checks: 20,
   gateway: 2,
   idle: 2,
   streaming: 5,

@@ -79,9 +79,9 @@ export async function startService(scope, options) {
       await indexed(id);
       return id;
     },
-    async runTask(repository, instruction = 'Edit one file') {
+    async runTask(repository, instruction = 'Edit one file', agent = undefined) {
       const submittedAt = Date.now();
-      return { ...(await completed((await api.submitTask({ repository, instruction })).id)), submittedAt };
+      return { ...(await completed((await api.submitTask({ repository, instruction, agent })).id)), submittedAt };
     },
   };
 }
