@@ -1,8 +1,8 @@
 // Installs what a checkout lacks, and builds it. With --tests or --bench, also what those need.
 // Imports only Node's own modules.
 import { existsSync, readFileSync } from 'node:fs';
+import { ensureGitea, ensureUv } from './setup/conda.mjs';
 import { ensureDockerImages } from './setup/docker.mjs';
-import { ensureGitea } from './setup/gitea.mjs';
 import { ensureBuild, ensureDependencies, ensureTestTools } from './setup/project.mjs';
 import { isRoot, SetupError, say } from './setup/shell.mjs';
 import { benchPackages, ensurePackages, runtimePackages, testPackages } from './setup/system.mjs';
@@ -30,6 +30,7 @@ async function setUp({ tests, bench }) {
   if (tests) {
     ensureTestTools();
     ensureGitea();
+    ensureUv();
     await ensureDockerImages();
   }
 }

@@ -62,6 +62,11 @@ export const testPackages = [
   provides('chromium-headless-shell', 'chromium-headless-shell', 'quicker browser tests'),
   provides('maven', 'mvn', 'the Java proxy tests'),
   ...runnerPackages,
+  {
+    name: 'python3-venv',
+    purpose: 'the pip tests',
+    isPresent: () => run(['/usr/bin/python3', '-c', 'import ensurepip'], { quiet: true }),
+  },
   ...(isRoot ? dockerPackages : []),
 ];
 
