@@ -9,8 +9,9 @@ export interface IndexedFile {
   document: Document | null;
 }
 
-export function storedFiles(db: Database, indexId: number) {
-  return db.selectFrom('search_files').select(['id', 'path', 'version']).where('index_id', '=', indexId).execute();
+export function storedFiles(db: Database, indexId: number, paths?: string[]) {
+  const all = db.selectFrom('search_files').select(['id', 'path', 'version']).where('index_id', '=', indexId);
+  return (paths ? all.where('path', 'in', paths) : all).execute();
 }
 
 export async function countFiles(db: Database, indexId: number): Promise<number> {

@@ -59,10 +59,13 @@ async function refresh(parts: PassParts, pass: Pass, repository: Repository): Pr
     throw new PullwrightError('unknown_branch', `The branch "${branch}" has just been deleted; push it again.`);
 
   const version = `${RULES_VERSION}:${commit}`;
-  if ((await indexOf(db, repository.id))?.version !== version) {
+  const index = await indexOf(db, repository.id);
+  if (index?.version !== version) {
+    const isFinished = index?.commit_id && index.version === `${RULES_VERSION}:${index.commit_id}`;
+    const last = isFinished ? { commit: String(index.commit_id), skipped: index.skipped } : null;
     // Cut short, the pass leaves a mixture of two commits.
     await lease.renew({ version: null });
-    const skipped = await updateIndex(pass, mirror, commit);
+    const skipped = await updateIndex(pass, mirror, commit, last);
     await lease.renew({ version, commit_id: commit, skipped, indexed_at: Date.now() });
     parts.logger.info({ repository: repository.name, commit }, 'Indexed');
   }

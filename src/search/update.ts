@@ -11,6 +11,8 @@ const READ = { files: 1000, bytes: 4 * 1024 * 1024 };
 /** What one transaction writes. SQLite works on the event loop, so this bounds the wait of everything else. */
 const WRITE = { files: 100, bytes: 128 * 1024 };
 
+const MAX_FEW_CHANGES = 200;
+
 export interface Pass {
   db: Database;
   lease: IndexLease;
@@ -19,15 +21,28 @@ export interface Pass {
 
 const versionOf = ({ blob }: TreeFile) => `${RULES_VERSION}:${blob}`;
 
+/** An index that a pass has finished. */
+export interface Finished {
+  commit: string;
+  skipped: number;
+}
+
 /**
- * Makes the index that of this commit, and gives the number of files left out. It compares contents, not commits, so
- * it reads only what differs after a push, a forced push, a change of default branch or a pass that was cut short.
+ * Makes the index that of this commit, and gives the number of files left out. It compares contents, so it reads only
+ * what differs after a push, a forced push, a change of default branch or a pass that was cut short.
  */
-export async function updateIndex(pass: Pass, history: History, commit: string): Promise<number> {
+export async function updateIndex(
+  pass: Pass,
+  history: History,
+  commit: string,
+  last: Finished | null,
+): Promise<number> {
   const { db, lease } = pass;
-  const tree = await history.listFiles(commit);
+  const few = last && (await fewChanges(history, last.commit, commit));
+  const tree = few?.files ?? (await history.listFiles(commit));
+  const others = few ? last.skipped + (await countFiles(db, lease.indexId)) - few.filesBefore : 0;
   const wanted = new Map(tree.filter(await fileSelector(history, commit)).map((file) => [file.path, file]));
-  const stored = new Map((await storedFiles(db, lease.indexId)).map((file) => [file.path, file]));
+  const stored = new Map((await storedFiles(db, lease.indexId, few?.paths)).map((file) => [file.path, file]));
   await nextTurn();
   await dropFiles(
     pass,
@@ -47,7 +62,21 @@ export async function updateIndex(pass: Pass, history: History, commit: string):
       });
     }
   }
-  return tree.length - (await countFiles(db, lease.indexId));
+  return others + tree.length - (await countFiles(db, lease.indexId));
+}
+
+/**
+ * After most pushes only a few paths need comparing. Listing a large repository would slow the task that starts as the
+ * last one ends. Null when all must be compared.
+ */
+async function fewChanges(history: History, from: string, to: string) {
+  // After a forced push, the mirror may no longer have the old commit.
+  const paths = (await history.changes(from, to).catch(() => [])).map(({ path }) => path);
+  // A name that is not UTF-8 cannot be handed back to git.
+  const needsAll = (path: string) => path === '.gitattributes' || path.includes('\ufffd');
+  if (paths.length === 0 || paths.length > MAX_FEW_CHANGES || paths.some(needsAll)) return null;
+  const [before, files] = await Promise.all([history.listFiles(from, paths), history.listFiles(to, paths)]);
+  return { paths, files, filesBefore: before.length };
 }
 
 export async function dropFiles({ lease, signal }: Pass, files: { id: number }[]): Promise<void> {

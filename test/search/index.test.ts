@@ -124,6 +124,19 @@ describe.for(['SQLite', 'PostgreSQL'])('in %s', (kind) => {
     );
   });
 
+  test('a pass after a small push gives what a full one does', async () => {
+    const { dir, update, rowIds } = await indexed({ ...SHOP, 'old.png': 'x', 'spot/a.txt': 'a', 'text.txt': 'text' });
+    const stateAfter = async (options = {}) => {
+      const { files, skipped } = await update(options);
+      return { files, skipped, paths: Object.keys(await rowIds()).sort() };
+    };
+    commitFiles(dir, { spot: null, 'old.png': null, 'text.txt': Buffer.from([0]), 'a.lock': '', 'b.lock': '' });
+    commitFiles(dir, { spot: 'a file now' });
+    const small = await stateAfter();
+    expect(small).toMatchObject({ files: 7, skipped: 3 });
+    expect(await stateAfter({ full: true })).toEqual(small);
+  });
+
   test("a dead worker's index is taken over when its lease ends, and it can write no more", async () => {
     const { dir, db, search, repository, paths } = await indexed(SHOP);
     const other = await openProcess(env);
