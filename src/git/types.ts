@@ -122,7 +122,7 @@ export interface Workspace extends History {
   push(options: { commit: string; branch: string; expectedHead: string | null; to?: Remote }): Promise<void>;
   /** Gives the files up, to be removed or cleaned for another task. */
   release(): Promise<void>;
-  /** Releases a fork without the wait, which falls to this workspace's next `fork` or `release`. */
+  /** Releases a fork without the wait, which falls to this workspace's `release`. */
   releaseFork(fork: Workspace): void;
 }
 

@@ -103,7 +103,6 @@ export class GitWorkspace extends GitHistory implements Workspace {
 
   async fork(commit: string, { isPublished = false } = {}): Promise<Workspace> {
     const occupancy = { ...this.occupancy, base: objectId(commit), ...(isPublished && { published: commit }) };
-    await this.forksReleased;
     const slot = await acquire(this.repository, occupancy, isPublished ? undefined : this.slot.objects);
     return new GitWorkspace(this.repository, this.remote, slot, occupancy);
   }
