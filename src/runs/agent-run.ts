@@ -54,7 +54,7 @@ export async function runAgent(run: AgentRun, tools: RunTools, agent: OpenAgent,
   };
 
   const outcome = await inSession(run, tools, occupant, async (session) => {
-    const { fatal, tolerated } = await runSetup(session);
+    const { fatal, tolerated } = await runSetup(session, { forAgent: true });
     const outcome = fatal ?? (await launchAgent(run, session, agent, observers, tolerated));
     await runBeforeRemove(session);
     return outcome;

@@ -42,6 +42,9 @@ const STAMP = '.cache-restored';
 const LONGEST_UNUSED_MS = 14 * 86_400_000;
 
 const UNPACK = `cd && tar -xf ${ARCHIVE} && touch ${STAMP}`;
+/** Only an install reads these. A package that is a hard link into them makes tar fail, and all is unpacked. */
+const DOWNLOADS = ['.npm/_cacache', '.cache/yarn', '.cache/pip', `${PNPM_STORE}/*/files`, `${PNPM_STORE}/*/index*`];
+const UNPACK_REST = `cd && tar ${DOWNLOADS.map((path) => `--exclude='${path}'`).join(' ')} -xf ${ARCHIVE} || { ${UNPACK}; }`;
 /** uv would take its build of a local folder for current, whatever has changed in the sources. */
 const PACK = `cd || exit 2
 for path in ${CACHED.join(' ')}; do [ -e $path ] && set -- "$@" $path; done
@@ -77,6 +80,11 @@ export class PackageCache {
 
   async restore(sandbox: Sandbox): Promise<void> {
     if (this.archive.isMounted) await runOwnScript(sandbox, UNPACK);
+  }
+
+  /** For a sandbox that will neither install anything nor save the caches. */
+  async restoreWithoutDownloads(sandbox: Sandbox): Promise<void> {
+    if (this.archive.isMounted) await runOwnScript(sandbox, UNPACK_REST);
   }
 
   async save(sandbox: Sandbox): Promise<void> {

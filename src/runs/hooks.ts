@@ -13,24 +13,24 @@ export interface SetupOutcome {
 }
 
 /** Restores what is kept, runs what is left to do of `after_create` or `setup.sh`, and then `before_run`. */
-export async function runSetup(session: Session): Promise<SetupOutcome> {
+export async function runSetup(session: Session, { forAgent = false } = {}): Promise<SetupOutcome> {
   const { run, sandbox, pristine, config } = session;
   const { setupChanges, workspace } = run;
-  if (!setupChanges || !(installStep(run, config) || run.workflow.hooks.beforeRun)) return runSteps(session);
+  if (!setupChanges || !(installStep(run, config) || run.workflow.hooks.beforeRun)) return runSteps(session, forAgent);
 
   const list = () => changedFiles(sandbox, workspace.base).catch(note(session, "Setup's changes were not noted"));
   const before = pristine ? {} : await list();
-  const outcome = await runSteps(session);
+  const outcome = await runSteps(session, forAgent);
   const after = await list();
   if (before && after) await setupChanges.save(onlyBySetup(before, after, setupChanges.known));
   return outcome;
 }
 
-async function runSteps(session: Session): Promise<SetupOutcome> {
+async function runSteps(session: Session, forAgent: boolean): Promise<SetupOutcome> {
   const { run, sandbox, cache, config, setupPlan } = session;
   const step = installStep(run, config);
   if (!step) await cache.restore(sandbox).catch(note(session, 'The package caches were not restored'));
-  const installed = step && (await install(session, step).finally(() => setupPlan?.kept.release()));
+  const installed = step && (await install(session, step, forAgent).finally(() => setupPlan?.kept.release()));
   const failed = installed?.failure ? installed : null;
   if (step && failed) {
     await recordFailure(session, 'setup.failed', failed, step.tolerated);

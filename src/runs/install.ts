@@ -43,19 +43,22 @@ for name in npm uv; do if (${EXTEND_PATH}; command -v $name); then ln shim $name
 const STAY_OFFLINE = { npm_config_prefer_offline: 'true', npm_config_audit: 'false' };
 
 /** Runs the step that installs, or as little of it as a kept setup leaves to do. Null when it did not have to run. */
-export async function install(session: Session, step: SetupStep): Promise<ScriptResult | null> {
+export async function install(session: Session, step: SetupStep, forAgent: boolean): Promise<ScriptResult | null> {
   const { run, sandbox, cache, setupPlan: plan } = session;
-  const restoring = cache.restore(sandbox).then(() => true, note(session, 'The package caches were not restored'));
   const reuse = plan?.fits ? plan.kept.reuse : null;
+  const restored = (caches: Promise<void>) =>
+    caches.then(() => true, note(session, 'The package caches were not restored'));
   if (plan && reuse?.kind === 'all') {
-    const [hasCaches, isRestored] = await Promise.all([restoring, restore(session, plan, reuse)]);
+    const installsNothing = !forAgent && !run.workflow.hooks.beforeRun;
+    const caches = installsNothing ? cache.restoreWithoutDownloads(sandbox) : cache.restore(sandbox);
+    const [hasCaches, isRestored] = await Promise.all([restored(caches), restore(session, plan, reuse)]);
     if (hasCaches && isRestored) {
       await run.record('setup.reused', { message: `Reused what ${step.name} left, since its inputs are unchanged` });
       return null;
     }
     await removePaths(sandbox, [ENV_FILE, PATH_FILE]);
   }
-  await restoring;
+  await restored(cache.restore(sandbox));
   if (plan && reuse?.kind === 'packages') return runOnPackages(session, step, plan, reuse);
   if (plan && !plan.kept.reuse && session.pristine) return runAndKeep(session, step, plan);
   if (reuse?.reason) tell(session, `What ${step.name} leaves is not kept for later tasks: ${reuse.reason}.`);
@@ -155,7 +158,7 @@ async function chooseFiles(
   const firstRead = seesReads ? (firstSourceUsed(observation)?.at ?? Number.POSITIVE_INFINITY) : null;
   const local = await localPackages(run.workspace, inputs.files);
   const installed = [
-    ...nodePackages(observation.before, added, firstRead, local.node),
+    ...nodePackages(observation, added, firstRead, local),
     await pythonPackages(sandbox, added, firstRead, local.python),
   ];
   const [own] = installed.flatMap((one) => one.own);

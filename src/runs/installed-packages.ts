@@ -5,7 +5,7 @@ import { SANDBOX_HOME } from '../model/index.js';
 import type { Sandbox } from '../sandbox/index.js';
 import { runOwnScript } from './archive.js';
 import type { TrackedFile } from './setup-key.js';
-import { foldersAbove, isInside, type Listing } from './setup-listing.js';
+import { type Entry, foldersAbove, isInside, type Listing } from './setup-listing.js';
 
 /** The third-party packages that a setup installed, apart from what it made of the project's own sources. */
 export interface Installed {
@@ -24,6 +24,8 @@ export interface LocalPackages {
   node: Set<string>;
   /** The names of the repository's own distributions. */
   python: Set<string>;
+  /** Whether a package below the root has a script that an install runs. */
+  hasInstallScripts: boolean;
 }
 
 const NODE_STATE = /^(\.package-lock\.json|\.modules\.yaml|\.yarn-integrity|\.yarn-state\.yml|\.pnpm\/lock\.yaml)$/;
@@ -46,14 +48,23 @@ export async function localPackages(history: History, inputs: TrackedFile[]): Pr
   }
   const node = await namesIn(/(^|\/)package\.json$/, /"([^"\s]+)"\s*:\s*"(?:file:|\.\.?\/)(?![^"]*\.tgz")/g);
   const python = await namesIn(/(^|\/)(pyproject\.toml|setup\.(py|cfg))$/, /\bname *= *["']?([\w.-]+)/g);
-  return { node: new Set(node), python: new Set(python.map(pythonName)) };
+  const scripts = await namesIn(/\/package\.json$/, /"((?:pre|post)?install)"\s*:/g);
+  return { node: new Set(node), python: new Set(python.map(pythonName)), hasInstallScripts: scripts.length > 0 };
 }
 
 /**
  * `added` is what the setup made. What it wrote before `firstRead`, when it first read one of the project's sources,
  * cannot depend on them. Where reads do not show (null), what it wrote after the package manager had finished may.
  */
-export function nodePackages(before: Listing, added: Listing, firstRead: number | null, local: Set<string>) {
+export function nodePackages(
+  { before, startedAt }: { before: Listing; startedAt: number },
+  added: Listing,
+  firstRead: number | null,
+  local: LocalPackages,
+) {
+  // pnpm sets the mode of each program again after the project's scripts, which is no write.
+  const writtenAt = ({ modifiedAt, changedAt }: Entry) =>
+    modifiedAt >= startedAt && modifiedAt <= changedAt ? modifiedAt : changedAt;
   const roots = [...added.keys()].filter((path) => path.endsWith('/node_modules') && before.has(posix.dirname(path)));
   return roots.map((root): Installed => {
     const entries = [...added].flatMap(([path, entry]) => {
@@ -64,7 +75,7 @@ export function nodePackages(before: Listing, added: Listing, firstRead: number 
     const finishedAt = entries.filter(({ name }) => NODE_STATE.test(name)).map(({ changedAt }) => changedAt);
     const isLate = (time: number) =>
       firstRead === null ? finishedAt.length > 0 && time > Math.max(...finishedAt) : time >= firstRead;
-    const isLocal = (unit: string) => local.has(unit) || /[/@]file[+@]/.test(unit);
+    const isLocal = (unit: string) => local.node.has(unit) || /[/@]file[+@]/.test(unit);
     // Such as a generated client, which a dependency's own script may have made.
     const isUnexplained = (unit: string) => firstRead === null && /^\.[^/]+$/.test(unit);
     const contents = entries.filter(
@@ -72,11 +83,13 @@ export function nodePackages(before: Listing, added: Listing, firstRead: number 
     );
     const own = new Set(
       contents
-        .filter(({ unit, changedAt }) => isLate(changedAt) || isLocal(unit) || isUnexplained(unit))
+        .filter((entry) => isLate(writtenAt(entry)) || isLocal(entry.unit) || isUnexplained(entry.unit))
         .map(({ unit }) => unit),
     );
-    // Without its notes, a package manager looks at what is really there.
-    const kept = entries.filter(({ unit, name }) => !own.has(unit) && !(own.size > 0 && NODE_STATE.test(name)));
+    // Without its notes, a package manager looks at what is really there, and Yarn 1 runs its workspaces' scripts.
+    const isMisleading = (name: string) =>
+      own.size > 0 ? NODE_STATE.test(name) : local.hasInstallScripts && name === '.yarn-integrity';
+    const kept = entries.filter(({ unit, name }) => !own.has(unit) && !isMisleading(name));
     return {
       roots: [root],
       files: kept.map(({ path }) => path),

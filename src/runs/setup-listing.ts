@@ -17,7 +17,7 @@ const PASSED_OVER = [
   ...IN_TMP.map((name) => `/tmp/${name}`),
 ];
 const LIST = `find ${SANDBOX_HOME} /tmp /var/tmp ${GIT_HEAD} -ignore_readdir_race \\
-  \\( ${PASSED_OVER.map((path) => `-path '${path}'`).join(' -o ')} \\) -prune -o -printf '%y %A@ %C@ %p\\0'`;
+  \\( ${PASSED_OVER.map((path) => `-path '${path}'`).join(' -o ')} \\) -prune -o -printf '%y %A@ %T@ %C@ %p\\0'`;
 
 /** File times move in ticks, so it waits on both sides of the stamp. */
 const START_CLOCK = `sleep 0.02 && touch ${STAMP} && find ${STAMP} -printf %C@ && sleep 0.02`;
@@ -36,6 +36,8 @@ export interface Entry {
   kind: 'folder' | 'link' | 'file';
   /** In seconds. After `watchReads`, the time of the first read. */
   readAt: number;
+  /** Any program can set this one. */
+  modifiedAt: number;
   changedAt: number;
 }
 
@@ -46,8 +48,9 @@ export async function listFiles(sandbox: Sandbox): Promise<Listing> {
   const kinds: Record<string, Entry['kind']> = { d: 'folder', l: 'link' };
   const listing: Listing = new Map();
   for (const record of (await runOwnScript(sandbox, LIST)).split('\0')) {
-    const [, type = '', readAt, changedAt, path] = /^(\w) (\S+) (\S+) (\/.*)$/s.exec(record) ?? [];
-    if (path) listing.set(path, { kind: kinds[type] ?? 'file', readAt: Number(readAt), changedAt: Number(changedAt) });
+    const [, type = '', read, modified, changed, path] = /^(\w) (\S+) (\S+) (\S+) (\/.*)$/s.exec(record) ?? [];
+    const times = { readAt: Number(read), modifiedAt: Number(modified), changedAt: Number(changed) };
+    if (path) listing.set(path, { kind: kinds[type] ?? 'file', ...times });
   }
   return listing;
 }

@@ -18,7 +18,7 @@ interface Manager {
   lock: string;
   install: string;
   /** What it prints when it puts a third-party package in place. */
-  installs: RegExp;
+  installs: RegExp | null;
   files?: Files;
 }
 
@@ -149,8 +149,10 @@ async function checkChange(context: TestContext, { manager, files, folder = '.',
   const story = [await agent.logText(), JSON.stringify(agent.events), log].join('\n');
   expect(checks.results, story).toMatchObject([{ exitCode: 0, output: 'dependency\nchange\n' }]);
   expect(checks.recorded('setup.reused'), story).toHaveLength(1);
-  expect(await agent.logText()).toMatch(manager.installs);
-  expect(log).not.toMatch(manager.installs);
+  if (manager.installs) {
+    expect(await agent.logText()).toMatch(manager.installs);
+    expect(log).not.toMatch(manager.installs);
+  }
   return { ranSetup: log.includes('Running hooks.after_create'), story };
 }
 
@@ -189,7 +191,8 @@ for (const [name, manager] of Object.entries<Manager>(NODE)) {
     const build = 'mkdir -p dist && cp node_modules/lib/dist/word dist';
     const dependencies = { dep: '1.0.0', lib: name === 'npm' || name === 'Yarn 1' ? '1.0.0' : 'workspace:*' };
     await checkChange(context, {
-      manager,
+      // To run a workspace's script, Yarn 1 goes over the kept packages again.
+      manager: name === 'Yarn 1' ? { ...manager, installs: null } : manager,
       files: {
         'package.json': manifest({ workspaces: ['packages/*'], dependencies, scripts: { build } }),
         'pnpm-workspace.yaml': name === 'pnpm' ? 'packages: [packages/*]\n' : null,
