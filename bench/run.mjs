@@ -11,6 +11,7 @@ import { describeMachine, marked, sectionsOf, updatePage } from './report.mjs';
 const PARTS = {
   help: 1,
   tasks: 8,
+  series: 5,
   forge: 4,
   setup: 8,
   checks: 20,

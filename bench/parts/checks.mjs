@@ -59,6 +59,9 @@ export async function checks(scope, { scaled }) {
   for (const [alias, edit] of Object.entries({ adds: ADD, edits: EDIT })) {
     await service.addAgent(`sleep ${(byHand.ms / 1000).toFixed(1)}\n${edit}\ndate +%s%3N`, alias);
   }
+  await service.addAgent('true', 'idle');
+  // It comes after the push, so it would only lengthen the benchmark.
+  await service.api.updateSettings({ proof_tests_on_base: false });
   const repository = await service.addRepository(project.origin);
 
   let commits = 0;
@@ -73,7 +76,7 @@ export async function checks(scope, { scaled }) {
     }
     return timeOf(task, 'branch.pushed') - Number(task.summary);
   }
-  await afterAgent('adds');
+  await service.runTask(repository, 'Change nothing', 'idle');
   const firstInstalls = project.installs();
   const sides = { byHand: byHand.check, adds: () => afterAgent('adds'), edits: () => afterAgent('edits') };
   const samples = await interleave(sides, { rounds: scaled(3) });
