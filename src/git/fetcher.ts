@@ -36,15 +36,10 @@ export class Fetcher {
     return turn;
   }
 
-  async defaultBranch(remote: Remote): Promise<{ branch: string; head: string }> {
-    const listing = await withRetries(() => this.ask(remote, ['ls-remote', '--symref', '--', remote.url, 'HEAD']));
-    const branch = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
-    const head = /^(\w+)\tHEAD$/m.exec(listing)?.[1];
-    if (branch && head) return { branch, head };
-    const problem = /\tHEAD$/m.test(listing)
-      ? 'is on no branch (its HEAD is detached); check out a branch, or name the base branch'
-      : 'has no commit on its default branch; make a first commit, or name another base branch';
-    throw new PullwrightError('unknown_branch', `${remote.url} ${problem}.`);
+  /** The remote's HEAD, branches and tags, as `ls-remote` prints them. */
+  list(remote: Remote): Promise<string> {
+    const args = ['ls-remote', '--symref', '--', remote.url, 'HEAD', 'refs/heads/*', 'refs/tags/*'];
+    return withRetries(() => this.ask(remote, args));
   }
 
   async branches(remote: Remote): Promise<string[]> {
@@ -52,10 +47,10 @@ export class Fetcher {
     return listing.match(/(?<=\trefs\/heads\/).+/g) ?? [];
   }
 
-  /** Only the commit and its history; nothing keeps them from being collected later. */
-  async commit(remote: Remote, commit: string): Promise<void> {
+  /** Only these commits or tags and their history; nothing keeps them from being collected later. */
+  async objects(remote: Remote, ids: string[]): Promise<void> {
     const options = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-gc'];
-    await this.ask(remote, ['fetch', ...options, '--', remote.url, commit]);
+    await this.ask(remote, ['fetch', ...options, '--stdin', '--', remote.url], ids.map((id) => `${id}\n`).join(''));
   }
 
   private async headOf(remote: Remote, ref: string): Promise<string | undefined> {
@@ -75,14 +70,14 @@ export class Fetcher {
     }
     const known = await readFile(join(this.git.gitDir, ours), 'utf8').catch(() => '');
     if (known.trim() === head) return head;
-    await this.commit(remote, head);
+    await this.objects(remote, [head]);
     writeRef(this.git.gitDir, ours, head);
     return head;
   }
 
-  private async ask(remote: Remote, args: string[]): Promise<string> {
+  private async ask(remote: Remote, args: string[], input?: string): Promise<string> {
     this.layout.ensure();
-    const outcome = await contact(this.git, this.layout.localConfig, remote, args);
+    const outcome = await contact(this.git, this.layout.localConfig, remote, args, input);
     // Git only warns of this, and exits with 0.
     if (/shallow roots are not allowed/.test(outcome.stderr)) {
       const place = localPath(remote) ?? remote.url;

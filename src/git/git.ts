@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Environment, Logger } from '../config/index.js';
+import { createHttpClient } from '../http/index.js';
 import { messageOf } from '../model/index.js';
 import { gitVariables } from './committer.js';
 import { diagnose } from './diagnose.js';
@@ -20,6 +21,7 @@ export function createGit({ environment, logger }: { environment: Environment; l
   const root = join(environment.dataDir, 'git');
   const identity = environment.read(gitVariables);
   const runner = new Runner(environment.raw);
+  const http = createHttpClient(environment);
   const repositories = new Map<string, Repository>();
 
   function repositoryOf(id: string): Repository {
@@ -33,6 +35,7 @@ export function createGit({ environment, logger }: { environment: Environment; l
       git,
       objects: new ObjectReader(git),
       fetcher: new Fetcher(git, layout),
+      http,
       identity,
       logger,
     };

@@ -41,8 +41,8 @@ export class GitHistory implements History {
       ...paths,
     ]);
     return records.flatMap((record) => {
-      const [, blob, size, path] = /^\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(record) ?? [];
-      return blob && path ? [{ path, blob, size: Number(size) }] : [];
+      const [, mode = '', blob, size, path] = /^(\d+) blob (\w+) +(\d+)\t(.*)$/s.exec(record) ?? [];
+      return blob && path ? [{ path, mode, blob, size: Number(size) }] : [];
     });
   }
 

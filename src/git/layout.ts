@@ -20,6 +20,8 @@ export class Layout {
   /** What dies with its process: forks, and workspaces being made or cleaned. */
   readonly scratch: string;
   readonly submodules: string;
+  /** The contents of Git LFS files, each named by its hash. */
+  readonly lfs: string;
 
   constructor(readonly root: string) {
     this.mirror = join(root, 'mirror.git');
@@ -28,6 +30,7 @@ export class Layout {
     this.spare = join(root, 'spare');
     this.scratch = join(root, 'scratch');
     this.submodules = join(root, 'submodules');
+    this.lfs = join(root, 'lfs');
   }
 
   ensure(): void {

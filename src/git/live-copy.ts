@@ -1,5 +1,6 @@
 import { constants, mkdirSync, realpathSync, renameSync } from 'node:fs';
 import { lstat, open, readlink, symlink, writeFile } from 'node:fs/promises';
+import { isDependencyFolder } from './dependency-folders.js';
 import { hasErrno, removeTree } from './files.js';
 import { gitFailed } from './runner.js';
 import { Slot } from './slot.js';
@@ -17,6 +18,8 @@ interface Pass {
   stamps: Map<string, string>;
   /** Each tracked file and folder, and whether it is a submodule. */
   tracked: Map<string, boolean>;
+  /** Tracked folders of dependencies, in which everything counts. */
+  vendored: string[];
   bytesLeft: number;
 }
 
@@ -31,7 +34,8 @@ export class LiveCopy {
 
   /** Null when one file, or the new files together, are over the limit. */
   async tree(maxBytes: number): Promise<string | null> {
-    const pass = { root: this.slot.temporary(), stamps: new Map(), tracked: await this.tracked(), bytesLeft: maxBytes };
+    const tracked = await this.tracked();
+    const pass: Pass = { root: this.slot.temporary(), stamps: new Map(), tracked, vendored: [], bytesLeft: maxBytes };
     mkdirSync(pass.root);
     try {
       for (let level = ['']; level.length > 0 && pass.bytesLeft >= 0; )
@@ -67,6 +71,7 @@ export class LiveCopy {
             path: childOf(directory, entry.name),
             isDirectory: entry.isDirectory(),
           }));
+        if (holdsNewDependencies(pass, directory, entries)) return;
         for (const { name, path, isDirectory } of entries) {
           if (isDirectory) mkdirSync(below(pass.root, path));
           else if (name === '.gitignore') await this.copy(pass, below(handle, name), path, maxBytes);
@@ -133,6 +138,14 @@ export class LiveCopy {
       skipIfChanged(error);
     }
   }
+}
+
+/** A snapshot leaves those out, so they must not use up the limit. */
+function holdsNewDependencies({ tracked, vendored }: Pass, directory: string, entries: { name: string }[]): boolean {
+  if (!isDependencyFolder(directory, entries)) return false;
+  if (vendored.some((folder) => directory.startsWith(`${folder}/`))) return false;
+  if (tracked.has(directory)) vendored.push(directory);
+  return !tracked.has(directory);
 }
 
 async function copyRegularFile(source: Buffer, target: Buffer): Promise<void> {

@@ -1,6 +1,7 @@
 import { renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { PullwrightError } from '../model/index.js';
 import { filePatch, fileStats } from './file-diffs.js';
 import { writeRef } from './files.js';
 import { fileName, GitHistory, tooLarge } from './history.js';
@@ -9,16 +10,21 @@ import { branchRef, digest, objectId } from './names.js';
 import { acquire, recycle } from './pool.js';
 import type { Repository } from './repository.js';
 import { Slot } from './slot.js';
+import { updateTags } from './tags.js';
+import { withRetries } from './transport.js';
 import { merge } from './trees.js';
 import type { Mirror, Remote, Workspace } from './types.js';
 import { GitWorkspace } from './workspace.js';
 
 const LISTING_LIFE_MS = 1000;
 
+const headBranchIn = (listing: string) =>
+  (/^\w+\tHEAD$/m.test(listing) && /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1]) || null;
+
 const pinsOf = (taskId: string) => `refs/pins/${digest(taskId)}`;
 
 export class GitMirror extends GitHistory implements Mirror {
-  private listed: { branch: string; head: string; at: number } | undefined;
+  private listed: { listing: string; at: number } | undefined;
 
   constructor(
     private readonly repository: Repository,
@@ -35,10 +41,30 @@ export class GitMirror extends GitHistory implements Mirror {
     throw tooLarge(path, maxBytes);
   }
 
-  fetchBase(branch: string) {
+  async fetchBase(branch: string) {
+    const ending = `\t${branchRef(branch)}`;
+    const line = (await this.recentListing()).split('\n').find((line) => /^\w+\t/.test(line) && line.endsWith(ending));
+    return this.repository.fetcher.branch(this.remote, branch, line?.split('\t')[0]);
+  }
+
+  async fetchTags(): Promise<void> {
+    const { layout, fetcher } = this.repository;
+    const listing = this.listed?.listing ?? (await this.list());
+    await updateTags(layout, listing, (ids) => withRetries(() => fetcher.objects(this.remote, ids)));
+  }
+
+  async listedDefaultBranch(): Promise<string | null> {
+    return headBranchIn(this.listed?.listing ?? (await this.list()));
+  }
+
+  private async list(): Promise<string> {
+    this.listed = { listing: await this.repository.fetcher.list(this.remote), at: performance.now() };
+    return this.listed.listing;
+  }
+
+  private async recentListing(): Promise<string> {
     const { listed } = this;
-    const isJustSeen = listed?.branch === branch && performance.now() - listed.at < LISTING_LIFE_MS;
-    return this.repository.fetcher.branch(this.remote, branch, isJustSeen ? listed.head : undefined);
+    return listed && performance.now() - listed.at < LISTING_LIFE_MS ? listed.listing : this.list();
   }
 
   fetchBranch(branch: string, from = this.remote) {
@@ -47,7 +73,7 @@ export class GitMirror extends GitHistory implements Mirror {
 
   async fetchCommit(commit: string): Promise<boolean> {
     try {
-      await this.repository.fetcher.commit(this.remote, objectId(commit));
+      await this.repository.fetcher.objects(this.remote, [objectId(commit)]);
     } catch (error) {
       // Git fails alike for a missing object and a broken connection, and this tells them apart.
       await this.defaultBranch().catch(() => Promise.reject(error));
@@ -65,8 +91,13 @@ export class GitMirror extends GitHistory implements Mirror {
   }
 
   async defaultBranch() {
-    this.listed = { ...(await this.repository.fetcher.defaultBranch(this.remote)), at: performance.now() };
-    return this.listed.branch;
+    const listing = await this.list();
+    const branch = headBranchIn(listing);
+    if (branch) return branch;
+    const problem = /\tHEAD$/m.test(listing)
+      ? 'is on no branch (its HEAD is detached); check out a branch, or name the base branch'
+      : 'has no commit on its default branch; make a first commit, or name another base branch';
+    throw new PullwrightError('unknown_branch', `${this.remote.url} ${problem}.`);
   }
 
   branches() {
@@ -74,7 +105,7 @@ export class GitMirror extends GitHistory implements Mirror {
   }
 
   async fetchCommits(commits: string[]): Promise<void> {
-    for (const commit of commits) await this.repository.fetcher.commit(this.remote, objectId(commit));
+    for (const commit of commits) await this.repository.fetcher.objects(this.remote, [objectId(commit)]);
   }
 
   fileStats(from: string, to: string) {

@@ -55,5 +55,5 @@ async function send(git: Runner, { layout }: Repository, request: Push): Promise
   // A server that refuses the upload itself, or the whole repository, gives no verdict on the branch.
   if (verdict === undefined && !isKnownRefusal(branch, said)) throw remoteFailure(to, outcome);
   const explanation = lines.length > 0 && reasonOf({ ...outcome, stderr: lines.join('\n') });
-  return pushRefused(branch, [verdict, explanation].filter(Boolean).join(': '), said);
+  return pushRefused(branch, [verdict, explanation].filter(Boolean).join(': '), { said });
 }

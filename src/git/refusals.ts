@@ -86,16 +86,18 @@ const KINDS: { pattern: RegExp; cure: Cure; remedy: string }[] = [
   },
 ];
 
-const OTHER = { cure: 'forge', remedy: "check the branch's rules and the server's hooks" } as const;
-
 /** A name that the agent or the issue's author chose must not decide the kind. */
 const kindOf = (branch: string, said: string) => KINDS.find(({ pattern }) => pattern.test(said.replaceAll(branch, '')));
 
 export const isKnownRefusal = (branch: string, said: string) => kindOf(branch, said) !== undefined;
 
-/** `said` is all that the server said, and `reason` the part of it to show. */
-export function pushRefused(branch: string, reason: string, said = reason): PushRefused {
-  const { cure, remedy } = kindOf(branch, said) ?? OTHER;
+/** `said` is all that the server said, `reason` the part of it to show, and `otherwise` the remedy for an unknown kind. */
+export function pushRefused(
+  branch: string,
+  reason: string,
+  { said = reason, otherwise = "check the branch's rules and the server's hooks" } = {},
+): PushRefused {
+  const { cure, remedy } = kindOf(branch, said) ?? { cure: 'forge', remedy: otherwise };
   const next = cure === 'files' ? 'a retry has the agent do that' : 'then retry the task';
   return new PushRefused(`The push to ${branch} was refused (${reason}); ${remedy}; ${next}.`, cure, reason);
 }

@@ -1,4 +1,5 @@
 import type { Logger } from '../config/index.js';
+import type { HttpClient } from '../http/index.js';
 import type { Identity } from './committer.js';
 import type { Fetcher } from './fetcher.js';
 import type { Layout } from './layout.js';
@@ -13,6 +14,7 @@ export interface Repository {
   git: Runner;
   objects: ObjectReader;
   fetcher: Fetcher;
+  http: HttpClient;
   identity: Identity;
   logger: Logger;
 }

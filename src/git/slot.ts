@@ -23,7 +23,7 @@ export class Slot {
   readonly objects: string;
   /** Describes the files as git wrote them. It is never refreshed from what an agent left. */
   readonly index: string;
-  /** Takes the place of `index` in snapshots, once another revision was restored. */
+  /** Takes the place of `index` in snapshots, once another revision was restored or the agent's staging was taken over. */
   readonly restoredIndex: string;
   /** Written last in a checkout: whatever has changed since was not our doing. */
   readonly seal: string;

@@ -1,23 +1,29 @@
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
+import { newFolders } from './dependency-folders.js';
 import { copyIndex, removeTree } from './files.js';
 import { pairs } from './history.js';
+import { uneditedFiles } from './lfs/checkout.js';
 import { objectId } from './names.js';
 import { gitFailed } from './runner.js';
 import { RUNTIME_PATHS, type Slot } from './slot.js';
 import { below, sweep } from './sweep.js';
+import { nulTerminated, stageEntries } from './tracking.js';
+import type { Snapshot } from './types.js';
 
 /** As patterns: git refuses a literal path that leads through a link or a submodule, even to exclude it. */
 const EXCLUSIONS = RUNTIME_PATHS.map((path) => path.replace('r/', '[r]/')).flatMap((path) => [
   `:!${path}`,
   `:!${path}/*`,
 ]);
-const ADD = ['add', '--all', '--ignore-errors', '--', '.', ...EXCLUSIONS];
+const ADD = ['add', '--all', '--ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'];
 
-export async function snapshot(slot: Slot): Promise<{ tree: string; refused: string[] }> {
-  return withFilesStaged(slot, async (index, refused) => ({
+type LeftOut = Omit<Snapshot, 'tree'>;
+
+export async function snapshot(slot: Slot): Promise<Snapshot> {
+  return withFilesStaged(slot, async (index, leftOut) => ({
     tree: await slot.git.text(['write-tree'], { index }),
-    refused,
+    ...leftOut,
   }));
 }
 
@@ -35,24 +41,35 @@ export async function restore(slot: Slot, revision: string): Promise<void> {
  * Stages into a copy of the index. Git compares timestamps by the second, so an index that had recorded an agent's
  * files could miss a later edit that keeps their size and modification time.
  */
-async function withFilesStaged<Result>(slot: Slot, use: (index: string, refused: string[]) => Promise<Result>) {
+async function withFilesStaged<Result>(slot: Slot, use: (index: string, leftOut: LeftOut) => Promise<Result>) {
   const index = slot.temporary();
-  const add = () => {
-    copyIndex(slot.trackingIndex, index);
-    return slot.git.attempt(ADD, { workTree: slot.files, index });
-  };
+  const place = { workTree: slot.files, index };
   try {
-    const { refused, hasAttributes } = await sweep(slot);
+    const { refused, hasAttributes, dependencyFolders } = await sweep(slot);
+    copyIndex(slot.trackingIndex, index);
+    const dependencies = await newFolders(slot.git, place, dependencyFolders);
+    const fromLfs = await uneditedFiles(slot);
+    const excluded = [...dependencies, ...fromLfs.map(({ path }) => path)].map((path) => `:(exclude,literal)${path}`);
+    const add = () => slot.git.attempt(ADD, { ...place, input: nulTerminated(['.', ...EXCLUSIONS, ...excluded]) });
     let outcome = await add();
     if (outcome.stderr.includes('Permission denied')) {
       await sweep(slot, { openFiles: true });
+      copyIndex(slot.trackingIndex, index);
       outcome = await add();
     }
     // 1 means that some paths were left out.
     if (outcome.code !== 0 && outcome.code !== 1) throw gitFailed(ADD, outcome);
     const skipped = outcome.stderr.matchAll(/^error: (?:invalid path|unable to index file) '(.*?)'$/gms);
     if (hasAttributes) await unstageConversions(slot, index);
-    return await use(index, [...new Set([...refused, ...Array.from(skipped, ([, path = '']) => path)])]);
+    await stageEntries(
+      slot.git,
+      index,
+      fromLfs.map(({ entry }) => entry),
+    );
+    return await use(index, {
+      refused: [...new Set([...refused, ...Array.from(skipped, ([, path = '']) => path)])],
+      dependencies,
+    });
   } finally {
     rmSync(index, { force: true });
   }

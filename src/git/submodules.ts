@@ -1,11 +1,12 @@
 import { existsSync, realpathSync, utimesSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { type Mount, messageOf, SANDBOX_WORKSPACE } from '../model/index.js';
 import { Fetcher } from './fetcher.js';
 import { makeDirectory, removeTree, tryRename, writeRef } from './files.js';
 import { digest } from './names.js';
 import type { Repository } from './repository.js';
 import type { Runner } from './runner.js';
+import { gitlinksOf } from './tracking.js';
 import { localPath, withRetries } from './transport.js';
 import type { Remote } from './types.js';
 
@@ -16,6 +17,9 @@ interface Parent {
   remote: Remote;
   commit: string;
   files: string;
+  /** Where a change has moved the submodules of `commit`. Their addresses are still that commit's. */
+  gitlinks?: Map<string, string>;
+  onEmpty(path: string, reason: string): Promise<void>;
 }
 
 /** Read-only copies of the submodules that can be fetched. The others stay empty folders. */
@@ -33,9 +37,13 @@ export async function submoduleMounts(
       if (!remote) throw new Error('It is not on the same forge, or not checked out in the local repository.');
       const child = await fetchSubmodule(repository, remote, commit);
       const mount = { source: child.files, target: `${target}/${path}`, writable: false };
-      mounts.push(mount, ...(await submoduleMounts(repository, child, mount.target, depth + 1)));
+      mounts.push(
+        mount,
+        ...(await submoduleMounts(repository, { ...child, onEmpty: parent.onEmpty }, mount.target, depth + 1)),
+      );
     } catch (error) {
       repository.logger.warn({ repositoryId: repository.id, path, reason: messageOf(error) }, 'submodule left empty');
+      await parent.onEmpty(posix.relative(SANDBOX_WORKSPACE, `${target}/${path}`), messageOf(error));
       // Read-only all the same: a file written there could not be committed.
       const source = join(repository.layout.submodules, 'empty');
       makeDirectory(source);
@@ -50,7 +58,24 @@ export function isReachedWithoutLinks(root: string, path: string): boolean {
   return existsSync(join(root, path, '/')) && realpathSync(join(root, path)) === join(realpathSync(root), path);
 }
 
-async function listSubmodules({ git, commit }: Parent) {
+/** As `.gitmodules` of this revision has them. */
+export async function submoduleNames(git: Runner, revision: string): Promise<string[]> {
+  const listing = await git.attempt([
+    'config',
+    '-z',
+    '--no-includes',
+    '--name-only',
+    '--blob',
+    `${revision}:.gitmodules`,
+    '--list',
+  ]);
+  return listing.stdout
+    .toString()
+    .split('\0')
+    .flatMap((key) => /^submodule\.(.+)\.path$/.exec(key)?.[1] ?? []);
+}
+
+async function listSubmodules({ git, commit, gitlinks }: Parent) {
   const listing = await git.attempt(['config', '-z', '--no-includes', '--blob', `${commit}:.gitmodules`, '--list']);
   const records = listing.stdout.toString().split('\0');
   const settings = new Map(records.map((record) => [record.split('\n')[0] ?? '', record.split('\n')[1] ?? '']));
@@ -58,10 +83,9 @@ async function listSubmodules({ git, commit }: Parent) {
   for (const [key, value] of settings) {
     if (key.endsWith('.path')) urls.set(value, settings.get(key.replace(/path$/, 'url')));
   }
-  return (await git.records(['ls-tree', '-r', '-d', '-z', commit])).flatMap((record) => {
-    const [, id, path = ''] = /^160000 commit (\w+)\t(.*)$/s.exec(record) ?? [];
+  return [...(gitlinks ?? (await gitlinksOf(git, { revision: commit })))].flatMap(([path, id]) => {
     const url = urls.get(path);
-    return id && url ? [{ path, url, commit: id }] : [];
+    return url ? [{ path, url, commit: id }] : [];
   });
 }
 
@@ -79,12 +103,12 @@ export function submoduleRemote(parent: Remote, path: string, url: string): Remo
   return isSameForge ? { ...parent, url: home.origin + address.pathname } : null;
 }
 
-async function fetchSubmodule({ layout, git: mirror }: Repository, remote: Remote, commit: string): Promise<Parent> {
+async function fetchSubmodule({ layout, git: mirror }: Repository, remote: Remote, commit: string) {
   const git = mirror.at(join(layout.submodules, `${digest(remote.url)}.git`));
   const files = join(layout.submodules, `${digest(remote.url)}-${commit}`);
   layout.ensureStore(git.gitDir);
   if (!existsSync(files)) {
-    await withRetries(() => new Fetcher(git, layout).commit(remote, commit));
+    await withRetries(() => new Fetcher(git, layout).objects(remote, [commit]));
     // So that the next fetch brings only what is new.
     writeRef(git.gitDir, 'refs/latest', commit);
     const place = { workTree: layout.newScratch(), index: layout.newScratch() };

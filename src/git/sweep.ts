@@ -1,5 +1,7 @@
-import { chmodSync, lstatSync, readdirSync, renameSync } from 'node:fs';
+import { chmodSync, lstatSync, readdirSync, renameSync, type Stats } from 'node:fs';
+import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { isDependencyFolder } from './dependency-folders.js';
 import type { Slot } from './slot.js';
 
 /** With one more name this stays under the kernel's 4096 bytes, so git reaches no folder that we cannot. */
@@ -25,6 +27,18 @@ export function pacer(): () => Promise<void> {
   };
 }
 
+/** Undefined unless the entry is reached through real folders alone. */
+export function statWithin(root: string, path: string): Stats | undefined {
+  const end = path.lastIndexOf('/');
+  if (end > 0 && !statWithin(root, path.slice(0, end))?.isDirectory()) return undefined;
+  try {
+    return lstatSync(join(root, path), { throwIfNoEntry: false });
+  } catch {
+    // Its name is too long, or a folder above it is closed.
+    return undefined;
+  }
+}
+
 /** Never through a link. */
 export function grantOwner(path: Buffer | string, bits: number): void {
   const stats = lstatSync(path);
@@ -40,13 +54,20 @@ export function evict(slot: Slot, path: Buffer | string): void {
 /** Makes the files safe for git to read: no `.git`, no special file and no closed folder. Follows no link. */
 export async function sweep(slot: Slot, { openFiles = false } = {}) {
   const refused: string[] = [];
+  const dependencyFolders: string[] = [];
+  const withinDependencies = new Set<string>();
   let hasAttributes = false;
   const pace = pacer();
   const directories = [''];
   for (const directory of directories) {
     const absolute = below(slot.files, directory);
     grantOwner(absolute, 0o700);
-    for (const entry of entriesOf(absolute)) {
+    const entries = entriesOf(absolute);
+    const isWithin = withinDependencies.has(directory.slice(0, Math.max(0, directory.lastIndexOf('/'))));
+    const isOutermost = !isWithin && isDependencyFolder(directory, entries);
+    if (isOutermost) dependencyFolders.push(Buffer.from(directory, 'latin1').toString());
+    if (isWithin || isOutermost) withinDependencies.add(directory);
+    for (const entry of entries) {
       const path = childOf(directory, entry.name);
       if (entry.name.toLowerCase() === '.git') evict(slot, below(slot.files, path));
       else if (entry.isFile() || entry.isSymbolicLink()) {
@@ -61,5 +82,5 @@ export async function sweep(slot: Slot, { openFiles = false } = {}) {
     }
     await pace();
   }
-  return { refused, hasAttributes };
+  return { refused, hasAttributes, dependencyFolders };
 }

@@ -26,7 +26,8 @@ export async function tidyRepository(layout: Layout, git: Runner): Promise<void>
 
   if (namesIn(layout.held).length || namesIn(layout.scratch).length) return;
   const fetched = olderThan(join(layout.mirror, FETCHED_REFS), 30 * DAY_MS);
-  for (const path of [...olderThan(layout.submodules, 7 * DAY_MS), ...fetched]) await discard(path);
+  const copies = [layout.submodules, layout.lfs].flatMap((folder) => olderThan(folder, 7 * DAY_MS));
+  for (const path of [...copies, ...fetched]) await discard(path);
   await git.at(layout.mirror).bytes(['gc', '--auto', '--quiet'], { config: COLLECTION, deadlineMs: DAY_MS / 24 });
 }
 

@@ -34,17 +34,23 @@ export function withRetries<Result>(action: () => Promise<Result>): Promise<Resu
 }
 
 /** Runs a git command whose arguments name the remote. */
-export async function contact(git: Runner, localConfig: string, remote: Remote, args: string[]): Promise<Outcome> {
+export async function contact(
+  git: Runner,
+  localConfig: string,
+  remote: Remote,
+  args: string[],
+  input?: string,
+): Promise<Outcome> {
   const deadlineMs = args[0] === 'ls-remote' ? LISTING_DEADLINE_MS : TRANSFER_DEADLINE_MS;
   if (localPath(remote)) {
     // The repository may be another user's, and older versions of git accept that only from a configuration file.
-    return git.attempt(args, { env: { GIT_CONFIG_GLOBAL: localConfig }, deadlineMs });
+    return git.attempt(args, { env: { GIT_CONFIG_GLOBAL: localConfig }, deadlineMs, input });
   }
   const { origin } = httpAddress(remote);
   const attempt = async () => {
     const authorization = await remote.authorization?.();
     const header = authorization ? { [`http.${origin}/.extraHeader`]: `Authorization: ${authorization}` } : {};
-    return git.attempt(args, { config: { ...HTTP_SETTINGS, ...header }, deadlineMs });
+    return git.attempt(args, { config: { ...HTTP_SETTINGS, ...header }, deadlineMs, input });
   };
   const outcome = await attempt();
   if (outcome.code === 0 || !remote.renew || remoteFailure(remote, outcome).code !== 'git_unauthorized') return outcome;

@@ -22,12 +22,32 @@ export interface FileStats extends FileChange {
   deletions: number | null;
 }
 
+/** What a sandbox's clone knows of the forge, besides the mirror's tags. */
+export interface Origin {
+  /** Heads that the mirror has, by branch. */
+  branches: Map<string, string>;
+  /** One of those. */
+  defaultBranch: string | null;
+  /** Which Git LFS files to fetch. */
+  wantsLfs: ((path: string) => boolean) | null;
+  /** Hears of each submodule and LFS file that could not be had. */
+  notice(message: string): Promise<void>;
+}
+
+export interface Snapshot {
+  tree: string;
+  /** What git cannot store. */
+  refused: string[];
+  /** New folders of installed dependencies that no `.gitignore` covers. They are not in the tree either. */
+  dependencies: string[];
+}
+
 /** Reading history. Revisions are object ids of commits or trees. */
 export interface History {
   /** Null when it is absent. A link is followed only within the tree. Throws `too_large`. */
   readFile(revision: string, path: string, maxBytes: number): Promise<Buffer | null>;
   /** All of them, or those at or below `paths`. */
-  listFiles(revision: string, paths?: string[]): Promise<{ path: string; blob: string; size: number }[]>;
+  listFiles(revision: string, paths?: string[]): Promise<{ path: string; mode: string; blob: string; size: number }[]>;
   /** Of all files. Much quicker than `listFiles`, which opens each for its size. */
   listPaths(revision: string): Promise<string[]>;
   /** Those of a few paths that it has. */
@@ -57,8 +77,12 @@ export interface History {
 export interface Mirror extends History {
   /** Fetches a branch and gives its head, or null when the remote has no such branch. `from` may be a fork. */
   fetchBranch(branch: string, from?: Remote): Promise<string | null>;
-  /** The same, but content with the head that `defaultBranch` of this very object has just seen. */
+  /** The same, but content with the head that this very object has just seen. */
   fetchBase(branch: string): Promise<string | null>;
+  /** Makes the tags those that this object last saw. */
+  fetchTags(): Promise<void>;
+  /** The default branch that this object last saw, if the remote has one. */
+  listedDefaultBranch(): Promise<string | null>;
   /** Fetches by id, without keeping it from being collected. False when the remote has no commit with that id. */
   fetchCommit(commit: string): Promise<boolean>;
   /** Everything under a folder ('' is the root), links and submodules too, by its path from the root. */
@@ -87,10 +111,21 @@ export interface Workspace extends History {
   readonly base: string;
   /** It is as it was checked out: not entered, restored or reopened since. */
   readonly isUntouched: boolean;
+  /** For later sandboxes, and those of later forks. */
+  setOrigin(origin: Origin): void;
   /** Before each sandbox: writes a fresh throwaway `.git` at `base`, and gives the read-only mounts that it needs. */
   enter(): Promise<Mount[]>;
-  /** The files as a tree, whatever the agent did to `.git`. `refused` names what could not be stored. */
-  snapshot(): Promise<{ tree: string; refused: string[] }>;
+  /**
+   * Takes over what only the agent's index says, from the output of `listStaged`: submodules, modes, and ignored files
+   * that were added or removed. Submodules that it does not list are as in `start`. Gives the paths that stay out.
+   */
+  applyStaged(listing: string, start: string): Promise<string[]>;
+  /** The files as a tree, whatever the agent did to `.git`. New and edited LFS files are in it whole. */
+  snapshot(): Promise<Snapshot>;
+  /** A tree with pointers in the place of those. Later forks get their content. */
+  withLfsPointers(parents: string[], files: string): Promise<string>;
+  /** Before `push`: uploads the commit's new LFS files from the tree `files`. Throws like `push`. */
+  pushLfs(options: { commit: string; parents: string[]; files: string; branch: string; to?: Remote }): Promise<void>;
   /** The same while a sandbox is writing them. Null when one file, or the new files together, are over the limit. */
   liveTree(maxBytes: number): Promise<string | null>;
   /** Makes the files those of this revision. Ignored files stay. */

@@ -1,8 +1,10 @@
-import { posix } from 'node:path';
-import { type Mount, SANDBOX_WORKSPACE } from '../model/index.js';
+import type { Mount } from '../model/index.js';
 import { bundle, unbundle } from './bundles.js';
 import { createCommit } from './committer.js';
+import { Entrance } from './entrance.js';
 import { GitHistory } from './history.js';
+import { withPointers } from './lfs/pointers.js';
+import { upload } from './lfs/transfers.js';
 import { LiveCopy } from './live-copy.js';
 import { objectId } from './names.js';
 import { acquire, recycle } from './pool.js';
@@ -10,20 +12,19 @@ import { push } from './push.js';
 import type { Repository } from './repository.js';
 import type { Occupancy, Slot } from './slot.js';
 import { restore, snapshot } from './snapshot.js';
-import { isReachedWithoutLinks, submoduleMounts } from './submodules.js';
-import { writeThrowawayGit } from './throwaway.js';
+import { applyStaged } from './staged.js';
 import { merge, overlay } from './trees.js';
-import type { Remote, Workspace } from './types.js';
+import type { Origin, Remote, Workspace } from './types.js';
 
 const LARGEST_COMMIT = 1024 * 1024;
 
-type Options<Method extends 'commit' | 'merge' | 'push'> = Parameters<Workspace[Method]>[0];
+type Options<Method extends 'commit' | 'merge' | 'push' | 'pushLfs'> = Parameters<Workspace[Method]>[0];
 
 export class GitWorkspace extends GitHistory implements Workspace {
   readonly taskId: string;
   readonly path: string;
   readonly base: string;
-  private submodules: Mount[] | undefined;
+  private readonly entrance: Entrance;
   private liveCopy: LiveCopy | undefined;
   private readonly treesOfOwnCommits = new Map<string, string>();
   private forksReleased: Promise<unknown> = Promise.resolve();
@@ -39,22 +40,26 @@ export class GitWorkspace extends GitHistory implements Workspace {
     this.taskId = occupancy.taskId;
     this.path = slot.files;
     this.base = occupancy.base;
+    this.entrance = new Entrance(repository, remote, slot, occupancy, this);
   }
 
-  async enter(): Promise<Mount[]> {
+  setOrigin(origin: Origin) {
+    this.entrance.origin = origin;
+  }
+
+  enter(): Promise<Mount[]> {
     this.isUntouched = false;
-    const stores = writeThrowawayGit(this.slot, this.repository, this.occupancy);
-    // From the published commit: an agent's edit of `.gitmodules` must not choose what the token reads.
-    const parent = { git: this.git, remote: this.remote, commit: this.occupancy.published, files: this.path };
-    this.submodules ??= await submoduleMounts(this.repository, parent);
-    const mounts: Mount[] = [];
-    for (const mount of this.submodules) {
-      const isNested = mounts.some(({ target }) => mount.target.startsWith(`${target}/`));
-      if (isNested || isReachedWithoutLinks(this.path, posix.relative(SANDBOX_WORKSPACE, mount.target))) {
-        mounts.push(mount);
-      }
-    }
-    return [...stores, ...mounts];
+    return this.entrance.open();
+  }
+
+  applyStaged(listing: string, start: string) {
+    return applyStaged(this.slot, listing, start);
+  }
+
+  async withLfsPointers(parents: string[], files: string) {
+    const { tree, stored } = await withPointers(this.slot, this, parents, files);
+    this.entrance.ownLfsFiles = stored;
+    return tree;
   }
 
   snapshot() {
@@ -104,7 +109,14 @@ export class GitWorkspace extends GitHistory implements Workspace {
   async fork(commit: string, { isPublished = false } = {}): Promise<Workspace> {
     const occupancy = { ...this.occupancy, base: objectId(commit), ...(isPublished && { published: commit }) };
     const slot = await acquire(this.repository, occupancy, isPublished ? undefined : this.slot.objects);
-    return new GitWorkspace(this.repository, this.remote, slot, occupancy);
+    const fork = new GitWorkspace(this.repository, this.remote, slot, occupancy);
+    fork.setOrigin(this.entrance.origin);
+    if (!isPublished) fork.entrance.ownLfsFiles = this.entrance.ownLfsFiles;
+    return fork;
+  }
+
+  pushLfs(options: Options<'pushLfs'>) {
+    return upload(this.repository, this.slot, this, { ...options, to: options.to ?? this.remote });
   }
 
   push(options: Options<'push'>) {

@@ -18,6 +18,7 @@ import {
 } from './attempt.js';
 import { Baseline } from './baseline.js';
 import { Leftovers } from './leftovers.js';
+import { describeOrigin } from './origin.js';
 import { jobTypeNamed, type PipelineParts } from './parts.js';
 import { arrange, prepare } from './prepare.js';
 import { type Progress, pastFindings } from './progress.js';
@@ -90,6 +91,7 @@ async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }
   held.attempt = attempt;
   const moved = await followRewrittenBase(attempt, attempt.baseCommit);
   if (moved) return moved;
+  await describeOrigin(attempt);
   while (!signal.aborted) {
     const exit = await steps[attempt.work.progress.step](attempt);
     if (exit) return exit;

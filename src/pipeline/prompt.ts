@@ -56,7 +56,7 @@ function constraints({ assignment, context, workflow, work }: Attempt): string {
   return bullets([
     place,
     unattended,
-    'Do the work by changing files. Do not commit, push or open a pull request: the files that you leave are committed for you, except those that git ignores.',
+    'Do the work by changing files. Do not commit, push or open a pull request: the files that you leave are committed for you, except installed dependencies and those that git ignores. To include an ignored file, stage it with `git add -f`. To move a submodule, stage its commit with `git update-index --cacheinfo 160000,COMMIT,PATH`.',
     'For a bug, reproduce it before you change anything. Add a test that fails without your change and passes with it, wherever behaviour changes.',
     'Leave existing tests, and the scripts and settings that run them, as they are unless the request changes what they expect. Never delete, skip or weaken a test to get past it: your change is also judged by the tests as they were.',
     'Run the checks before you finish.',

@@ -16,7 +16,9 @@ export const prove: Step = async (attempt) => {
   const { parent, mergeParent, partlyPublished, summary } = work.progress;
   if (assignment.target.kind === 'read_only') return nothingToPublish(attempt, []);
 
-  const { tree, notes: leftOut } = await publishableTree(attempt);
+  const parents = mergeParent ? [parent, mergeParent] : [parent];
+  const { tree: files, notes: leftOut } = await publishableTree(attempt);
+  const tree = await work.workspace.withLfsPointers(parents, files);
   const notes = [...new Set([...(work.progress.lastingNotes ?? []), ...leftOut])];
   const unchanged = !mergeParent && tree === (await work.workspace.treeOf(parent));
   if (unchanged && !partlyPublished) return nothingToPublish(attempt, notes);
@@ -24,11 +26,11 @@ export const prove: Step = async (attempt) => {
   const unresolved = await unresolvedConflicts(work, tree);
   if (unresolved.length > 0) return resolveConflicts(attempt, unresolved);
 
-  const parents = mergeParent ? [parent, mergeParent] : [parent];
   const message = redactor.redact(assignment.commitMessage({ ...lease.task, summary: summary || null }));
   const { signOff } = attempt.workflow;
   const candidate = unchanged ? parent : await work.workspace.commit({ tree, parents, message, signOff });
-  const scan = findSecrets(attempt, candidate, parents);
+  // The candidate's pointers would hide what goes to Git LFS.
+  const scan = findSecrets(attempt, tree === files ? candidate : files, parents);
   // A scan that fails must not cut the saving short.
   await Promise.all([work.save({ candidate, notes }), scan.catch(() => {})]);
   const exit = await holdForSecrets(attempt, await scan);

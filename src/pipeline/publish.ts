@@ -130,14 +130,12 @@ function conclude(progress: Progress, { outcome }: Task, ending: Ending): Exit {
 /** Anything but `pushed` ends the step: the work was sent back, or the push was refused. */
 async function push(attempt: Attempt, commit: string): Promise<'pushed' | Exit | null> {
   const { work, assignment } = attempt;
-  const { branch, parent, branchExists } = work.progress;
+  const { branch, parent, mergeParent, branchExists } = work.progress;
+  const parents = mergeParent ? [parent, mergeParent] : [parent];
+  const to = remoteOf(assignment.target);
   try {
-    await work.workspace.push({
-      commit,
-      branch,
-      expectedHead: branchExists ? parent : null,
-      to: remoteOf(assignment.target),
-    });
+    await work.workspace.pushLfs({ commit, parents, files: await work.tree(), branch, to });
+    await work.workspace.push({ commit, branch, expectedHead: branchExists ? parent : null, to });
     return 'pushed';
   } catch (error) {
     if (error instanceof PushRefused) return afterRefusal(attempt, commit, error);

@@ -66,6 +66,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
   if (edits) await work.beginEditing();
 
   let charged = false;
+  let staged: string | undefined;
   const result = await parts.runs.agent({
     ...runContext(attempt, work.workspace, pristine && !work.progress.answerRepaired),
     agent: agentChoice(lease.task),
@@ -76,6 +77,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
     attachments,
     extensions,
     format: edits,
+    onStaged: edits ? (listing) => void (staged = listing) : undefined,
     setupChanges: { known: work.progress.setupChanges ?? {}, save: (setupChanges) => work.update({ setupChanges }) },
     postpone: leftovers.add,
     budget: {
@@ -90,6 +92,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
       await lease.advance('running', `${profile.alias} is working`);
     },
   });
+  if (staged !== undefined) await work.applyStaged(staged);
   // Saving the work may need the room that the agent's home and /tmp take.
   if (await diskWait(attempt)) await leftovers.remove();
   // An agent that worked and reported no usage was not free: its cost is unknown.

@@ -61,10 +61,20 @@ export class Work {
     return this.update({ unsavedOn: this.parts.machineId });
   }
 
+  /** After an agent's run, with what its index held. */
+  async applyStaged(listing: string): Promise<void> {
+    const leftOut = await this.workspace.applyStaged(listing, this.progress.arranged ?? this.progress.parent);
+    if (leftOut.length > 0) await this.addNote(`Staged, but left out: ${namePaths(leftOut)}.`);
+  }
+
   /** The files as they are. No sandbox may be running. */
   async tree(): Promise<string> {
     if (this.knownTree) return this.knownTree;
-    const { tree, refused } = await this.workspace.snapshot();
+    const { tree, refused, dependencies } = await this.workspace.snapshot();
+    if (dependencies.length > 0) {
+      const message = `Left out, because they hold installed dependencies or caches: ${namePaths(dependencies)}. Add them to .gitignore.`;
+      await this.addNote(message, 'change.dependencies', { paths: dependencies.slice(0, MOST_NAMED_PATHS) });
+    }
     if (refused.length > 0) {
       const paths = refused.slice(0, MOST_NAMED_PATHS);
       await this.addNote(`Left out, because git cannot store them: ${namePaths(refused)}.`, 'work.refused_paths', {

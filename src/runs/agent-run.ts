@@ -2,9 +2,11 @@ import { chmod } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { OpenAgent } from '../accounts/index.js';
 import type { Launch } from '../agents/index.js';
+import { listStaged } from '../git/index.js';
 import { type Mount, PullwrightError } from '../model/index.js';
 import type { Exit } from '../sandbox/index.js';
 import { type Observers, report, runAgentProcess } from './agent-process.js';
+import { runOwnScript } from './archive.js';
 import { launchWithExtensions } from './extended-launch.js';
 import { pastForwards } from './forwarded-upstream.js';
 import { runAfterRun, runBeforeRemove, runFormat, runSetup } from './hooks.js';
@@ -106,6 +108,8 @@ async function launchAgent(
   await keepSession(run, session, agent, observers.transcript.sessionId);
   if (run.format && observers.supervisor.seemsFinished(exit)) await runFormat(session);
   await runAfterRun(session);
+  // It fails where the agent has removed or replaced `.git`. Then the files alone count.
+  if (run.onStaged) await runOwnScript(session.sandbox, listStaged(run.workspace.base)).then(run.onStaged, () => {});
   return { launch, exit, durationMs };
 }
 

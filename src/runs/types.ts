@@ -23,6 +23,8 @@ export interface RunContext {
   pristine: boolean;
   /** For a workspace whose files are published: what earlier setups changed in it, and where to note this one's. */
   setupChanges?: { known: SetupChanges; save(changes: SetupChanges): Promise<void> };
+  /** Gets the output of `listStaged`, once the agent has ended. */
+  onStaged?(listing: string): void;
   /** An outsider may have written the files, so they run without the repository's secrets. */
   fromFork?: boolean;
   /** A clause that says which of the task's text or code comes from someone without write access. */

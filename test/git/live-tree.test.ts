@@ -16,6 +16,7 @@ test("a running agent's files give the tree that they would give at the end, and
     'one/file': 'one',
     'two/file': 'two',
     gone: 'x',
+    'node_modules/a/index.js': 'x',
   });
   await workspace.enter();
   const agent = (line: string) => execFileSync('sh', ['-c', line], { cwd: workspace.path });
@@ -23,6 +24,7 @@ test("a running agent's files give the tree that they would give at the end, and
 
   writeFiles(workspace.path, { 'deps/big': 'x'.repeat(2 * LIMIT), 'deps/tracked': '2', ':odd *': '', 'a.log': '' });
   writeFiles(workspace.path, { 'new/.gitignore': 'out/', 'new/out/big': 'x'.repeat(2 * LIMIT), 'new/.git/config': '' });
+  writeFiles(workspace.path, { 'web/node_modules/big': 'x'.repeat(2 * LIMIT), 'node_modules/a/node_modules/b': '' });
   agent(
     'mv one three; mv two one; rm gone; mkdir gone; ln -s /etc gone/link; chmod 4755 one/file; mkfifo three/.gitignore',
   );

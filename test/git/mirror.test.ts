@@ -87,7 +87,7 @@ test('a local repository keeps its files, index, HEAD and owner, and runs no hoo
   const commit = await commitAll(workspace);
   await workspace.push({ commit, branch: 'work/task', expectedHead: null });
   await expect(workspace.push({ commit, branch: 'main', expectedHead: workspace.base })).rejects.toMatchObject(
-    failure('push_rejected', 'is checked out'),
+    failure('push_rejected', 'switch to another branch'),
   );
 
   expect(await mirror.fetchBranch('work/task')).toBe(commit);

@@ -102,7 +102,6 @@ export function trapTests() {
       'git',
       'link',
       'nested/file',
-      'node_modules/.bin/git',
     ]);
     expect(refused).toEqual(['pipe/.gitignore', expect.stringMatching(/^d+\//), 'git~1']);
     expect(await workspace.readFile(tree, 'link', 100)).toBeNull();

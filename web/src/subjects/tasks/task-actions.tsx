@@ -2,7 +2,7 @@ import { CircleStop, GitPullRequest, MessageSquarePlus, RotateCcw, Undo2 } from 
 import { useNavigate } from 'react-router';
 import { api, useCan } from '../../api';
 import { isTerminal, type TaskDetail } from '../../model';
-import { ActionButton, Checkbox, DialogButton, Form, LinkButton, TextArea } from '../../ui';
+import { ActionButton, DialogButton, Form, LinkButton, TextArea, TextField } from '../../ui';
 import { CapField, RunFields, readRunFields } from './run-fields';
 
 type Props = { task: TaskDetail };
@@ -18,19 +18,20 @@ function RetryForm({ task }: Props) {
   return (
     <Form
       submitLabel="Start retry"
-      onSubmit={(values) =>
-        api
-          .retryTask({ id: task.id, maxCostUsd: values.number('maxCostUsd'), allowSecret: values.flag('allowSecret') })
-          .then(open)
-      }
+      onSubmit={(values) => {
+        const numbers = values.list('allowFindings').map(Number);
+        const allowFindings = numbers.length > 0 ? numbers : undefined;
+        return api.retryTask({ id: task.id, maxCostUsd: values.number('maxCostUsd'), allowFindings }).then(open);
+      }}
     >
       <p className="muted">A new task continues from this one's saved work.</p>
       <CapField />
       {canAllowSecret && (
-        <Checkbox
-          label="Publish despite the finding"
-          name="allowSecret"
-          hint="Only if you have checked that it is not a secret."
+        <TextField
+          label="Publish despite these findings"
+          name="allowFindings"
+          placeholder="1, 3"
+          hint="Their numbers in the task's error. Only those that you have checked are not secrets."
         />
       )}
     </Form>
