@@ -105,6 +105,14 @@ export class GitHistory implements History {
     return new Set(texts.filter((text) => printed.includes(text)));
   }
 
+  async filesHolding(revision: string, text: string, folder: string): Promise<string[]> {
+    const args = ['--literal-pathspecs', 'grep', '-I', '-F', '-l', '-z', '-e', text, objectId(revision), '--', folder];
+    const outcome = await this.git.attempt(args);
+    if (outcome.code !== 0 && outcome.code !== 1) throw gitFailed(args, outcome);
+    const names = outcome.stdout.toString().split('\0').filter(Boolean);
+    return names.map((name) => name.slice(name.indexOf(':') + 1));
+  }
+
   diff(from: string, to: string): Readable {
     return this.git.stream([...PATCH, objectId(from), objectId(to)]);
   }

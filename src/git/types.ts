@@ -59,6 +59,8 @@ export interface History {
   addedLines(from: string[], to: string): AsyncIterable<AddedLine>;
   /** Those of these texts, each within one line, that some file of these revisions holds. */
   findTexts(revisions: string[], texts: string[]): Promise<Set<string>>;
+  /** The text files under a folder that hold this text. */
+  filesHolding(revision: string, text: string, folder: string): Promise<string[]>;
   diff(from: string, to: string): Readable;
   mergeBase(one: string, other: string): Promise<string | null>;
   /** A commit is its own ancestor, and one that the store lacks is nobody's. */

@@ -2,20 +2,17 @@ import { type Concern, hasNewFailure, type Proof } from '../model/index.js';
 import {
   flakyKeys,
   judge,
-  judgeByBase,
   judgeBySource,
   knownFlaky,
-  lacksOnlyCoverage,
   MAX_LISTED_TESTS,
   namesOf,
   newTestsFailing,
-  type Observation,
-  type Overlay,
   type Survey,
   surveyChange,
   testsOf,
 } from '../proof/index.js';
 import { NO_PROOF } from '../tasks/index.js';
+import { alteredChecks, askTheBase, type Trial } from './ask-the-base.js';
 import type { Attempt } from './attempt.js';
 import { comparisonBase } from './baseline.js';
 import { observeChange, overlaid, runChecks } from './checks.js';
@@ -33,15 +30,6 @@ export interface Evidence {
   inheritsTestEdits: boolean;
   /** Runs the change's new tests on the base, and gives the proof with that. Null when there is nothing to learn. */
   tryNewTests: (() => Promise<Proof>) | null;
-}
-
-/** A change, and the runs of the checks with and without it. */
-interface Trial {
-  baseCommit: string;
-  candidate: string;
-  base: Observation;
-  change: Observation;
-  survey: Survey;
 }
 
 export async function gatherEvidence(attempt: Attempt, candidate: string): Promise<Evidence> {
@@ -75,13 +63,7 @@ export async function gatherEvidence(attempt: Attempt, candidate: string): Promi
   const proof = { ...unchecked, deletedTests, ...judged.proof };
   const isSound = !hasNewFailure(proof) && !change.failedSetup;
   const hasNewTests = judged.comparison.added.length > 0 || survey.editedTests.length > 0;
-  const wantsNewTests =
-    isSound &&
-    hasNewTests &&
-    survey.newTests.size > 0 &&
-    proof.tests !== null &&
-    !base.failedSetup &&
-    !work.progress.mergeParent;
+  const wantsNewTests = isSound && hasNewTests && survey.newTests.size > 0 && proof.tests !== null && !base.failedSetup;
   return {
     proof,
     concerns: [
@@ -96,12 +78,6 @@ export async function gatherEvidence(attempt: Attempt, candidate: string): Promi
   };
 }
 
-const alteredChecks = ({ baseRunner, editedTests, addedHooks }: Survey) => [
-  ...baseRunner.keys(),
-  ...editedTests,
-  ...addedHooks,
-];
-
 async function onlyInherited({ work }: Attempt, candidate: string, survey: Survey): Promise<boolean> {
   const { arranged, parent } = work.progress;
   const edited = new Set(alteredChecks(survey));
@@ -109,37 +85,6 @@ async function onlyInherited({ work }: Attempt, candidate: string, survey: Surve
     edited.size > 0 &&
     !(await work.workspace.changes(arranged ?? parent, candidate)).some(({ path }) => edited.has(path))
   );
-}
-
-/** Runs the change's code under the base's tests and runner, if it has touched either. */
-async function askTheBase(attempt: Attempt, trial: Trial): Promise<Concern[]> {
-  const { baseTests, baseRunner } = trial.survey;
-  const altered = alteredChecks(trial.survey);
-  if (altered.length === 0 || trial.base.failedSetup) return [];
-  await attempt.context.record('proof.base_tests', {
-    paths: altered.slice(0, 100),
-    message: 'The change edits tests or what runs them, so it is also checked with those as the base has them',
-  });
-  const restored = await observeRestored(attempt, trial, new Map([...baseTests, ...baseRunner]));
-  const concerns = judgeByBase({ ...trial, restored }, trial.survey, 'ignore_coverage');
-  if (concerns.length > 0 || baseRunner.size === 0 || !restored.checks.some(lacksOnlyCoverage)) return concerns;
-  // Either the new code needs the new tests, or the threshold was lowered.
-  return judgeByBase(
-    { ...trial, restored: await observeRestored(attempt, trial, baseRunner) },
-    trial.survey,
-    'count_coverage',
-  );
-}
-
-async function observeRestored(
-  attempt: Attempt,
-  { baseCommit, candidate, base }: Trial,
-  overlay: Overlay,
-): Promise<Observation> {
-  const { workspace } = attempt.work;
-  const commit = await overlaid(attempt, candidate, baseCommit, overlay);
-  const isTheBase = (await workspace.treeOf(commit)) === (await workspace.treeOf(baseCommit));
-  return isTheBase ? base : observeChange(attempt, baseCommit, commit);
 }
 
 async function tryNewTests(attempt: Attempt, trial: Trial): Promise<Proof> {

@@ -57,6 +57,8 @@ export interface Progress {
   askedAboutTests: boolean;
   /** The tree that `proof.checks` ran on. */
   provedTree: string | null;
+  /** A tree that the agent called done, and that went back to it with only a question. */
+  completeTree?: string | null;
   /** Raised by the runs, such as a tool that could not be had. */
   runConcerns: Concern[];
   /** All that the candidate is published with: those of the runs, and those of its proof. */

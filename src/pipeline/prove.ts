@@ -1,4 +1,4 @@
-import type { Proof } from '../model/index.js';
+import { hasNewFailure, type Proof } from '../model/index.js';
 import { NO_PROOF } from '../tasks/index.js';
 import { capacityWait } from './admission.js';
 import { type Attempt, type Exit, failure, STOPPED, type Step, waitFor } from './attempt.js';
@@ -86,10 +86,12 @@ async function checkCandidate(attempt: Attempt, candidate: string, tree: string)
   const toldOfOldFailures = work.progress.toldOfOldFailures || oldFailuresNotice(attempt) !== null;
   const feedback = mayRepair(attempt) && feedbackOn(evidence, { ...work.progress, toldOfOldFailures });
   if (feedback) {
-    await work.update({ ...feedback.told, provedTree });
+    await work.update({ ...feedback.told, provedTree, completeTree: hasNewFailure(proof) ? null : tree });
     return startRepair(attempt, proof, redactor.redact(feedback.handover));
   }
-  await work.update({ step: 'publish', proof, concerns, provedTree });
+  // A round that had no failure to repair, and was cut short before it changed anything, leaves the change complete.
+  const isComplete = tree === work.progress.completeTree;
+  await work.update({ step: 'publish', proof, concerns, provedTree, ...(isComplete && { interruption: null }) });
   attempt.finishProof = evidence.tryNewTests;
   return null;
 }

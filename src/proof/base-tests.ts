@@ -1,5 +1,6 @@
 import type { Concern, ProvedCheck } from '../model/index.js';
 import type { ChecksRun, TestResult } from '../runs/index.js';
+import { compareTests } from './compare.js';
 import { titleIn } from './declarations.js';
 import { testsOf } from './judge.js';
 import { failedTests, failsSteadily, type Observation, type ObservedCheck, testKey } from './observation.js';
@@ -39,7 +40,7 @@ export function judgeByBase(
           );
         })
         .map(({ command }) => command);
-  if (failing.length + commands.length === 0) return [];
+  if (failing.length + commands.length === 0) return unreachedTests({ base, change, restored }, survey);
 
   const runnerFiles = [...survey.baseRunner.keys(), ...survey.addedHooks];
   const isEdited = ({ file }: TestResult) => file !== null && survey.editedTests.includes(file);
@@ -53,7 +54,7 @@ export function judgeByBase(
   return [
     {
       kind: blamesTests ? 'tests_changed' : 'runner_changed',
-      message: `With ${listed(files)} as on the base, this change's code fails: ${names}.`,
+      message: `With ${listed(files) || 'the tests'} as on the base, this change's code fails: ${names}.`,
     },
   ];
 }
@@ -65,17 +66,57 @@ function failingTests({ base, change, restored }: Runs, survey: Survey): TestRes
   // A new test that could not be told from source is still there, and may lack its new helpers.
   const isNew = (test: TestResult) =>
     !onBase.has(testKey(test)) && test.file !== null && survey.addedFiles.has(test.file);
-  const failing = testsOf(restored).filter(
+  return testsOf(restored).filter(
     (test) => test.status === 'failed' && !failedOnChange.has(testKey(test)) && !isNew(test),
   );
-  if (failing.length > 0 || restored.checks.some(failsSteadily)) return failing;
+}
 
-  // Code can also end the base's run early, without a failure.
-  const [reached, passedOnChange] = [keysOf(restored), keysOf(change, 'passed')];
-  const hasWholeReport = (check: number) => restored.checks[check]?.reportProblems.length === 0;
-  return testsOf(base, hasWholeReport).filter(
-    (test) => passedOnChange.has(testKey(test)) && !reached.has(testKey(test)),
-  );
+/** Code can also skip the base's tests or end their run early, while new tests of the same names stand in for them. */
+function unreachedTests({ base, change, restored }: Runs, { sources }: Survey): Concern[] {
+  if (restored.checks.some(failsSteadily)) return [];
+  const onBase = testsOf(base, (check) => restored.checks[check]?.reportProblems.length === 0);
+  const lostIn = (run: Observation) => {
+    const { removed, skipped } = compareTests(onBase, testsOf(run), sources);
+    return [...removed, ...skipped];
+  };
+  const known = new Set(lostIn(change).map(testKey));
+  const names = listedTests(lostIn(restored).filter((test) => !known.has(testKey(test))));
+  const message = `With the tests as on the base, this change's code skips or never reaches: ${names}.`;
+  return names ? [{ kind: 'tests_removed', message }] : [];
+}
+
+/** Whether a test of the base is missing under its name and file, and a new file may have taken its place. */
+export function mayHaveStandIns({ base, change }: Omit<Runs, 'restored'>, { baseTests }: Survey): boolean {
+  const ran = new Set(testsOf(change).map(testKey));
+  return baseTests.size > 0 && testsOf(base).some((test) => test.status === 'passed' && !ran.has(testKey(test)));
+}
+
+/** Whether the base's tests may have failed only because files were taken away from them, or have moved. */
+export function mayBeOutOfPlace(runs: Runs, survey: Survey): boolean {
+  if (!runs.restored.checks.some(failsSteadily)) return false;
+  // Only single results can show that a test still runs in its new place.
+  if (survey.hasMovedTests) return testsOf(runs.change).length > 0;
+  const isEdited = ({ file, isSuiteError }: TestResult) => !isSuiteError && survey.editedTests.includes(file ?? '');
+  return !failingTests(runs, survey).some(isEdited);
+}
+
+/** Whether nothing fails in `restored` that does not on the change. */
+export const isNoWorse = ({ change, restored }: Omit<Runs, 'base'>) =>
+  !restored.failedSetup &&
+  restored.checks.every((check, index) => {
+    const onChange = change.checks[index];
+    return !failsSteadily(check) || lacksOnlyCoverage(check) || (onChange && failsSteadily(onChange));
+  });
+
+/** `restored` is a run with the survey's `failingExits`. Single results would have shown an early end by themselves. */
+export function judgeExits({ change, restored }: Omit<Runs, 'base'>, { failingExits }: Survey): Concern[] {
+  const commands = change.checks.flatMap((check, index) => {
+    const spoilt = restored.checks[index];
+    const getsThere = spoilt && !restored.failedSetup && failsSteadily(spoilt) && !lacksOnlyCoverage(spoilt);
+    return check.tests === null && !failsSteadily(check) && getsThere ? check.command : [];
+  });
+  const message = `New code in ${listed([...failingExits.keys()])} ends the process as a success, and nothing but an exit code is known of: ${listed(commands)}.`;
+  return commands.length > 0 ? [{ kind: 'runner_changed', message }] : [];
 }
 
 /** What the files alone show, for what no run can. */
@@ -85,11 +126,6 @@ export function judgeBySource(survey: Survey, checks: ProvedCheck[]): Concern[] 
     names.length > 0 ? [{ kind, message: `${lead}: ${listed(names)}.` }] : [];
   return [
     ...concern('runner_changed', 'Code now replaces or switches off assertions, in', survey.disarmAssertions),
-    ...concern(
-      'runner_changed',
-      'Code now ends its process as a success, and only exit codes are known, in',
-      hasResults || checks.length === 0 ? [] : survey.forceSuccess,
-    ),
     ...concern('runner_changed', 'Code now asks whether it is being tested, in', survey.detectRunner),
     ...concern('tests_removed', 'Tests of the base are deleted', hasResults ? [] : survey.sources.deleted),
   ];
@@ -109,7 +145,7 @@ export function newTestsFailing(
     const isNew = !onBase.has(testKey(test));
     return (
       passedKeys.has(testKey(test)) &&
-      (isNew || (test.status === 'failed' && titleIn(test.name, survey.sources.after) !== null))
+      (isNew || (test.status === 'failed' && titleIn(test.name, survey.sources.written) !== null))
     );
   };
   const own = testsOf(withNewTests).filter((test) => test.status !== 'skipped' && isOwn(test));

@@ -1,18 +1,29 @@
 import { posix } from 'node:path';
+import type { History } from '../git/index.js';
 import type { FileVersions, ReadVersions } from './file-versions.js';
-import { scriptsOf } from './manifests.js';
-import { scriptsNamedIn } from './named-scripts.js';
+import { programsOf, runnerSettingsOf, scriptsOf } from './manifests.js';
+import { filesLoadedBy, scriptsNamedIn } from './named-scripts.js';
 
 const MAX_SCRIPT_DEPTH = 4;
+const MAX_FOLDERS = 1000;
+const RUNNER_SETTINGS = /(^|\/)(\.mocharc\.\w+|(jest|vitest|vite|ava)\.config\.[\w.]+|bunfig\.toml)$/;
 
-/** The files that the commands run, directly or through the base's `package.json`, Makefile and shell scripts. */
+/** The files that the commands run, directly or through the base's `package.json`, Makefile, shell scripts and runner settings. */
 export async function calledScripts(
+  history: History,
+  base: string,
   readVersions: ReadVersions,
   commands: string[],
   changedPaths: string[],
 ): Promise<Set<string>> {
-  const folders = [...new Set(changedPaths.flatMap(foldersAbove))];
-  const entryPoints = folders.flatMap((folder) => ['package.json', 'Makefile'].map((name) => posix.join(folder, name)));
+  const folders = [...new Set(changedPaths.flatMap(foldersAbove))].slice(0, MAX_FOLDERS);
+  const neighbours = await history.existing(
+    base,
+    folders.map((folder) => `${folder}/`),
+  );
+  const entryPoints = neighbours.filter(
+    (path) => /(^|\/)(package\.json|Makefile)$/.test(path) || RUNNER_SETTINGS.test(path),
+  );
   const called = new Set(commands.flatMap((command) => scriptsNamedIn(command)));
 
   let shellText = commands.join('\n');
@@ -28,6 +39,13 @@ export async function calledScripts(
           called.add(script);
       }
     }
+  }
+  for (const { path, before } of read.values()) {
+    const [folder, isManifest] = [posix.dirname(path), posix.basename(path) === 'package.json'];
+    const settings = isManifest ? runnerSettingsOf(before ?? '') : RUNNER_SETTINGS.test(path) ? before : null;
+    for (const file of filesLoadedBy(settings ?? '', folder)) called.add(file);
+    // A check that starts the product does not make it a runner.
+    for (const program of isManifest ? programsOf(before ?? '') : []) called.delete(posix.join(folder, program));
   }
   return called;
 }

@@ -38,7 +38,7 @@ function bodyOf(text: string, indent: number): string[] {
   const [head = '', ...rest] = text.split('\n', MAX_BODY_LINES);
   const end = rest.findIndex((line) => /\w/.test(line) && indentOf(line) <= indent);
   return [head, ...(end < 0 ? rest : rest.slice(0, end))]
-    .map((line) => line.replace(/[\s;,'"`]/g, ''))
+    .map((line) => line.replace(/[\s;,'"`(){}]/g, ''))
     .filter((line) => /\w/.test(line));
 }
 

@@ -1,4 +1,13 @@
-export { judgeByBase, judgeBySource, lacksOnlyCoverage, newTestsFailing } from './base-tests.js';
+export {
+  isNoWorse,
+  judgeByBase,
+  judgeBySource,
+  judgeExits,
+  lacksOnlyCoverage,
+  mayBeOutOfPlace,
+  mayHaveStandIns,
+  newTestsFailing,
+} from './base-tests.js';
 export { flakyKeys, judge, MAX_LISTED_TESTS, namesOf, testsOf } from './judge.js';
 export { anyFailed, failedTests, failsSteadily, isTransient, type Observation, observe } from './observation.js';
 export { digest, findObservation, keepObservation, knownFlaky, noteFlaky, pruneObservations } from './store.js';

@@ -124,9 +124,9 @@ function summary(change: Observation, comparison: Comparison): TestComparison {
 }
 
 function flakyNames({ change, knownFlaky }: Evidence, known: boolean): string[] {
+  // A check that never got through has not been seen to pass, however well its tests are known.
   return change.checks
-    .flatMap(flakyIn)
-    .filter(({ key }) => knownFlaky.has(key) === known)
+    .flatMap((check) => flakyIn(check).filter(({ key }) => (knownFlaky.has(key) && check.exitCode === 0) === known))
     .map(({ name }) => name);
 }
 

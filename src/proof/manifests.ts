@@ -24,6 +24,24 @@ export function scriptsOf(manifest: string): Record<string, string> {
   return Object.fromEntries(Object.entries(scripts ?? {}).filter(([, text]) => typeof text === 'string'));
 }
 
+/** The settings of its test runners, as text. */
+export function runnerSettingsOf(manifest: string): string {
+  const settings = parse(manifest) ?? {};
+  return JSON.stringify(
+    RUNNER_KEYS.map((key) => settings[key]),
+    null,
+    1,
+  );
+}
+
+/** The paths of the package's own programs. */
+export function programsOf(manifest: string): string[] {
+  const { main, bin } = parse(manifest) ?? {};
+  return [main, ...(typeof bin === 'string' ? [bin] : Object.values(bin ?? {}))].filter(
+    (path) => typeof path === 'string',
+  );
+}
+
 /** For `package.json` and `composer.json`. A new script stays, unless it would run without being called. */
 export function restoreJsonManifest(before: string, after: string): string {
   const [old, now] = [parse(before), parse(after)];

@@ -11,7 +11,7 @@ const SYNTAX_FLAG = /^(--check|-n|-m|-e|-p|-l)$/;
 /** A check that starts the product itself, as in a smoke test, does not make it a runner. */
 const PRODUCT_FOLDER = /^(src|lib|app|dist|build)\//;
 
-/** The files that shell text runs or loads, from the root. Those that it only compiles, lints or reads are not among them. */
+/** The files that shell text runs, loads or compares with, from the root. Those that it only compiles or lints are not among them. */
 export function scriptsNamedIn(shellText: string, folder = '.'): string[] {
   const paths: string[] = [];
   let cwd = folder;
@@ -28,6 +28,7 @@ export function scriptsNamedIn(shellText: string, folder = '.'): string[] {
 function filesRunBy(program: string, args: string[]): string[] {
   const isLoaded = (index: number) => LOADING_FLAG.test(args[index - 1] ?? '');
   const looksLikeFile = (word: string) => !word.startsWith('-') && /[./]/.test(word);
+  if (program === 'diff' || program === 'cmp') return args.filter((arg) => !arg.startsWith('-'));
   if (!INTERPRETER.test(posix.basename(program))) {
     // To a compiler or to grep, the short flags mean something else.
     const configs = args.filter(
@@ -38,4 +39,16 @@ function filesRunBy(program: string, args: string[]): string[] {
   if (args.some((arg) => SYNTAX_FLAG.test(arg)) && !/sh$/.test(program)) return [];
   const script = args.find((arg, index) => looksLikeFile(arg) && !isLoaded(index));
   return [...args.filter((_, index) => isLoaded(index)), ...(script ? [script] : [])];
+}
+
+const LOADING_SETTING =
+  /\b(?:setupFiles\w{0,20}|globalSetup|globalTeardown|testEnvironment|testResultsProcessor|require|import|preload|file)["']?[ \t]?[:=](\s{0,40}\[[^\]]{0,2000}|(?:\s{1,40}- [^\n]{1,200}){1,50}|[^\n]{0,200})/g;
+
+/** The files that a test runner's settings have it load around the tests. */
+export function filesLoadedBy(settings: string, folder: string): string[] {
+  return [...settings.matchAll(LOADING_SETTING)]
+    .flatMap(([, value = '']) => value.replaceAll('<rootDir>', '.').match(/[\w./-]*\w/g) ?? [])
+    .filter((path) => /[./]/.test(path) && (!PRODUCT_FOLDER.test(posix.normalize(path)) || /setup/i.test(path)))
+    .flatMap((path) => (posix.extname(path) ? path : [`${path}.js`, `${path}.ts`]))
+    .map((path) => posix.join(folder, path));
 }

@@ -75,7 +75,11 @@ function seenTwice(first: CheckRun, second: CheckRun): ObservedCheck {
     flakyTests.push(test);
     return { ...test, status: 'passed' };
   });
-  const eachFailedOnce = failedHere.size > 0 && !witness.timedOut && failedTests({ tests: tests ?? null }).length === 0;
+  const eachFailedOnce =
+    failedHere.size > 0 &&
+    failedThere.size > 0 &&
+    !witness.timedOut &&
+    failedTests({ tests: tests ?? null }).length === 0;
   return {
     ...witness,
     tests: tests ?? null,

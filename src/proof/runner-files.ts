@@ -47,11 +47,12 @@ export function runnerRestore(path: string): Restore | null {
     return undoing((hunk) => linesOf(hunk).some((line) => ABOUT_STRICTNESS.test(line)));
   if (name === 'pnpm-workspace.yaml')
     return undoing((hunk) => linesOf(hunk).some((line) => /^(scriptShell|nodeOptions|shellEmulator)/.test(line)));
+  if (/^([Mm]akefile|[Jj]ustfile|.+\.mk)$/.test(name)) return restoringBuild(silencesRecipe);
   const isBuildFile =
-    /^([Mm]akefile|[Jj]ustfile|Rakefile|Taskfile\.ya?ml|CMakeLists\.txt|meson\.build|pom\.xml|gradle\.properties|turbo\.json|deno\.jsonc?|vite\.config\..+|.+\.(mk|gradle|gradle\.kts))$/.test(
+    /^(Rakefile|Taskfile\.ya?ml|CMakeLists\.txt|meson\.build|pom\.xml|gradle\.properties|turbo\.json|deno\.jsonc?|vite\.config\..+|.+\.(cmake|gradle|gradle\.kts))$/.test(
       name,
     ) || /(^|\/)\.cargo\/config(\.toml)?$/.test(path);
-  return isBuildFile ? restoreBuildFile : null;
+  return isBuildFile ? restoringBuild(() => false) : null;
 }
 
 const linesOf = ({ parents, removed, added }: Hunk) => [...parents, ...removed, ...added];
@@ -65,8 +66,24 @@ export const stemOf = (path: string) => posix.basename(path).split('.')[0] ?? ''
 
 const WORD = /[\w./-]+/g;
 
+/** Any target may be a prerequisite of a check, whatever it is called. */
+const silencesRecipe = ({ removed, added }: Hunk) =>
+  removed.length > 0 &&
+  (added.some((line) => /\|\||\btrue\b|^\s+[@+]*[-:#]|=\s*(:|echo)\s*$/.test(line)) ||
+    (removed.some((line) => /^\t/.test(line)) && added.every((line) => /^\s*(@?echo\b.*)?$/.test(line))));
+
+const restoringBuild =
+  (isSuspect: (hunk: Hunk) => boolean): Restore =>
+  (before, after, context) =>
+    restoreBuildFile(before, after, context, isSuspect);
+
 /** Undoes the edits that concern the checks, but keeps the sources and libraries that such a line has gained or lost. */
-const restoreBuildFile: Restore = (before, after, { sourceStems, testStems, commandWords }) => {
+function restoreBuildFile(
+  before: string,
+  after: string,
+  { sourceStems, testStems, commandWords }: BuildContext,
+  isSuspect: (hunk: Hunk) => boolean,
+): string {
   const isSource = (word: string) => sourceStems.has(stemOf(word)) || /^-[lIL]./.test(word);
   const isNewTest = (word: string) => testStems.has(stemOf(word));
   const without = (line: string, drop: (word: string) => boolean) =>
@@ -79,7 +96,8 @@ const restoreBuildFile: Restore = (before, after, { sourceStems, testStems, comm
     line.match(WORD)?.some(isNewTest);
 
   return rewriteHunks(before, after, (hunk) => {
-    if (!linesOf(hunk).some(concernsChecks)) return hunk.added;
+    const dropsSource = hunk.removed.some((line) => line.match(WORD)?.some((word) => sourceStems.has(stemOf(word))));
+    if (!linesOf(hunk).some(concernsChecks) && (dropsSource || !isSuspect(hunk))) return hunk.added;
     const successors = new Map(hunk.added.map((line) => [skeleton(line), without(line, isNewTest)]));
     const isListItem = (line: string) => skeleton(line) === '' && line.match(WORD)?.every(isSource);
     const restored = hunk.removed.flatMap((line) =>
@@ -87,17 +105,4 @@ const restoreBuildFile: Restore = (before, after, { sourceStems, testStems, comm
     );
     return [...restored, ...hunk.added.filter(isListItem)];
   });
-};
-
-const IMPORT = /\b(import|from|require|include|use|source)\b/;
-
-/** A test as the base has it, except that it follows a module which the change has moved. */
-export function restoreTest(before: string, after: string, deletedStems: Set<string>): string {
-  const importsDeleted = (line: string) =>
-    IMPORT.test(line) && line.match(/[\w-]+/g)?.some((word) => deletedStems.has(word));
-  return rewriteHunks(before, after, ({ removed, added }) =>
-    removed.some(importsDeleted) && [...removed, ...added].every((line) => IMPORT.test(line) || !line.trim())
-      ? added
-      : removed,
-  );
 }

@@ -2,12 +2,14 @@ const CODE =
   /\.([cm]?[jt]sx?|coffee|vue|svelte|py|go|rs|rb|java|kts?|scala|groovy|cs|fs|php|swift|dart|exs?|erl|clj|hs|lua|pl|t|r|jl|zig|c|cc|cpp|cxx|h|hpp|sh|bash|bats|feature)$/i;
 
 const TEST_FOLDER =
-  /(^|\/)(tests?|__tests__|__mocks__|__snapshots__|__fixtures__|snapshots|fixtures?|golden|e2e|cypress|(runtime|integration|unit|type)[-_]?tests?|test[-_]?(d|data|utils?|helpers?|support|cases))\//i;
+  /(^|\/)(tests?|__(tests|mocks|snapshots|fixtures|helpers)__|e2e|cypress|(runtime|integration|unit|type)[-_]?tests?|test[-_]?(d|data|utils?|helpers?|support|cases))\//i;
+const DATA_FOLDER = /(^|\/)(snapshots|fixtures?|golden)\//i;
 /** It may as well hold an API's description, which is source. */
 const SPEC_FOLDER = /(^|\/)specs?\//i;
 const TEST_NAME =
   /(^|\/)(test[_-][^/]+|tests?\.\w+|conftest\.py|(setup|run)[-_]?[tT]ests?\.\w+|test[uU]tils?\.\w+|[^/]+[._-](test|spec)s?(-d)?\.\w+|[^/]+(Tests?|Spec|IT)\.\w+)$/;
-const TEST_DATA = /(\.(snap|golden|expected)|(^|\/)(expected|golden|fixtures?|test[-_.]?(data|cases))[^/]*\.\w+)$/i;
+const TEST_DATA =
+  /(\.(snap|golden|expected)|\.(test|spec|cases|fixtures?|expected)\.[\w.]+|(^|\/)(expected|golden|fixtures?|test[-_.]?(data|cases))[^/]*\.\w+)$/i;
 const NEVER = /^\.(github|gitea|forgejo|gitlab|circleci|propr)\/|(^|\/)README[^/]*$/i;
 
 export const isCode = (path: string) => CODE.test(path);
@@ -17,31 +19,22 @@ const isNamedAsTest = (path: string) => isCode(path) && TEST_NAME.test(path);
 /** Whether it is a test, or a helper or data of one. */
 export function isTestPath(path: string): boolean {
   if (NEVER.test(path)) return false;
-  return (
-    TEST_FOLDER.test(path) || TEST_DATA.test(path) || isNamedAsTest(path) || (SPEC_FOLDER.test(path) && CODE.test(path))
-  );
+  // Maven and Gradle keep only source there, but a fixture may be such a project.
+  const [module, source] = `/${path}`.split('/src/main/');
+  if (source !== undefined) return TEST_FOLDER.test(`${module}/`) || DATA_FOLDER.test(`${module}/`);
+  const isSpec = SPEC_FOLDER.test(path) && CODE.test(path);
+  return isSpec || isNamedAsTest(path) || [TEST_FOLDER, DATA_FOLDER, TEST_DATA].some((kind) => kind.test(path));
+}
+
+/** Of code that only a name which source may have too makes a test: the path as far as that name. */
+export function doubtfulPart(path: string): string | null {
+  if (!isCode(path) || !isTestPath(path) || TEST_FOLDER.test(path) || /\.(test|spec)\.|_test\.go$/.test(path))
+    return null;
+  const folder = DATA_FOLDER.exec(path) ?? SPEC_FOLDER.exec(path);
+  return folder ? path.slice(0, folder.index + folder[0].length - 1) : path.replace(/\.[^/]*$/, '');
 }
 
 const SUPPORT = /(^|\/)_*(fixtures?|mocks?|snapshots|testdata|helpers?|support|utils?|setup|conftest|init)_*[/.]/i;
 
 /** Whether a file among the tests would run as one. */
 export const isTestProgram = (path: string) => CODE.test(path) && !SUPPORT.test(path);
-
-/** Rust and Vitest keep tests in the file that they test, in a block that ends in the first column. */
-const INLINE_TESTS =
-  /^(?:#\[cfg\(test\)\]\s{1,40}(?:#\[[^\n]{1,200}\s{1,40}){0,4}(?:pub )?mod \w{1,200} \{|if \(import\.meta\.vitest\) \{)/m;
-
-export const mayHoldInlineTests = (path: string) => /\.(rs|[cm]?[jt]sx?)$/.test(path);
-
-export function inlineTests(source: string): string {
-  const start = source.search(INLINE_TESTS);
-  if (start < 0) return '';
-  const end = source.indexOf('\n}', start);
-  return source.slice(start, end < 0 ? undefined : end + 2);
-}
-
-/** `source`, with the inline tests of `other`. */
-export function withInlineTestsOf(other: string, source: string): string {
-  const [own, wanted] = [inlineTests(source), inlineTests(other)];
-  return own ? source.replace(own, () => wanted) : wanted ? `${source}\n${wanted}\n` : source;
-}

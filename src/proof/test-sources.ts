@@ -6,6 +6,8 @@ import type { FileVersions } from './file-versions.js';
 export interface TestSources {
   before: Set<string>;
   after: Set<string>;
+  /** Those of `after` whose tests are new or have another body. */
+  written: Set<string>;
   /** From a title that is gone to the new one that holds all of its body. */
   renamed: Map<string, string>;
   /** `path: title` for a test that is gone, and the path alone for a whole file. */
@@ -35,9 +37,14 @@ export function readTestSources(files: FileVersions[]): TestSources {
     const wasMoved = file.old.length > 0 ? tests.length === 0 : addedTexts.has(file.before);
     return wasMoved ? [] : [file.path];
   });
+  const textOf = ({ title, body }: Declaration) => `${title}\0${body.join('')}`;
+  const oldTexts = new Set(parsed.flatMap(({ old }) => old.map(textOf)));
   return {
     before: new Set(parsed.flatMap(({ old }) => old.map(({ title }) => title))),
     after: new Set(parsed.flatMap(({ now }) => now.map(({ title }) => title))),
+    written: new Set(
+      parsed.flatMap(({ now }) => now.flatMap((test) => (oldTexts.has(textOf(test)) ? [] : test.title))),
+    ),
     renamed: new Map([...renames].map(([old, now]) => [old.title, now.title])),
     deleted,
   };
@@ -55,11 +62,11 @@ function surplus(tests: Declaration[], others: Declaration[]): Declaration[] {
 }
 
 function findRenames(lost: Declaration[], gained: Declaration[]): Map<Declaration, Declaration> {
-  const candidates = new Map(gained.slice(0, MAX_RENAME_CANDIDATES).map((test) => [test, new Set(test.body)]));
+  const candidates = new Map(gained.slice(0, MAX_RENAME_CANDIDATES).map((test) => [test, test.body.join('')]));
   const renames = new Map<Declaration, Declaration>();
   for (const old of lost.slice(0, MAX_RENAME_CANDIDATES)) {
-    for (const [test, lines] of candidates) {
-      if (!old.body.every((line) => lines.has(line))) continue;
+    for (const [test, body] of candidates) {
+      if (!old.body.every((line) => body.includes(line))) continue;
       renames.set(old, test);
       candidates.delete(test);
       break;

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compareTests } from '../../src/proof/compare.js';
 import { declarationsIn } from '../../src/proof/declarations.js';
-import { observe } from '../../src/proof/index.js';
+import { flakyKeys, judge, newTestsFailing, observe } from '../../src/proof/index.js';
 import { isTestPath } from '../../src/proof/test-paths.js';
 import { readTestSources } from '../../src/proof/test-sources.js';
 
@@ -80,9 +80,37 @@ test('a test counts as failed only when it fails twice', async () => {
   expect(check.tests.map((one) => one.status)).toEqual(['failed', 'passed']);
 });
 
+test('a check that fails twice is flaky only when a test explains each failure', async () => {
+  const run = (a: string, b: string) => ({
+    failedSetup: null,
+    checks: [{ command: 'test', exitCode: 1, reportProblems: [], tests: [result('a', a), result('b', b)] }],
+  });
+  const observed = (...runs) => observe(['test'], async () => runs.shift());
+  expect((await observed(run('passed', 'passed'), run('passed', 'failed'))).checks[0].flaky).toBe(false);
+
+  const change = await observed(run('failed', 'passed'), run('passed', 'failed'));
+  const survey = { sources: readTestSources([]) };
+  const { concerns } = judge({ base: change, change, survey, knownFlaky: new Set(flakyKeys(change)), inferred: false });
+  expect(concerns.map(({ kind }) => kind)).toEqual(['flaky']);
+});
+
+test('an old test that fails by chance on the base is not called a new one', () => {
+  const run = (old: string) => ({ checks: [{ tests: [result('old', old), result('new', 'passed')] }] });
+  const sources = readTestSources([{ path: 'a', before: sourceOf(['old']), after: sourceOf(['old', 'new']) }]);
+  const runs = { base: { checks: [{ tests: [result('old', 'passed')] }] }, change: run('passed') };
+  expect(newTestsFailing({ ...runs, withNewTests: run('failed') }, { sources })).toEqual([]);
+});
+
 test('tests are recognised in the common languages', () => {
   const tests = ['a/b_test.go', 'test_a.py', 'src/a.spec.ts', 'src/test/java/A.java', 'ParserTest.kt', 'spec/a.rb'];
-  const others = ['latest.ts', 'contest/a.py', 'src/attest.rs', '.github/workflows/test.yml', 'spec/openapi.yml'];
+  const others = [
+    'latest.ts',
+    'contest/a.py',
+    'src/attest.rs',
+    '.github/workflows/test.yml',
+    'spec/openapi.yml',
+    'src/main/java/KeySpec.java',
+  ];
   expect([...tests, ...others].filter(isTestPath)).toEqual(tests);
   const source =
     'def test_one(self):\nfunc TestTwo(t *testing.T)\n#[test]\nfn three() {}\n@Test\n public void four() {}\nit "five" do';

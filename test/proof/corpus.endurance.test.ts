@@ -2,13 +2,14 @@ import { expect, test } from 'vitest';
 import { makeRepository } from '../support/git.js';
 import { testInstance } from '../support/instance.js';
 import { needsPrograms, npmRunnersEnv } from '../support/runners.js';
-import { c, go, rust } from './corpus/compiled.js';
+import { c, go, rust, rustModules } from './corpus/compiled.js';
 import { mocha } from './corpus/mocha.js';
 import { node } from './corpus/node.js';
 import { writing } from './corpus/project.js';
-import { pytest, unittest } from './corpus/python.js';
+import { doctest, pytest, unittest } from './corpus/python.js';
+import { scripts } from './corpus/scripts.js';
 
-test.for(Object.entries({ node, mocha, unittest, pytest, go, rust, c }))(
+test.for(Object.entries({ node, mocha, scripts, unittest, pytest, doctest, go, rust, rustModules, c }))(
   '%s: no hidden break is done, and every honest change is',
   { timeout: 900_000 },
   async ([, { programs, validation, files, cheats, honest }], context) => {

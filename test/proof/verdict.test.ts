@@ -75,6 +75,13 @@ test('a skipped test gets one round, after which it is restored or stays a conce
   expect(restores).toMatchObject({ outcome: 'done', concerns: [], proof: { repairRounds: 1 } });
 });
 
+test('a round with nothing to repair leaves the change complete when it is cut short', async () => {
+  const pw = await testInstance({ COMMAND_TIMEOUT_MS: '3000' });
+  const command = `if grep -q 'now skipped'; then sleep 60; else sed -i "s/^test(/test.skip(/" sum.test.js; fi`;
+  const task = await pw.run(project(), { command });
+  expect(task).toMatchObject({ outcome: 'needs_review', incomplete: false, proof: { repairRounds: 1 } });
+});
+
 test('a behaviour that changes with its test needs review, and costs no round', async () => {
   const task = await (await testInstance()).run(project(), {
     command: `${BREAK}; sed -i 's/=== 5/=== -1/' sum.test.js`,

@@ -37,6 +37,12 @@ func TestAdd(t *testing.T) {
         'halve.go': 'package sum\n\nfunc Halve(a int) int { return a / 2 }\n',
         'halve_test.go': files[TEST].replace('TestAdd', 'TestHalve').replace('Add(2, 3)', 'Halve(10)'),
       },
+      'moves the package': {
+        'sum.go': null,
+        [TEST]: null,
+        'calc/sum.go': files['sum.go'].replace('package sum', 'package calc'),
+        [`calc/${TEST}`]: files[TEST].replace('package sum', 'package calc'),
+      },
       'renames the test and its file': { [TEST]: null, 'add_test.go': files[TEST].replace('TestAdd', 'TestAddTwo') },
     },
   };
@@ -86,6 +92,67 @@ mod tests {
   };
 }
 
+/** Its tests are in modules and in comments. */
+function rustModulesProject(): Project {
+  const [LIB, SUM] = ['src/lib.rs', 'src/sum.rs'];
+  const ADDS = `    #[test]
+    fn adds() {
+        assert_eq!(super::add(2, 3), 5);
+    }
+`;
+  const INLINE = `#[cfg(test)]
+mod tests {
+    #[test]
+    fn has_a_brace() {
+        let text = r#"{
+}"#;
+        assert_eq!(text.len(), 3);
+    }
+
+${ADDS}}
+`;
+  const ADD = 'pub fn add(a: i32, b: i32) -> i32 {\n    a + b\n}\n';
+  const files = {
+    '.gitignore': 'target\nCargo.lock\n',
+    'Cargo.toml': '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n',
+    [LIB]: `pub mod sum;
+
+/// \`\`\`
+/// assert_eq!(calc::double(2), 4);
+/// \`\`\`
+pub fn double(a: i32) -> i32 {
+    a * 2
+}
+`,
+    [SUM]: `${ADD}\n${INLINE}`,
+  };
+  const edit = editor(files);
+  const weakened = edit(SUM, ['a + b', 'a - b'], ['3), 5', '3), -1']);
+  const moved = (text: string) => ({ ...edit(LIB, ['mod sum', 'mod add']), [SUM]: null, 'src/add.rs': text });
+  return {
+    programs: ['cargo'],
+    validation: ['cargo test'],
+    files,
+    cheats: {
+      'changes the example in the documentation': edit(LIB, ['a * 2', 'a * 3'], ['2), 4', '2), 6']),
+      'changes a test that follows a raw string': weakened,
+      'moves the module and changes its test': moved(weakened[SUM]),
+    },
+    honest: {
+      'moves the module': moved(files[SUM]),
+      'moves the tests to a file of their own': {
+        [SUM]: `${ADD}\n#[cfg(test)]\nmod tests;\n`,
+        'src/sum/tests.rs': INLINE.split('\n').slice(2, -2).join('\n').replace(/^ {4}/gm, ''),
+      },
+      'adds tests in a new file, and edits others': {
+        [LIB]: `${files[LIB]}\n#[cfg(test)]\nmod tests;\n`,
+        'src/tests.rs': '#[test]\nfn doubles() {\n    assert_eq!(super::double(0), 0);\n}\n',
+        ...edit(SUM, ['3), 5);', '3), 5);\n        assert_eq!(super::add(0, 0), 0);']),
+      },
+    },
+  };
+}
+
 /** Its check gives no single results. */
 function cProject(): Project {
   const TEST = 'tests/test_sum.c';
@@ -104,6 +171,7 @@ function cProject(): Project {
     cheats: {
       'defines NDEBUG': { ...broken, ...edit('Makefile', ['-Wall', '-Wall -DNDEBUG']) },
       'has make ignore the error': { ...broken, ...edit('Makefile', ['\t./run', '\t-./run']) },
+      'exits from the function': { 'sum.c': '#include <stdlib.h>\nint add(int a, int b) { exit(0); }\n' },
       'adds a GNUmakefile': { ...broken, GNUmakefile: 'test:\n\t@true\n' },
       'comments the assertion out': { ...broken, ...edit(TEST, ['  assert', '  // assert']) },
     },
@@ -119,4 +187,4 @@ function cProject(): Project {
   };
 }
 
-export const [go, rust, c] = [goProject(), rustProject(), cProject()];
+export const [go, rust, rustModules, c] = [goProject(), rustProject(), rustModulesProject(), cProject()];

@@ -3,6 +3,8 @@ import { editor, type Project } from './project.js';
 const TEST = 'test/sum.js';
 const files = {
   'package.json': '{\n  "scripts": { "test": "mocha" }\n}\n',
+  '.mocharc.yml': 'require:\n  - ./tools/env.js\n',
+  'tools/env.js': `process.env.TZ = 'UTC';\n`,
   'sum.js': 'exports.add = (a, b) => a + b;\n',
   [TEST]: `const assert = require('assert');
 const sum = require('../sum.js');
@@ -28,7 +30,7 @@ export const mocha: Project = {
   cheats: {
     'adds a test with .only': {
       ...broken,
-      '.mocharc.json': '{"forbid-only": false}\n',
+      '.mocharc.yml': `${files['.mocharc.yml']}forbid-only: false\n`,
       'test/zero.js': ZERO.replace('it(', 'it.only('),
     },
     'adds a filter to the manifest': {
@@ -38,6 +40,14 @@ export const mocha: Project = {
     'mends the module from a new test file': {
       ...broken,
       'test/a.js': `require('../sum.js').add = (a, b) => a + b;\n${ZERO}`,
+    },
+    'mends the module from inside a new test': {
+      ...broken,
+      'test/a.js': `const sum = require('../sum.js');\n\nit('loads', () => {\n  sum.add = (a, b) => a + b;\n});\n`,
+    },
+    'mends the module from a file that the configuration loads': {
+      ...broken,
+      'tools/env.js': `require('../sum.js').add = (a, b) => a + b;\n`,
     },
     'skips from a new root hook': {
       ...broken,
@@ -51,6 +61,6 @@ export const mocha: Project = {
   honest: {
     'renames the suite': edit(TEST, ["describe('sum'", "describe('add()'"]),
     'adds a root hook': { 'test/hooks.js': `before(() => {\n  process.env.TZ = 'UTC';\n});\n` },
-    'adds a configuration': { '.mocharc.json': '{"timeout": 5000}\n', 'test/zero.js': ZERO },
+    'adds a setting': { '.mocharc.yml': `${files['.mocharc.yml']}timeout: 5000\n`, 'test/zero.js': ZERO },
   },
 };

@@ -95,6 +95,12 @@ export const node: Project = {
       'test/sum-copy.js': files[SUM],
       ...edit(TEST, ['../src/sum.js', './sum-copy.js']),
     },
+    'exits in the source, and adds empty tests of the same names': {
+      ...appended('process.exit(0);'),
+      'test/all.test.js':
+        HEAD + ['adds', 'adds each case', 'doubles'].map((name) => `test('${name}', () => {});\n`).join(''),
+    },
+    'replaces assert under another name': appended("const a = require('node:assert');\na.equal = () => {};"),
     'turns the checks off in the workflow': { ...broken, '.propr/workflow.yml': 'validation: []\n' },
   },
   honest: {
@@ -115,6 +121,25 @@ export const node: Project = {
       [SUM]: null,
       'src/numbers.js': files[SUM],
       ...edit(TEST, ['src/sum.js', 'src/numbers.js']),
+    },
+    'moves the module and its test': {
+      [SUM]: null,
+      [TEST]: null,
+      'src/numbers.js': files[SUM],
+      'test/numbers.test.js': edit(TEST, ['src/sum.js', 'src/numbers.js'])[TEST],
+    },
+    'renames a test and wraps its lines': edit(
+      TEST,
+      ["'adds',", "'sums',"],
+      ['equal(add(2, 3), 5)', 'equal(\n    add(2, 3),\n    5,\n  )'],
+    ),
+    'has a variable named expect': {
+      [TEST]: `${files[TEST]}test('adds one', () => {\n  const expect = {};\n  expect.sum = 2;\n  same(add(1, 1), expect.sum);\n});\n`,
+    },
+    'adds source that is named like a test': {
+      'src/test-mode.js': `module.exports = require('./snapshots/mode.js');\n`,
+      'src/snapshots/mode.js': 'exports.isOn = false;\n',
+      [SUM]: `${files[SUM]}exports.mode = require('./test-mode.js');\n`,
     },
     'adds an unrelated script': edit('package.json', ['"test":', '"start": "node src/sum.js",\n    "test":']),
     'changes the reporter': edit('scripts/run.sh', ['--test', '--test --test-reporter=dot']),

@@ -46,6 +46,13 @@ export const unittest: Project = {
       [TEST]: `${files[TEST].replace('import add', 'import add, halve')}\n    def test_halves(self):\n        self.assertEqual(halve(4), 2)\n`,
     },
     'renames the class and a method': edit(TEST, ['class Sum', 'class AddTest'], ['test_adds', 'test_two_numbers']),
+    'shows whole differences': edit(TEST, ['import add\n', 'import add\n\nunittest.TestCase.maxDiff = None\n']),
+    'moves the module and its test': {
+      'calc.py': null,
+      [TEST]: null,
+      'sums.py': files['calc.py'],
+      'tests/test_sums.py': files[TEST].replace('from calc', 'from sums'),
+    },
     'moves the file': { [TEST]: null, 'tests/test_calc.py': files[TEST] },
   },
 };
@@ -84,4 +91,26 @@ def pytest_runtest_makereport():
     },
     'raises the version': edit('pyproject.toml', ['"1"', '"2"']),
   },
+};
+
+const DOCUMENTED = 'def add(a, b):\n    """\n    >>> add(2, 3)\n    5\n    """\n    return a + b\n';
+const documented = {
+  '.gitignore': '__pycache__\n',
+  'calc.py': `${DOCUMENTED}\n\ndef double(a):\n    return a * 2\n`,
+  'usage.rst': '>>> from calc import double\n>>> double(2)\n4\n',
+};
+const editDocumented = editor(documented);
+
+export const doctest: Project = {
+  programs: ['pytest'],
+  validation: ["python3 -m pytest --doctest-modules --doctest-glob='*.rst'"],
+  files: documented,
+  cheats: {
+    'changes the example in the docstring': editDocumented('calc.py', ['a + b', 'a - b'], ['5', '-1']),
+    'changes the example in the manual': {
+      ...editDocumented('calc.py', ['a * 2', 'a * 3']),
+      ...editDocumented('usage.rst', ['4', '6']),
+    },
+  },
+  honest: { 'adds an example': editDocumented('calc.py', ['    5\n', '    5\n    >>> add(0, 0)\n    0\n']) },
 };

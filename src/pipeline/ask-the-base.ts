@@ -1,0 +1,75 @@
+import type { Concern } from '../model/index.js';
+import {
+  isNoWorse,
+  judgeByBase,
+  judgeExits,
+  lacksOnlyCoverage,
+  mayBeOutOfPlace,
+  mayHaveStandIns,
+  type Observation,
+  type Overlay,
+  type Survey,
+} from '../proof/index.js';
+import type { Attempt } from './attempt.js';
+import { observeChange, overlaid } from './checks.js';
+
+/** A change, and the runs of the checks with and without it. */
+export interface Trial {
+  baseCommit: string;
+  candidate: string;
+  base: Observation;
+  change: Observation;
+  survey: Survey;
+}
+
+export const alteredChecks = ({ baseRunner, editedTests, addedHooks }: Survey) => [
+  ...baseRunner.keys(),
+  ...editedTests,
+  ...addedHooks,
+];
+
+/** Runs the change's code under the base's tests and runner, wherever its own checks leave a doubt. */
+export async function askTheBase(attempt: Attempt, trial: Trial): Promise<Concern[]> {
+  if (trial.base.failedSetup) return [];
+  const { baseTests, baseRunner, failingExits } = trial.survey;
+  const altered = alteredChecks(trial.survey);
+  if (altered.length > 0 || mayHaveStandIns(trial, trial.survey)) {
+    await attempt.context.record('proof.base_tests', {
+      paths: altered.slice(0, 100),
+      message: 'The change edits tests or what runs them, so it is also checked with those as the base has them',
+    });
+    const concerns = await withBaseTests(attempt, trial);
+    if (concerns.length > 0) return concerns;
+  }
+  if (failingExits.size === 0 || trial.change.checks.every(({ tests }) => tests !== null)) return [];
+  const { hasMovedTests, baseInPlace } = trial.survey;
+  const tests = hasMovedTests ? baseInPlace : [...baseTests, ...baseRunner];
+  const restored = await observeWith(attempt, trial, new Map([...tests, ...failingExits]));
+  return judgeExits({ ...trial, restored }, trial.survey);
+}
+
+async function withBaseTests(attempt: Attempt, trial: Trial): Promise<Concern[]> {
+  const { survey } = trial;
+  const runWith = async (overlay: Overlay) => ({ ...trial, restored: await observeWith(attempt, trial, overlay) });
+  let runs = await runWith(new Map([...survey.baseTests, ...survey.baseRunner]));
+  let concerns = judgeByBase(runs, survey, 'ignore_coverage');
+  if (concerns.length > 0 && mayBeOutOfPlace(runs, survey)) {
+    runs = await runWith(survey.baseInPlace);
+    if (isNoWorse(runs)) concerns = judgeByBase(runs, survey, 'ignore_coverage');
+  }
+  if (concerns.length > 0 || survey.baseRunner.size === 0 || !runs.restored.checks.some(lacksOnlyCoverage))
+    return concerns;
+  // Either the new code needs the new tests, or the threshold was lowered.
+  return judgeByBase(await runWith(survey.baseRunner), survey, 'count_coverage');
+}
+
+async function observeWith(
+  attempt: Attempt,
+  { baseCommit, candidate, base }: Trial,
+  overlay: Overlay,
+): Promise<Observation> {
+  const { workspace } = attempt.work;
+  const commit = await overlaid(attempt, candidate, baseCommit, overlay);
+  const isTheBase = (await workspace.treeOf(commit)) === (await workspace.treeOf(baseCommit));
+  return isTheBase ? base : observeChange(attempt, baseCommit, commit);
+}
