@@ -1,6 +1,6 @@
 // Top to bottom: a folder imports only those after it.
 const folders = `
-  cli service api intake jobs pipeline proof runs test-results
+  cli service api intake jobs pipeline detect proof runs test-results
   backup automations goals plans imports search extensions tasks logs outbox inbox repos accounts access settings workflow
   agents toolchains gateway sandbox forge git queue store secrets http config model
 `

@@ -8,6 +8,7 @@ export const exportedTables = [
   'extension_instance_identity',
   'settings',
   'repositories',
+  'accepted_checks',
   'agent_accounts',
   'instance_members',
   'member_repositories',
@@ -54,7 +55,7 @@ export const leftOutTables = {
   /** `vault-values.ts` says what little of the vault travels. */
   secret: ['vault', 'credentials', 'credential_sources', 'agent_logins', 'inbox_webhook', extensionCustody.grantTable],
   passing: ['leases', 'sign_in_attempts', 'account_pauses'],
-  rebuilt: ['search_indexes', 'search_files', 'search_text', 'check_observations', 'flaky_tests'],
+  rebuilt: ['search_indexes', 'search_files', 'search_text', 'check_observations', 'flaky_tests', 'check_trials'],
 } as const;
 
 export const allTables = [...exportedTables, ...Object.values(leftOutTables).flat()];

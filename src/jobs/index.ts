@@ -14,3 +14,4 @@ export { code, cut, inline, paragraphs } from './shared/markdown.js';
 export { People } from './shared/people.js';
 export { taskUrlOf } from './shared/task-url.js';
 export { visibleText } from './shared/visible-text.js';
+export { trialTask } from './trial/job.js';

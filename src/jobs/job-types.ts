@@ -18,6 +18,7 @@ import { Orders } from './pulls/orders.js';
 import { raceReviewJob } from './race/review-job.js';
 import { People, peopleVariables } from './shared/people.js';
 import { taskUrlOf } from './shared/task-url.js';
+import { trialJob } from './trial/job.js';
 
 export const jobsVariables = {
   ...peopleVariables,
@@ -46,6 +47,7 @@ export function createJobTypes(parts: JobParts): JobType[] {
     planJob({ plans }),
     goalJob({ ...shared, goals }),
     importJob(),
+    trialJob(db),
     automationJob(parts),
   ];
 }

@@ -3,6 +3,7 @@ export * from './agent-account.js';
 export * from './agent-event.js';
 export * from './agent-status.js';
 export * from './automation.js';
+export * from './check-proposal.js';
 export * from './cost.js';
 export * from './dashboard.js';
 export * from './errors.js';

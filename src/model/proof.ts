@@ -6,6 +6,8 @@ export const concernKindSchema = z.enum([
   /** Tests that passed on the base are gone, or were never reached. */
   'tests_removed',
   'tests_skipped',
+  /** Worked-out checks do not run the change's tests, or those that would had to be left out. */
+  'tests_not_run',
   /** The base's own version of a test fails on the change's code. */
   'tests_changed',
   /** The checks fail when they are run the way that the base runs them. */
@@ -34,7 +36,7 @@ export const checkResultSchema = z.object({
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
-const testCountsSchema = z.object({ passed: z.number(), failed: z.number(), skipped: z.number() });
+export const testCountsSchema = z.object({ passed: z.number(), failed: z.number(), skipped: z.number() });
 export type TestCounts = z.infer<typeof testCountsSchema>;
 
 /** One check on the change, beside the same check on the base. */
@@ -62,13 +64,16 @@ export const testComparisonSchema = z.object({
 });
 export type TestComparison = z.infer<typeof testComparisonSchema>;
 
+/** A command that is not used, or a file that cannot be read, with a sentence on why. */
+export const leftOutSchema = z.object({ command: z.string(), reason: z.string() });
+
 /** How the checks were worked out, for a repository that lists none. */
 export const inferredChecksSchema = z.object({
   /** Whether a maintainer has accepted them. */
   accepted: z.boolean(),
   /** The files that they were read from. */
   sources: z.array(z.string()),
-  leftOut: z.array(z.object({ command: z.string(), reason: z.string() })),
+  leftOut: z.array(leftOutSchema),
 });
 export type InferredChecks = z.infer<typeof inferredChecksSchema>;
 

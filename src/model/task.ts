@@ -40,6 +40,7 @@ export const jobNameSchema = z.enum([
   'processPlan',
   'processAutomation',
   'processRaceReview',
+  'processChecksTrial',
 ]);
 export type JobName = z.infer<typeof jobNameSchema>;
 

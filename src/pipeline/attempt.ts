@@ -1,6 +1,6 @@
 import type { Workspace } from '../git/index.js';
 import type { LogWriter } from '../logs/index.js';
-import type { Proof } from '../model/index.js';
+import type { Proof, Trial } from '../model/index.js';
 import type { RunContext } from '../runs/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { Ending, TaskLease, Wait } from '../tasks/index.js';
@@ -56,6 +56,10 @@ export interface Attempt extends Turn {
   log: LogWriter;
   leftovers: Leftovers;
   baseline: Baseline;
+  /** Where the workflow's checks came from, if they were worked out. */
+  trial: Trial | null;
+  /** Whether `setUpApart` has run on the agent's files. */
+  isSetUp: boolean;
   /** The part of the proof that the pull request does not wait for. A crash goes without it. */
   finishProof: (() => Promise<Proof>) | null;
 }

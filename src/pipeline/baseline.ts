@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { LogWriter } from '../logs/index.js';
 import {
   anyFailed,
@@ -11,13 +10,9 @@ import {
   type Observation,
   observe,
 } from '../proof/index.js';
-import { periodically } from '../queue/index.js';
-import { holdLease, releaseLease } from '../store/index.js';
 import type { Attempt } from './attempt.js';
 import { checkConditions, runChecks } from './checks.js';
-
-const LEASE_MS = 30_000;
-const POLL_MS = 500;
+import { findOrMake } from './find-or-make.js';
 
 /** The base's output would be mixed into the agent's. The end of it is in the result. */
 const NO_LOG: LogWriter = { write() {}, async drained() {}, async close() {} };
@@ -72,24 +67,11 @@ export class Baseline {
 
 /** Of several tasks on one base, one runs the checks and the others wait for its result. */
 async function findOrRun(attempt: Attempt, commit: string, signal: AbortSignal): Promise<Observation> {
-  const { db, logger } = attempt.parts;
   const key = await keyOf(attempt, commit);
-  const [name, holder] = [`baseline:${key}`, attempt.lease.task.id];
-  const hold = () => holdLease(db, name, holder, LEASE_MS);
-  for (;;) {
-    const known = await findObservation(db, key);
-    if (known) return known;
-    if (await hold()) break;
-    await sleep(POLL_MS, undefined, { signal });
-  }
-  const renewal = periodically("Renewing the baseline's lease", LEASE_MS / 3, logger, async () => void (await hold()));
-  try {
-    // Its last holder may have finished between the look and the lease.
-    return (await findObservation(db, key)) ?? (await runOnBase(attempt, commit, signal));
-  } finally {
-    await renewal.stop();
-    await releaseLease(db, name, holder);
-  }
+  return findOrMake(attempt, `baseline:${key}`, signal, {
+    find: () => findObservation(attempt.parts.db, key),
+    make: () => runOnBase(attempt, commit, signal),
+  });
 }
 
 async function runOnBase(attempt: Attempt, commit: string, signal: AbortSignal): Promise<Observation> {

@@ -16,6 +16,7 @@ import { alteredChecks, askTheBase, type Trial } from './ask-the-base.js';
 import type { Attempt } from './attempt.js';
 import { comparisonBase } from './baseline.js';
 import { observeChange, overlaid, runChecks } from './checks.js';
+import { testsNotRun } from './inferred.js';
 
 /** A new test may hang on the code that it was written to expose. */
 const NEW_TESTS_TIME_FACTOR = 3;
@@ -69,7 +70,7 @@ export async function gatherEvidence(attempt: Attempt, candidate: string): Promi
     concerns: [
       ...judged.concerns,
       ...judgeBySource(survey, proof.checks),
-      ...(isSound ? await askTheBase(attempt, trial) : []),
+      ...(isSound ? [...(await askTheBase(attempt, trial)), ...(await testsNotRun(attempt, trial))] : []),
     ],
     setupIsBroken: base.failedSetup !== null && change.failedSetup !== null,
     inheritsTestEdits,

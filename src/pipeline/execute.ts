@@ -17,6 +17,7 @@ import {
   waitFor,
 } from './attempt.js';
 import { Baseline } from './baseline.js';
+import { inferChecks } from './inferred.js';
 import { Leftovers } from './leftovers.js';
 import { describeOrigin } from './origin.js';
 import { jobTypeNamed, type PipelineParts } from './parts.js';
@@ -85,6 +86,8 @@ async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }
     log: held.log,
     leftovers: new Leftovers(),
     baseline: new Baseline(),
+    trial: null,
+    isSetUp: false,
     finishProof: null,
     ...(await prepare(turn, assignment)),
   };
@@ -93,7 +96,9 @@ async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }
   if (moved) return moved;
   await describeOrigin(attempt);
   while (!signal.aborted) {
-    const exit = await steps[attempt.work.progress.step](attempt);
+    const { step } = attempt.work.progress;
+    const needsChecks = step === 'run' || step === 'prove';
+    const exit = (needsChecks && (await inferChecks(attempt))) || (await steps[step](attempt));
     if (exit) return exit;
   }
   return STOPPED;

@@ -1,10 +1,11 @@
 import type { Mirror } from '../git/index.js';
 import { PullwrightError } from '../model/index.js';
 import { readProgress } from '../tasks/index.js';
-import { readWorkflow } from '../workflow/index.js';
-import { type Attempt, checkoutOf, type Step, type Turn } from './attempt.js';
+import { readWorkflow, WORKFLOW_FILE } from '../workflow/index.js';
+import type { Attempt, Step, Turn } from './attempt.js';
 import { handovers } from './handovers.js';
 import { freshProgress, holdsUnpublishedWork, type Progress, pastFindings } from './progress.js';
+import { checkoutWithTrial } from './trial.js';
 import type { Assignment, Target } from './types.js';
 import { Work } from './work.js';
 
@@ -17,7 +18,9 @@ export async function prepare(
 ): Promise<Pick<Attempt, 'workflow' | 'baseCommit' | 'work'>> {
   const { mirror, record } = turn.context;
   const baseCommit = existing(assignment.baseBranch, await mirror.fetchBase(assignment.baseBranch));
-  const workflow = await readWorkflow((path, maxBytes) => mirror.readFile(baseCommit, path, maxBytes));
+  const workflow = await readWorkflow(async (path, maxBytes) =>
+    assignment.ignoresWorkflowFile && path === WORKFLOW_FILE ? null : mirror.readFile(baseCommit, path, maxBytes),
+  );
   for (const message of workflow.notices) await record('workflow.notice', { message });
   return { baseCommit, workflow, work: await openWork(turn, assignment.target, baseCommit) };
 }
@@ -97,7 +100,7 @@ export const arrange: Step = async (attempt) => {
     work.progress = { ...work.progress, step: 'run' };
     return null;
   }
-  const { needsAgent, mergeParent = null, conflicts = [] } = await assignment.arrange(checkoutOf(attempt));
+  const { needsAgent, mergeParent = null, conflicts = [] } = await assignment.arrange(checkoutWithTrial(attempt));
   const arranged = await work.snapshotCommit(await work.tree(), work.progress.parent);
   await work.save({ step: needsAgent ? 'run' : 'prove', arranged, mergeParent, conflicts });
   return null;

@@ -3,6 +3,7 @@ import { type RankedFile, SANDBOX_WORKSPACE, STATUS_REQUEST } from '../model/ind
 import { type AgentRun, ATTACHMENTS_DIR } from '../runs/index.js';
 import { type Attempt, checkoutOf } from './attempt.js';
 import { oldFailuresNotice } from './feedback.js';
+import { setupOf } from './inferred.js';
 import { describeKnowledge } from './knowledge.js';
 import { readKnowledgeFiles } from './knowledge-files.js';
 import { relevantFiles } from './relevant-files.js';
@@ -46,7 +47,9 @@ async function knowledgeOf({ context, baseCommit, workflow }: Attempt, { skillFo
   return describeKnowledge(files, { instructions: workflow.instructions, skillFolders });
 }
 
-function constraints({ assignment, context, workflow, work }: Attempt): string {
+function constraints(attempt: Attempt): string {
+  const { assignment, context, workflow, work } = attempt;
+  const setup = setupOf(attempt);
   const place = `You are in ${SANDBOX_WORKSPACE}, a checkout of ${context.repository.name} on the branch ${work.progress.branch} (base: ${assignment.baseBranch}).`;
   const unattended =
     'Nobody can answer questions while you work. Where the request is unclear, decide, and say what you assumed.';
@@ -62,6 +65,8 @@ function constraints({ assignment, context, workflow, work }: Attempt): string {
     'Run the checks before you finish.',
     'Write no key, token or password into a file.',
     workflow.protectedPaths.length > 0 && `Changes to these paths are left out: ${workflow.protectedPaths.join(', ')}`,
+    setup.length > 0 &&
+      `The dependencies were installed with ${setup.map((command) => `\`${command}\``).join(', ')}. If a tool is missing, run that again.`,
     workflow.validation.length > 0 &&
       `These checks are run on a clean checkout of your change, and must pass: ${workflow.validation.map((command) => `\`${command}\``).join(', ')}`,
     'End with a short summary for the reviewer: what you changed and why, and what remains. Claim only what you ran.',

@@ -8,12 +8,13 @@ import {
   PullwrightError,
 } from '../model/index.js';
 import { type Ending, endedTask, type Task } from '../tasks/index.js';
-import { type Attempt, checkoutOf, type Exit, STOPPED, type Step, stoppedShort, waitFor } from './attempt.js';
+import { type Attempt, type Exit, STOPPED, type Step, stoppedShort, waitFor } from './attempt.js';
 import { handovers } from './handovers.js';
 import { remoteOf } from './prepare.js';
 import { isIncomplete, type Progress, progressAfterPush } from './progress.js';
 import { followMovedBranch, followRewrittenBase, rewriteConcerns } from './rebuild.js';
 import { afterRefusal } from './refused-push.js';
+import { checkoutWithTrial } from './trial.js';
 
 const ANSWERED: Ending = { state: 'completed', message: 'Answered', answered: true };
 
@@ -45,7 +46,7 @@ export const publish: Step = async (attempt) => {
 
   const ending = assignment.target.kind === 'read_only' ? ANSWERED : endingOf(work.progress, concerns);
   const task = endedTask(lease.task, ending);
-  const { pullRequest, serialKey, again, stop, settle } = await assignment.deliver(task, checkoutOf(attempt));
+  const { pullRequest, serialKey, again, stop, settle } = await assignment.deliver(task, checkoutWithTrial(attempt));
   if (pullRequest) {
     await lease.learn({ pullRequest, serialKey });
     await context.record('pull_request.ready', { ...pullRequest, message: `Pull request ${pullRequest.url}` });
@@ -67,7 +68,7 @@ async function finishProof(attempt: Attempt, ending: Ending): Promise<void> {
     // A follow-up may have pushed meanwhile, and its proof must stay.
     const head = () => context.mirror.fetchBranch(work.progress.branch, remoteOf(assignment.target));
     if (proof.testsFailOnBase !== null && (await head()) === work.progress.candidate)
-      await assignment.deliver(endedTask(lease.task, ending), checkoutOf(attempt));
+      await assignment.deliver(endedTask(lease.task, ending), checkoutWithTrial(attempt));
   } catch (error) {
     if (hasCode(error, 'lease_lost')) throw error;
     if (!attempt.signal.aborted)

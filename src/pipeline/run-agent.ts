@@ -1,12 +1,13 @@
 import type { AgentProfile, Routing } from '../accounts/index.js';
 import { type AgentStatus, readStatus } from '../model/index.js';
-import type { AgentRunResult, Budget } from '../runs/index.js';
+import type { AgentRun, AgentRunResult, Budget } from '../runs/index.js';
 import { pauseAccount } from '../tasks/index.js';
 import { admitAgent, agentChoice, capacityWait, diskWait } from './admission.js';
 import { type Attempt, type Exit, failure, runContext, STOPPED, type Step, waitFor } from './attempt.js';
 import { openBudget } from './budget.js';
 import { withCheckpoints } from './checkpoints.js';
 import { handovers } from './handovers.js';
+import { setUpApart } from './inferred.js';
 import { buildPrompt } from './prompt.js';
 
 const UNKNOWN_RESET_MS = 15 * 60_000;
@@ -67,7 +68,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
 
   let charged = false;
   let staged: string | undefined;
-  const result = await parts.runs.agent({
+  const run: AgentRun = {
     ...runContext(attempt, work.workspace, pristine && !work.progress.answerRepaired),
     agent: agentChoice(lease.task),
     model: lease.task.model,
@@ -91,7 +92,8 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
     async onAgentStart() {
       await lease.advance('running', `${profile.alias} is working`);
     },
-  });
+  };
+  const result = await parts.runs.agent({ ...run, workflow: await setUpApart(attempt, run) });
   if (staged !== undefined) await work.applyStaged(staged);
   // Saving the work may need the room that the agent's home and /tmp take.
   if (await diskWait(attempt)) await leftovers.remove();

@@ -1,6 +1,6 @@
 import type { ForgeRepository } from '../forge/index.js';
 import type { Mirror, Remote, Workspace } from '../git/index.js';
-import type { CancelReason, Concern, InterruptReason, JobName, Repository } from '../model/index.js';
+import type { CancelReason, Concern, InterruptReason, JobName, Proposal, Repository, Trial } from '../model/index.js';
 import type { AgentRun } from '../runs/index.js';
 import type { Database } from '../store/index.js';
 import type { Task, Wait } from '../tasks/index.js';
@@ -21,6 +21,9 @@ export interface Checkout {
   /** The head of the base branch, from which the workflow was read. */
   baseCommit: string;
 }
+
+/** Tries a proposal on the base, by default the one that is worked out from its files, and stores the result. */
+type TryChecks = { tryChecks(proposal?: Proposal): Promise<Trial> };
 
 export interface Arrangement {
   needsAgent: boolean;
@@ -53,8 +56,10 @@ export interface Assignment {
   target: Target;
   /** A clause that says which of its text or code comes from someone without write access. */
   outsider?: string | null;
+  /** As if the base had no `.propr/workflow.yml`. */
+  ignoresWorkflowFile?: boolean;
   /** Changes the files before any agent runs, as a merge or a revert does. */
-  arrange?(checkout: Checkout): Promise<Arrangement>;
+  arrange?(checkout: Checkout & TryChecks): Promise<Arrangement>;
   /** What is asked. The pipeline adds the repository's instructions, its checks and the constraints. */
   request(checkout: Checkout & { conflicts: string[] }): Promise<string>;
   /** The user's own words, to search the repository by. Default: the task's `input.request`, or else the request. */
@@ -76,7 +81,7 @@ export interface Assignment {
    * proof and outcome, and for incomplete work `terminalReason` and `error`. Calling it again is harmless, and brings
    * the pull request's proof up to date.
    */
-  deliver(task: Task, checkout: Checkout): Promise<Delivery>;
+  deliver(task: Task, checkout: Checkout & TryChecks): Promise<Delivery>;
 }
 
 export interface JobContext {

@@ -20,12 +20,18 @@ export function runChecks(run: RunContext, tools: RunTools): Promise<ChecksRun> 
     mounts,
     learnSecrets: async () => {},
   };
-  return inSession(run, tools, occupant, async (session) => {
+  return inSession(confinedIfInferred(run), tools, occupant, async (session) => {
     const { fatal } = await runSetup(session);
     const results = fatal ? notRun(run, fatal) : await validate(session, resultsFolder);
     await runBeforeRemove(session);
     return { failedSetup: fatal && checkOf(fatal, noTests()), checks: results };
   });
+}
+
+/** What a `make ci` does cannot be told from outside, so it reaches nothing private until a maintainer accepts it. */
+function confinedIfInferred(run: RunContext): RunContext {
+  if (run.workflow.inferred?.accepted !== false) return run;
+  return { ...run, confined: true, networkMode: 'restricted', repository: { ...run.repository, portForwards: [] } };
 }
 
 async function validate(session: Session, resultsFolder: string): Promise<CheckRun[]> {

@@ -87,8 +87,8 @@ async function inSandbox<Result>(
   { network, extensions }: { network: GatewaySpec['network']; extensions?: OpenExtensions },
   work: (session: Session) => Promise<Result>,
 ): Promise<Result> {
-  const secrets = run.fromFork ? [] : await tools.repos.secrets(run.repository.id);
-  const forgeToken = await readOnlyToken(run);
+  const secrets = run.fromFork || run.confined ? [] : await tools.repos.secrets(run.repository.id);
+  const forgeToken = run.confined ? null : await readOnlyToken(run);
   run.redactor.add(...secrets.map(({ value }) => value), forgeToken ?? '');
 
   const denials = new Denials(run.record, network.mode, restrictingOutsider(run, tools.settings));

@@ -29,6 +29,8 @@ export interface RunContext {
   fromFork?: boolean;
   /** A clause that says which of the task's text or code comes from someone without write access. */
   outsider?: string | null;
+  /** No maintainer has accepted the commands, so they get neither the repository's secrets nor a token of the forge. */
+  confined?: boolean;
   /** Overrides of `pullwright run`. */
   sandbox?: string;
   networkMode?: 'open' | 'restricted';

@@ -1,18 +1,58 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Environment } from '../config/index.js';
+import { trialsOfTask } from '../detect/index.js';
 import { submit } from '../intake/index.js';
-import { isTerminal, type TaskDetail } from '../model/index.js';
+import { trialTask } from '../jobs/index.js';
+import { isTerminal, type TaskDetail, type Trial } from '../model/index.js';
 import { startWorker } from '../pipeline/index.js';
 import { periodically } from '../queue/index.js';
 import { holdLease, releaseLease } from '../store/index.js';
 import { presenceLease, type Task } from '../tasks/index.js';
 import { type Instance, openInstance } from './instance.js';
-import type { RunOnceOptions } from './types.js';
+import type { RunOnceOptions, TryOnceOptions } from './types.js';
 
 const FOLLOW_INTERVAL_MS = 50;
 
 /** Runs one task in this process. It shares the service's database, so it is listed, capped and retried like any other. */
-export async function runOnce(given: Environment, options: RunOnceOptions): Promise<TaskDetail> {
+export function runOnce(given: Environment, options: RunOnceOptions): Promise<TaskDetail> {
+  return runAlone(
+    given,
+    options,
+    (instance) => submitChecked(instance, options),
+    (instance, id) => instance.tasks.detail(id),
+  );
+}
+
+/** Tries what `init` proposes. There is a second trial when an agent has mended the proposal. */
+export function tryOnce(given: Environment, options: TryOnceOptions): Promise<{ task: TaskDetail; trials: Trial[] }> {
+  async function start(instance: Instance): Promise<Task> {
+    const { agentCommand, sandbox, maxCostUsd } = options;
+    const repository = await checkedRepository(instance, options, options.agent !== undefined);
+    const routing = options.agent
+      ? await instance.accounts.route(options)
+      : { agent: agentCommand ? 'command' : null, model: null };
+    const reservedFor = instance.claims.claimant.workerId;
+    const task = {
+      repository,
+      ...routing,
+      baseBranch: null,
+      overrides: { agentCommand, sandbox, maxCostUsd },
+      reservedFor,
+    };
+    return (await instance.tasks.create(trialTask({ ...task, replacesWorkflow: true }))).task;
+  }
+  return runAlone(given, options, start, async ({ db, tasks }, id) => ({
+    task: await tasks.detail(id),
+    trials: await trialsOfTask(db, id),
+  }));
+}
+
+async function runAlone<Result>(
+  given: Environment,
+  options: TryOnceOptions,
+  start: (instance: Instance) => Promise<Task>,
+  resultOf: (instance: Instance, taskId: string) => Promise<Result>,
+): Promise<Result> {
   const environment = new Environment({
     ...given.raw,
     // Standard error belongs to the progress display.
@@ -26,7 +66,7 @@ export async function runOnce(given: Environment, options: RunOnceOptions): Prom
     await holdLease(db, presenceLease(workerId), workerId, leaseMs);
   });
   try {
-    const { id } = await submitChecked(instance, options);
+    const { id } = await start(instance);
     const worker = startWorker(instance, instance.queue, 1);
     const report = reporter(instance, id, options);
     try {
@@ -42,7 +82,7 @@ export async function runOnce(given: Environment, options: RunOnceOptions): Prom
     await outbox.flush();
     // There may be no service on this machine to do so.
     await instance.runs.sweep().catch((error) => logger.warn({ err: error }, 'What earlier runs left was not removed'));
-    return await tasks.detail(id);
+    return await resultOf(instance, id);
   } finally {
     await presence.stop();
     await releaseLease(db, presenceLease(workerId), workerId);
@@ -52,11 +92,8 @@ export async function runOnce(given: Environment, options: RunOnceOptions): Prom
 
 /** A mistake in the command or the configuration is thrown here, and makes no task. */
 async function submitChecked(instance: Instance, options: RunOnceOptions): Promise<Task> {
-  const { repos, accounts, claims, sandboxes } = instance;
   const { agentCommand, sandbox, network, maxCostUsd } = options;
-  const repository = await repos.add(options.repo, { watched: false });
-  const agentImage = agentCommand ? null : await checkedAgentImage(accounts, options);
-  await sandboxes.get().verify(repository.image ?? agentImage ?? undefined);
+  const repository = await checkedRepository(instance, options, !agentCommand);
   const { task } = await submit(instance, {
     repository,
     instruction: options.prompt,
@@ -64,19 +101,30 @@ async function submitChecked(instance: Instance, options: RunOnceOptions): Promi
     agent: options.agent,
     model: options.model,
     overrides: { agentCommand, sandbox, networkMode: network, maxCostUsd },
-    reservedFor: claims.claimant.workerId,
+    reservedFor: instance.claims.claimant.workerId,
   });
   return task;
 }
 
-/** Throws for an agent that cannot run. */
-async function checkedAgentImage(accounts: Instance['accounts'], options: RunOnceOptions) {
+/** Throws when the sandbox or the agent cannot run. */
+async function checkedRepository(
+  { repos, accounts, sandboxes }: Instance,
+  options: TryOnceOptions,
+  usesAccount: boolean,
+) {
+  const repository = await repos.add(options.repo, { watched: false });
+  const agentImage = usesAccount ? await checkedAgentImage(accounts, options) : null;
+  await sandboxes.get().verify(repository.image ?? agentImage ?? undefined);
+  return repository;
+}
+
+async function checkedAgentImage(accounts: Instance['accounts'], options: TryOnceOptions) {
   const { alias } = await accounts.profile(await accounts.route(options));
   return (await accounts.list()).find((account) => account.alias === alias)?.dockerImage;
 }
 
 /** Each call passes on what is new in the timeline and the log, in order of time. */
-function reporter({ tasks, logs }: Instance, id: string, { onEvent, onLog }: RunOnceOptions): () => Promise<void> {
+function reporter({ tasks, logs }: Instance, id: string, { onEvent, onLog }: TryOnceOptions): () => Promise<void> {
   let lastEvent = 0;
   let cursor = 0;
   return async () => {

@@ -30,3 +30,5 @@ export interface RunOnceOptions {
   onEvent(event: TaskEvent): void;
   onLog(entry: LogEntry): void;
 }
+
+export type TryOnceOptions = Omit<RunOnceOptions, 'prompt' | 'base' | 'network'>;

@@ -3,6 +3,7 @@ import { type AccessTables, createAccessTables } from './tables/access.js';
 import { type AccountsTables, createAccountsTables } from './tables/accounts.js';
 import { type AuthorityTables, createCredentialSources } from './tables/authority.js';
 import { type AutomationsTables, createAutomationsTables } from './tables/automations.js';
+import { createDetectionTables, type DetectionTables } from './tables/detection.js';
 import { createExtensionsTables, type ExtensionsTables } from './tables/extensions.js';
 import { createGoalsTables, type GoalsTables } from './tables/goals.js';
 import { createImportsTables, type ImportsTables } from './tables/imports.js';
@@ -23,6 +24,7 @@ import { createTasksTables, type TasksTables } from './tables/tasks.js';
 import { createVaultTables, type VaultTables } from './tables/vault.js';
 
 export type Tables = InstanceTables &
+  DetectionTables &
   ProofTables &
   PullsTables &
   MergingTables &
@@ -68,4 +70,5 @@ export const migrations: Record<string, Migration> = {
   'create-credential-sources': createCredentialSources,
   'mark-removed-repositories': markRemovedRepositories,
   'create-proof-tables': createProofTables,
+  'create-detection-tables': createDetectionTables,
 };

@@ -28,6 +28,7 @@ export async function readWorkflow(read: ReadBaseFile): Promise<Workflow> {
     setupScript: unlessBlank(await readText(read, SETUP_FILE)),
     instructions: await readInstructions(read, parsed),
     validation: file.validation ?? [],
+    listsValidation: Array.isArray(file.validation),
     inferred: null,
     testReports: file.test_reports ?? [],
     env: file.env ?? {},

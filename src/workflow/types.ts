@@ -14,6 +14,8 @@ export interface Workflow {
   /** The text of the instructions file. */
   instructions: string | null;
   validation: string[];
+  /** False when the file has no `validation`. With `validation: []` it is true, and nothing is worked out. */
+  listsValidation: boolean;
   /** Set when `validation` was worked out, because the base has none. */
   inferred: InferredChecks | null;
   /** Globs of the JUnit XML or TAP files that the checks write. */

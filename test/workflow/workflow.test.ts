@@ -58,6 +58,7 @@ describe('readWorkflow', () => {
       setupScript: 'a\nb\n',
       instructions: 'Be brief.\n',
       validation: ['npm test', 'false'],
+      listsValidation: true,
       inferred: null,
       testReports: ['build/**/*.xml'],
       env: { VERSION: '1.10', PIN: '007', DEBUG: 'True', EMPTY: '', URL: 'postgres://localhost/test' },

@@ -1,6 +1,7 @@
 import type { ApiParts, Handlers, RawHandlers } from '../types.js';
 import { agentHandlers } from './agents.js';
 import { automationHandlers } from './automations.js';
+import { checkHandlers } from './checks.js';
 import { controlPlaneHandlers, controlPlaneRawHandlers } from './control-plane.js';
 import { extensionHandlers } from './extensions.js';
 import { goalHandlers } from './goals.js';
@@ -19,6 +20,7 @@ export function createHandlers(parts: ApiParts): Handlers {
     ...instanceHandlers(parts),
     ...taskHandlers(parts),
     ...repositoryHandlers(parts),
+    ...checkHandlers(parts),
     ...agentHandlers(parts),
     ...settingHandlers(parts),
     ...inboxHandlers(parts),

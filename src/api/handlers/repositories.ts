@@ -1,3 +1,4 @@
+import { setAccepted } from '../../detect/index.js';
 import { PullwrightError } from '../../model/index.js';
 import { cancelTasksOf } from '../../tasks/index.js';
 import { canSee } from '../caller.js';
@@ -20,7 +21,10 @@ export function repositoryHandlers({ repos, tasks, intake, redactor }: ApiParts)
 
     async removeRepository({ repository }, caller) {
       const { id } = await visibleRepository(repos, caller, repository);
-      await repos.remove(id, (trx) => cancelTasksOf(trx, tasks, id));
+      await repos.remove(id, async (trx) => {
+        await cancelTasksOf(trx, tasks, id);
+        await setAccepted(trx, id, null);
+      });
       return {};
     },
 

@@ -1,15 +1,31 @@
 import { type Command, Option } from 'commander';
-import { assignment, commaSeparated, examples, jsonOption, wholeNumber } from './options.js';
+import {
+  assignment,
+  commaSeparated,
+  examples,
+  jsonOption,
+  maxCostOption,
+  sandboxOption,
+  wholeNumber,
+} from './options.js';
 
 export function declareMachine(program: Command): void {
   program
     .command('init')
-    .description("propose a .propr/workflow.yml from a repository's manifests and pre-commit hooks")
+    .description("work out a repository's setup and checks, try them, and write .propr/workflow.yml")
     .argument('[dir]', 'a folder of the repository', '.')
     .option('--print', 'only print the proposal')
     .addOption(new Option('--force', 'replace the file if there is one').conflicts('print'))
+    .option('--no-trial', 'only read files, and run nothing')
+    .addOption(
+      new Option('--agent <alias|type>', 'if the trial fails, this agent mends the proposal').conflicts('trial'),
+    )
+    .addOption(new Option('--agent-command <line>', 'a shell line to use as that agent').conflicts(['agent', 'trial']))
+    .option('--model <id>', "default: the agent's own")
+    .addOption(maxCostOption())
+    .addOption(sandboxOption())
     .addOption(jsonOption())
-    .addHelpText('after', examples('init', 'init ../shop --print'))
+    .addHelpText('after', examples('init', 'init ../shop --print', 'init --agent claude'))
     .action(async (dir, options) => (await import('../actions/init.js')).init(dir, options));
 
   program

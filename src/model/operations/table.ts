@@ -3,6 +3,7 @@ import { agentLoginOperations } from './agent-logins.js';
 import { agentOperations } from './agents.js';
 import { authOperations, authRoutes } from './auth.js';
 import { automationOperations } from './automations.js';
+import { checkOperations } from './checks.js';
 import { extensionOperations } from './extensions.js';
 import { goalOperations } from './goals.js';
 import { importOperations } from './imports.js';
@@ -22,6 +23,7 @@ export const operations = {
   ...instanceOperations,
   ...taskOperations,
   ...repositoryOperations,
+  ...checkOperations,
   ...agentOperations,
   ...settingOperations,
   ...inboxOperations,

@@ -3,6 +3,7 @@ import { api, useOperation } from '../../api';
 import type { Repository } from '../../model';
 import { ActionButton, Card, Form, Loaded, Page, TextArea, TextField } from '../../ui';
 import { shortName } from '../tasks/task-parts';
+import { Checks } from './checks';
 import { PortForwards } from './port-forwards';
 import { Secrets } from './secrets';
 
@@ -61,6 +62,7 @@ export function RepositoryPage() {
       <Loaded query={query}>
         {(repository) => (
           <>
+            <Checks repository={repository.id} />
             <Sandbox key={repository.allowedHosts.join()} repository={repository} />
             <Secrets repository={repository.id} />
             <PortForwards repository={repository} />

@@ -4,7 +4,11 @@ import { z } from 'zod';
 import type { Commands, Folder } from './types.js';
 
 const globs = z.array(z.string());
+const names = z.record(z.string(), z.unknown()).catch({});
 const packageSchema = z.object({
+  dependencies: names,
+  devDependencies: names,
+  optionalDependencies: names,
   scripts: z.record(z.string(), z.unknown()).default({}),
   packageManager: z.string().default(''),
   workspaces: z
@@ -12,11 +16,11 @@ const packageSchema = z.object({
     .default([]),
 });
 
-/** The first of each group that exists is used. A build goes first, since the others may need what it makes. */
+/** The first check of each group is used. A build goes first, since the others may need what it makes. */
 const checkScripts = [
   ['build'],
   ['format:check', 'check:format', 'fmt:check', 'prettier:check'],
-  ['lint'],
+  ['lint:check', 'check:lint', 'lint'],
   ['typecheck', 'type-check', 'check:types', 'types', 'tsc'],
   ['test:ci', 'test'],
 ];
@@ -48,34 +52,37 @@ function managerOf(folder: Folder, declared: string) {
   return isModernYarn ? { ...manager, ...modernYarn } : manager;
 }
 
-function pnpmMembers(folder: Folder): string[] {
+async function pnpmMembers(folder: Folder): Promise<string[]> {
+  const text = await folder.read('pnpm-workspace.yaml');
   const schema = z.object({ packages: globs.default([]) });
   try {
-    return schema.parse(parseYaml(folder.read('pnpm-workspace.yaml')) ?? {}).packages;
+    return schema.parse(parseYaml(text) ?? {}).packages;
   } catch (cause) {
     throw new Error('the pnpm-workspace.yaml beside it is not valid', { cause });
   }
 }
 
-export function nodeCommands(folder: Folder): Commands {
-  const { scripts, packageManager, workspaces } = packageSchema.parse(JSON.parse(folder.read('package.json')));
-  const members = [...workspaces, ...pnpmMembers(folder)].map((glob) => glob.replace(/\/$/, ''));
+export async function nodeCommands(folder: Folder): Promise<Commands> {
+  const manifest = packageSchema.parse(JSON.parse(await folder.read('package.json')));
+  const { scripts, packageManager, workspaces, dependencies, devDependencies, optionalDependencies } = manifest;
+  const members = [...workspaces, ...(await pnpmMembers(folder))].map((glob) => glob.replace(/\/$/, ''));
   const { name, install, all } = managerOf(folder, packageManager);
 
-  // What `npm init` writes fails, and what watches never ends.
-  const usable = (script: string) =>
-    typeof scripts[script] === 'string' && !/no test specified|--watch(All)?(?![=\w-])/.test(scripts[script]);
-  const run = (...names: string[]) =>
-    names
-      .filter(usable)
-      .slice(0, 1)
-      .map((script) => `${name} run ${script}`);
+  // What `npm init` writes always fails.
+  const usable = (script: string) => typeof scripts[script] === 'string' && !/no test specified/.test(scripts[script]);
+  const run = (...names: string[]) => names.filter(usable).map((script) => `${name} run ${script}`);
+  const hasWork =
+    members.length > 0 ||
+    Object.keys({ ...dependencies, ...devDependencies, ...optionalDependencies }).length > 0 ||
+    ['preinstall', 'install', 'postinstall', 'prepare'].some(usable) ||
+    // Yarn runs no script before it has installed.
+    name === 'yarn';
   const ignore = members.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1));
   return {
-    setup: [install],
-    format: run('format', 'fmt'),
+    setup: [hasWork && install],
+    format: run('format', 'fmt').slice(0, 1),
     validation: [
-      ...checkScripts.flatMap((names) => run(...names)),
+      ...checkScripts.map((names) => run(...names)),
       members.length > 0 && run('test:ci', 'test').length === 0 && all,
     ],
     covers: picomatch(
