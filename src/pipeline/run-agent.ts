@@ -68,6 +68,9 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
 
   let charged = false;
   let staged: string | undefined;
+  const onStaged = (listing: string) => {
+    staged = listing;
+  };
   const run: AgentRun = {
     ...runContext(attempt, work.workspace, pristine && !work.progress.answerRepaired),
     agent: agentChoice(lease.task),
@@ -78,7 +81,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
     attachments,
     extensions,
     format: edits,
-    onStaged: edits ? (listing) => void (staged = listing) : undefined,
+    onStaged: edits ? onStaged : undefined,
     setupChanges: { known: work.progress.setupChanges ?? {}, save: (setupChanges) => work.update({ setupChanges }) },
     postpone: leftovers.add,
     budget: {

@@ -130,12 +130,11 @@ export class Supply {
   private async install(tool: string, source: Source, version: string, release: string): Promise<Installation> {
     const { shell, store, signal, onInstall } = this.parts;
     const { mounts, path, downloads } = await this.needsOf(source);
-    return store.add({ tool, version }, signal, async (folder) => {
+    const fill: Parameters<Store['add']>[2] = async (folder) => {
       const script = { text: source.install, args: [release, folder.target], mounts: [...mounts, folder], path };
-      const output = await this.unlessFailed(`${source.install} ${release}`, () => {
-        onInstall(`Installing ${tool} ${version} from ${source.name}`);
-        return shell({ ...script, downloads, timeoutMs: INSTALL_TIMEOUT_MS });
-      });
+      const output = await this.unlessFailed(`${source.install} ${release}`, () =>
+        shell({ ...script, downloads, timeoutMs: INSTALL_TIMEOUT_MS }),
+      );
       const printed = (name: string) =>
         output.split('\n').flatMap((line) => (line.startsWith(`${name}=`) ? line.slice(name.length + 1) : []));
       const folders = printed('path').filter((entry) => entry.startsWith(folder.target));
@@ -143,7 +142,10 @@ export class Supply {
       const [nodeRange] = printed('node').filter((range) => range && semver.validRange(range));
       const [javaHome] = printed('java');
       return { path: folders, env: javaHome ? { JAVA_HOME: javaHome } : ({} as Installation['env']), nodeRange };
-    });
+    };
+    // Also when another sandbox does the work, since this one then waits as long.
+    onInstall(`Installing ${tool} ${version} from ${source.name}`);
+    return store.add({ tool, version }, signal, fill);
   }
 
   private async needsOf({ kind }: Source) {

@@ -16,7 +16,8 @@ test('the agent and the checks get what setup added, also from a kept setup', as
   const hooks = { after_create, before_run: 'echo "LATE=$(twice)" >> $PROPR_ENV' };
   const workflow = { env: { PLAIN: '$(plain)', REPLACED: 'old' }, hooks, validation: [show] };
   const bench = await workbench(context, { workflow });
-  const expected = 'local-tool in /home/node/.local/bin\ntwice in second\n$(plain)|$(plain) too|a\nb|new|twice in second';
+  const expected =
+    'local-tool in /home/node/.local/bin\ntwice in second\n$(plain)|$(plain) too|a\nb|new|twice in second';
 
   expect((await bench.command(show)).summary).toBe(expected);
   const [later, checks] = [await bench.command(show), await bench.checks({ pristine: false })];

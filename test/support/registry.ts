@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { strToU8, zipSync } from 'fflate';
@@ -10,7 +11,12 @@ import { tempDir } from './temp.js';
 
 type Texts = Record<string, string>;
 
-/** An npm registry at its root and a Python index at `/simple`, on loopback. Every package has the version 1.0.0. */
+function packed(dir: string, top: string) {
+  const options = ['--mode=755', `--transform=s,^\\.,${top},`, '--use-compress-program=gzip -1'];
+  return execFileSync('tar', [...options, '-cf', '-', '-C', dir, '.'], { maxBuffer: 2 ** 28 });
+}
+
+/** An npm registry at its root and a Python index at `/simple`, on loopback. A package has the version 1.0.0 by default. */
 export async function startRegistry() {
   const routes = new Map<string, { type: string; body: string | Uint8Array }>();
   const server = createServer(({ url = '' }, response) => {
@@ -27,17 +33,35 @@ export async function startRegistry() {
   const url = `http://127.0.0.1:${port}`;
 
   function addNodePackage(name: string, fields: object, files: Texts) {
-    const manifest = { name, version: '1.0.0', ...fields };
     const dir = tempDir();
-    writeFiles(`${dir}/package`, { 'package.json': JSON.stringify(manifest), ...files });
-    const body = execFileSync('tar', ['--mode=755', '-czf', '-', '-C', dir, 'package']);
-    const path = `/${name}/-/${name}-1.0.0.tgz`;
+    writeFiles(dir, { 'package.json': JSON.stringify({ name, version: '1.0.0', ...fields }), ...files });
+    addNodeFolder(dir);
+  }
+
+  function addNodeFolder(dir: string) {
+    const manifest = JSON.parse(readFileSync(`${dir}/package.json`, 'utf8'));
+    const { name, version } = manifest;
+    const body = packed(dir, 'package');
+    const path = `/${name}/-/${version}.tgz`;
     const integrity = `sha512-${createHash('sha512').update(body).digest('base64')}`;
     const dist = { tarball: url + path, integrity, shasum: createHash('sha1').update(body).digest('hex') };
-    const versions = { '1.0.0': { ...manifest, dist } };
-    const listing = { name, 'dist-tags': { latest: '1.0.0' }, versions, time: { '1.0.0': '2020-01-01T00:00:00Z' } };
+    const versions = { [version]: { ...manifest, dist } };
+    const listing = { name, 'dist-tags': { latest: version }, versions, time: { [version]: '2020-01-01T00:00:00Z' } };
     routes.set(path, { type: 'application/octet-stream', body });
-    routes.set(`/${name}`, { type: 'application/json', body: JSON.stringify(listing) });
+    routes.set(`/${name.replace('/', '%2f')}`, { type: 'application/json', body: JSON.stringify(listing) });
+  }
+
+  /** As nodejs.org lays a release out, under `/node`. Its programs only print their version. */
+  function addNodeRelease(version: string) {
+    const dir = tempDir();
+    writeFiles(dir, { 'bin/node': `#!/bin/sh\necho v${version}\n`, 'bin/npm': '#!/bin/sh\necho 10.0.0\n' });
+    const name = `node-v${version}-linux-${process.arch}`;
+    const body = packed(dir, name);
+    const index = [{ version: `v${version}`, date: '2020-01-01', files: [`linux-${process.arch}`] }];
+    const sums = `${createHash('sha256').update(body).digest('hex')}  ${name}.tar.gz\n`;
+    routes.set('/node/index.json', { type: 'application/json', body: JSON.stringify(index) });
+    routes.set(`/node/v${version}/SHASUMS256.txt`, { type: 'text/plain', body: sums });
+    routes.set(`/node/v${version}/${name}.tar.gz`, { type: 'application/octet-stream', body });
   }
 
   function addWheel(name: string, files: Texts) {
@@ -56,5 +80,5 @@ export async function startRegistry() {
   }
 
   const portForwards = [{ name: 'registry', port, targetHost: '127.0.0.1', targetPort: port }];
-  return { url, portForwards, addNodePackage, addWheel };
+  return { url, portForwards, addNodePackage, addNodeFolder, addNodeRelease, addWheel };
 }

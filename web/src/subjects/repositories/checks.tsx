@@ -39,7 +39,7 @@ function rowsOf(proposal: Proposal, trial: ChecksView['trial']): Row[] {
 function Command({ row: { command, kind, source, tried, isFallback } }: { row: Row }) {
   return (
     <div className="check-command">
-      <code>{command}</code>
+      <code className="check-text">{command}</code>
       <span className="muted">
         {sentenceCase(kind)}, from {source}. {isFallback && 'Used only if the others run no test.'} {tried?.leftOut}
       </span>
