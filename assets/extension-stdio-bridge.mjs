@@ -1,5 +1,8 @@
 // Mounted in /opt/propr, beside a copy of the modules that it imports.
 import { runBridge } from './extension-bridge/bridge.js';
-import { createRedactor } from './extension-bridge/redactor.js';
+import { redactorOf } from './extension-bridge/redaction.js';
 
-runBridge(process, createRedactor());
+runBridge(
+  process,
+  redactorOf((value) => [value]),
+);

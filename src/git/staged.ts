@@ -20,7 +20,7 @@ interface Staged {
 
 /** A shell line for the sandbox, whose output `applyStaged` takes. No git on the host may read the agent's `.git`. */
 export const listStaged = (base: string) =>
-  `test -f .git/index && git diff-index --cached --no-renames --no-abbrev --ignore-submodules=none -z ${objectId(base)}`;
+  `test -f .git/index && git -c core.fsmonitor= diff-index --cached --no-renames --no-abbrev --ignore-submodules=none -z ${objectId(base)}`;
 
 /** The agent can make the listing say anything. */
 function parseStaged(listing: string): Staged[] {

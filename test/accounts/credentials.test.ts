@@ -245,7 +245,7 @@ test('doctor says what is missing, what is billed and which login takes turns', 
     Object.values(findings.find(({ subject }) => subject === `agent ${alias}`) ?? {}).join(' ');
   expect(line('claude')).toMatch(/ok Bills a subscription.*one task at a time/);
   expect(line('codex')).toMatch(/ok Bills a key/);
-  expect(line('opencode')).toMatch(/warning.*npm install -g opencode-ai/);
+  expect(line('opencode')).toMatch(/warning.*npm install -g --allow-scripts=opencode-ai opencode-ai/);
   expect(line('antigravity')).toMatch(/warning.*pullwright agent login antigravity/);
   expect(line('mistral')).toMatch(/problem.*uv tool install/);
   expect(JSON.stringify(findings)).not.toMatch(/service-key|access-token/);

@@ -240,7 +240,9 @@ test('write servers and writing tools come only with the approved action phase, 
   parts.startWorker();
   const run = await automations.runs.trigger(OWNER_ID, id, 'manual');
   const reported = await settled(parts, run.id);
-  expect(reported).toMatchObject({ state: 'awaiting_approval', reason: null });
+  // Its host is not on the allowlist.
+  const reason = expect.stringContaining('could not use the MCP server `wiki`');
+  expect(reported).toMatchObject({ state: 'awaiting_approval', reason });
   expect(JSON.parse(reported.steps[0].text)).toMatchObject({ servers: ['wiki', 'pullwright'], tools: [], made: 0 });
 
   await automations.definitions.update(OWNER_ID, id, { prompt: 'Edited after the report' });

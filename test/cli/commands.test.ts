@@ -163,7 +163,7 @@ test('an invited member reads a change, and loses it with the repository', async
 
   expect((await asMia('task', 'diff', task.id.slice(0, 8))).stdout).toMatch(/^diff --git.*\n\+/s);
   expect((await asMia('task', 'instruction', task.id)).stdout).toBe('Write\na note');
-  expect((await asMia('status')).stdout).toContain('0 running, 0 waiting, 0 queued. Spent today: $0.00.');
+  expect((await asMia('status')).stdout).toContain('0 running, 0 waiting, 0 queued. Spent today: $0.00 + unmetered.');
   expect(await asMia('audit')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('ask an administrator') });
   const mia = await json(['member', 'update', 'mia', '--repo', '']);
   expect(await json(['task', 'list'], { env })).toEqual([]);

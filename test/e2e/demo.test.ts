@@ -14,7 +14,7 @@ test('the demo fixes the sample with no key, shows the diff and leaves nothing b
 
   expect(exitCode, stderr).toBe(0);
   expect(stderr).toContain('scripted stand-in');
-  expect(stdout).toMatch(/^Checks +passed: node --test .*\(exit 0\)$/m);
+  expect(stdout).toMatch(/^node --test .* 1 failed, 1 passed +2 passed$/m);
   expect(stdout).toContain('--- a/bill.js\n+++ b/bill.js\n@@');
   expect(stdout).toContain('\n-  const share = Math.round(cents / people);');
   const [, command] = /Next, in a repository of your own: (.+) run --repo/.exec(stderr);
@@ -23,16 +23,16 @@ test('the demo fixes the sample with no key, shows the diff and leaves nothing b
   expect([...readdirSync(TMPDIR), ...readdirSync(installation.home)]).toEqual([]);
 });
 
-test('with --agent, the real CLI does the work, and a wrong fix fails the checks', async () => {
+test('with --agent, the real CLI does the work, and a fix that leaves the test failing is not done', async () => {
   const model = await startModelServer([{ run: 'sed -i s/round/ceil/ bill.js' }, { say: 'All tests pass.' }]);
   onTestFinished(() => model.close());
 
   const { exitCode, stdout, stderr } = await testInstallation(model.env).cli(['demo', '--agent', 'claude', '--json']);
 
-  expect(exitCode, stderr).toBe(1);
+  expect(exitCode, stderr).toBe(4);
   expect(JSON.parse(stdout)).toMatchObject({
     agent: 'claude',
-    proof: { status: 'failed' },
+    concerns: [{ kind: 'already_failing' }],
     diff: expect.stringContaining('+  const share = Math.ceil(cents / people);'),
   });
 });

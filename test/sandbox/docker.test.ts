@@ -35,7 +35,7 @@ test('a container has its limits and capabilities, no secret in its description,
   });
   expect(HostConfig.CapAdd.toSorted().join().replaceAll('CAP_', '')).toBe('CHOWN,SETGID,SETUID');
   const writable = Mounts.filter(({ RW }) => RW).map(({ Destination }) => Destination);
-  expect(writable.toSorted()).toEqual(['/home/node', '/home/node/workspace']);
+  expect(writable.toSorted()).toEqual(['/home/node', '/home/node/workspace', '/tmp', '/var/tmp']);
 
   expect(await run('tail /dev/zero')).toMatchObject({ outOfMemory: true });
   expect(await run('exit 137')).toMatchObject({ code: 137, outOfMemory: false });

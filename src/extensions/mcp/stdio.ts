@@ -11,7 +11,7 @@ const BRIDGE = 'extension-stdio-bridge.mjs';
 const MODULES = [
   'extensions/mcp/bridge',
   'extensions/mcp/protocol',
-  'secrets/redactor',
+  'secrets/redaction',
   'secrets/encodings',
   'secrets/pattern-set',
 ];
