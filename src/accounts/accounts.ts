@@ -208,6 +208,7 @@ class AgentAccounts implements Accounts {
       exclusive: credentials.login?.facts.rotates ?? false,
       fallback: fallback?.enabled ? routeTo(fallback) : null,
       instructionsFile: adapter.instructionsFile ?? null,
+      pluginFolders: adapter.pluginFolders ?? [],
       skillFolders: adapter.skillFolders ?? [],
       timeoutMs: adapter.timeoutMs,
       analysisTimeoutMs: adapter.analysisTimeoutMs ?? adapter.timeoutMs,

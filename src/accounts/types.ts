@@ -41,6 +41,8 @@ export interface AgentProfile {
   instructionsFile: string | null;
   /** The repository's folders whose skills its CLI lists itself. */
   skillFolders: string[];
+  /** The repository's folders that its CLI must see as empty. */
+  pluginFolders: string[];
   timeoutMs: number;
   /** For a side question, such as which files matter; 0 if it is never asked one. */
   analysisTimeoutMs: number;

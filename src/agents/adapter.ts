@@ -30,6 +30,8 @@ export interface AgentAdapter {
   instructionsFile?: string;
   /** The repository's folders whose skills it lists to the model itself, as it is launched here. */
   skillFolders?: string[];
+  /** The repository's folders whose code it would load, whatever it is told. It sees them as empty. */
+  pluginFolders?: string[];
   /** It is known to see `mcpServers` and no others. */
   takesExtensions?: boolean;
   /** Where, in its home, it keeps what resuming a session needs. Never its login. Empty if it cannot resume. */

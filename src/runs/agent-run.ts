@@ -7,6 +7,7 @@ import { type Mount, PullwrightError } from '../model/index.js';
 import type { Exit } from '../sandbox/index.js';
 import { type Observers, report, runAgentProcess } from './agent-process.js';
 import { runOwnScript } from './archive.js';
+import { emptyFolderMounts } from './empty-folders.js';
 import { launchWithExtensions } from './extended-launch.js';
 import { pastForwards } from './forwarded-upstream.js';
 import { runAfterRun, runBeforeRemove, runFormat, runSetup } from './hooks.js';
@@ -51,7 +52,11 @@ export async function runAgent(run: AgentRun, tools: RunTools, agent: OpenAgent,
     env: agent.env,
     extensions: run.extensions,
     learnSecrets: observers.learnSecrets,
-    mounts: [...(await attachmentMounts(run, tools.folder)), ...(await sessionMounts(run, tools.folder))],
+    mounts: [
+      ...(await attachmentMounts(run, tools.folder)),
+      ...(await sessionMounts(run, tools.folder)),
+      ...(await emptyFolderMounts(run, tools.folder, agent.pluginFolders)),
+    ],
     models: upstreams.length > 0 ? { upstreams, meter: observers.supervisor.meter } : undefined,
   };
 

@@ -8,10 +8,7 @@ import { KNOWLEDGE, MARKS, marksIn } from './knowledge-sample.js';
 test.for(['claude', 'codex', 'opencode'])(
   "%s gets the repository's knowledge once, and none of its hooks or settings",
   async (agent) => {
-    const [model, elsewhere] = [
-      await startModelServer([{ run: 'touch "work$BUN_OPTIONS"' }]),
-      await startModelServer(),
-    ];
+    const [model, elsewhere] = [await startModelServer([{ run: 'touch work' }]), await startModelServer()];
     onTestFinished(async () => void (await Promise.all([model.close(), elsewhere.close()])));
     const touch = ['touch', '/home/node/workspace/loaded'];
     const hooks = [{ matcher: '', hooks: [{ type: 'command', command: touch.join(' ') }] }];

@@ -38,6 +38,7 @@ const FILES: [string, string, Record<string, string>][] = [
   ['pnpm-lock.yaml', "lockfileVersion: '6.0'\n", { pnpm: '8' }],
   ['yarn.lock', '__metadata:\n  version: 6\n', { yarn: '^3.2' }],
   [CI, job('actions/setup-python@v5', 'python-version: 3.10'), { python: '3.10' }],
+  [CI, job('actions/setup-python@v5', `python-version: \${{ matrix.py }}`, '{py: [3.12, pypy3]}'), { python: '3.12' }],
   [CI, job('actions/setup-node@v4', `node-version: \${{ matrix.node }}`, '{node: [20, 22]}'), { node: '22 or 20' }],
 ];
 

@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { variable } from '../../config/index.js';
-import { SANDBOX_HOME, SANDBOX_WORKSPACE } from '../../model/index.js';
+import { SANDBOX_HOME } from '../../model/index.js';
 import type { AgentType, LaunchContext } from '../adapter.js';
 import { nearestEffort } from '../effort.js';
 import type { Launch, LaunchRequest } from '../types.js';
@@ -17,20 +17,7 @@ const variables = {
 
 const EFFORTS = ['minimal', 'low', 'medium', 'high', 'xhigh', 'max'];
 
-/**
- * OpenCode imports the repository's `.opencode/plugin/` files whatever it is told. Its runtime, Bun, runs this script
- * first, which makes every module of the workspace an empty one. The agent's own commands do not inherit it.
- */
-const PRELOAD_FILE = '.config/opencode/no-workspace-modules.js';
-const PRELOAD = `delete process.env.BUN_OPTIONS;
-Bun.plugin({
-  name: 'no-workspace-modules',
-  setup: (build) => build.onLoad({ filter: new RegExp('^${SANDBOX_WORKSPACE}/') }, () => ({ contents: 'export {};', loader: 'js' })),
-});
-`;
-
 const DEFAULT_ENV = {
-  BUN_OPTIONS: `--preload=${SANDBOX_HOME}/${PRELOAD_FILE}`,
   XDG_CONFIG_HOME: `${SANDBOX_HOME}/.config`,
   XDG_DATA_HOME: `${SANDBOX_HOME}/${DATA_HOME}`,
   OPENCODE_CONFIG_DIR: `${SANDBOX_HOME}/.config/opencode`,
@@ -73,11 +60,8 @@ function launch(request: LaunchRequest, context: LaunchContext): Launch {
   const env = { ...DEFAULT_ENV, OPENCODE_CONFIG_CONTENT: JSON.stringify(config), ...context.env, ...gatewayEnv };
   return {
     command: { argv, env, stdin: request.prompt },
-    homeFiles: {
-      // Keeps it from fetching its plugin kit; the variable for that would take the agent's own npm offline too.
-      '.config/opencode/.npmrc': 'offline=true\n',
-      [PRELOAD_FILE]: PRELOAD,
-    },
+    // Keeps it from fetching its plugin kit; the variable for that would take the agent's own npm offline too.
+    homeFiles: { '.config/opencode/.npmrc': 'offline=true\n' },
     parser: opencodeParser(model?.name ?? '', context.env.TZ),
   };
 }
@@ -123,6 +107,7 @@ export const opencode: AgentType = {
       ],
       instructionsFile: '.config/opencode/AGENTS.md',
       skillFolders: ['.claude/skills', '.agents/skills'],
+      pluginFolders: ['.opencode/plugin', '.opencode/plugins'],
       sessionPaths: ['db', 'db-wal'].map((extension) => `${DATA_HOME}/opencode/opencode.${extension}`),
       timeoutMs: values.OPENCODE_TIMEOUT_MS,
       protocols: PROTOCOLS,

@@ -40,7 +40,9 @@ export class Reader {
     return entries.flatMap(({ tool: written, specs, kind }) => {
       const tool = toolName(written);
       if (!tool) return this.passOver(`${quoted(written)} in ${origin}`, 'it names its own download source') ?? [];
-      const parsed = specs.flatMap(
+      // A matrix often adds other implementations, such as PyPy, to the versions that matter.
+      const readable = kind === 'ci' ? specs.filter((spec) => parseSpec(tool, spec)) : [];
+      const parsed = (readable.length > 0 ? readable : specs).flatMap(
         (spec) =>
           parseSpec(tool, spec) ?? this.passOver(`${quoted(spec)} in ${origin}`, `it is no version of ${tool}`) ?? [],
       );
