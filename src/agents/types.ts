@@ -17,8 +17,6 @@ export interface LaunchRequest {
   mcpServers?: McpServer[];
   /** Keep the CLI's session in its home, and continue `resumeId` if given. Ignored by CLIs that cannot. */
   session?: { resumeId: string | null };
-  /** For a CLI that waits for its background jobs after its last answer: how long it may. */
-  exitGraceMs?: number;
 }
 
 /** Stateful: one for each launch. */
@@ -26,6 +24,8 @@ export interface OutputParser {
   /** One line, without its end. A line past the size limit arrives cut. */
   stdout(line: string): AgentEvent[];
   stderr(line: string): AgentEvent[];
+  /** The CLI has given its last answer, and waits only for its background jobs. */
+  isIdle?(): boolean;
   /** After the sandbox is closed. Over a whole run there is exactly one `result` event. */
   end(exit: Exit): Promise<AgentEvent[]>;
 }

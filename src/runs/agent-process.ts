@@ -28,11 +28,14 @@ export function report(events: AgentEvent[], { transcript, supervisor }: Observe
 
 /** Runs the agent's CLI until it exits or is stopped, and all its output has been read. */
 export async function runAgentProcess(session: Session, launch: Launch, observers: Observers): Promise<Exit> {
-  const { sandbox } = session;
+  const { sandbox, config } = session;
   const { supervisor } = observers;
   const process = sandbox.exec(launch.command);
   supervisor.started(() => stopProcess(sandbox, process, KILL_AFTER_MS));
-  const reviews = setInterval(() => supervisor.review(), REVIEW_EVERY_MS);
+  const reviews = setInterval(() => {
+    supervisor.reviewIdleness(launch.parser.isIdle?.() ?? false, config.AGENT_EXIT_GRACE_MS);
+    supervisor.review();
+  }, REVIEW_EVERY_MS);
   const over = new AbortController();
   const fail = (error: unknown) => supervisor.fail(error);
 
@@ -50,7 +53,7 @@ export async function runAgentProcess(session: Session, launch: Launch, observer
     over.abort();
   });
   await polled;
-  return exit;
+  return supervisor.dismissed ? { ...exit, code: 0, signal: null } : exit;
 }
 
 async function readLines(
@@ -65,6 +68,8 @@ async function readLines(
   const splitter = new LineSplitter(run.redactor, () => run.log.write({ kind: 'notice', text }));
   const parse = (lines: string[]) => {
     const events: AgentEvent[] = [];
+    // A CLI may report its dismissal as an error.
+    if (supervisor.dismissed) return;
     for (const line of lines) for (const event of parser[name](line)) events.push(event);
     return report(events, observers);
   };

@@ -89,7 +89,6 @@ async function launchAgent(
     model,
     effort,
     endpoints: session.endpoints,
-    exitGraceMs: session.config.AGENT_EXIT_GRACE_MS,
   });
   for (const [path, text] of Object.entries(launch.homeFiles)) await writeHomeFile(session, path, text);
   if (agent.instructionsFile && run.instructions)

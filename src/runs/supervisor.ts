@@ -33,6 +33,9 @@ export class Supervisor {
   private inTool = false;
   private model: string | null;
   private succeeded = false;
+  private idleSince: number | null = null;
+  /** It had finished, and was stopped only for the background jobs that it waited on. */
+  dismissed = false;
   stopCause: StopCause | null = null;
 
   constructor(
@@ -72,6 +75,7 @@ export class Supervisor {
 
   async events(events: AgentEvent[]): Promise<void> {
     for (const event of events) {
+      this.idleSince = null;
       this.watchdog.event(event);
       if (event.type === 'text') {
         this.inTool = false;
@@ -97,6 +101,17 @@ export class Supervisor {
     if (now >= this.live.deadline) this.stop({ kind: 'deadline' });
     else if (this.provider.hopeless) this.stop({ kind: 'provider' });
     else if (trip) this.stop(this.causeOf(trip));
+  }
+
+  reviewIdleness(isIdle: boolean, graceMs: number): void {
+    this.idleSince = isIdle ? (this.idleSince ?? performance.now()) : null;
+    if (this.idleSince === null || !this.live || this.stopCause) return;
+    // Its silence is no stall.
+    this.watchdog.activity();
+    if (performance.now() - this.idleSince < graceMs) return;
+    this.dismissed = true;
+    this.live.stop();
+    this.live = null;
   }
 
   windUp(ending: WindUp): void {

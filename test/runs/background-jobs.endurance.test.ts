@@ -7,9 +7,8 @@ test('Claude Code is given the grace period for its background jobs, and no long
   const inBackground = (command: string) => ({ run: command, input: { run_in_background: true } });
   const model = await scriptedModel(context, [inBackground(SERVER), inBackground('sleep 12; touch built')]);
   const bench = await workbench(context, { env: { ...model.env, AGENT_EXIT_GRACE_MS: '15000' } });
-  const { ending, summary, file, recorded } = await bench.agent({ agent: { agent: 'claude' } });
+  const { ending, summary, file } = await bench.agent({ agent: { agent: 'claude' } });
 
-  console.info(recorded('agent.finished'), model.requests.length);
   expect([ending, summary, file('built')]).toEqual([{ kind: 'finished' }, 'Done.', '']);
 });
 

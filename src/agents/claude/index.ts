@@ -37,7 +37,7 @@ function mcpConfig(servers: McpServer[]): string {
 }
 
 function launch(request: LaunchRequest, context: LaunchContext, maxTurns: number): Launch {
-  const { model, session, mcpServers, exitGraceMs } = request;
+  const { model, session, mcpServers } = request;
   const effort = nearestEffort(request.effort, EFFORTS);
   const argv = [
     ['claude', '-p', '-'],
@@ -52,8 +52,6 @@ function launch(request: LaunchRequest, context: LaunchContext, maxTurns: number
   // A profile lists few tools, and a search for them would cost a turn.
   const env = {
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-    // Left alone, it waits ten minutes for a server that it started. To it, 0 means for ever.
-    ...(exitGraceMs !== undefined && { CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS: String(Math.max(1, exitGraceMs)) }),
     ...(mcpServers && { ENABLE_TOOL_SEARCH: 'false' }),
     ...context.env,
     ...sdkVariables(request.endpoints),

@@ -24,6 +24,7 @@ const tokensOf = (usage: JsonObject): TokenCounts => ({
 });
 
 class ClaudeReader implements RecordReader {
+  hasAnswered = false;
   private readonly streamed: StreamedText;
   private readonly byMessage = new RunningTotals();
   private readonly wholeRun = new RunningTotals();
@@ -37,6 +38,9 @@ class ClaudeReader implements RecordReader {
   }
 
   record(record: JsonObject): void {
+    // The end of a background job starts another turn.
+    if (/^(stream_event|assistant|user)$/.test(text(record.type)) || record.subtype === 'init')
+      this.hasAnswered = false;
     if (record.type === 'system') this.system(record);
     else if (record.type === 'stream_event' && !record.parent_tool_use_id) this.streamEvent(object(record.event));
     else if (record.type === 'assistant') this.assistant(record);
@@ -120,6 +124,7 @@ class ClaudeReader implements RecordReader {
       this.report.fail(said, this.apiError?.kind ?? classify(said, count(record.api_error_status)), this.resetsAt);
     } else {
       this.report.finished = true;
+      this.hasAnswered = true;
       this.report.summarize(said);
     }
   }

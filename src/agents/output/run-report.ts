@@ -39,6 +39,10 @@ export class RunReport {
     private readonly zone?: string,
   ) {}
 
+  get hasOpenTools(): boolean {
+    return this.openTools.size > 0;
+  }
+
   emit(event: AgentEvent): void {
     this.pending.push(event);
   }
@@ -123,6 +127,8 @@ export interface RecordReader {
   /** The id of the tool call whose end this was, given the start of a line that was cut. */
   toolOfCutLine?(start: string): string | undefined;
   stderr?(line: string): void;
+  /** The agent's last turn has ended, and no other has begun. */
+  hasAnswered?: boolean;
   end?(exit: Exit): void | Promise<void>;
 }
 
@@ -146,6 +152,7 @@ export function jsonLinesParser(report: RunReport, reader: RecordReader): Output
       reader.stderr?.(line);
       return report.take();
     },
+    isIdle: () => reader.hasAnswered === true && !report.hasOpenTools,
     async end(exit) {
       await reader.end?.(exit);
       return report.end(exit);
