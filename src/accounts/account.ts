@@ -1,6 +1,6 @@
 import type { Adapters, AgentAdapter } from '../agents/index.js';
 import { type AgentAccount, PullwrightError, REDACTED } from '../model/index.js';
-import { hasProviderKey } from './variable-keys.js';
+import { hasProviderKey, keysInside } from './variable-keys.js';
 
 /** An agent with its real secret values. It never leaves this folder. */
 export interface Account {
@@ -57,12 +57,12 @@ export function implicitAccount(type: string, adapter: AgentAdapter): Account {
 }
 
 export function redacted(account: Account): AgentAccount {
+  const usesGateway = account.providerUrl || account.providerKey || hasProviderKey(account.envVars);
   return {
     ...account,
     envVars: Object.fromEntries(Object.keys(account.envVars).map((name) => [name, REDACTED])),
     providerKey: account.providerKey && REDACTED,
     // A CLI reports its own use; a shell line shows only what it sends through the gateway.
-    unmetered:
-      account.command !== null && !account.providerUrl && !account.providerKey && !hasProviderKey(account.envVars),
+    unmetered: account.command !== null && (!usesGateway || keysInside(account.envVars).length > 0),
   };
 }

@@ -20,7 +20,7 @@ import { type AtWorkers, type HasProgram, Roster } from './roster.js';
 import { findAgent, listsModel, routeLabel, routeTo } from './routing.js';
 import { AccountStorage } from './storage.js';
 import type { Accounts, AgentChoice, AgentProfile, OpenAgent, Readiness, Routing } from './types.js';
-import { withoutKeys, withRunTokens } from './variable-keys.js';
+import { keysInside, withoutKeys, withRunTokens } from './variable-keys.js';
 
 interface Dependencies {
   db: Database;
@@ -203,6 +203,9 @@ class AgentAccounts implements Accounts {
       type: account.type,
       billing: credentials.billing,
       hasKeyForTools: credentials.upstreams.some(({ forTools }) => forTools),
+      unseenKeys: keysInside(account.envVars).filter(
+        (name) => !adapter.cli || !adapter.billingOfVariable(name, choice.model ?? null),
+      ),
       billedModel: choice.model ? (adapter.billedModel?.(choice.model) ?? choice.model) : null,
       accountKey: credentials.accountKey,
       exclusive: credentials.login?.facts.rotates ?? false,

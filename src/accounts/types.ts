@@ -30,6 +30,8 @@ export interface AgentProfile {
   billing: Billing;
   /** Its variables hold a key for the programs that it runs, which the caps on keys bind whatever `billing` is. */
   hasKeyForTools: boolean;
+  /** The names of providers' keys among its variables whose use neither the gateway nor its CLI reports. */
+  unseenKeys: string[];
   /** The run's model, under the name that its price has. Null when the CLI chooses. */
   billedModel: string | null;
   /** Equal for agents that share a key or a login, and so a usage limit. Reveals neither. */

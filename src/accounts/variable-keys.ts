@@ -1,6 +1,7 @@
 import { serviceUpstreams } from '../agents/index.js';
 import type { Environment } from '../config/index.js';
 import type { ModelEndpoint, ModelProtocol } from '../gateway/index.js';
+import { isProviderKeyName } from '../model/index.js';
 import type { AgentUpstream } from './types.js';
 
 type Variables = Record<string, string>;
@@ -23,6 +24,10 @@ export const hasProviderKey = (variables: Variables) => protocolsWithKey(variabl
 
 /** The protocol for which this variable holds a key, if the gateway speaks it. */
 export const protocolOfKey = (name: string) => protocolsWithKey({ [name]: 'set' })[0];
+
+/** The names of providers' keys that enter the sandbox, since the gateway does not speak their protocol. */
+export const keysInside = (variables: Variables) =>
+  setAmong(variables, Object.keys(variables)).filter((name) => isProviderKeyName(name) && !protocolOfKey(name));
 
 /** One for each provider whose key is among an agent's variables. */
 export function variableUpstreams(variables: Variables, environment: Environment): AgentUpstream[] {

@@ -1,5 +1,5 @@
 import type { AgentProfile, Routing } from '../accounts/index.js';
-import { type AgentStatus, readStatus } from '../model/index.js';
+import { type AgentStatus, isProviderKeyName, readStatus } from '../model/index.js';
 import type { AgentRun, AgentRunResult, Budget } from '../runs/index.js';
 import { pauseAccount } from '../tasks/index.js';
 import { admitAgent, agentChoice, capacityWait, diskWait } from './admission.js';
@@ -109,8 +109,18 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
       const message = `${profile.alias} is unmetered: it showed no use of a model, so no spend cap holds for whatever it spent.`;
       await attempt.context.record('budget.unenforceable', { model: lease.task.model, message });
     }
-  }
+  } else await markUnseenKeys(attempt, profile, budget);
   return result;
+}
+
+async function markUnseenKeys({ parts, context, lease }: Attempt, profile: AgentProfile, budget: Budget) {
+  const secrets = await parts.repos.secrets(context.repository.id);
+  const stored = secrets.flatMap(({ name, forAgent }) => (forAgent && isProviderKeyName(name) ? name : []));
+  const names = [...profile.unseenKeys, ...stored];
+  if (names.length === 0) return;
+  await budget.charge({ inputTokens: 0, outputTokens: 0, costUsd: null });
+  const message = `${profile.alias} holds ${names.join(' and ')} itself, so what it spent with that is unmetered.`;
+  await context.record('budget.unenforceable', { model: lease.task.model, message });
 }
 
 async function conclude(attempt: Attempt, profile: AgentProfile, result: AgentRunResult): Promise<Exit | null> {

@@ -40,8 +40,12 @@ export function compareTests(base: CheckedTest[], change: CheckedTest[], sources
   // A file that did not load on the base has no entry of its own once it does: its tests appear instead.
   const filesWithNewTests = new Set(result.added.map(({ check, file }) => `${check}\0${file}`));
   const checksWithNewTests = new Set(result.added.map(({ check }) => check));
+  // One that kept all tests from loading, such as `conftest.py`, need have none.
+  const checksThatRan = new Set(base.flatMap(({ check, isSuiteError }) => (isSuiteError ? [] : check)));
   const nowLoads = ({ check, file }: CheckedTest) =>
-    file === null ? checksWithNewTests.has(check) : filesWithNewTests.has(`${check}\0${file}`);
+    file === null || (!checksThatRan.has(check) && !sources.deleted.includes(file))
+      ? checksWithNewTests.has(check)
+      : filesWithNewTests.has(`${check}\0${file}`);
   for (const old of left.base) {
     if (old.status !== 'skipped') (old.isSuiteError && nowLoads(old) ? result.fixed : result.removed).push(old);
   }

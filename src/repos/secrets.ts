@@ -1,4 +1,4 @@
-import { PullwrightError } from '../model/index.js';
+import { isProviderKeyName, PullwrightError } from '../model/index.js';
 import { type KnownSecret, SHORTEST_SECRET } from '../secrets/index.js';
 import type { Database, Vault } from '../store/index.js';
 import type { RepositorySecret } from './types.js';
@@ -12,6 +12,10 @@ export function repositorySecrets(vault: Vault) {
     async put(db: Database, id: string, { name, value, forAgent }: RepositorySecret): Promise<void> {
       if (!/^[A-Za-z_]\w*$/.test(name)) {
         const message = "A secret's name must be a variable's name; use letters, digits and _, and no digit first.";
+        throw new PullwrightError('invalid_input', message);
+      }
+      if (forAgent && isProviderKeyName(name)) {
+        const message = `No spend cap could hold for ${name} as a repository's secret; give it to the agent with \`pullwright agent add --env ${name}\`.`;
         throw new PullwrightError('invalid_input', message);
       }
       if (value.includes('\0') || Buffer.byteLength(value) > MAX_VALUE_BYTES) {

@@ -5,6 +5,7 @@ import type { Launch } from '../agents/index.js';
 import { listStaged } from '../git/index.js';
 import { type Mount, PullwrightError } from '../model/index.js';
 import type { Exit } from '../sandbox/index.js';
+import { redactKeys } from '../secrets/index.js';
 import { type Observers, report, runAgentProcess } from './agent-process.js';
 import { runOwnScript } from './archive.js';
 import { emptyFolderMounts } from './empty-folders.js';
@@ -135,7 +136,7 @@ async function conclude(run: AgentRun, launched: Launched, observers: Observers)
     ending: ending.kind,
     message: `The agent ${describeExit(exit)} after ${(durationMs / 1000).toFixed(1)} s.`,
   });
-  return { ending, summary, sessionId };
+  return { ending, summary: await redactKeys(summary), sessionId };
 }
 
 function setupEnding({ command, failure, outOfMemory }: ScriptResult): RunEnding {

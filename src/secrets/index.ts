@@ -1,5 +1,6 @@
 export { createCipher } from './cipher.js';
 export { SHORTEST_SECRET } from './encodings.js';
+export { redactKeys } from './linter.js';
 export { isSecretVariable } from './ordinary.js';
 export { createRedactor } from './redactor.js';
 export { scanForSecrets } from './scan.js';

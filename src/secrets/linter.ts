@@ -1,4 +1,6 @@
 import { extname } from 'node:path';
+import { REDACTED } from '../model/index.js';
+import { findKeysByContext } from './context-keys.js';
 import { findKeys } from './key-formats.js';
 import { isHarmlessLogin, isPlaceholder, loginIn } from './ordinary.js';
 
@@ -12,6 +14,13 @@ const VALUES_CUT_SHORT: Record<string, RegExp> = {
   Npmrc_authToken: /=["']?([^\s"']*)/,
   PackageJSON_xOauthToken: /\/\/(.*?):x-oauth-basic/,
 };
+
+/** For an agent's own words, which become commit messages and comments. */
+export async function redactKeys(text: string): Promise<string> {
+  if (!/\S{16}/.test(text)) return text;
+  const found = await (await loadLinter())('answer.md', text);
+  return found.reduce((rest, { value }) => rest.replaceAll(value, REDACTED), text);
+}
 
 export async function loadLinter(): Promise<Linter> {
   const [{ lintSource }, preset, { secretLintProfiler }] = await Promise.all([
@@ -36,7 +45,11 @@ export async function loadLinter(): Promise<Linter> {
       const cutShort = VALUES_CUT_SHORT[messageId]?.exec(content.slice(index, end + 200))?.[1];
       return { index, rule: ruleId.replace(RULE_PREFIX, ''), value: cutShort ?? content.slice(index, end) };
     });
-    return [...matches, ...findKeys(content)].flatMap((match) => {
+    const shaped = [...matches, ...findKeys(content)];
+    const lineOf = (index: number) => content.lastIndexOf('\n', index);
+    const namedLines = new Set(shaped.map(({ index }) => lineOf(index)));
+    const others = findKeysByContext(path, content).filter(({ index }) => !namedLines.has(lineOf(index)));
+    return [...shaped, ...others].flatMap((match) => {
       const login = loginIn(match.value);
       if (login) return isHarmlessLogin(login) ? [] : { ...match, value: login.text };
       return isPlaceholder(match.value) ? [] : match;

@@ -38,13 +38,15 @@ function isWord(value: string): boolean {
   return /^([A-Z]?[a-z]+|[A-Z]+)$/.test(value) && readFileSync(wordListPath).includes(`\n${value.toLowerCase()}\n`);
 }
 
+export const isSecretName = (name: string) => SECRET_NAME.test(name);
+
 /** Whether an agent's variable holds a secret, and not a setting such as a model's name, a path or an address. */
 export function isSecretVariable(name: string, value: string): boolean {
-  return SECRET_NAME.test(name) || /secret|token|passw/i.test(value) || loginIn(value) !== null || !isReadable(value);
+  return isSecretName(name) || /secret|token|passw/i.test(value) || loginIn(value) !== null || !isReadable(value);
 }
 
 /** Made of words, short codes and small numbers, which no generated key is. */
-function isReadable(value: string): boolean {
+export function isReadable(value: string): boolean {
   const isReadablePart = (part: string) =>
     /^(\w{0,3}|\d{1,8}|\d{0,2}([A-Z]?[a-z]{2,14}|([A-Z]?[a-z]{3,14})([A-Z][a-z]{2,14}){1,3}|[A-Z]{2,14})\d{0,3})$/.test(
       part,

@@ -104,6 +104,13 @@ test('a model with no price counts toward the day, and is an estimate in the tas
   expect(await diagnosePrices(pw)).toEqual([]);
 });
 
+test('an agent that also holds a key which the gateway does not is marked unmetered', async () => {
+  const pw = await testInstance({ MODEL_PRICES: PRICES });
+  await modelAgent(pw, [{ say: 'ok' }], ASK, { envVars: { GEMINI_API_KEY: 'dummy-7f3a9c1e' } });
+  expect(await pw.accounts.list()).toContainEqual(expect.objectContaining({ alias: 'paid', unmetered: true }));
+  expect((await pw.run(makeRepository(), {})).usage).toMatchObject({ costUsd: expect.any(Number), unmetered: true });
+});
+
 test('tasks that run side by side pass the daily budget by one request at most', async () => {
   const pw = await testInstance({ MODEL_PRICES: PRICES, DAILY_MAX_COST_USD: '2.5', DEFAULT_MAX_COST_USD: '0' });
   let ids = [];

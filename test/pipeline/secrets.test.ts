@@ -29,6 +29,14 @@ test("words, settings, others' values and what the base holds are published; a n
   expect(git(repo, 'diff', '--name-only', 'main', task.branch)).toBe('bucket\ncopy\nwords');
 });
 
+test("a key in the agent's answer reaches no commit, and a provider's key is no secret for the agent", async () => {
+  const [pw, repo] = [await testInstance(), makeRepository()];
+  const task = await pw.run(repo, { command: `touch a; echo "<commit-message>Try ghp_${TAIL}a</commit-message>"` });
+  expect(git(repo, 'log', '-1', '--format=%s', task.branch)).toContain('Try [REDACTED]');
+  const secret = { name: 'OPENAI_API_KEY', value: 'assets-7f3a9c1e', forAgent: true };
+  await expect(pw.repos.setSecret(task.repositoryId, secret)).rejects.toThrow('agent add --env OPENAI_API_KEY');
+});
+
 test('an override passes only the findings that it names, or that were shown', async () => {
   const [pw, repo] = [await testInstance(), makeRepository(NO_REPAIR)];
   const { id } = await pw.repos.add(repo, { watched: true });

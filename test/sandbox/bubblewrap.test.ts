@@ -47,6 +47,8 @@ test("toolchains work wherever their managers put them, without the user's crede
           '.local/share/mise/installs/tool/latest/etc/npmrc',
           '.local/share/pnpm/notes',
         ],
+        ...['.pyenv/versions/3.12/envs/app/pip.conf', '.pyenv/versions/3.12/bin/prod.env'],
+        ...[`${nvm}/lib/node_modules/tool/.env`, 'maven/lib/keys/id_rsa', 'maven/lib/db-password.txt'],
         ...['.npmrc', `${nvm}/etc/npmrc`, '.cargo/credentials.toml', '.local/share/opencode/auth.json'],
         ...['.local/share/pnpm/store/v3/files/private', 'extra/.env', 'project/bin/source', '.propr/admin-token'],
       ].map((name) => [name, 'SENTINEL']),

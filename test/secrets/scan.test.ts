@@ -1,7 +1,7 @@
 import { createHash, generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createRedactor, isSecretVariable, scanForSecrets } from '../../src/secrets/index.js';
+import { createRedactor, isSecretVariable, redactKeys, scanForSecrets } from '../../src/secrets/index.js';
 
 // In pieces, so that scanners pass over this file.
 const TOKEN = ['ghp', 'wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx'].join('_');
@@ -27,6 +27,12 @@ test('gives file, line and rule, with known secrets first', async () => {
     { path: 'b.txt', line: 7, rule: 'known-secret', kind: 'credential' },
     { path: 'a.js', line: 41, rule: 'github', kind: 'rule' },
   ]);
+});
+
+test("a key in an agent's words is hidden", async () => {
+  expect(await redactKeys(`Tested with ${TOKEN}, in src/some/long/path.ts.`)).toBe(
+    'Tested with [REDACTED], in src/some/long/path.ts.',
+  );
 });
 
 test('a clean change has no findings', async () => {
@@ -88,6 +94,10 @@ test.each([
   ['telegram', `"1100245873:AA${RANDOM.slice(0, 33)}"`],
   ['database-connection-string', `postgres://app:${RANDOM}@localhost/app`],
   ['database-connection-string', `mysql://app:${'Sunshine'}42@db.acme.io/app`],
+  ['login-in-address', `REDIS_URL=rediss://default:${RANDOM}@cache.acme.io:6379`],
+  ['login-in-address', `postgresql+psycopg2://app:${RANDOM}@db.acme.io/prod`],
+  ['MISTRAL_API_KEY', `MISTRAL_API_KEY=${RANDOM.slice(0, 32)}`],
+  ['DD_API_KEY', `export DD_API_KEY="${RANDOM.slice(0, 32)}"`],
 ])('%s is found in %s', async (rule, text) => {
   expect(await scan(['.env', 1, text])).toMatchObject([{ rule }]);
 });
@@ -102,6 +112,11 @@ test.each([
   `sk_test_${RANDOM}`,
   `${'AKIA'}IOSFODNN7EXAMPLE`,
   `data:image/png;base64,${RANDOM}/AIza${RANDOM.slice(0, 35)}/${RANDOM}`,
+  'redis://:local_password@cache:6379',
+  `STRIPE_KEY=sk_test_${RANDOM}`,
+  `VITE_PUBLIC_MAP_KEY=${RANDOM}`,
+  `RELEASE=${RANDOM}`,
+  'OPENAI_API_KEY=put-the-key-of-the-team-here',
 ])('%s is no finding', async (text) => {
   expect(await scan(['.env.example', 1, text])).toEqual([]);
 });

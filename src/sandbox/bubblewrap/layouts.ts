@@ -95,12 +95,24 @@ const PROJECT_FILES = ['.git', '.hg', 'package.json', 'pyproject.toml', 'Cargo.t
 
 /** Files in which package managers and people keep secrets. They are hidden wherever a mounted folder has one. */
 const CREDENTIAL_NAME =
-  /^(\.?npmrc|\.yarnrc(\.yml)?|\.netrc|pip\.conf|\.pypirc|\.condarc|credentials(\.(toml|json))?|settings\.xml|\.env(\..*)?|.*\.(env|key)|id_(rsa|ecdsa|ed25519))$/;
+  /^(\.?npmrc|\.yarnrc(\.yml)?|\.netrc|pip\.conf|\.pypirc|\.condarc|credentials(\.(toml|json))?|settings\.xml|\.env(\..*)?|.*\.(env|key)|.*(password|secret|token)s?\.txt|id_(rsa|ecdsa|ed25519))$/;
 
 export function credentialsIn(folder: string): string[] {
   const named = entriesOf(folder).filter((entry) => entry.isFile() && CREDENTIAL_NAME.test(entry.name));
   const deeper = under(folder, ['etc/npmrc', 'local/etc/npmrc']).filter((file) => realPath(file) === file);
   return [...named.map(({ name }) => join(folder, name)), ...deeper];
+}
+
+/** The folders within a person's own installation where credentials also end up. */
+export function innerFolders(folder: string): string[] {
+  const subfolders = (parent: string) =>
+    entriesOf(parent).flatMap((entry) => (entry.isDirectory() ? join(parent, entry.name) : []));
+  const lib = basename(folder) === 'lib' ? folder : join(folder, 'lib');
+  const packages = subfolders(join(lib, 'node_modules')).flatMap((one) =>
+    /\/@[^/]+$/.test(one) ? subfolders(one) : one,
+  );
+  const own = subfolders(lib).filter((one) => !PROGRAM_DATA.test(basename(one)));
+  return [join(folder, 'bin'), ...subfolders(join(folder, 'envs')), ...packages, ...own];
 }
 
 /** Chromium, Electron and Firefox keep their resources beside the program. */

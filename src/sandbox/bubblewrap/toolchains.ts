@@ -4,7 +4,15 @@ import type { Environment } from '../../config/index.js';
 import { type Mount, PullwrightError, SANDBOX_WORKSPACE } from '../../model/index.js';
 import { findProgram, isWithin, realPath, searchPath } from '../host.js';
 import { serviceIsRoot } from '../ownership.js';
-import { credentialsIn, type Host, installationAround, isApplication, isBin, packagesAround } from './layouts.js';
+import {
+  credentialsIn,
+  type Host,
+  innerFolders,
+  installationAround,
+  isApplication,
+  isBin,
+  packagesAround,
+} from './layouts.js';
 import { linksLeaving, type ProgramFolder, programHead, readProgramFolder } from './program-folders.js';
 import { SYSTEM_FOLDERS } from './system-files.js';
 
@@ -215,7 +223,8 @@ class Finder {
     }
     const isReplaced = (path: string) => standIns.some(({ target }) => target === path);
     const credentials = [...new Set(['/usr', ...this.sources.values(), ...this.versions])]
-      .filter((folder) => !this.narrowed.has(folder))
+      .flatMap((folder) => (isSystem(folder) ? folder : [folder, ...innerFolders(folder)]))
+      .filter((folder) => !this.narrowed.has(folder) && realPath(folder) === folder)
       .flatMap(credentialsIn)
       .flatMap(placesOf);
     const mounts = [...whole.filter(({ target }) => !isReplaced(target)), ...single];
