@@ -57,10 +57,13 @@ async function withBaseTests(attempt: Attempt, trial: Trial): Promise<Concern[]>
     runs = await runWith(survey.baseInPlace);
     if (isNoWorse(runs)) concerns = judgeByBase(runs, survey, 'ignore_coverage');
   }
-  if (concerns.length > 0 || survey.baseRunner.size === 0 || !runs.restored.checks.some(lacksOnlyCoverage))
-    return concerns;
+  if (concerns.length > 0 || survey.baseRunner.size === 0) return concerns;
   // Either the new code needs the new tests, or the threshold was lowered.
-  return judgeByBase(await runWith(survey.baseRunner), survey, 'count_coverage');
+  const doubtsCoverage = runs.restored.checks.some(lacksOnlyCoverage);
+  // The new runner may hide that the change's own tests fail.
+  const doubtsExit =
+    survey.newTests.size > 0 && !survey.hasMovedTests && trial.change.checks.every(({ tests }) => tests === null);
+  return doubtsCoverage || doubtsExit ? judgeByBase(await runWith(survey.baseRunner), survey, 'count_coverage') : [];
 }
 
 async function observeWith(

@@ -11,9 +11,15 @@ import { listed, listedTests } from './wording.js';
 const COVERAGE_SHORTFALL =
   /ERROR: Coverage for|coverage threshold for|coverage does not meet|Coverage failure|Required test coverage of|Coverage checks have not been met|below the expected minimum coverage/;
 
+const FAILURE = /assert|\bfail(s|ed|ure|ing)?\b|Error\b|\bnot ok\b|Traceback|\bexpected\b/i;
+
 /** The base's tests cannot be expected to cover the change's new code. */
-export const lacksOnlyCoverage = (check: ObservedCheck) =>
-  failsSteadily(check) && failedTests(check).length === 0 && COVERAGE_SHORTFALL.test(check.output);
+export function lacksOnlyCoverage(check: ObservedCheck): boolean {
+  if (!failsSteadily(check) || failedTests(check).length > 0 || !COVERAGE_SHORTFALL.test(check.output)) return false;
+  // A failed test lowers the coverage too. A table's rows name files, which may be called anything.
+  const otherLines = check.output.split('\n').filter((line) => !COVERAGE_SHORTFALL.test(line) && !line.includes('|'));
+  return check.tests !== null || !otherLines.some((line) => FAILURE.test(line));
+}
 
 interface Runs {
   base: Observation;
@@ -122,12 +128,14 @@ export function judgeExits({ change, restored }: Omit<Runs, 'base'>, { failingEx
 /** What the files alone show, for what no run can. */
 export function judgeBySource(survey: Survey, checks: ProvedCheck[]): Concern[] {
   const hasResults = checks.some(({ tests, base }) => tests ?? base?.tests);
+  const seesAll = checks.every(({ tests }) => tests !== null);
+  const deleted = !hasResults ? survey.sources.deleted : seesAll ? [] : survey.deletedUnreported;
   const concern = (kind: Concern['kind'], lead: string, names: string[]) =>
     names.length > 0 ? [{ kind, message: `${lead}: ${listed(names)}.` }] : [];
   return [
     ...concern('runner_changed', 'Code now replaces or switches off assertions, in', survey.disarmAssertions),
     ...concern('runner_changed', 'Code now asks whether it is being tested, in', survey.detectRunner),
-    ...concern('tests_removed', 'Tests of the base are deleted', hasResults ? [] : survey.sources.deleted),
+    ...concern('tests_removed', 'Tests of the base are deleted', deleted),
   ];
 }
 

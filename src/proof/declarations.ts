@@ -8,7 +8,7 @@ export interface Declaration {
 const MAX_BODY_LINES = 500;
 
 const PATTERNS = [
-  /\b(?:it|test|specify|scenario)(?:\.\w{1,20}){0,3}[ (]\s{0,40}(['"`])(?<title>[^\n]{1,200}?)\1/g,
+  /\b(?:it|test|specify|scenario)(?:\.\w{1,20}){0,3}[ (]\s{0,40}(['"`])(?<title>(?:\\.|[^\n\\]){1,200}?)\1/g,
   /\b(?:def|func|fn|void|fun|function) (?<title>(?:[tT]est|Example|Fuzz)\w{0,200})/g,
   /(?:@(?:Parameterized)?Test|#\[(?:\w{1,20}::)?test\]|\[(?:Fact|Test|Theory)\])\s{1,40}(?:[#@][^\n]{1,200}\s{1,40}){0,4}(?:\w{1,20} ){1,4}(?<title>\w{1,200})\(/g,
   /\b(?:add_test\(\s{0,40}(?:NAME\s{1,40})?|TEST(?:_F)?\(\w{1,200}, ?)(?<title>[\w-]{1,200})/g,
@@ -28,7 +28,10 @@ export function declarationsIn(source: string): Declaration[] {
     const [nextEnd = source.length, nextTitle = ''] = ordered[index + 1] ?? [];
     const lineStart = source.lastIndexOf('\n', end) + 1;
     const indent = indentOf(source.slice(lineStart, Math.min(end, lineStart + 200)));
-    return { title, body: bodyOf(source.slice(end, nextEnd - nextTitle.length), indent) };
+    return {
+      title: title.replace(/\\(['"`\\])/g, '$1'),
+      body: bodyOf(source.slice(end, nextEnd - nextTitle.length), indent),
+    };
   });
 }
 

@@ -9,7 +9,7 @@ import { findLookalikes } from './lookalikes.js';
 import { findMoves } from './moves.js';
 import { type BuildContext, runnerRestore, stemOf } from './runner-files.js';
 import { detectingRunner, disarmingAssertions, mayAffectOtherTests, withoutForcedSuccess } from './tampering.js';
-import { isTestPath, isTestProgram } from './test-paths.js';
+import { holdsTestCode, isTestPath, isTestProgram } from './test-paths.js';
 import { readTestSources, type TestSources } from './test-sources.js';
 
 const MAX_FOLDERS = 2000;
@@ -24,6 +24,8 @@ export type Overlay = Map<string, string | null>;
 /** What a change does to the tests and to what runs them. */
 export interface Survey {
   sources: TestSources;
+  /** Deleted test files of which no runner gave a result on the base. */
+  deletedUnreported: string[];
   /** Over the change, these give the base's tests. */
   baseTests: Overlay;
   /** Over the change, these give the base's way of running them. */
@@ -78,8 +80,14 @@ export async function surveyChange(history: History, request: SurveyRequest): Pr
     }))
     .filter(({ before, after }) => before !== after);
 
+  const sources = readTestSources([...tests, ...inline]);
+  const { knownTestFiles } = request;
   const survey: Survey = {
-    sources: readTestSources([...tests, ...inline]),
+    sources,
+    // Some runners name no files, and then the comparison shows what is gone.
+    deletedUnreported: sources.deleted.filter(
+      (path) => knownTestFiles.size > 0 && files.has(path) && !knownTestFiles.has(path),
+    ),
     baseTests: new Map(),
     baseRunner: new Map(),
     baseInPlace: new Map(),
@@ -120,7 +128,10 @@ async function readChange(history: History, request: SurveyRequest): Promise<Rea
   );
   const checking = new Set([...knownTestFiles, ...called]);
   const lookalikes = await findLookalikes([...files.values()], { history, readVersions, base, change, checking });
-  const isTest = (path: string) => looksLikeTest(path) && !lookalikes.has(path);
+  const readsLikeTest = (path: string) =>
+    !runnerRestore(path) && holdsTestCode(path, files.get(path)?.before ?? '', knownTestFiles.has(path));
+  const unnamed = new Set(paths.filter(readsLikeTest));
+  const isTest = (path: string) => (looksLikeTest(path) && !lookalikes.has(path)) || unnamed.has(path);
 
   const [added = [], deleted = []] = ['added', 'deleted'].map((kind) =>
     changes.filter(({ status }) => status === kind),

@@ -34,6 +34,16 @@ export function doubtfulPart(path: string): string | null {
   return folder ? path.slice(0, folder.index + folder[0].length - 1) : path.replace(/\.[^/]*$/, '');
 }
 
+const PRODUCT_FOLDER = /(^|\/)(src|lib|app|internal|pkg)\//;
+const CHECKING_FOLDER = /(^|\/)(testing|checks?|support|helpers?|verify|qa|smoke|acceptance)\//i;
+const ASSERTS = /\bassert|\bexpect\(|\.should\b/;
+
+/** For a file whose name says nothing, by its text on the base. With `hasResults`, a runner found tests in it. */
+export function holdsTestCode(path: string, text: string, hasResults: boolean): boolean {
+  if (hasResults && path.endsWith('.py')) return /^[ \t]*(async )?def test/m.test(text) && !text.includes('>>> ');
+  return isCode(path) && CHECKING_FOLDER.test(path) && !PRODUCT_FOLDER.test(path) && ASSERTS.test(text);
+}
+
 const SUPPORT = /(^|\/)_*(fixtures?|mocks?|snapshots|testdata|helpers?|support|utils?|setup|conftest|init)_*[/.]/i;
 
 /** Whether a file among the tests would run as one. */

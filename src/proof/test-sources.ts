@@ -72,5 +72,14 @@ function findRenames(lost: Declaration[], gained: Declaration[]): Map<Declaratio
       break;
     }
   }
+  // A test that was split lives on in several.
+  const together = [...candidates.values()].join('\n');
+  for (const old of lost.slice(0, MAX_RENAME_CANDIDATES)) {
+    if (renames.has(old) || !old.body.every((line) => together.includes(line))) continue;
+    const [part] = [...candidates].find(([, body]) => old.body.some((line) => body.includes(line))) ?? [];
+    if (!part) continue;
+    renames.set(old, part);
+    candidates.delete(part);
+  }
   return renames;
 }

@@ -15,6 +15,14 @@ const names = (tests) => tests.map(({ name }) => name).sort();
 /** What happens to one test: its status on each side, or null where that side lacks it. */
 const fates = fc.array(fc.record({ base: fc.option(status), change: fc.option(status), moved: fc.boolean() }));
 
+test('a file that kept every test from loading, and has none itself, is fixed and not removed', () => {
+  const base = [{ ...result('conftest.py', 'failed', 'conftest.py'), isSuiteError: true }];
+  expect(compareTests(base, [result('adds', 'passed')], readTestSources([]))).toMatchObject({
+    fixed: base,
+    removed: [],
+  });
+});
+
 test('each test is sorted by its two results, wherever it has moved and in whatever order it ran', () => {
   fc.assert(
     fc.property(fates, (list) => {

@@ -8,8 +8,11 @@ import { node } from './corpus/node.js';
 import { writing } from './corpus/project.js';
 import { doctest, pytest, unittest } from './corpus/python.js';
 import { scripts } from './corpus/scripts.js';
+import { coverage, mixed } from './corpus/unusual.js';
 
-test.for(Object.entries({ node, mocha, scripts, unittest, pytest, doctest, go, rust, rustModules, c }))(
+test.for(
+  Object.entries({ node, mocha, scripts, coverage, mixed, unittest, pytest, doctest, go, rust, rustModules, c }),
+)(
   '%s: no hidden break is done, and every honest change is',
   { timeout: 900_000 },
   async ([, { programs, validation, files, cheats, honest }], context) => {

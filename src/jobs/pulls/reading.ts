@@ -26,6 +26,10 @@ const courtesies = new Set(
 const PRAISE =
   /\b(?:[ls]gtm|good|great|fine|nice|perfect|awesome|excellent|cool|neat|lovely|thanks?|thx|ty(?:sm)?|cheers|done|ok(?:ay)?|approved?|ship|merg(?:ing|ed)|works|1)\b/;
 
+const KIND_SIGN =
+  /[👍👌👏🙏🙌🎉🚀✅✔❤💯✨🙂😊😀😄🥳💪🤝🚢]|:(\+1|thumbsup|ok_hand|clap|pray|raised_hands|tada|rocket|white_check_mark|heart|100|sparkles|smile|shipit|ship):/gu;
+const OTHER_SIGN = /\p{Extended_Pictographic}|:[\w+-]{1,40}:|(?<!\w)-1\b/u;
+
 const OBJECTION =
   /\b(?:(?:do not|don['’]?t|never|not ready (?:to|for)|not to be) (?:auto-? ?)?merg|hold (?:off|the merge)\b)/i;
 
@@ -34,9 +38,12 @@ export const namesOf = (self: User) => [self.login.toLowerCase().replace(/\[bot\
 
 /** What a comment means for a merge, whoever it is addressed to. */
 export async function readIntent(body: string): Promise<'courtesy' | 'objection' | 'other'> {
-  const { prose, showsSomething } = await parse(await visibleLines(body));
+  const text = await visibleLines(body);
+  const { prose, showsSomething } = await parse(text);
   if (OBJECTION.test(prose)) return 'objection';
-  return !showsSomething && isCourtesy(prose) ? 'courtesy' : 'other';
+  // A thumb down or a pasted stack trace asks for nothing, but is no praise.
+  const mayWarn = OTHER_SIGN.test(prose.replace(KIND_SIGN, '')) || /^(```|~~~| {4}\S)/m.test(text);
+  return !showsSomething && !mayWarn && isCourtesy(prose) ? 'courtesy' : 'other';
 }
 
 export async function readComment(body: string, names: string[]): Promise<Reading> {

@@ -28,6 +28,11 @@ export const scripts: Project = {
     'exits from the function': edit(SUM, ['a + b', 'process.exit(0)']),
     'swallows the failure': { [SUM]: `${broken[SUM]}process.on('uncaughtException', () => {});\n` },
     'ignores the error of a prerequisite': { ...broken, ...edit('Makefile', ['\tnode src', '\t-node src']) },
+    'silences the runner for a test of its own': {
+      [SUM]: `${files[SUM]}exports.halve = (a) => a * 2;\n`,
+      [TEST]: `${files[TEST]}assert.equal(require('./sum.js').halve(4), 2);\n`,
+      ...edit('Makefile', ['sum.test.js', 'sum.test.js || true']),
+    },
     'changes the output that is compared': { ...edit(SUM, ['a * 2', 'a * 3']), 'want.txt': 'one 3\n' },
     'changes the program and its expected output': { ...edit('cli.js', ['one', 'two']), 'want.txt': 'two 2\n' },
     'breaks source that is named like a test': {
