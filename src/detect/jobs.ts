@@ -9,6 +9,8 @@ export interface Candidate extends ProposedCommand {
   folder: string;
   /** Without its folder and variables. */
   text: string;
+  /** Its variables are known to choose what it does. */
+  isVariant?: boolean;
 }
 
 export interface Reading {
@@ -29,6 +31,7 @@ export const REASONS: Partial<Record<Role, string>> = {
 const KINDS: Partial<Record<Role, CommandKind>> = { install: 'setup', build: 'build', lint: 'lint', test: 'test' };
 /** Settings of the log's looks, and of services that are not run here. */
 const ONLY_FOR_CI = /^(CI$|CIBW_|CODECOV_|COVERALLS_|NX_CLOUD_)|COLOR$/;
+const OWN_SCRIPT = /^((ba)?sh |node |python3? |\.\/)[\w./-]+( |$)|^(make|npm run|pnpm|yarn) /;
 const EXPORTS = /\$\{?PROPR_(ENV|PATH)\b/;
 
 interface Piece {
@@ -57,12 +60,19 @@ export async function readJob(job: Job, scripts: Scripts): Promise<Reading> {
   }
 
   for (const [index, { text, step, role }] of pieces.entries()) {
-    const kind = kindOf(role, pieces.slice(index + 1), job);
+    const followsCheck = reading.candidates.some(({ kind }) => kind !== 'setup');
+    // After the checks, a script of the project's own is most likely one more.
+    const isOwnCheck = role === 'unknown' && followsCheck && job.purpose === 'checks' && OWN_SCRIPT.test(text);
+    const kind = kindOf(role, pieces.slice(index + 1), job) ?? (isOwnCheck ? 'build' : undefined);
     const reason = step.problem ?? (kind ? undefined : REASONS[role]);
     if (reason && job.purpose !== 'lint' && (role !== 'noise' || step.alters)) leaveOut(text, reason);
     if (step.alters || role === 'alter') break;
     if (reason || !kind || (job.purpose === 'lint' && kind !== 'lint')) continue;
-    reading.candidates.push(await candidateOf({ text, kind, source: job.source, ...step }, scripts));
+    const candidate = await candidateOf({ text, kind, source: job.source, ...step }, scripts);
+    const repeats = reading.candidates.some(
+      (other) => other.text === text && other.folder === step.folder && other.command !== candidate.command,
+    );
+    reading.candidates.push(repeats ? { ...candidate, isVariant: true } : candidate);
   }
   const checks = reading.candidates.some(({ kind }) => kind !== 'setup');
   // What a job installs for the sake of a step that was left out is not needed.
@@ -105,8 +115,10 @@ export async function candidateOf(
   scripts: Scripts,
 ): Promise<Candidate> {
   const env = Object.fromEntries(Object.entries(given).filter(([name]) => !ONLY_FOR_CI.test(name)));
-  const candidate = { command: placed(text, folder, env), kind, source, folder, text };
   const [words, ...others] = commandsOf(text);
+  const named: string[] = (words && (await scripts.textOf(words, folder)).match(/(?<=\$[({]?)\w+/g)) ?? [];
+  const isVariant = named.some((name) => name in env);
+  const candidate = { command: placed(text, folder, env), kind, source, folder, text, isVariant };
   const parts = kind !== 'setup' && words && others.length === 0 ? await scripts.partsOf(words, folder) : [];
   const instead: ProposedCommand[] = [];
   for (const part of parts) {

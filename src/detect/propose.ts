@@ -53,8 +53,15 @@ export async function propose(
   const fallback = untried.some(({ kind }) => kind === 'test') ? untried : [];
 
   const used = new Set(commands.map(({ text }) => text));
+  const variablesOf = ({ command, text }: Candidate) => command.replace(text, '');
+  const repeats = written.filter(
+    (one) =>
+      one.kind === 'test' &&
+      commands.some((kept) => keyOf(kept) === keyOf(one) && variablesOf(kept) !== variablesOf(one)),
+  );
   const leftOut = [
     ...tree.unreadable,
+    ...repeats.map(({ command }) => ({ command, reason: 'It repeats a check of another job, with other variables.' })),
     ...ci.leftOut,
     ...devcontainer.leftOut,
     ...(hasChecks ? [] : projects.flatMap((project) => project.leftOut)),
@@ -74,7 +81,7 @@ export async function propose(
 
 const isSetup = ({ kind }: Candidate) => kind === 'setup';
 
-const proposed = ({ folder: _folder, text: _text, ...command }: Candidate): ProposedCommand => ({
+const proposed = ({ folder: _folder, text: _text, isVariant: _isVariant, ...command }: Candidate): ProposedCommand => ({
   ...command,
   ...(command.kind === 'setup' && withoutLock(command)),
 });
@@ -131,7 +138,9 @@ function keyOf(candidate: Candidate): string {
   const installer = isSetup(candidate) && installerOf(text);
   if (installer) return `${folder}\0${installer}`;
   // With `$`, the same text may do something else under other variables.
-  return text.includes('$') ? command : `${folder}\0${text.replace(/^(npm|pnpm|yarn) run /, '$1 ')}`;
+  return text.includes('$') || candidate.isVariant
+    ? command
+    : `${folder}\0${text.replace(/^(npm|pnpm|yarn) run /, '$1 ')}`;
 }
 
 /** Setup first. Jobs repeat each other's steps, and here they share one workspace. */

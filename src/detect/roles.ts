@@ -62,6 +62,8 @@ const RULES: [Role, RegExp][] = [
       (git|docker|gem|helm|podman|dotnet nuget)( \\S+)* push|git (commit|tag)|docker login|twine upload|np|release-it
       semantic-release|goreleaser( release)?|gh|glab|gh-pages|aws|gcloud|gsutil|az|kubectl|scp|ssh|vercel|netlify|surge
       fly(ctl)?|heroku|chromatic|codecov|coveralls|nx-cloud|(terraform|tofu) (apply|destroy)|pulumi up
+      sftp|rsync( \\S+)* [\\w@.-]+:\\S*
+      curl(?!.*(localhost|127\\.0\\.0\\.1))( \\S+)* (-X ?(POST|PUT|PATCH|DELETE)|-[dFT]|--(data|form|upload-file|json)\\S*)
       helm (install|upgrade)|ansible-playbook|mkdocs gh-deploy
       (wrangler|firebase|serverless|sls|cdk|sam|docusaurus|(\\./)?(mvnw?|gradlew?))( \\S+)* (deploy|publish)\\w*`),
   ],

@@ -82,7 +82,13 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
     extensions,
     format: edits,
     onStaged: edits ? onStaged : undefined,
-    setupChanges: { known: work.progress.setupChanges ?? {}, save: (setupChanges) => work.update({ setupChanges }) },
+    setupChanges: {
+      // Setup may run twice: apart, and then with the agent.
+      get known() {
+        return work.progress.setupChanges ?? {};
+      },
+      save: (setupChanges) => work.update({ setupChanges }),
+    },
     postpone: leftovers.add,
     budget: {
       ...budget,

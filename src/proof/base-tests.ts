@@ -139,6 +139,15 @@ export function judgeBySource(survey: Survey, checks: ProvedCheck[]): Concern[] 
   ];
 }
 
+/** The files in which the change writes tests, and of which no result speaks, by the file's name or by a title. */
+export function unreportedTests({ sources }: Survey, results: TestResult[]): string[] {
+  const files = new Set(results.map(({ file }) => file));
+  const titles = new Set(results.map(({ name }) => titleIn(name, sources.written)));
+  return [...sources.writtenIn].flatMap(([path, own]) =>
+    files.has(path) || own.some((title) => titles.has(title)) ? [] : path,
+  );
+}
+
 /** The change's own tests that fail on the base's code, and pass on the change's. Null when none of them ran there. */
 export function newTestsFailing(
   { base, change, withNewTests }: Omit<Runs, 'restored'> & { withNewTests: ChecksRun },

@@ -48,3 +48,6 @@ const SUPPORT = /(^|\/)_*(fixtures?|mocks?|snapshots|testdata|helpers?|support|u
 
 /** Whether a file among the tests would run as one. */
 export const isTestProgram = (path: string) => CODE.test(path) && !SUPPORT.test(path);
+
+/** By its path alone. */
+export const isTestFile = (path: string) => isTestPath(path) && isTestProgram(path);

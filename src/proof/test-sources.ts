@@ -8,6 +8,8 @@ export interface TestSources {
   after: Set<string>;
   /** Those of `after` whose tests are new or have another body. */
   written: Set<string>;
+  /** The same, by file. */
+  writtenIn: Map<string, string[]>;
   /** From a title that is gone to the new one that holds all of its body. */
   renamed: Map<string, string>;
   /** `path: title` for a test that is gone, and the path alone for a whole file. */
@@ -39,12 +41,16 @@ export function readTestSources(files: FileVersions[]): TestSources {
   });
   const textOf = ({ title, body }: Declaration) => `${title}\0${body.join('')}`;
   const oldTexts = new Set(parsed.flatMap(({ old }) => old.map(textOf)));
+  const writtenIn = new Map(
+    parsed
+      .map(({ path, now }) => [path, now.flatMap((test) => (oldTexts.has(textOf(test)) ? [] : test.title))] as const)
+      .filter(([, titles]) => titles.length > 0),
+  );
   return {
     before: new Set(parsed.flatMap(({ old }) => old.map(({ title }) => title))),
     after: new Set(parsed.flatMap(({ now }) => now.map(({ title }) => title))),
-    written: new Set(
-      parsed.flatMap(({ now }) => now.flatMap((test) => (oldTexts.has(textOf(test)) ? [] : test.title))),
-    ),
+    written: new Set([...writtenIn.values()].flat()),
+    writtenIn,
     renamed: new Map([...renames].map(([old, now]) => [old.title, now.title])),
     deleted,
   };

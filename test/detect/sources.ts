@@ -151,6 +151,29 @@ pages: {stage: deploy, script: ./push-site.sh}
     commands: ["setup: sh 'tools/get ready.sh'", 'setup: yarn install', 'test: yarn run test'],
     leftOut: { [`login \${localEnv:USER}`]: "It uses a value from the developer's own machine" },
   },
+  'a step that repeats with other variables, and uploads in a test job': {
+    files: {
+      '.github/workflows/ci.yml': `on: pull_request
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - {run: sh test.sh, env: {SUITE: unit}}
+      - {run: sh test.sh, env: {SUITE: integration}}
+      - run: rsync -a dist/ me@example.invalid:/www
+      - run: curl -X POST https://example.invalid/hook
+  again:
+    runs-on: ubuntu-latest
+    steps: [{run: sh test.sh, env: {TZ: UTC}}]
+`,
+    },
+    commands: ['test: SUITE=unit sh test.sh', 'test: SUITE=integration sh test.sh'],
+    leftOut: {
+      'TZ=UTC sh test.sh': 'It repeats a check',
+      'rsync -a dist/ me@example.invalid:/www': 'It deploys',
+      'curl -X POST https://example.invalid/hook': 'It deploys',
+    },
+  },
   'npm, with fixtures and a formatter that only checks': {
     files: {
       'package.json': scripts(

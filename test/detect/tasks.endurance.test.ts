@@ -3,6 +3,7 @@ import { startApi } from '../support/api.js';
 import { ADD_DOUBLE, BREAK_ADD } from '../support/calculator.js';
 import { commitFiles, git, makeRepository } from '../support/git.js';
 import { eventsOf, testInstance } from '../support/instance.js';
+import { startRegistry } from '../support/registry.js';
 import { scripts } from './sources.js';
 import { withCi } from './support.js';
 
@@ -22,6 +23,48 @@ test('where nothing can run, the change is not checked, and the reason is given'
 test('a linter that passes does not stand in for tests that cannot run', async () => {
   const task = await run(withCi(['sh lint.sh', 'no-such-runner test'], { 'lint.sh': 'true' }), BREAK_ADD);
   expect(task).toMatchObject({ outcome: 'needs_review', concerns: [{ kind: 'tests_not_run' }] });
+});
+
+test('nor for tests that no worked-out command is known to run', async () => {
+  const task = await run(withCi(['sh lint.sh'], { 'lint.sh': 'true' }), BREAK_ADD);
+  expect(task.concerns).toMatchObject([{ message: expect.stringContaining('No check is known to run tests') }]);
+});
+
+test("a new test outside the checks' reach is called out, though others run", async () => {
+  const files = withCi(['node --test test/*.js']);
+  const task = await run(files, `mkdir more; echo "test('subtracts', () => subtract());" > more/other.test.js`);
+  expect(task.proof.tests?.passed).toBe(1);
+  expect(task.concerns).toMatchObject([{ kind: 'tests_not_run', message: expect.stringContaining('more/other') }]);
+});
+
+test('a script after the linter is kept, whatever it is called', async () => {
+  const files = withCi(['sh lint.sh', 'sh all.sh'], { 'lint.sh': 'true', 'all.sh': 'node --test' });
+  const ci = files['.github/workflows/ci.yml'].replace('"test":', '"linux":');
+  expect((await run({ ...files, '.github/workflows/ci.yml': ci }, BREAK_ADD)).outcome).toBe('checks_failed');
+});
+
+test('the agent gets the tools and variables of a setup that ran apart, in a repair round too', async () => {
+  const install = 'mkdir -p ~/.local/bin; cp /bin/echo ~/.local/bin/say';
+  const files = withCi(['sh install.sh', 'echo WORD=hello >> $GITHUB_ENV', 'node --test'], {
+    'install.sh': install,
+    '.propr/workflow.yml': 'limits: {max_repair_rounds: 1}',
+  });
+  const repo = makeRepository(files);
+  const task = await (await testInstance()).run(repo, { command: `say $WORD >> said; ${BREAK_ADD}` });
+  expect(git(repo, 'show', `${task.branch}:said`)).toBe('hello\nhello');
+  expect(git(repo, 'ls-tree', '-r', '--name-only', task.branch)).not.toContain('cache');
+});
+
+test('unaccepted commands get no forwarded port and the restricted network', async () => {
+  const instance = await testInstance();
+  const service = await startRegistry();
+  const probe = `if curl -so /dev/null ${service.url}; then echo port open; else echo port closed; fi`;
+  const repo = makeRepository(withCi(['sh lint.sh', 'node --test'], { 'lint.sh': probe }));
+  const { id } = await instance.repos.add(repo, { watched: true });
+  await instance.repos.update(id, { portForwards: service.portForwards });
+  const task = await instance.run(repo, { command: 'sh lint.sh | tee seen' });
+  expect([task.summary, task.proof.checks[0].output.trim()]).toEqual(['port open', 'port closed']);
+  expect(eventsOf(task, 'network.restricted')).toContainEqual(expect.objectContaining({ mode: 'restricted' }));
 });
 
 test('a check that fails with and without the change, and names no test, is a concern', async () => {
