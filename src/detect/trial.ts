@@ -9,6 +9,7 @@ const MISSING_PROGRAM = [
   /([^\s:]+): command not found$|sh: (?:line )?\d+: ([^\s:]+): not found$/m,
   /^make(?:\[\d+\])?: ([^\s:]+): No such file or directory$/m,
   /env: ['‘]?([^\s:'’]+)['’]?: No such file or directory$/m,
+  /(?:type|which|hash): (?:no )?([^\s:]+)(?:: not found| in \(.*)$/m,
   /command not found: (\S+)|Command "(\S+)" not found/,
   /python[\d.]*: No module named (\S+)$/m,
   /no such command: `(\S+)`|'(cargo-\S+)' is not installed/,
@@ -117,10 +118,14 @@ class Rounds {
     const someRan = count(run, 'passed') > 0;
     const testFails = run.tests?.some(({ status, isSuiteError }) => status === 'failed' && (someRan || !isSuiteError));
     const lacksSetup = this.entries.some((other) => isSetup(other) && other.leftOut && !other.instead);
+    const earlier = this.entries.slice(0, this.entries.indexOf(entry));
+    const lacksBuild =
+      entry.kind !== 'lint' && earlier.some(({ kind, leftOut, instead }) => kind === 'build' && leftOut && !instead);
     if (run.timedOut) this.replace(entry, `It ${failureOf(run)}`);
     else if (someRan && testFails) return;
     else if (!someRan && (run.networkFault || cannotStart(run))) this.replace(entry, `It ${failureOf(run)}`);
     else if (!someRan && lacksSetup) this.replace(entry, `Without the setup that was left out, it ${failureOf(run)}`);
+    else if (!someRan && lacksBuild) this.replace(entry, `Without the build that was left out, it ${failureOf(run)}`);
     else if (!testFails && (entry.instead?.length ?? 0) > 1) {
       this.replace(entry, 'One of its parts fails on the base, so they run one by one.');
     }

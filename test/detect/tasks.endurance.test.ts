@@ -67,6 +67,15 @@ test('unaccepted commands get no forwarded port and the restricted network', asy
   expect(eventsOf(task, 'network.restricted')).toContainEqual(expect.objectContaining({ mode: 'restricted' }));
 });
 
+test('a check that lacks its build or its tool is left out, and raises no concern on each change', async () => {
+  const scripts = { 'lint.sh': 'type no-such-linter || exit 77', 'test.sh': 'cat built' };
+  const task = await run(
+    withCi(['bash lint.sh', 'no-such-tool build', 'sh test.sh', 'node --test'], scripts),
+    'touch a',
+  );
+  expect(task).toMatchObject({ outcome: 'done', proof: { checks: [{ command: 'node --test' }] } });
+});
+
 test('a check that fails with and without the change, and names no test, is a concern', async () => {
   const files = withCi(['sh lint.sh', 'node --test'], { 'lint.sh': 'echo "Error: not found"; exit 1' });
   const task = await run(files, 'touch notes.txt');
