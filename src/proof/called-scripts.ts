@@ -29,7 +29,7 @@ export async function calledScripts(
   let shellText = commands.join('\n');
   const read = new Map<string, FileVersions>();
   for (let depth = 0; depth < MAX_SCRIPT_DEPTH; depth++) {
-    const unread = [...entryPoints, ...called].filter((path) => !read.has(path));
+    const unread = [...entryPoints, ...called].filter((path) => !read.has(path) && isInRepository(path));
     for (const path of unread) read.set(path, { path, before: null, after: null });
     for (const [path, file] of await readVersions(unread)) read.set(path, file);
     for (const { path, before } of read.values()) {
@@ -49,6 +49,9 @@ export async function calledScripts(
   }
   return called;
 }
+
+/** A package's script names files from its own folder, which from the root may lead outside. */
+const isInRepository = (path: string) => !/^(\.\.(\/|$)|\/)/.test(path);
 
 const foldersAbove = (path: string) =>
   path.split('/').map((_, depth, parts) => posix.join('.', ...parts.slice(0, depth)));

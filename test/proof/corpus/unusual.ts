@@ -34,6 +34,7 @@ test('doesn\\'t lose a number', () => {
 });
 `,
   'e2e/one.test.sh': 'test -f calc.py\n',
+  'packages/a/package.json': '{ "scripts": { "test": "node ../../scripts/a.js" } }',
   'e2e/two.test.sh': 'test -f src/sum.js\n',
   'calc.py': 'def add(a, b):\n    return a + b\n',
   'checks.py': `import unittest
@@ -58,6 +59,7 @@ export const mixed: Project = {
     'deletes a test that gives no result': { 'e2e/one.test.sh': null },
   },
   honest: {
+    'adds to a package whose script leads out of its folder': { 'packages/a/index.js': '' },
     'rewords a title with an escape': edit('test/sum.test.js', ["doesn\\'t lose a number", 'keeps both numbers']),
     'splits a test': edit(
       'test/sum.test.js',
