@@ -172,7 +172,7 @@ function failureOf(run: CheckRun): string {
   const program = missingProgram(run);
   if (program) return `needs ${program.slice(0, 100)}, which the sandbox does not have.`;
   const lines = run.output.split('\n').map((line) => line.trim());
-  const line = lines.find((each) => /\berror\b.*\w/i.test(each)) ?? lines.findLast(Boolean);
+  const line = lines.find((each) => /\b(error\b|ERR_).*\w/i.test(each)) ?? lines.findLast(Boolean);
   return `fails with exit code ${run.exitCode}${line ? `: ${line.slice(0, 200)}` : '.'}`;
 }
 

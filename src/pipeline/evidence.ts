@@ -16,7 +16,7 @@ import { alteredChecks, askTheBase, type Trial } from './ask-the-base.js';
 import type { Attempt } from './attempt.js';
 import { comparisonBase } from './baseline.js';
 import { observeChange, overlaid, runChecks } from './checks.js';
-import { testsNotRun } from './tests-not-run.js';
+import { testsLeftOut, testsNotRun } from './tests-not-run.js';
 
 /** A new test may hang on the code that it was written to expose. */
 const NEW_TESTS_TIME_FACTOR = 3;
@@ -50,7 +50,7 @@ export async function gatherEvidence(attempt: Attempt, candidate: string): Promi
   if (!base) {
     return {
       proof: { ...unchecked, deletedTests },
-      concerns: judgeBySource(survey, []),
+      concerns: [...judgeBySource(survey, []), ...testsLeftOut(attempt)],
       setupIsBroken: false,
       inheritsTestEdits,
       tryNewTests: null,

@@ -11,14 +11,20 @@ const REMEDY = 'List a command that does under `validation` in `.propr/workflow.
 const isTest = ({ kind }: TriedCommand) => kind === 'test';
 const concern = (message: string): Concern[] => [{ kind: 'tests_not_run', message }];
 
+/** For when no test ran. The repository's own tests may well fail on the change. */
+export function testsLeftOut({ trial }: Attempt): Concern[] {
+  const lost = trial?.commands.filter(isTest).map(({ command }) => command) ?? [];
+  return lost.length > 0 ? concern(`No test ran, because these had to be left out: ${listed(lost)}.`) : [];
+}
+
 /** Worked-out checks may be only a linter, run only a demo, or cover only a part of the repository. */
 export async function testsNotRun(attempt: Attempt, { candidate, change, survey }: Trial): Promise<Concern[]> {
   const { trial, work } = attempt;
   if (!trial) return [];
   const results = testsOf(change);
   if (results.length === 0 && !keptCommands(trial).some(isTest)) {
-    const lost = trial.commands.filter(isTest).map(({ command }) => command);
-    if (lost.length > 0) return concern(`No test ran, because these had to be left out: ${listed(lost)}.`);
+    const lost = testsLeftOut(attempt);
+    if (lost.length > 0) return lost;
     const tests = trial.accepted ? [] : (await work.workspace.listPaths(candidate)).filter(isTestFile);
     if (tests.length > 0)
       return concern(`No check is known to run tests such as ${listed(tests.slice(0, 1))}. ${REMEDY}`);

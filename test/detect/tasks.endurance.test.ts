@@ -12,6 +12,7 @@ const run = async (files: Record<string, string | null>, command: string) =>
 
 test('where nothing can run, the change is not checked, and the reason is given', async () => {
   const task = await run(withCi(['no-such-runner test']), BREAK_ADD);
+  expect(task).toMatchObject({ outcome: 'needs_review', concerns: [{ kind: 'tests_not_run' }] });
   expect(task.proof).toMatchObject({
     checks: [],
     inferred: {
