@@ -7,7 +7,8 @@ import type { HostPackages, Registry } from './packages.js';
 export const PROXY_PORT = 3128;
 const PROXY_HOST = '127.0.0.1';
 const PROXY = `http://${PROXY_HOST}:${PROXY_PORT}`;
-const NO_PROXY = 'localhost,127.0.0.1,::1';
+/** Tests often reach their own server at the address that it listens on, 0.0.0.0. */
+const NO_PROXY = 'localhost,127.0.0.1,::1,0.0.0.0';
 const JAVA_NO_PROXY = 'localhost|127.*|[::1]';
 const EXTRA_CERTIFICATES = '.config/pullwright/extra-ca.pem';
 const ALL_CERTIFICATES = '.config/pullwright/ca-bundle.pem';
