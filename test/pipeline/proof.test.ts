@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { git, makeRepository } from '../support/git.js';
@@ -21,9 +21,12 @@ test('a failed check goes back to the agent with its output, and only the repair
 
 test.each([
   ['before the checks', 0, 2],
-  ['before its work is saved, when the disk is nearly full', 999_999_999, 0],
-])("an agent's home and /tmp are removed %s", async (_, neededMb, leftAtSave) => {
+  ['before its work is saved, when the disk is nearly full', 1.5, 0],
+])("an agent's home and /tmp are removed %s", async (_, timesFree, leftAtSave) => {
   const pw = await testInstance();
+  // More than is free, but not twice that, at which the run itself would be stopped.
+  const { bavail, bsize } = statfsSync(pw.dataDir);
+  const neededMb = Math.round((timesFree * bavail * bsize) / 2 ** 20);
   const repo = checked('true');
   // The base's checks would have a home of their own.
   await pw.run(repo, { command: 'touch b' });
