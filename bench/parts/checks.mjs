@@ -55,13 +55,12 @@ async function prepareByHand(scope, { origin, install }) {
 export async function checks(scope, { scaled }) {
   const project = await installableProject(scope, [CHECK]);
   const byHand = await prepareByHand(scope, project);
-  const service = await startService(scope, { env: project.serviceEnv });
+  // That run comes after the push, so it would only lengthen the benchmark.
+  const service = await startService(scope, { env: { ...project.serviceEnv, PROOF_TESTS_ON_BASE: 'false' } });
   for (const [alias, edit] of Object.entries({ adds: ADD, edits: EDIT })) {
     await service.addAgent(`sleep ${(byHand.ms / 1000).toFixed(1)}\n${edit}\ndate +%s%3N`, alias);
   }
   await service.addAgent('true', 'idle');
-  // It comes after the push, so it would only lengthen the benchmark.
-  await service.api.updateSettings({ proof_tests_on_base: false });
   const repository = await service.addRepository(project.origin);
 
   let commits = 0;
