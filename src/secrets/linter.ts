@@ -4,8 +4,10 @@ import { findKeysByContext } from './context-keys.js';
 import { findKeys } from './key-formats.js';
 import { isHarmlessLogin, isPlaceholder, loginIn } from './ordinary.js';
 
+type Match = { index: number; rule: string; value: string };
+
 /** Finds what has the shape of a secret and is no placeholder. `index` is an offset into the text. */
-export type Linter = (path: string, text: string) => Promise<{ index: number; rule: string; value: string }[]>;
+export type Linter = (path: string, text: string) => Promise<Match[]>;
 
 const RULE_PREFIX = '@secretlint/secretlint-rule-';
 /** These rules report a range that starts before the value, and is only as long as the value. */
@@ -45,14 +47,16 @@ export async function loadLinter(): Promise<Linter> {
       const cutShort = VALUES_CUT_SHORT[messageId]?.exec(content.slice(index, end + 200))?.[1];
       return { index, rule: ruleId.replace(RULE_PREFIX, ''), value: cutShort ?? content.slice(index, end) };
     });
-    const shaped = [...matches, ...findKeys(content)];
-    const lineOf = (index: number) => content.lastIndexOf('\n', index);
-    const namedLines = new Set(shaped.map(({ index }) => lineOf(index)));
-    const others = findKeysByContext(path, content).filter(({ index }) => !namedLines.has(lineOf(index)));
-    return [...shaped, ...others].flatMap((match) => {
-      const login = loginIn(match.value);
-      if (login) return isHarmlessLogin(login) ? [] : { ...match, value: login.text };
-      return isPlaceholder(match.value) ? [] : match;
-    });
+    const shaped = withoutHarmless([...matches, ...findKeys(content)]);
+    const isNew = ({ value }: Match) => !shaped.some((one) => value.includes(one.value) || one.value.includes(value));
+    return [...shaped, ...withoutHarmless(findKeysByContext(path, content)).filter(isNew)];
   };
+}
+
+function withoutHarmless(matches: Match[]): Match[] {
+  return matches.flatMap((match) => {
+    const login = loginIn(match.value);
+    if (login) return isHarmlessLogin(login) ? [] : { ...match, value: login.text };
+    return isPlaceholder(match.value) ? [] : match;
+  });
 }

@@ -97,6 +97,7 @@ test.each([
   ['login-in-address', `REDIS_URL=rediss://default:${RANDOM}@cache.acme.io:6379`],
   ['login-in-address', `postgresql+psycopg2://app:${RANDOM}@db.acme.io/prod`],
   ['MISTRAL_API_KEY', `MISTRAL_API_KEY=${RANDOM.slice(0, 32)}`],
+  ['MISTRAL_API_KEY', `MISTRAL_API_KEY=${RANDOM.slice(0, 32)} GH=ghp_${'x'.repeat(36)}`],
   ['DD_API_KEY', `export DD_API_KEY="${RANDOM.slice(0, 32)}"`],
 ])('%s is found in %s', async (rule, text) => {
   expect(await scan(['.env', 1, text])).toMatchObject([{ rule }]);
