@@ -12,15 +12,13 @@ import {
   triedCells,
 } from '../../model/index.js';
 import type { TryOnceOptions } from '../../service/index.js';
+import { SETUP_FILE, WORKFLOW_FILE } from '../../workflow/index.js';
 import { type Checkout, openCheckout } from '../checkout.js';
 import { askYesOrNo } from '../input.js';
 import { loadService } from '../linux.js';
 import { liveProgress } from '../progress.js';
 import { stopSignal } from '../signals.js';
 import { type JsonOption, oneLine, say, show, table } from '../terminal.js';
-
-const WORKFLOW_FILE = '.propr/workflow.yml';
-const SETUP_FILE = '.propr/setup.sh';
 
 type InitOptions = JsonOption &
   Pick<TryOnceOptions, 'agent' | 'agentCommand' | 'model' | 'sandbox'> & {
