@@ -15,7 +15,8 @@ export async function acquire(repository: Repository, occupancy: Occupancy, obje
   const { layout, git } = repository;
   const fill = async (slot: Slot, write: () => Promise<unknown>) => {
     try {
-      if (objects) await cp(objects, slot.objects, { recursive: true });
+      // Git may be writing an object just now, under a name that is gone in a moment.
+      if (objects) await cp(objects, slot.objects, { recursive: true, filter: (path) => !/\/tmp_[^/]*$/.test(path) });
       await write();
       slot.write(occupancy);
       return slot;

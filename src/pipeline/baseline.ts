@@ -1,4 +1,3 @@
-import type { LogWriter } from '../logs/index.js';
 import {
   anyFailed,
   digest,
@@ -11,11 +10,8 @@ import {
   observe,
 } from '../proof/index.js';
 import type { Attempt } from './attempt.js';
-import { checkConditions, runChecks } from './checks.js';
+import { checkConditions, runChecks, SILENT } from './checks.js';
 import { findOrMake } from './find-or-make.js';
-
-/** The base's output would be mixed into the agent's. The end of it is in the result. */
-const NO_LOG: LogWriter = { write() {}, async drained() {}, async close() {} };
 
 /** The commit that the whole branch is measured from, so that a follow-up's proof covers its pull request. */
 export async function comparisonBase({ work, assignment, baseCommit }: Attempt): Promise<string> {
@@ -80,8 +76,7 @@ async function runOnBase(attempt: Attempt, commit: string, signal: AbortSignal):
     commit,
     message: `Running the checks on the base, ${commit.slice(0, 10)}`,
   });
-  const ignore = async () => {};
-  const quietly = { isPublished: true, signal, log: NO_LOG, record: ignore, addConcern: ignore, addNote: ignore };
+  const quietly = { ...SILENT, isPublished: true, signal };
   const seen = await observe(workflow.validation, (commands) => runChecks(attempt, commit, commands, quietly));
   await keepBaseline(attempt, commit, seen);
   const { failedSetup } = seen;

@@ -1,6 +1,21 @@
-import { digest, findObservation, keepObservation, type Observation, type Overlay, observe } from '../proof/index.js';
+import type { LogWriter } from '../logs/index.js';
+import {
+  anyFailed,
+  digest,
+  findObservation,
+  keepObservation,
+  type Observation,
+  type Overlay,
+  observe,
+} from '../proof/index.js';
 import type { ChecksRun, RunContext } from '../runs/index.js';
 import { type Attempt, runContext } from './attempt.js';
+
+const NO_LOG: LogWriter = { write() {}, async drained() {}, async close() {} };
+const ignore = async () => {};
+
+/** For a run beside another, whose output it would be mixed into. The end of its own is in its result. */
+export const SILENT = { log: NO_LOG, record: ignore, addConcern: ignore, addNote: ignore };
 
 /** Runs these commands on a clean checkout of the commit, in a sandbox of their own. */
 export async function runChecks(
@@ -9,15 +24,19 @@ export async function runChecks(
   validation: string[],
   { isPublished = false, ...overrides }: Partial<RunContext> & { isPublished?: boolean } = {},
 ): Promise<ChecksRun> {
+  const { leftovers, workflow } = attempt;
   const { workspace } = attempt.work;
+  await leftovers.makeRoom((await attempt.parts.settings.read()).min_free_disk_mb);
   const clean = await workspace.fork(commit, { isPublished });
   try {
-    const run = { ...runContext(attempt, clean, commit === attempt.baseCommit), ...overrides };
+    const run = { ...runContext(attempt, clean, commit === attempt.baseCommit), postpone: leftovers.add, ...overrides };
     const result = await attempt.parts.runs.checks({ ...run, workflow: { ...run.workflow, validation } });
     run.signal.throwIfAborted();
     return result;
   } finally {
-    workspace.releaseFork(clean);
+    // Without installed dependencies it is cleaned in a moment, and the next run can use it.
+    if (workflow.hooks.afterCreate || workflow.setupScript) leftovers.add(() => clean.release());
+    else workspace.releaseFork(clean);
   }
 }
 
@@ -36,17 +55,35 @@ export async function checkConditions(attempt: Attempt): Promise<unknown> {
   ];
 }
 
+async function keyOf(attempt: Attempt, base: string, commit: string): Promise<string> {
+  const { lease, work } = attempt;
+  return digest([lease.task.id, base, await work.workspace.treeOf(commit), await checkConditions(attempt)]);
+}
+
 /** The checks on a commit of the agent's. Files that this task has already checked are not checked again. */
-export async function observeChange(attempt: Attempt, base: string, commit: string): Promise<Observation> {
-  const { parts, lease, work, workflow } = attempt;
-  const key = digest([lease.task.id, base, await work.workspace.treeOf(commit), await checkConditions(attempt)]);
+export async function observeChange(
+  attempt: Attempt,
+  base: string,
+  commit: string,
+  overrides: Partial<RunContext> = {},
+): Promise<Observation> {
+  const { parts, workflow } = attempt;
+  const key = await keyOf(attempt, base, commit);
   const known = await findObservation(parts.db, key);
   if (known) return known;
-  await attempt.leftovers.remove();
-  const seen = await observe(workflow.validation, (commands) => runChecks(attempt, commit, commands));
+  const seen = await observe(workflow.validation, (commands) => runChecks(attempt, commit, commands, overrides));
   if (![seen.failedSetup, ...seen.checks].some((check) => check?.networkFault))
     await keepObservation(parts.db, key, seen);
   return seen;
+}
+
+/** Saves `observeChange` its run, if all passes. A failure may come from what ran beside it, so it counts for nothing. */
+export async function observeAhead(attempt: Attempt, base: string, commit: string, signal: AbortSignal): Promise<void> {
+  const { parts, workflow } = attempt;
+  const key = await keyOf(attempt, base, commit);
+  if (await findObservation(parts.db, key)) return;
+  const run = await runChecks(attempt, commit, workflow.validation, { ...SILENT, signal });
+  if (!anyFailed(run)) await keepObservation(parts.db, key, await observe(workflow.validation, async () => run));
 }
 
 /** A commit with the files of `onto` and these from `from`. It is never published. */

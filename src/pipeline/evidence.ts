@@ -8,14 +8,13 @@ import {
   namesOf,
   newTestsFailing,
   type Survey,
-  surveyChange,
-  testsOf,
 } from '../proof/index.js';
 import { NO_PROOF } from '../tasks/index.js';
-import { alteredChecks, askTheBase, type Trial } from './ask-the-base.js';
+import { alteredChecks, askTheBase, type Comparison } from './ask-the-base.js';
 import type { Attempt } from './attempt.js';
 import { comparisonBase } from './baseline.js';
-import { observeChange, overlaid, runChecks } from './checks.js';
+import { overlaid, runChecks } from './checks.js';
+import { compareWithBase, surveyOf } from './compare-with-base.js';
 import { testsLeftOut, testsNotRun } from './tests-not-run.js';
 
 /** A new test may hang on the code that it was written to expose. */
@@ -37,17 +36,11 @@ export async function gatherEvidence(attempt: Attempt, candidate: string): Promi
   const { parts, workflow, work, context } = attempt;
   const baseCommit = await comparisonBase(attempt);
   const unchecked = { ...NO_PROOF, repairRounds: work.progress.proof.repairRounds, inferred: workflow.inferred };
-  const base = workflow.validation.length > 0 ? await attempt.baseline.result(attempt, baseCommit) : null;
-  const { afterCreate, beforeRun } = workflow.hooks;
-  const survey = await surveyChange(work.workspace, {
-    base: baseCommit,
-    change: candidate,
-    commands: base ? [...workflow.validation, afterCreate ?? workflow.setupScript ?? '', beforeRun ?? ''] : [],
-    knownTestFiles: new Set(base ? testsOf(base).flatMap(({ file }) => file ?? []) : []),
-  });
+  const comparison = workflow.validation.length > 0 ? await compareWithBase(attempt, baseCommit, candidate) : null;
+  const survey = comparison?.survey ?? (await surveyOf(attempt, baseCommit, candidate, null));
   const deletedTests = survey.sources.deleted.slice(0, MAX_LISTED_TESTS);
   const inheritsTestEdits = await onlyInherited(attempt, candidate, survey);
-  if (!base) {
+  if (!comparison) {
     return {
       proof: { ...unchecked, deletedTests },
       concerns: [...judgeBySource(survey, []), ...testsLeftOut(attempt)],
@@ -57,8 +50,7 @@ export async function gatherEvidence(attempt: Attempt, candidate: string): Promi
     };
   }
 
-  const change = await observeChange(attempt, baseCommit, candidate);
-  const trial = { baseCommit, candidate, base, change, survey };
+  const { base, change } = comparison;
   const flaky = await knownFlaky(parts.db, context.repository.id, flakyKeys(change));
   const judged = judge({ base, change, survey, knownFlaky: flaky, inferred: workflow.inferred !== null });
   const proof = { ...unchecked, deletedTests, ...judged.proof };
@@ -70,12 +62,14 @@ export async function gatherEvidence(attempt: Attempt, candidate: string): Promi
     concerns: [
       ...judged.concerns,
       ...judgeBySource(survey, proof.checks),
-      ...(isSound ? [...(await askTheBase(attempt, trial)), ...(await testsNotRun(attempt, trial))] : []),
+      ...(isSound ? [...(await askTheBase(attempt, comparison)), ...(await testsNotRun(attempt, comparison))] : []),
     ],
     setupIsBroken: base.failedSetup !== null && change.failedSetup !== null,
     inheritsTestEdits,
     tryNewTests:
-      wantsNewTests && (await parts.settings.read()).proof_tests_on_base ? () => tryNewTests(attempt, trial) : null,
+      wantsNewTests && (await parts.settings.read()).proof_tests_on_base
+        ? () => tryNewTests(attempt, comparison)
+        : null,
   };
 }
 
@@ -88,9 +82,9 @@ async function onlyInherited({ work }: Attempt, candidate: string, survey: Surve
   );
 }
 
-async function tryNewTests(attempt: Attempt, trial: Trial): Promise<Proof> {
+async function tryNewTests(attempt: Attempt, comparison: Comparison): Promise<Proof> {
   const { work, workflow, redactor } = attempt;
-  const { baseCommit, candidate, change, survey } = trial;
+  const { baseCommit, candidate, change, survey } = comparison;
   const commit = await overlaid(attempt, baseCommit, candidate, survey.newTests);
   const isTheChange = (await work.workspace.treeOf(commit)) === (await work.workspace.treeOf(candidate));
   const commands = workflow.validation.slice(0, change.checks.findLastIndex(({ tests }) => tests !== null) + 1);
@@ -107,7 +101,7 @@ async function tryNewTests(attempt: Attempt, trial: Trial): Promise<Proof> {
   if (!isTheChange)
     await attempt.context.record('proof.new_tests', { message: "Running the change's tests on the base's code" });
   const withNewTests = isTheChange ? change : await runChecks(attempt, commit, commands, overrides);
-  const failing = newTestsFailing({ ...trial, withNewTests }, survey);
+  const failing = newTestsFailing({ ...comparison, withNewTests }, survey);
   return {
     ...work.progress.proof,
     testsFailOnBase: failing && failing.length > 0,

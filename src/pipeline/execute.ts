@@ -84,7 +84,7 @@ async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }
     ...turn,
     assignment,
     log: held.log,
-    leftovers: new Leftovers(),
+    leftovers: new Leftovers(parts.dataDir),
     baseline: new Baseline(),
     trial: null,
     isSetUp: false,

@@ -1,6 +1,6 @@
 import { type Concern, keptCommands, type TriedCommand } from '../model/index.js';
 import { isTestFile, listed, testsOf, unreportedTests } from '../proof/index.js';
-import type { Trial } from './ask-the-base.js';
+import type { Comparison } from './ask-the-base.js';
 import type { Attempt } from './attempt.js';
 import { overlaid, runChecks } from './checks.js';
 
@@ -18,7 +18,7 @@ export function testsLeftOut({ trial }: Attempt): Concern[] {
 }
 
 /** Worked-out checks may be only a linter, run only a demo, or cover only a part of the repository. */
-export async function testsNotRun(attempt: Attempt, { candidate, change, survey }: Trial): Promise<Concern[]> {
+export async function testsNotRun(attempt: Attempt, { candidate, change, survey }: Comparison): Promise<Concern[]> {
   const { trial, work } = attempt;
   if (!trial) return [];
   const results = testsOf(change);

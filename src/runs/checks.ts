@@ -22,6 +22,7 @@ export function runChecks(run: RunContext, tools: RunTools): Promise<ChecksRun> 
   };
   return inSession(confinedIfInferred(run), tools, occupant, async (session) => {
     const { fatal } = await runSetup(session);
+    await run.beforeChecks?.();
     const results = fatal ? notRun(run, fatal) : await validate(session, resultsFolder);
     await runBeforeRemove(session);
     return { failedSetup: fatal && checkOf(fatal, noTests()), checks: results };

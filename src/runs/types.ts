@@ -47,6 +47,8 @@ export interface RunContext {
   addNote(note: string): Promise<void>;
   /** Hosts that an administrator approved while the task runs. */
   approvedHosts(): Promise<string[]>;
+  /** Awaited between setup and the first check. */
+  beforeChecks?(): Promise<unknown>;
   /** Takes the removal of the run's folders, which otherwise happens before it returns. */
   postpone?: Postpone;
 }

@@ -1,0 +1,58 @@
+import { anyFailed, type Observation, type Survey, surveyChange, testsOf } from '../proof/index.js';
+import { alteredChecks, baseOverlay, type Comparison } from './ask-the-base.js';
+import type { Attempt } from './attempt.js';
+import { observeAhead, observeChange, overlaid } from './checks.js';
+import { untilCoreIsIdle } from './idle-core.js';
+
+/** `base` is null where there are no checks. */
+export function surveyOf({ work, workflow }: Attempt, baseCommit: string, candidate: string, base: Observation | null) {
+  const { afterCreate, beforeRun } = workflow.hooks;
+  return surveyChange(work.workspace, {
+    base: baseCommit,
+    change: candidate,
+    commands: base ? [...workflow.validation, afterCreate ?? workflow.setupScript ?? '', beforeRun ?? ''] : [],
+    knownTestFiles: new Set(base ? testsOf(base).flatMap(({ file }) => file ?? []) : []),
+  });
+}
+
+/** Runs the checks with and without the change. The change's setup overlaps the base's checks; its own checks wait. */
+export async function compareWithBase(attempt: Attempt, baseCommit: string, candidate: string): Promise<Comparison> {
+  const surveyed = attempt.baseline
+    .result(attempt, baseCommit)
+    .then(async (base) => ({ base, survey: await surveyOf(attempt, baseCommit, candidate, base) }));
+  surveyed.catch(() => {});
+  // Two sandboxes would meet in the same database.
+  if (attempt.context.repository.portForwards.length > 0) {
+    return { baseCommit, candidate, ...(await surveyed), change: await observeChange(attempt, baseCommit, candidate) };
+  }
+
+  const [changeEnded, unneeded] = [new AbortController(), new AbortController()];
+  let ahead: Promise<void> | undefined;
+  async function runBaseTestsBeside(survey: Survey): Promise<void> {
+    await untilCoreIsIdle(changeEnded.signal);
+    const commit = await overlaid(attempt, candidate, baseCommit, baseOverlay(survey));
+    await observeAhead(attempt, baseCommit, commit, AbortSignal.any([attempt.signal, unneeded.signal]));
+  }
+  async function beforeChecks(): Promise<void> {
+    const { base, survey } = await surveyed;
+    // This is the second run after a failure, and must have the machine to itself.
+    if (ahead) return stopAhead();
+    // Whatever goes wrong here, `askTheBase` makes the run itself.
+    const isWorthIt = alteredChecks(survey).length > 0 && !anyFailed(base);
+    ahead = isWorthIt ? runBaseTestsBeside(survey).catch(() => {}) : Promise.resolve();
+  }
+  async function stopAhead(): Promise<void> {
+    changeEnded.abort();
+    unneeded.abort();
+    await ahead;
+  }
+
+  try {
+    const change = await observeChange(attempt, baseCommit, candidate, { beforeChecks });
+    changeEnded.abort();
+    if (!anyFailed(change)) await ahead;
+    return { baseCommit, candidate, ...(await surveyed), change };
+  } finally {
+    await stopAhead();
+  }
+}
