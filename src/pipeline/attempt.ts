@@ -9,6 +9,7 @@ import type { Baseline } from './baseline.js';
 import type { Leftovers } from './leftovers.js';
 import type { PipelineParts } from './parts.js';
 import type { Progress } from './progress.js';
+import type { Staging } from './staging.js';
 import type { Assignment, Checkout, Delivery, JobContext, Stop } from './types.js';
 import type { Work } from './work.js';
 
@@ -56,6 +57,7 @@ export interface Attempt extends Turn {
   log: LogWriter;
   leftovers: Leftovers;
   baseline: Baseline;
+  staging: Staging;
   /** Where the workflow's checks came from, if they were worked out. */
   trial: Trial | null;
   /** Whether `setUpApart` has run on the agent's files. */

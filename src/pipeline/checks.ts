@@ -26,7 +26,7 @@ export async function runChecks(
 ): Promise<ChecksRun> {
   const { leftovers, workflow } = attempt;
   const { workspace } = attempt.work;
-  await leftovers.makeRoom((await attempt.parts.settings.read()).min_free_disk_mb);
+  await leftovers.makeRoom();
   const clean = await workspace.fork(commit, { isPublished });
   try {
     const run = { ...runContext(attempt, clean, commit === attempt.baseCommit), postpone: leftovers.add, ...overrides };

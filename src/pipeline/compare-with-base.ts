@@ -21,9 +21,12 @@ export async function compareWithBase(attempt: Attempt, baseCommit: string, cand
     .result(attempt, baseCommit)
     .then(async (base) => ({ base, survey: await surveyOf(attempt, baseCommit, candidate, base) }));
   surveyed.catch(() => {});
+  const stagedSetup = await attempt.staging.result();
   // Two sandboxes would meet in the same database.
   if (attempt.context.repository.portForwards.length > 0) {
-    return { baseCommit, candidate, ...(await surveyed), change: await observeChange(attempt, baseCommit, candidate) };
+    const before = await surveyed;
+    const change = await observeChange(attempt, baseCommit, candidate, { stagedSetup });
+    return { baseCommit, candidate, ...before, change };
   }
 
   const [changeEnded, unneeded] = [new AbortController(), new AbortController()];
@@ -48,7 +51,7 @@ export async function compareWithBase(attempt: Attempt, baseCommit: string, cand
   }
 
   try {
-    const change = await observeChange(attempt, baseCommit, candidate, { beforeChecks });
+    const change = await observeChange(attempt, baseCommit, candidate, { stagedSetup, beforeChecks });
     changeEnded.abort();
     if (!anyFailed(change)) await ahead;
     return { baseCommit, candidate, ...(await surveyed), change };

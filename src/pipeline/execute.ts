@@ -29,6 +29,7 @@ import { followRewrittenBase } from './rebuild.js';
 import { refreshStaleIndex } from './relevant-files.js';
 import { decideReplacement } from './replacement.js';
 import { runAgent } from './run-agent.js';
+import { Staging } from './staging.js';
 import type { JobType } from './types.js';
 import { forgetWork } from './work.js';
 
@@ -54,6 +55,7 @@ export async function execute(parts: PipelineParts, lease: TaskLease, signal: Ab
     exit = signal.aborted ? STOPPED : exitAfter(parts, lease, error);
   } finally {
     await held.attempt?.baseline.close();
+    await held.attempt?.staging.close();
     await held.attempt?.leftovers.remove();
     await held.log?.close().catch((error) => parts.logger.error({ err: error }, 'The end of the log was not stored'));
   }
@@ -84,7 +86,8 @@ async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }
     ...turn,
     assignment,
     log: held.log,
-    leftovers: new Leftovers(parts.dataDir),
+    leftovers: new Leftovers(parts),
+    staging: new Staging(),
     baseline: new Baseline(),
     trial: null,
     isSetUp: false,

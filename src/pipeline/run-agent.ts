@@ -102,7 +102,8 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
       await lease.advance('running', `${profile.alias} is working`);
     },
   };
-  const result = await parts.runs.agent({ ...run, workflow: await setUpApart(attempt, run) });
+  const workflow = await setUpApart(attempt, run);
+  const result = await attempt.staging.during(attempt, () => parts.runs.agent({ ...run, workflow }));
   if (staged !== undefined) await work.applyStaged(staged);
   // Saving the work may need the room that the agent's home and /tmp take.
   if (await diskWait(attempt)) await leftovers.remove();

@@ -9,18 +9,25 @@ const STRICT_SHELL = 'set -eo pipefail';
 
 const noTests = (): CheckTests => ({ tests: null, reportProblems: [] });
 
+const CHECKS = {
+  type: 'checks',
+  programs: [],
+  image: null,
+  hosts: [],
+  env: {},
+  mounts: [],
+  learnSecrets: async () => {},
+};
+
+export function stageSetup(run: RunContext, tools: RunTools) {
+  return inSession(confinedIfInferred(run), tools, CHECKS, async ({ setupPlan, sandbox }) =>
+    setupPlan ? setupPlan.kept.stage(sandbox) : null,
+  );
+}
+
 export function runChecks(run: RunContext, tools: RunTools): Promise<ChecksRun> {
   const { mounts, resultsFolder } = installReporters(tools.folder.path);
-  const occupant = {
-    type: 'checks',
-    programs: [],
-    image: null,
-    hosts: [],
-    env: {},
-    mounts,
-    learnSecrets: async () => {},
-  };
-  return inSession(confinedIfInferred(run), tools, occupant, async (session) => {
+  return inSession(confinedIfInferred(run), tools, { ...CHECKS, mounts }, async (session) => {
     const { fatal } = await runSetup(session);
     await run.beforeChecks?.();
     const results = fatal ? notRun(run, fatal) : await validate(session, resultsFolder);

@@ -73,7 +73,9 @@ export async function runStep(session: Session, step: SetupStep, env = session.v
 }
 
 function restore(session: Session, { kept }: SetupPlan, reuse: Reuse): Promise<boolean> {
-  return kept.restore(session.sandbox, reuse).then(() => true, note(session, 'The kept setup was not restored'));
+  return kept
+    .restore(session.sandbox, reuse, session.run)
+    .then(() => true, note(session, 'The kept setup was not restored'));
 }
 
 /** If the step then fails, or leaves out something that it made the first time, it runs again without them. */

@@ -9,6 +9,8 @@ import type { PackageCache } from './cache.js';
 import type { RunFolder } from './run-folders.js';
 import { keepNothing, type Reuse } from './setup-analysis.js';
 import { removePaths } from './setup-listing.js';
+import { StagedSetup } from './staged-setup.js';
+import type { RunContext } from './types.js';
 
 const ARCHIVE = '/opt/propr/setup.tar';
 /** The agent's sandbox and that of the checks may each need their own. */
@@ -19,7 +21,8 @@ const LOCK_POLL_MS = 50;
 
 const PACK = 'exec tar -C / -b 128 -cf - --no-recursion --null --verbatim-files-from -T -';
 /** A file that this sandbox has of its own, such as an agent's settings, stays. */
-const UNPACK = `tar -C / -b 128 --skip-old-files -xpf ${ARCHIVE}`;
+const unpackInto = (root: string) => `tar -C ${root} -b 128 --skip-old-files -xpf ${ARCHIVE}`;
+const STAGED = '.propr-staged';
 
 /** What a setup left on an unmodified base, packed before any agent or check has started, and how to use it. */
 export class KeptSetup {
@@ -65,9 +68,23 @@ export class KeptSetup {
   }
 
   /** In the place of whatever an earlier run left at these paths. */
-  async restore(sandbox: Sandbox, { replaces }: Reuse): Promise<void> {
+  async restore(sandbox: Sandbox, { replaces }: Reuse, { stagedSetup, workspace }: RunContext): Promise<void> {
     await removePaths(sandbox, replaces);
-    await runOwnScript(sandbox, UNPACK);
+    const folders = { workspace: workspace.path, home: this.folder.home };
+    // Where the host may not move the sandbox's files, tar adds what is missing.
+    if (await stagedSetup?.moveInto(this.version, folders).catch(() => false)) return;
+    await runOwnScript(sandbox, unpackInto('/'));
+  }
+
+  /** Unpacks it aside, for a later sandbox to `restore` from. */
+  async stage(sandbox: Sandbox): Promise<StagedSetup | null> {
+    if (!this.archive.isMounted) return null;
+    await runOwnScript(sandbox, `mkdir ~/${STAGED} && ${unpackInto(`~/${STAGED}`)}`);
+    return new StagedSetup(this.version, join(this.folder.home, STAGED));
+  }
+
+  private get version(): string {
+    return JSON.stringify([this.path, this.reuse]);
   }
 
   /** Gives what was kept in the end. That nothing can be is kept too, so that no later sandbox waits for it. */

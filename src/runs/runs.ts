@@ -9,7 +9,7 @@ import type { Settings } from '../settings/index.js';
 import { createToolchains, type Toolchains } from '../toolchains/index.js';
 import { runAgent, withoutAgent } from './agent-run.js';
 import { sweepCaches } from './cache.js';
-import { runChecks } from './checks.js';
+import { runChecks, stageSetup } from './checks.js';
 import { DiskGuard } from './disk-guard.js';
 import { sessionToResume } from './kept-session.js';
 import { RunFolders } from './run-folders.js';
@@ -85,6 +85,10 @@ class SandboxedRuns implements Runs {
     const run = withRedactedEvents(given);
     run.signal.throwIfAborted();
     return this.withTools(run, runChecks);
+  }
+
+  stageSetup(run: RunContext) {
+    return this.withTools(run, stageSetup);
   }
 
   async sweep(): Promise<void> {

@@ -8,6 +8,7 @@ import type { Postpone } from '../sandbox/index.js';
 import type { Redactor } from '../secrets/index.js';
 import type { CheckTests, TestResult } from '../test-results/index.js';
 import type { Workflow } from '../workflow/index.js';
+import type { StagedSetup } from './staged-setup.js';
 
 /** The id of the blob that setup left at each path that it changed; zeros for a file that it deleted. */
 export type SetupChanges = Record<string, string>;
@@ -47,6 +48,7 @@ export interface RunContext {
   addNote(note: string): Promise<void>;
   /** Hosts that an administrator approved while the task runs. */
   approvedHosts(): Promise<string[]>;
+  stagedSetup?: StagedSetup | null;
   /** Awaited between setup and the first check. */
   beforeChecks?(): Promise<unknown>;
   /** Takes the removal of the run's folders, which otherwise happens before it returns. */
@@ -141,6 +143,8 @@ export interface Runs {
    * run. Throws the signal's reason when it is aborted.
    */
   checks(run: RunContext): Promise<ChecksRun>;
+  /** Unpacks the kept setup that `checks` would use, if there is one. It lasts until the run's postponed removal. */
+  stageSetup(run: RunContext): Promise<StagedSetup | null>;
   /** Removes the sandboxes and homes that dead workers left, and caches that have long gone unused. */
   sweep(): Promise<void>;
 }

@@ -149,7 +149,7 @@ pages: {stage: deploy, script: ./push-site.sh}
       'yarn.lock': '',
     },
     commands: ["setup: sh 'tools/get ready.sh'", 'setup: yarn install', 'test: yarn run test'],
-    leftOut: { [`login \${localEnv:USER}`]: "It uses a value from the developer's own machine" },
+    leftOut: Object.fromEntries([[`login \${localEnv:USER}`, "It uses a value from the developer's own machine"]]),
   },
   'a step that repeats with other variables, and uploads in a test job': {
     files: {
