@@ -32,7 +32,7 @@ COPY --from=build /opt/pullwright/dist dist
 COPY assets assets
 COPY Dockerfile.agent LICENSE ./
 RUN ln -s /opt/pullwright/dist/cli/main.js /usr/local/bin/pullwright \
-    && node --eval "import('./dist/store/sqlite-binding.js').then(({ loadSqlite }) => loadSqlite())" \
+    && node --eval "import('./dist/platform/database/sqlite-binding.js').then(({ loadSqlite }) => loadSqlite())" \
     && install --directory --owner=1000 --group=1000 /var/lib/pullwright
 # The data directory is .propr in here.
 ENV HOME=/var/lib/pullwright

@@ -14,10 +14,16 @@ async function buildService() {
   // Types are checked by `npm run typecheck`; skipping that here makes the build several times faster.
   await node([binOf('typescript', 'bin/tsc'), '--noCheck', '--noResolve']);
   rmSync(join(root, 'dist/joined'), { recursive: true, force: true });
-  // Two folders deep, like the modules that find the package's files from their own place.
-  await joinModules('dist/cli/main.js', { entryFileNames: 'cli/main.js', chunkFileNames: 'joined/[name]-[hash].js' });
+  // Installed services and the docs name this path.
+  await joinModules('dist/app/cli/main.js', {
+    entryFileNames: 'cli/main.js',
+    chunkFileNames: 'joined/[name]-[hash].js',
+  });
   // Every sandbox waits for the launcher, and Node starts a CommonJS file sooner.
-  await joinModules('dist/sandbox/launcher/main.mjs', { entryFileNames: 'sandbox/launcher/main.cjs', format: 'cjs' });
+  await joinModules('dist/adapters/sandboxes/launcher/main.mjs', {
+    entryFileNames: 'adapters/sandboxes/launcher/main.cjs',
+    format: 'cjs',
+  });
   chmodSync(join(root, 'dist/cli/main.js'), 0o755);
 }
 
@@ -37,7 +43,7 @@ function joinModules(entry, output) {
 function hashOfWebSources() {
   const below = (folder) => readdirSync(join(root, folder), { recursive: true }).map((path) => join(folder, path));
   const hash = createHash('sha256');
-  for (const path of ['package-lock.json', ...below('web'), ...below('src/model')].sort()) {
+  for (const path of ['package-lock.json', ...below('web'), ...below('src/contract')].sort()) {
     if (statSync(join(root, path)).isFile()) hash.update(`${path}\0`).update(readFileSync(join(root, path)));
   }
   return hash.digest('hex');

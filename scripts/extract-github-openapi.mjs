@@ -59,7 +59,7 @@ const lines = OPERATIONS.map((id) => {
 
 const { name, version } = readJson('package.json');
 const credit = `Extracted from GitHub's REST API description, as published in ${name} ${version}; see github-openapi.LICENSE.`;
-const target = new URL('../test/forge/fixtures/', import.meta.url);
+const target = new URL('../test/adapters/forges/fixtures/', import.meta.url);
 writeFileSync(
   new URL('github-openapi.json', target),
   `{"credit": ${JSON.stringify(credit)}, "operations": {\n${lines.join(',\n')}\n}}\n`,

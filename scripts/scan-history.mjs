@@ -1,10 +1,10 @@
 // Runs the secret scan on each commit of a repository, as if a task had made it, and prints what would be stopped.
 // Usage, after a build: node scripts/scan-history.mjs GIT_DIR
 import { resolve } from 'node:path';
-import { GitHistory } from '../dist/git/history.js';
-import { Runner } from '../dist/git/runner.js';
-import { addedText } from '../dist/pipeline/added-text.js';
-import { createRedactor, scanForSecrets } from '../dist/secrets/index.js';
+import { GitHistory } from '../dist/adapters/git/history.js';
+import { Runner } from '../dist/adapters/git/runner.js';
+import { addedText } from '../dist/engine/pipeline/added-text.js';
+import { createRedactor, scanForSecrets } from '../dist/platform/secrets/index.js';
 
 const git = new Runner(process.env, resolve(process.argv[2] ?? '.git'));
 const history = new GitHistory(git);

@@ -11,7 +11,7 @@ const APPARMOR_SWITCH = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns'
 
 async function offerAppArmorProfile() {
   if (isRoot || !existsSync(APPARMOR_SWITCH) || readFileSync(APPARMOR_SWITCH, 'utf8').trim() !== '1') return;
-  const { offerAppArmorFix } = await import('../dist/cli/apparmor.js');
+  const { offerAppArmorFix } = await import('../dist/app/cli/apparmor.js');
   await offerAppArmorFix({ yes: false }).catch((error) => say(error.message));
 }
 

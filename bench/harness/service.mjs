@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { createClient } from '../../dist/model/index.js';
+import { createClient } from '../../dist/contract/index.js';
 import { PROJECT } from './scope.mjs';
 
 export const CLI = join(PROJECT, 'dist/cli/main.js');

@@ -49,8 +49,8 @@ export async function index(scope, { scaled }) {
 }
 
 async function openIndex(source, dataDir) {
-  const { Environment } = await import('../../dist/config/index.js');
-  const { openInstance } = await import('../../dist/service/instance.js');
+  const { Environment } = await import('../../dist/platform/config/index.js');
+  const { openInstance } = await import('../../dist/app/service/instance.js');
   const variables = { PATH: process.env.PATH, HOME: dataDir, PROPR_DATA_DIR: dataDir, LOG_LEVEL: 'silent' };
   const { repos, search, close } = await openInstance(new Environment(variables));
   const repository = await repos.add(source, { watched: true });
@@ -125,7 +125,7 @@ function grepRanking(commit, words) {
 async function measureRecall(dir, limit) {
   const cases = statSync(join(PROJECT, '.git'), { throwIfNoEntry: false }) ? history(limit) : [];
   if (cases.length === 0 || git(PROJECT, ['rev-parse', '--is-shallow-repository']).trim() === 'true') return null;
-  const { namesIn, termsOfName } = await import('../../dist/search/words.js');
+  const { namesIn, termsOfName } = await import('../../dist/domain/search/words.js');
   const source = join(dir, 'history.git');
   git(dir, ['clone', '--quiet', '--bare', '--shared', PROJECT, source]);
   git(source, ['symbolic-ref', 'HEAD', 'refs/heads/measured']);

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { Environment } from '../../dist/config/index.js';
-import { openInstance } from '../../dist/service/instance.js';
+import { openInstance } from '../../dist/app/service/instance.js';
+import { Environment } from '../../dist/platform/config/index.js';
 import { startStores } from '../harness/cluster.mjs';
 import { timed } from '../harness/figures.mjs';
 import { PATH } from '../harness/scope.mjs';

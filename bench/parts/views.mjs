@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { loadSqlite } from '../../dist/store/sqlite-binding.js';
+import { loadSqlite } from '../../dist/platform/database/sqlite-binding.js';
 import { cell, interleave, ratioTarget, spread, timed } from '../harness/figures.mjs';
 import { EDITING_AGENT, startService } from '../harness/service.mjs';
 import { generateRepository } from '../repositories.mjs';

@@ -30,7 +30,7 @@ export function ensureDependencies() {
   if (!isLinked(root) && !sqliteLoads()) installSqlite();
 }
 
-/** Goes by the same order as src/store/sqlite-binding.ts, which is not built yet. */
+/** Goes by the same order as src/platform/database/sqlite-binding.ts, which is not built yet. */
 function sqliteLoads() {
   const packages = [...(Number(process.versions.napi) >= 10 ? ['better-sqlite3-prebuilt'] : []), 'better-sqlite3'];
   return packages.some((name) => run([process.execPath, '-e', `require('${name}')(':memory:')`], { quiet: true }));

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { request } from 'undici';
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { loadSqlite } from '../../src/store/sqlite-binding.js';
+import { loadSqlite } from '../../src/platform/database/sqlite-binding.js';
 import { giteaMissing, startGitea } from '../support/gitea.js';
 import { Installation } from '../support/service.js';
 

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { REVIEWER, rules } from '../jobs/support.js';
+import { REVIEWER, rules } from '../features/issues/support.js';
 import { startFakeGitHub } from '../support/fake-github.js';
 import { testService } from '../support/service.js';
 

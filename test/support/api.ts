@@ -2,12 +2,12 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { vi } from 'vitest';
-import { createApi, listen } from '../../src/api/index.js';
-import { Environment } from '../../src/config/index.js';
-import { createIntake } from '../../src/intake/index.js';
-import { createClient, isTerminal } from '../../src/model/index.js';
-import { startWorker } from '../../src/pipeline/index.js';
-import { openInstance } from '../../src/service/instance.js';
+import { createApi, listen } from '../../src/app/api/index.js';
+import { openInstance } from '../../src/app/service/instance.js';
+import { createIntake } from '../../src/app/service/intake.js';
+import { createClient, isTerminal } from '../../src/contract/index.js';
+import { startWorker } from '../../src/engine/pipeline/index.js';
+import { Environment } from '../../src/platform/config/index.js';
 import { Browser, WAIT } from './http.js';
 
 export { Browser, openEvents, WAIT } from './http.js';

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import axe from 'axe-core';
 import { chromium, type Page } from 'playwright-core';
 import which from 'which';
-import { OWNER_ID } from '../../src/model/index.js';
+import { OWNER_ID } from '../../src/contract/index.js';
 import type { TestService } from './service.js';
 
 const SCREENSHOTS = fileURLToPath(new URL('../../.cache/screenshots', import.meta.url));

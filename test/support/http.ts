@@ -1,6 +1,6 @@
 import { createParser } from 'eventsource-parser';
 import { vi } from 'vitest';
-import { CSRF_HEADER } from '../../src/model/index.js';
+import { CSRF_HEADER } from '../../src/contract/index.js';
 
 export const WAIT = { timeout: 90_000, interval: 25 };
 

@@ -1,11 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { Environment } from '../../src/config/index.js';
-import { submit } from '../../src/intake/index.js';
-import { isTerminal, type TaskDetail } from '../../src/model/index.js';
-import { startWorker } from '../../src/pipeline/index.js';
-import { openInstance } from '../../src/service/instance.js';
+import { openInstance } from '../../src/app/service/instance.js';
+import { isTerminal, type TaskDetail } from '../../src/contract/index.js';
+import { startWorker } from '../../src/engine/pipeline/index.js';
+import { submit } from '../../src/features/issues/index.js';
+import { Environment } from '../../src/platform/config/index.js';
 import { testDatabaseUrl } from './store.js';
 import { tempDir } from './temp.js';
 

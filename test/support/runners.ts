@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { packagePath } from '../../src/config/index.js';
+import { packagePath } from '../../src/platform/config/index.js';
 
 /** Variables of a service whose sandboxes have `jest`, `mocha` and `vitest` on the PATH, beside Node and Debian's programs. */
 export function npmRunnersEnv() {

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { onTestFinished, vi } from 'vitest';
-import { createClient, isTerminal, type TaskDetail } from '../../src/model/index.js';
+import { createClient, isTerminal, type TaskDetail } from '../../src/contract/index.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 export const CLI_PATH = join(root, 'dist/cli/main.js');

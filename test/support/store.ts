@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
-import { openDatabase } from '../../src/store/index.js';
+import { openDatabase } from '../../src/platform/database/index.js';
 import { emptyDatabase } from './postgres.js';
 import { tempDir } from './temp.js';
 

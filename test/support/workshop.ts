@@ -1,9 +1,9 @@
 import { expect, onTestFinished } from 'vitest';
-import { createRoutes } from '../../src/api/app.js';
-import type { Caller } from '../../src/api/caller.js';
-import { listen } from '../../src/api/index.js';
-import { createIntake } from '../../src/intake/index.js';
-import { createClient } from '../../src/model/index.js';
+import { createRoutes } from '../../src/app/api/app.js';
+import { listen } from '../../src/app/api/index.js';
+import { createIntake } from '../../src/app/service/intake.js';
+import { createClient } from '../../src/contract/index.js';
+import type { Caller } from '../../src/domain/access/index.js';
 import { testInstance } from './instance.js';
 
 /** An in-process instance that tends plans and goals, with one repository, a shell line as its agent, and its API. */

@@ -1,7 +1,7 @@
 import type { LucideIcon } from 'lucide-react';
 import { type ComponentType, createContext, use } from 'react';
 import { useCan } from './api';
-import type { InputOf, Permission, TaskDetail } from './model';
+import type { InputOf, Permission, TaskDetail } from './contract';
 import type { FormValues } from './ui';
 
 interface Part {

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 
 const { operations } = JSON.parse(
-  readFileSync(new URL('../../forge/fixtures/github-openapi.json', import.meta.url), 'utf8'),
+  readFileSync(new URL('../../adapters/forges/fixtures/github-openapi.json', import.meta.url), 'utf8'),
 );
 
 /** Fixed segments win: /issues/comments is not issue "comments". */

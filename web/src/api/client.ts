@@ -1,3 +1,3 @@
-import { createClient } from '../model';
+import { createClient } from '../contract';
 
 export const api = createClient({ url: location.origin });

@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent, useSyncExternalStore } from 'react';
-import type { LiveEvents } from '../model';
+import type { LiveEvents } from '../contract';
 
 const RECONNECT_MS = 2000;
 

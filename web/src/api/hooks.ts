@@ -1,5 +1,5 @@
 import { keepPreviousData, useInfiniteQuery, useQuery, useQueryClient } from '@tanstack/react-query';
-import type { InputOf, OperationName, OutputOf } from '../model';
+import type { InputOf, OperationName, OutputOf } from '../contract';
 import { api } from './client';
 
 interface ReadOptions<Data> {

@@ -1,5 +1,5 @@
 import { QueryCache, QueryClient } from '@tanstack/react-query';
-import { hasCode } from '../model';
+import { hasCode } from '../contract';
 
 export function createQueryClient(): QueryClient {
   const client: QueryClient = new QueryClient({

@@ -1,5 +1,5 @@
 import { createContext, use } from 'react';
-import type { Member, OutputOf, Permission } from '../model';
+import type { Member, OutputOf, Permission } from '../contract';
 
 export type Session = OutputOf<'getSession'> & { member: Member };
 

@@ -1,5 +1,5 @@
 import { Component, type ReactNode } from 'react';
-import { messageOf } from '../model';
+import { messageOf } from '../contract';
 import { Button, Notice, Page } from '../ui';
 
 interface Props {

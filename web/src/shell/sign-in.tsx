@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect } from 'react';
 import { Navigate, useLocation } from 'react-router';
 import { api } from '../api';
+import { type OutputOf, signInFailures } from '../contract';
 import { forgeNames } from '../forge-names';
-import { type OutputOf, signInFailures } from '../model';
 import { Card, CopyText, Form, Notice } from '../ui';
 import { Brand } from './sidebar';
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { type Outcome, outcomeNames, type TaskSummary } from '../model';
+import { type Outcome, outcomeNames, type TaskSummary } from '../contract';
 import { sentenceCase } from './format';
 
 export type Tone = 'neutral' | 'active' | 'success' | 'warning' | 'danger';

@@ -1,7 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { createContext, type ReactNode, type SubmitEvent, use, useRef } from 'react';
 import { useRefresh } from '../api';
-import { apiErrorSchema } from '../model';
+import { apiErrorSchema } from '../contract';
 import { Button } from './button';
 import { CloseDialog } from './dialog';
 import { FormValues } from './form-values';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import { type Cost, describeCost } from '../model';
+import { type Cost, describeCost } from '../contract';
 
 const dollars = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD' });
 const compact = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 1 });

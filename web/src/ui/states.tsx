@@ -1,6 +1,6 @@
 import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { hasCode } from '../model';
+import { hasCode } from '../contract';
 import type { Tone } from './badge';
 import { Button } from './button';
 import { Message } from './message';

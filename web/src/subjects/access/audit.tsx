@@ -1,6 +1,6 @@
 import { ScrollText } from 'lucide-react';
 import { usePages } from '../../api';
-import type { AuditEvent } from '../../model';
+import type { AuditEvent } from '../../contract';
 import { Card, Empty, Loaded, LoadMore, sentenceCase, Table, Time } from '../../ui';
 
 function Change({ event: { action, details } }: { event: AuditEvent }) {

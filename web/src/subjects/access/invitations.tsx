@@ -1,5 +1,5 @@
 import { api, useOperation } from '../../api';
-import type { Invitation } from '../../model';
+import type { Invitation } from '../../contract';
 import { ActionButton, Card, Table, Time } from '../../ui';
 import { roleNames } from './member-fields';
 

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { useOperation } from '../../api';
-import { type Member, type Role, roleSchema } from '../../model';
+import { type Member, type Role, roleSchema } from '../../contract';
 import { Checkbox, type FormValues, Loaded, Select, TextField } from '../../ui';
 
 export const roleNames: Record<Role, string> = { member: 'Member', administrator: 'Administrator' };

@@ -1,7 +1,7 @@
 import { Link2, Pencil, Trash2 } from 'lucide-react';
 import { api, useOperation } from '../../api';
+import { type Member, OWNER_ID } from '../../contract';
 import { forgeNames } from '../../forge-names';
-import { type Member, OWNER_ID } from '../../model';
 import { ActionButton, Badge, Card, DialogButton, Form, Loaded, Table, Time } from '../../ui';
 import { MemberFields, readMember, roleNames } from './member-fields';
 import { ShownOnce } from './shown-once';

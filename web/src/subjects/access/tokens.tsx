@@ -1,6 +1,6 @@
 import { KeyRound, Plus } from 'lucide-react';
 import { api, useOperation } from '../../api';
-import type { PersonalToken } from '../../model';
+import type { PersonalToken } from '../../contract';
 import {
   ActionButton,
   Badge,

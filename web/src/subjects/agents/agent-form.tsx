@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { api, useOperation } from '../../api';
-import { type AgentAccount, type AgentTypeInfo, REDACTED } from '../../model';
+import { type AgentAccount, type AgentTypeInfo, REDACTED } from '../../contract';
 import { Checkbox, Form, type FormValues, Loaded, Select, TextArea, TextField, useToast } from '../../ui';
 import { parseVariables, variablesText } from './variables';
 

@@ -1,6 +1,6 @@
 import { Bot, Pencil, Plus, Trash2 } from 'lucide-react';
 import { api, useOperation } from '../../api';
-import type { AgentAccount } from '../../model';
+import type { AgentAccount } from '../../contract';
 import { ActionButton, Badge, Card, DialogButton, Empty, Loaded, Message, Page, Table } from '../../ui';
 import { AgentForm } from './agent-form';
 import { Login } from './login';

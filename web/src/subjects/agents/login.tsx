@@ -1,7 +1,7 @@
 import { ArrowDown, ArrowUp, ExternalLink } from 'lucide-react';
 import { useEffect, useEffectEvent, useState } from 'react';
 import { api, useOperation, useRefresh } from '../../api';
-import type { LoginSession } from '../../model';
+import type { LoginSession } from '../../contract';
 import { ActionButton, Form, LinkButton, Loaded, Notice, Scrolling, TextField } from '../../ui';
 
 const POLL_MS = 700;

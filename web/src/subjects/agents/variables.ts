@@ -1,4 +1,4 @@
-import { PullwrightError } from '../../model';
+import { PullwrightError } from '../../contract';
 
 export const variablesText = (variables: Record<string, string>) =>
   Object.entries(variables)

@@ -1,7 +1,7 @@
 import { History, Pencil } from 'lucide-react';
 import { Link, useNavigate, useParams } from 'react-router';
 import { api, useCan, useOperation, usePages } from '../../api';
-import type { Automation } from '../../model';
+import type { Automation } from '../../contract';
 import {
   ActionButton,
   Card,

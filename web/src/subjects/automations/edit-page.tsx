@@ -1,7 +1,7 @@
 import { FolderGit2 } from 'lucide-react';
 import { useNavigate, useParams } from 'react-router';
 import { api, useOperation } from '../../api';
-import { type Automation, automationDefaults } from '../../model';
+import { type Automation, automationDefaults } from '../../contract';
 import { Card, Empty, Form, type FormValues, LinkButton, Loaded, Page } from '../../ui';
 import { AutomationFields, readAutomation } from './fields';
 import { ALL } from './parts';

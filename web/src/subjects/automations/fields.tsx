@@ -1,5 +1,11 @@
 import { useOperation } from '../../api';
-import { AUTOMATION_LIMITS, type AutomationDefinition, autonomies, capabilities, type Repository } from '../../model';
+import {
+  AUTOMATION_LIMITS,
+  type AutomationDefinition,
+  autonomies,
+  capabilities,
+  type Repository,
+} from '../../contract';
 import { Checkbox, type FormValues, Select, TextArea, TextField } from '../../ui';
 import { Group } from '../extensions/group';
 import { autonomyLabels } from './parts';

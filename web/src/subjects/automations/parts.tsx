@@ -1,7 +1,7 @@
 import { Play } from 'lucide-react';
 import { useNavigate } from 'react-router';
 import { api } from '../../api';
-import type { Automation, AutomationRun, RunState } from '../../model';
+import type { Automation, AutomationRun, RunState } from '../../contract';
 import { ActionButton, Badge, sentenceCase, type Tone } from '../../ui';
 
 /** A run that is skipped or deferred has no task, and so no live event. */

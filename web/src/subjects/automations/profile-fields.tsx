@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { useCan, useOperation } from '../../api';
-import { type AutomationDefinition, type ExtensionSelection, selectionOf } from '../../model';
+import { type AutomationDefinition, type ExtensionSelection, selectionOf } from '../../contract';
 import { Badge, Checkbox, type FormValues, Select } from '../../ui';
 
 const keyOf = ({ instanceId, profileId, revision }: ExtensionSelection) =>

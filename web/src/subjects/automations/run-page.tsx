@@ -1,6 +1,6 @@
 import { useParams } from 'react-router';
 import { api, useCan, useOperation } from '../../api';
-import { type AutomationRunDetail, isOpenRun, isTerminal } from '../../model';
+import { type AutomationRunDetail, isOpenRun, isTerminal } from '../../contract';
 import { ActionButton, Card, formatCost, LinkButton, Loaded, Markdown, Notice, Page, TaskBadge, Time } from '../../ui';
 import { ALL, REFRESH, RunBadge, triggerLabels } from './parts';
 

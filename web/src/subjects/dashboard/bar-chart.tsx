@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { DashboardDay } from '../../model';
+import type { DashboardDay } from '../../contract';
 
 export interface Series {
   name: string;

@@ -1,4 +1,4 @@
-import { costOfDays, type DashboardDay } from '../../model';
+import { costOfDays, type DashboardDay } from '../../contract';
 import { formatCost, formatDuration, formatMoney, plural } from '../../ui';
 import { BarChart, type Series } from './bar-chart';
 

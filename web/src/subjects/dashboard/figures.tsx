@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Dashboard } from '../../model';
+import type { Dashboard } from '../../contract';
 import { formatMoney, plural, type Tone } from '../../ui';
 
 const MOST_LISTED = 20;

@@ -1,6 +1,6 @@
 import { CircleCheck, Coffee } from 'lucide-react';
 import { useState } from 'react';
-import type { Dashboard } from '../../model';
+import type { Dashboard } from '../../contract';
 import { Badge, Button, Card, Empty, LinkButton, TaskBadge } from '../../ui';
 import { costOf, Duration, TaskTitle } from '../tasks/task-parts';
 

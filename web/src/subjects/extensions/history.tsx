@@ -1,5 +1,5 @@
 import { useOperation } from '../../api';
-import type { ExtensionProfile, ExtensionServer } from '../../model';
+import type { ExtensionProfile, ExtensionServer } from '../../contract';
 import { Facts, Loaded, Time } from '../../ui';
 import { Actor } from './actor';
 import { Group } from './group';

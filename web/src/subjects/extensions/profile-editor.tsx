@@ -1,7 +1,7 @@
 import { Plus } from 'lucide-react';
 import { useRef, useState } from 'react';
 import { api, useOperation } from '../../api';
-import { describeSkillSource, type ExtensionProfile, type SkillBundle } from '../../model';
+import { describeSkillSource, type ExtensionProfile, type SkillBundle } from '../../contract';
 import { Button, Checkbox, ErrorNotice, Form, type FormValues, TextField } from '../../ui';
 import { Group } from './group';
 import { Limitations } from './limitations';

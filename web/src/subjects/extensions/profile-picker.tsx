@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { useOperation } from '../../api';
-import { type ExtensionProfile, extensionSelectionSchema, selectionOf } from '../../model';
+import { type ExtensionProfile, extensionSelectionSchema, selectionOf } from '../../contract';
 import { Checkbox, type FormValues, Select } from '../../ui';
 
 const optionOf = (profile: ExtensionProfile) => ({

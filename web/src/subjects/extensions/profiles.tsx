@@ -1,6 +1,6 @@
 import { Plus, Puzzle, Trash2 } from 'lucide-react';
 import { api, useOperation } from '../../api';
-import type { ExtensionProfile } from '../../model';
+import type { ExtensionProfile } from '../../contract';
 import { ActionButton, Badge, DialogButton, Empty, Loaded, plural, Table, Time } from '../../ui';
 import { Connectivity } from './connectivity';
 import { History } from './history';

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { type CatalogItem, capabilitySchema, type ExtensionProfileInput, type ExtensionServer } from '../../model';
+import { type CatalogItem, capabilitySchema, type ExtensionProfileInput, type ExtensionServer } from '../../contract';
 import { Button, Checkbox, type FormValues, plural, Select, TextField } from '../../ui';
 
 export interface ServerDraft {

@@ -1,6 +1,6 @@
 import { BookOpen, FolderGit2, Upload } from 'lucide-react';
 import { api, useOperation } from '../../api';
-import { describeSkillSource, PullwrightError, SKILL_LIMITS, type SkillBundle } from '../../model';
+import { describeSkillSource, PullwrightError, SKILL_LIMITS, type SkillBundle } from '../../contract';
 import { DialogButton, Empty, Form, type FormValues, Loaded, Select, Table, TextField, Time } from '../../ui';
 import { Actor } from './actor';
 

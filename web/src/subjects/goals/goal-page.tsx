@@ -1,7 +1,7 @@
 import { Pause, Play } from 'lucide-react';
 import { Link, useParams } from 'react-router';
 import { api, useCan, useOperation } from '../../api';
-import { type GoalDetail, isReached, isTerminal } from '../../model';
+import { type GoalDetail, isReached, isTerminal } from '../../contract';
 import {
   ActionButton,
   Card,

@@ -1,6 +1,6 @@
 import { Flag } from 'lucide-react';
 import { api, useCan } from '../../api';
-import { type GoalDetail, type GoalMessage, type GoalRound, isReached, MAX_GOAL_MESSAGE_LENGTH } from '../../model';
+import { type GoalDetail, type GoalMessage, type GoalRound, isReached, MAX_GOAL_MESSAGE_LENGTH } from '../../contract';
 import { Badge, Card, Checkbox, Empty, Form, type FormValues, Markdown, TextArea, Time } from '../../ui';
 
 const proofs = {

@@ -1,4 +1,4 @@
-import type { GoalStatus } from '../../model';
+import type { GoalStatus } from '../../contract';
 import { Badge, type FormValues, TextField, type Tone } from '../../ui';
 
 const statuses: Record<GoalStatus, [Tone, string]> = {

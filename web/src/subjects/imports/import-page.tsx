@@ -1,6 +1,6 @@
 import { useParams } from 'react-router';
 import { api, useCan, useOperation } from '../../api';
-import type { ImportItem, TaskImport } from '../../model';
+import type { ImportItem, TaskImport } from '../../contract';
 import {
   Badge,
   Card,

@@ -1,7 +1,7 @@
 import { FolderGit2 } from 'lucide-react';
 import { useNavigate } from 'react-router';
 import { api, useOperation } from '../../api';
-import { formatOfFile, IMPORT_LIMITS, importFormats, type Repository } from '../../model';
+import { formatOfFile, IMPORT_LIMITS, importFormats, type Repository } from '../../contract';
 import { Card, Empty, Form, type FormValues, LinkButton, Loaded, Page, Select, TextArea, TextField } from '../../ui';
 
 const formats = [

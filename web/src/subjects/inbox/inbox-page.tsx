@@ -1,7 +1,7 @@
 import { Check, CheckCheck, Inbox } from 'lucide-react';
 import { Link, useSearchParams } from 'react-router';
 import { api, usePages, useRefresh } from '../../api';
-import type { InboxItem } from '../../model';
+import type { InboxItem } from '../../contract';
 import { ActionButton, Badge, Card, Checkbox, Empty, Loaded, LoadMore, Message, Page, Time } from '../../ui';
 import './inbox.css';
 

@@ -1,4 +1,4 @@
-import type { Plan, PlanIssueState, PlanStatus } from '../../model';
+import type { Plan, PlanIssueState, PlanStatus } from '../../contract';
 import { Badge, type Tone } from '../../ui';
 
 const statuses: Record<PlanStatus, [Tone, string]> = {

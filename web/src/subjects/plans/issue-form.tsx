@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { api } from '../../api';
-import type { DraftIssue, PlanDetail } from '../../model';
+import type { DraftIssue, PlanDetail } from '../../contract';
 import { Checkbox, Form, type FormValues, TextArea, TextField } from '../../ui';
 
 export const saveDraft = ({ id, revision }: PlanDetail, issues: DraftIssue[]) =>

@@ -1,7 +1,7 @@
 import { ArrowDown, ArrowUp, ListTree, Pencil, Plus, Trash2, Undo2 } from 'lucide-react';
 import { Link } from 'react-router';
 import { api, useCan } from '../../api';
-import { isSettled, type PlanDetail, type PlanIssue } from '../../model';
+import { isSettled, type PlanDetail, type PlanIssue } from '../../contract';
 import { ActionButton, Card, DialogButton, Empty, Markdown } from '../../ui';
 import { IssueBadge } from './badges';
 import { IssueForm, saveDraft } from './issue-form';

@@ -1,7 +1,7 @@
 import { Check, Pause, Pencil, Play } from 'lucide-react';
 import { Link, useParams } from 'react-router';
 import { api, useCan, useOperation } from '../../api';
-import type { PlanDetail } from '../../model';
+import type { PlanDetail } from '../../contract';
 import {
   ActionButton,
   Card,

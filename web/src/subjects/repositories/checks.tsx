@@ -8,7 +8,7 @@ import {
   type TriedCommand,
   trialProblem,
   triedCells,
-} from '../../model';
+} from '../../contract';
 import {
   ActionButton,
   Badge,

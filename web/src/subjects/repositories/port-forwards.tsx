@@ -1,6 +1,6 @@
 import { Cable, Plus, Trash2 } from 'lucide-react';
 import { api } from '../../api';
-import type { PortForward, Repository } from '../../model';
+import type { PortForward, Repository } from '../../contract';
 import { ActionButton, Card, DialogButton, Empty, Form, type FormValues, Table, TextField } from '../../ui';
 
 const readForward = (values: FormValues): PortForward => ({

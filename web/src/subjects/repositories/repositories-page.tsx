@@ -1,8 +1,8 @@
 import { FolderGit2, Settings2 } from 'lucide-react';
 import { Link } from 'react-router';
 import { useCan, useOperation } from '../../api';
+import { hostedForgeSchema, type Repository } from '../../contract';
 import { forgeNames } from '../../forge-names';
-import { hostedForgeSchema, type Repository } from '../../model';
 import { Card, Empty, LinkButton, Loaded, Page, Table, Time } from '../../ui';
 import { AddRepository } from './add-repository';
 

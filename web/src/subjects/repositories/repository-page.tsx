@@ -1,6 +1,6 @@
 import { useNavigate, useParams } from 'react-router';
 import { api, useOperation } from '../../api';
-import type { Repository } from '../../model';
+import type { Repository } from '../../contract';
 import { ActionButton, Card, Form, Loaded, Page, TextArea, TextField } from '../../ui';
 import { shortName } from '../tasks/task-parts';
 import { Checks } from './checks';

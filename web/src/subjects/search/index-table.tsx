@@ -1,6 +1,6 @@
 import { RefreshCw } from 'lucide-react';
 import { api, useCan } from '../../api';
-import type { RepositoryIndex } from '../../model';
+import type { RepositoryIndex } from '../../contract';
 import { ActionButton, Badge, plural, Table, Time, type Tone } from '../../ui';
 
 const statuses: Record<RepositoryIndex['status'], [Tone, string]> = {

@@ -1,7 +1,7 @@
 import { FileSearch, FolderGit2 } from 'lucide-react';
 import { useSearchParams } from 'react-router';
 import { useOperation } from '../../api';
-import type { RepositoryIndex } from '../../model';
+import type { RepositoryIndex } from '../../contract';
 import { Card, Empty, Form, LinkButton, Loaded, Page, Select, Table, TextField } from '../../ui';
 import { IndexTable } from './index-table';
 

@@ -1,5 +1,5 @@
 import { api, useOperation } from '../../api';
-import type { InputOf } from '../../model';
+import type { InputOf } from '../../contract';
 import { ActionButton, Form, type FormValues, Loaded, Notice, Select, TextField } from '../../ui';
 
 type Webhook = InputOf<'setInboxWebhook'>;

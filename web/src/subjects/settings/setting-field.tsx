@@ -1,5 +1,5 @@
 import { api } from '../../api';
-import type { InputOf, OutputOf } from '../../model';
+import type { InputOf, OutputOf } from '../../contract';
 import { ActionButton, Checkbox, type FormValues, Message, Select, TextArea, TextField } from '../../ui';
 import type { Look } from './groups';
 

@@ -1,5 +1,5 @@
 import { api, useOperation, useRefresh } from '../../api';
-import type { OutputOf } from '../../model';
+import type { OutputOf } from '../../contract';
 import { Form, type FormValues, Loaded, sentenceCase } from '../../ui';
 import { type Group, groups } from './groups';
 import { changeOf, type Setting, SettingField } from './setting-field';

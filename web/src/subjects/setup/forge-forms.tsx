@@ -1,6 +1,6 @@
 import { api } from '../../api';
+import type { HostedForge, OutputOf } from '../../contract';
 import { forgeNames } from '../../forge-names';
-import type { HostedForge, OutputOf } from '../../model';
 import { CopyText, Form, type FormValues, TextField } from '../../ui';
 
 export type Connection = OutputOf<'connectForge'>;

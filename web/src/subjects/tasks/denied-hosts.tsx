@@ -1,5 +1,5 @@
 import { api, useCan, useOperation } from '../../api';
-import { isTerminal, type OutputOf, type TaskDetail } from '../../model';
+import { isTerminal, type OutputOf, type TaskDetail } from '../../contract';
 import { ActionButton, Badge, Card, Scrolling, Time } from '../../ui';
 import { useOpenTask } from './task-actions';
 

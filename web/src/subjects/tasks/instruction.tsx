@@ -1,5 +1,5 @@
 import { useOperation } from '../../api';
-import type { TaskDetail } from '../../model';
+import type { TaskDetail } from '../../contract';
 import { Card, Scrolling } from '../../ui';
 
 /** As it was typed, and only if it says more than the title. */

@@ -10,7 +10,7 @@ import {
   runText,
   type TaskSummary,
   testGroups,
-} from '../../model';
+} from '../../contract';
 import { Badge, Card, Empty, Message, Notice, Table } from '../../ui';
 
 const MAX_NAMES = 200;

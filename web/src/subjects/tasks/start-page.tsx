@@ -2,7 +2,7 @@ import { FolderGit2 } from 'lucide-react';
 import { type ReactNode, useId, useRef, useState } from 'react';
 import { useNavigate, useSearchParams } from 'react-router';
 import { useCan, useOperation } from '../../api';
-import type { Repository } from '../../model';
+import type { Repository } from '../../contract';
 import { Card, Empty, Form, type FormValues, LinkButton, Loaded, Page, Select, TextField } from '../../ui';
 import { RunFields, readRunFields } from './run-fields';
 

@@ -1,7 +1,7 @@
 import { CircleStop, GitPullRequest, MessageSquarePlus, RotateCcw, Undo2 } from 'lucide-react';
 import { useNavigate } from 'react-router';
 import { api, useCan } from '../../api';
-import { isTerminal, type TaskDetail } from '../../model';
+import { isTerminal, type TaskDetail } from '../../contract';
 import { ActionButton, DialogButton, Form, LinkButton, TextArea, TextField } from '../../ui';
 import { CapField, RunFields, readRunFields } from './run-fields';
 

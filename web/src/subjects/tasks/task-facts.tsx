@@ -1,5 +1,5 @@
 import { Link } from 'react-router';
-import type { TaskDetail } from '../../model';
+import type { TaskDetail } from '../../contract';
 import { Card, Facts, formatCount, formatMoney } from '../../ui';
 import { costOf, Duration } from './task-parts';
 

@@ -1,6 +1,6 @@
 import { useParams } from 'react-router';
 import { useOperation } from '../../api';
-import { isTerminal, reasonDescriptions, type TaskDetail, type TaskState } from '../../model';
+import { isTerminal, reasonDescriptions, type TaskDetail, type TaskState } from '../../contract';
 import { useParts } from '../../subject';
 import { Card, Loaded, Markdown, Notice, Page, Scrolling, Tabs, TaskBadge, Time, type Tone } from '../../ui';
 import { Changes } from './changes/changes';

@@ -1,5 +1,5 @@
 import { Link } from 'react-router';
-import type { TaskSummary } from '../../model';
+import type { TaskSummary } from '../../contract';
 import { formatCost, formatDuration, useNow } from '../../ui';
 
 /** A local repository's name is its whole path. */

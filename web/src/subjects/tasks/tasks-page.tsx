@@ -2,7 +2,7 @@ import { ListChecks, Plus, Search, SearchX } from 'lucide-react';
 import { type ChangeEvent, useEffect, useRef } from 'react';
 import { useSearchParams } from 'react-router';
 import { useOperation, usePages } from '../../api';
-import { activeStates, type Outcome, outcomeNames, type TaskState } from '../../model';
+import { activeStates, type Outcome, outcomeNames, type TaskState } from '../../contract';
 import { Card, Empty, LinkButton, Loaded, LoadMore, Page, Select, Table, TaskBadge, TextField, Time } from '../../ui';
 import { costOf, Duration, shortName, TaskTitle } from './task-parts';
 

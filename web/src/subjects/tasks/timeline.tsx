@@ -1,5 +1,5 @@
 import { Link } from 'react-router';
-import type { TaskEvent } from '../../model';
+import type { TaskEvent } from '../../contract';
 import { Card, Message, Scrolling, sentenceCase } from '../../ui';
 
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });

@@ -1,7 +1,7 @@
 import { FileDiff } from 'lucide-react';
 import { useState } from 'react';
 import { useOperation } from '../../../api';
-import { isTerminal, type OutputOf, type TaskDetail } from '../../../model';
+import { isTerminal, type OutputOf, type TaskDetail } from '../../../contract';
 import { Badge, Button, Card, Empty, Loaded, plural } from '../../../ui';
 import { Patch } from './patch';
 import './changes.css';

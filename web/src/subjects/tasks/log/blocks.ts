@@ -1,5 +1,5 @@
 import stripAnsi from 'strip-ansi';
-import type { LogEntry } from '../../../model';
+import type { LogEntry } from '../../../contract';
 
 /** The browser lays out only the blocks in view, so none may be long. */
 const LONGEST_JOINED = 8000;

@@ -1,5 +1,5 @@
 import { type Ref, useMemo, useState } from 'react';
-import { type LogEntry, readStatus } from '../../../model';
+import { type LogEntry, readStatus } from '../../../contract';
 import { Badge, Scrolling } from '../../../ui';
 import { type Block, toBlocks } from './blocks';
 

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { MessagesSquare } from 'lucide-react';
 import { useState } from 'react';
 import { api } from '../../../api';
-import { isTerminal, type TaskDetail } from '../../../model';
+import { isTerminal, type TaskDetail } from '../../../contract';
 import { Button, Card, Empty, Loaded } from '../../../ui';
 import { Entries } from './entries';
 import { useLogEnd } from './use-log-end';

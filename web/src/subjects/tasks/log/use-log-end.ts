@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
 import { api, useEventStream } from '../../../api';
-import { isTerminal, type LogEntry, type OutputOf, type TaskSummary } from '../../../model';
+import { isTerminal, type LogEntry, type OutputOf, type TaskSummary } from '../../../contract';
 
 /** Past this much that arrived live, the log's end is read anew, so a flood never piles up in the page. */
 const MOST_ARRIVED = 256 * 1024;

@@ -1,6 +1,0 @@
-export { type Access, accessVariables, createAccess } from './access.js';
-export { Connections } from './connections.js';
-export { randomSecret } from './credentials.js';
-export { callbackUrl } from './github-app.js';
-export { SESSION_LIFETIME_MS } from './sessions.js';
-export type * from './types.js';

@@ -1,0 +1,254 @@
+import type { Finding } from '../../contract/index.js';
+import type { Remote } from '../git/index.js';
+
+export interface User {
+  id: number;
+  login: string;
+  bot: boolean;
+}
+
+/** Times are epoch milliseconds. A deleted author is null, and a missing body is empty. */
+export interface Issue {
+  number: number;
+  url: string;
+  title: string;
+  body: string;
+  author: User | null;
+  open: boolean;
+  labels: string[];
+  isPullRequest: boolean;
+  /** Links to files that are attached beside the text, for `Tracker.attachment`. */
+  uploads: string[];
+  updatedAt: number;
+}
+
+export interface Comment {
+  id: number;
+  url: string;
+  body: string;
+  /** The hidden marker that it starts with: some Pullwright posted it, or someone copied that. Check the author too. */
+  marker: string | null;
+  uploads: string[];
+  author: User | null;
+  createdAt: number;
+  updatedAt: number;
+}
+
+export interface LabelEvent {
+  /** Stable, and different for each application of a label. */
+  id: string;
+  label: string;
+  added: boolean;
+  actor: User | null;
+  at: number;
+}
+
+export interface PullRequest {
+  number: number;
+  url: string;
+  title: string;
+  body: string;
+  author: User | null;
+  state: 'open' | 'closed' | 'merged';
+  draft: boolean;
+  labels: string[];
+  baseBranch: string;
+  headBranch: string;
+  headCommit: string;
+  /** Set when the head is in another repository; `remote` is null when that was deleted. */
+  fork: { remote: Remote | null; canPush: boolean } | null;
+  updatedAt: number;
+}
+
+export interface PullRequestDraft {
+  headBranch: string;
+  baseBranch: string;
+  title: string;
+  body: string;
+  draft: boolean;
+}
+
+export interface LineComment extends Comment {
+  path: string;
+  /** Null for a comment on the whole file. */
+  lines: { first: number; last: number } | null;
+  /** Whether the lines count in the file before or after the change. */
+  side: 'old' | 'new';
+  diffHunk: string;
+}
+
+export interface Review {
+  id: number;
+  url: string;
+  body: string;
+  marker: string | null;
+  author: User | null;
+  state: 'approved' | 'changes_requested' | 'commented' | 'dismissed';
+  commit: string | null;
+  submittedAt: number;
+  /** On Gitea a reply joins the review that it answers, so go by each comment's own author and time. */
+  comments: LineComment[];
+}
+
+export interface ReviewDraft {
+  commit: string;
+  body: string;
+  /** Lines of the new file. One that the forge cannot show on its line is added to the body. */
+  comments: { path: string; line: number; body: string }[];
+}
+
+export interface Check {
+  name: string;
+  state: 'pending' | 'success' | 'failure' | 'cancelled' | 'skipped';
+  description: string;
+  url: string | null;
+  /** For `checkLog`; null when the forge does not keep the log. */
+  logReference: string | null;
+}
+
+export type MergeOutcome =
+  | { status: 'merged' | 'queued' | 'closed' | 'head_moved' }
+  /** Ask again later. The reason is a sentence, and may be the forge's own. */
+  | { status: 'waiting'; reason: string };
+
+export interface PlannedPush {
+  headBranch: string;
+  baseBranch: string;
+  signed: boolean;
+  authorEmail: string;
+}
+
+export interface Attachment {
+  /** As the forge says, without parameters. */
+  contentType: string;
+  data: Buffer;
+}
+
+export interface OAuthClient {
+  clientId: string;
+  clientSecret: string;
+  redirectUri: string;
+}
+
+/** The caller makes and checks `state`, and the PKCE pair (S256). */
+export interface SignIn {
+  authorizeUrl(request: { state: string; codeChallenge: string }): string;
+  /** Who signed in. Only `id` is lasting: a login can pass to someone else. Throws `unauthenticated` for a bad code. */
+  identify(answer: {
+    code: string;
+    codeVerifier: string;
+  }): Promise<{ id: number; login: string; name: string | null; avatarUrl: string | null }>;
+}
+
+/** Issues, labels and comments. Pull requests share their numbers. Label names match in any letter case. */
+export interface Tracker {
+  /** The longest body that the forge takes. */
+  readonly maxBodyLength: number;
+  /** Who we post as. */
+  self(): Promise<User>;
+  /** Throws `forge_unauthorized`, with the remedy, where the forge will not tell. */
+  canWrite(user: User): Promise<boolean>;
+  /** Every open issue with this label, pull requests left out. */
+  labelledIssues(label: string): Promise<Issue[]>;
+  /** Null when it is gone for certain; any other failure throws. */
+  issue(number: number): Promise<Issue | null>;
+  /** Oldest first. */
+  labelEvents(number: number): Promise<LabelEvent[]>;
+  /**
+   * Whether the title or body may have been changed at or after that time by someone without write access. A doubt is
+   * a yes; our own labels and comments never are. Ask once, when a label is first seen and before writing to the issue,
+   * and keep both the verdict and the text: in a private Gitea repository, a writer's later action hides an edit.
+   */
+  editedByOutsiderSince(issue: Issue, since: number): Promise<boolean>;
+  /** Oldest first. */
+  comments(number: number): Promise<Comment[]>;
+  /** Edits our comment that carries this hidden marker, or posts one. `knownId` saves the search. */
+  ensureComment(number: number, marker: string, body: string, knownId?: number): Promise<{ id: number }>;
+  /** `onLine` is for a `LineComment`. Reacting twice is no error. */
+  react(comment: { id: number; onLine?: boolean }, reaction: 'eyes' | '+1' | 'rocket' | 'confused'): Promise<void>;
+  /** Our issue with this hidden marker, left as it is, or a new one. The search goes back to `firstTriedAt`. */
+  ensureIssue(
+    marker: string,
+    draft: { title: string; body: string; labels: string[] },
+    firstTriedAt: number,
+  ): Promise<Issue>;
+  /** The links in a text that are uploads to this forge. */
+  attachmentLinks(text: string): string[];
+  /** A file linked from that issue, its comments or its reviews. Null when it is gone or on another host. Throws `too_large`. */
+  attachment(number: number, link: string, maxBytes: number): Promise<Attachment | null>;
+  ensureLabel(name: string, look: { color: string; description: string }): Promise<void>;
+  /** Creates added labels where they are missing. Removing an absent one is no error. */
+  changeLabels(number: number, change: { add: string[]; remove: string[] }): Promise<void>;
+}
+
+export interface PullRequests {
+  get(number: number): Promise<PullRequest | null>;
+  /** Opens one for the branch, or brings the open one's title, body and draft state up to date. A closed one stays so. */
+  ensure(draft: PullRequestDraft): Promise<PullRequest>;
+  /** Cheap to poll; a push, comment or review moves `updatedAt`. Only `get` is sure of `fork.canPush`. */
+  listOpen(): Promise<PullRequest[]>;
+  /** Submitted ones, oldest first. */
+  reviews(number: number): Promise<Review[]>;
+  /** Posts a review that neither approves nor blocks, unless ours with this hidden marker is there. */
+  ensureReview(number: number, marker: string, review: ReviewDraft): Promise<{ id: number }>;
+  /** The latest of each status and check run, our own status among them. */
+  checks(commit: string): Promise<Check[]>;
+  /** The end of its log, as the job printed it; null when there is none. */
+  checkLog(check: Check, maxBytes: number): Promise<string | null>;
+  /** A hint, to be confirmed by merging: forges work it out late, and Gitea says `conflicting` while it does. */
+  mergeability(number: number): Promise<'clean' | 'conflicting' | 'unknown'>;
+  /** Merges that very head or nothing. Never passes over required reviews or checks; joins a merge queue. */
+  merge(number: number, options: { commit: string; method: 'merge' | 'squash' | 'rebase' }): Promise<MergeOutcome>;
+  /** The rules that would stop such a push, or its merge; a `warning` where that depends or cannot be read. */
+  brokenRules(push: PlannedPush): Promise<Finding[]>;
+  /** A reviewer who cannot be asked, such as the author, is no error. */
+  requestReview(number: number, login: string): Promise<void>;
+  setCommitStatus(
+    commit: string,
+    status: { context: string; state: 'pending' | 'success' | 'failure'; description: string; url?: string },
+  ): Promise<void>;
+}
+
+/** One repository on a forge. Failures are thrown with a `forge_*` code. */
+export interface ForgeRepository {
+  readonly remote: Remote;
+  /** What a sandbox must reach to read from this forge. */
+  readonly hosts: string[];
+  /** Both are null for a local repository, where the result is a branch. */
+  readonly tracker: Tracker | null;
+  readonly pullRequests: PullRequests | null;
+  branchExists(branch: string): Promise<boolean>;
+  /** A token that can only read this repository, where the forge can mint one. */
+  readOnlyToken(): Promise<string | null>;
+  /** Whether the credentials may do all that we need. */
+  diagnose(): Promise<Finding[]>;
+}
+
+export interface RepositoryAddress {
+  forge: string;
+  /** `owner/name`, or an absolute path. */
+  name: string;
+}
+
+/** A webhook only ever means "look at this now". */
+export interface WebhookHint {
+  deliveryId: string;
+  repository: RepositoryAddress;
+  /** The issue or pull request; null for an event about the repository, such as a push or a check. */
+  number: number | null;
+}
+
+export interface Forges {
+  /** Works out what a URL, `owner/name` or folder is, and checks that it can be reached. */
+  locate(source: string, forge?: string): Promise<RepositoryAddress>;
+  /** What a source could mean, without asking any forge. Throws `invalid_input` for one that holds credentials. */
+  addresses(source: string): RepositoryAddress[];
+  /** Makes no request. Throws `invalid_config` when that forge has no credentials. */
+  open(address: RepositoryAddress): ForgeRepository;
+  /** Needs only the forge's address, not its token. */
+  signIn(forge: string, client: OAuthClient): SignIn;
+  /** Reads a delivery whose signature was checked. Null for one that says nothing of a repository. */
+  readWebhook(headers: Headers, payload: unknown): WebhookHint | null;
+  /** Whether each configured forge accepts its credentials. */
+  diagnose(): Promise<Finding[]>;
+}

@@ -1,0 +1,54 @@
+import { randomUUID } from 'node:crypto';
+import { rm, writeFile } from 'node:fs/promises';
+import { isAbsolute, join } from 'node:path';
+import { PullwrightError } from '../../contract/index.js';
+import { type ValuesOf, variable } from '../../platform/config/index.js';
+import { objectId } from './names.js';
+import { type Runner, reasonOf } from './runner.js';
+import type { Workspace } from './types.js';
+
+export const gitVariables = {
+  PROPR_GIT_NAME: variable.text('The name of the author of our commits.', 'Pullwright'),
+  PROPR_GIT_EMAIL: variable.text(
+    'The email address of the author of our commits. For verified signatures, one of the account that has the key.',
+    'pullwright@localhost',
+  ),
+  PROPR_SIGNING_KEY: variable.secret(
+    'A private SSH key without a passphrase that signs our commits: its absolute path, or its text.',
+  ),
+};
+
+export type Identity = ValuesOf<typeof gitVariables>;
+
+export async function createCommit(
+  git: Runner,
+  { PROPR_GIT_NAME: name, PROPR_GIT_EMAIL: email, PROPR_SIGNING_KEY: key }: Identity,
+  { tree, parents, message, snapshot, signOff }: Parameters<Workspace['commit']>[0],
+): Promise<string> {
+  const args = ['commit-tree', objectId(tree), ...parents.flatMap((parent) => ['-p', objectId(parent)])];
+  const text = `${message.replaceAll('\0', '').trimEnd()}\n`;
+  const trailer = ['interpret-trailers', '--no-divider', '--trailer', `Signed-off-by: ${name} <${email}>`];
+  const input = signOff ? await git.bytes(trailer, { input: text }) : text;
+  const author = { 'user.name': name, 'user.email': email };
+  if (!key || snapshot) return git.text(args, { input, config: author });
+
+  const outcome = await withKeyFile(key, git.gitDir, (file) =>
+    git.attempt([...args, '-S'], { input, config: { ...author, 'gpg.format': 'ssh', 'user.signingKey': file } }),
+  );
+  if (outcome.code === 0) return outcome.stdout.toString().trim();
+  throw new PullwrightError(
+    'invalid_config',
+    `The commit could not be signed (${reasonOf(outcome)}); install ssh-keygen, and set PROPR_SIGNING_KEY to the absolute path of a private SSH key that has mode 0600 and no passphrase.`,
+  );
+}
+
+async function withKeyFile<Result>(key: string, folder: string, use: (file: string) => Promise<Result>) {
+  if (isAbsolute(key)) return use(key);
+  const file = join(folder, `key-${randomUUID()}`);
+  await writeFile(file, `${key.replaceAll('\r', '')}\n`, { mode: 0o600 });
+  try {
+    return await use(file);
+  } finally {
+    await rm(file, { force: true });
+  }
+}

@@ -1,0 +1,40 @@
+import type { AgentAccountInput } from '../../../contract/index.js';
+import { SHORTEST_SECRET } from '../../../platform/secrets/index.js';
+import type { ApiParts, Handlers } from '../types.js';
+
+function warningsOf({ alias, envVars = {} }: Pick<AgentAccountInput, 'alias' | 'envVars'>): string[] {
+  return Object.entries(envVars)
+    .filter(([, value]) => value.trim() !== '' && value.trim().length < SHORTEST_SECRET)
+    .map(
+      ([name]) =>
+        `${name} of ${alias} is shorter than ${SHORTEST_SECRET} characters, so it is not redacted from logs or pull requests; if it is a secret, use a longer one.`,
+    );
+}
+
+export function agentHandlers({ accounts, redactor, tasks }: ApiParts) {
+  async function applying<Result>(change: Promise<Result>): Promise<Result> {
+    const result = await change;
+    redactor.add(...(await accounts.secrets()));
+    // A new key or a fallback may end the wait, which can otherwise last for days.
+    await tasks.wake('usage_limit');
+    return result;
+  }
+
+  return {
+    listAgents: async () => ({ agents: await accounts.list() }),
+    listAgentTypes: async () => ({ types: accounts.types() }),
+    replaceAgents: async ({ agents }) => ({
+      agents: await applying(accounts.replaceAll(agents)),
+      warnings: agents.flatMap(warningsOf),
+    }),
+    addAgent: async (agent) => ({ ...(await applying(accounts.add(agent))), warnings: warningsOf(agent) }),
+    updateAgent: async ({ alias, ...changes }) => ({
+      ...(await applying(accounts.update(alias, changes))),
+      warnings: warningsOf({ alias, ...changes }),
+    }),
+    async removeAgent({ alias }) {
+      await accounts.remove(alias);
+      return {};
+    },
+  } satisfies Partial<Handlers>;
+}

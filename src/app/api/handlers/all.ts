@@ -1,0 +1,39 @@
+import { automationHandlers } from '../../../features/automations/index.js';
+import { checkHandlers } from '../../../features/checks/index.js';
+import { goalHandlers } from '../../../features/goals/index.js';
+import { importHandlers } from '../../../features/imports/index.js';
+import { planHandlers } from '../../../features/plans/index.js';
+import type { ApiParts, Handlers, RawHandlers } from '../types.js';
+import { agentHandlers } from './agents.js';
+import { controlPlaneHandlers, controlPlaneRawHandlers } from './control-plane.js';
+import { extensionHandlers } from './extensions.js';
+import { inboxHandlers } from './inbox.js';
+import { instanceHandlers } from './instance.js';
+import { repositoryHandlers } from './repositories.js';
+import { searchHandlers } from './search.js';
+import { settingHandlers } from './settings.js';
+import { taskHandlers } from './tasks.js';
+import { webhookHandlers } from './webhook.js';
+
+export function createHandlers(parts: ApiParts): Handlers {
+  return {
+    ...instanceHandlers(parts),
+    ...taskHandlers(parts),
+    ...repositoryHandlers(parts),
+    ...checkHandlers(parts),
+    ...agentHandlers(parts),
+    ...settingHandlers(parts),
+    ...inboxHandlers(parts),
+    ...extensionHandlers(parts),
+    ...searchHandlers(parts),
+    ...importHandlers(parts),
+    ...planHandlers(parts),
+    ...goalHandlers(parts),
+    ...automationHandlers(parts),
+    ...controlPlaneHandlers(parts),
+  };
+}
+
+export function createRawHandlers(parts: ApiParts): RawHandlers {
+  return { ...webhookHandlers(parts), ...controlPlaneRawHandlers(parts) };
+}

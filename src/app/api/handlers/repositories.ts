@@ -1,0 +1,55 @@
+import { PullwrightError } from '../../../contract/index.js';
+import { canSee } from '../../../domain/access/index.js';
+import { setAccepted } from '../../../engine/detect/index.js';
+import { visibleRepository } from '../../../engine/intake/index.js';
+import { cancelTasksOf } from '../../../engine/tasks/index.js';
+import type { ApiParts, Handlers } from '../types.js';
+
+export function repositoryHandlers({ repos, tasks, intake, redactor }: ApiParts) {
+  return {
+    async listRepositories(_, caller) {
+      return { repositories: (await repos.list()).filter(({ id }) => canSee(caller, id)) };
+    },
+
+    addRepository: ({ source, ...options }) => intake.addRepository(source, options),
+
+    getRepository: ({ repository }, caller) => visibleRepository(repos, caller, repository),
+
+    async updateRepository({ repository, ...changes }, caller) {
+      return repos.update((await visibleRepository(repos, caller, repository)).id, changes);
+    },
+
+    async removeRepository({ repository }, caller) {
+      const { id } = await visibleRepository(repos, caller, repository);
+      await repos.remove(id, async (trx) => {
+        await cancelTasksOf(trx, tasks, id);
+        await setAccepted(trx, id, null);
+      });
+      return {};
+    },
+
+    async listRepositorySecrets({ repository }, caller) {
+      const secrets = await repos.secrets((await visibleRepository(repos, caller, repository)).id);
+      return { secrets: secrets.map(({ name, forAgent }) => ({ name, forAgent })) };
+    },
+
+    async setRepositorySecret({ repository, ...secret }, caller) {
+      await repos.setSecret((await visibleRepository(repos, caller, repository)).id, secret);
+      redactor.add(secret.value);
+      return { name: secret.name, forAgent: secret.forAgent };
+    },
+
+    async removeRepositorySecret({ repository, name }, caller) {
+      const { id } = await visibleRepository(repos, caller, repository);
+      // A misspelt name must not pass for a revoked secret.
+      if (!(await repos.secrets(id)).some((secret) => secret.name === name)) {
+        throw new PullwrightError(
+          'not_found',
+          `There is no secret ${name}; \`pullwright repo secret list\` shows them.`,
+        );
+      }
+      await repos.removeSecret(id, name);
+      return {};
+    },
+  } satisfies Partial<Handlers>;
+}

@@ -1,0 +1,95 @@
+import { createReadStream } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import {
+  type Client,
+  formatOfFile,
+  type ImportFormat,
+  type ImportItem,
+  messageOf,
+  PullwrightError,
+  type TaskImport,
+} from '../../../contract/index.js';
+import { connect } from '../connection.js';
+import { askYesOrNo, readText, repositoryReference } from '../input.js';
+import { type JsonOption, oneLine, say, show, table } from '../terminal.js';
+
+const POLL_MS = 300;
+
+interface ImportOptions extends JsonOption {
+  repo: string;
+  yes?: boolean;
+  format?: ImportFormat;
+  label?: string[];
+  agent?: string;
+  model?: string;
+  maxCost?: number;
+}
+
+export async function importTasks(file: string, options: ImportOptions): Promise<void> {
+  const { agent, model, maxCost: maxCostUsd, format = formatOfFile(file) } = options;
+  const taskDescription = await readList(file);
+  const client = connect();
+  const repository = await repositoryReference(client, options.repo);
+  const started = await client.previewImport({ repository, taskDescription, format, agent, model, maxCostUsd });
+  if (started.status === 'drafting')
+    say(`An agent is drafting the issues: pullwright task logs --follow ${started.taskId}`);
+  const preview = await settled(client, started);
+  for (const note of preview.notes) say(note, 'yellow');
+
+  const missing = preview.items.filter(({ state }) => state !== 'created').length;
+  const approved = missing > 0 && (options.yes || (await confirm(preview, missing)));
+  const result = approved
+    ? await settled(client, await client.approveImport({ id: preview.id, labels: options.label }))
+    : preview;
+  await show(options, result, itemTable);
+  say(closingLine(result, approved ? missing : 0), result.error ? 'red' : undefined);
+  if (result.status === 'failed') process.exitCode = 1;
+}
+
+async function readList(file: string): Promise<string> {
+  if (file === '-') return readText(process.stdin, 'Standard input');
+  return readText(createReadStream(file), file).catch((error) => {
+    if (error instanceof PullwrightError) throw error;
+    throw new PullwrightError('invalid_input', `${file} cannot be read (${messageOf(error)}); check the path.`);
+  });
+}
+
+async function confirm(preview: TaskImport, missing: number): Promise<boolean> {
+  if (!process.stdin.isTTY) return false;
+  say(itemTable(preview));
+  return askYesOrNo(`Create ${issues(missing)} in ${preview.repository}?`);
+}
+
+/** The service carries on if this command is interrupted. */
+async function settled(client: Client, started: TaskImport): Promise<TaskImport> {
+  let current = started;
+  let told: string | null = null;
+  while (current.status === 'drafting' || current.status === 'creating') {
+    await setTimeout(POLL_MS);
+    current = await client.getImport({ id: current.id });
+    const delay = current.items.find(({ state, error }) => state === 'creating' && error)?.error;
+    if (delay && delay !== told) say(`Will try again: ${delay}`, 'yellow');
+    told = delay ?? told;
+  }
+  return current;
+}
+
+const issues = (count: number) => `${count} ${count === 1 ? 'issue' : 'issues'}`;
+
+function closingLine({ error, status, repository }: TaskImport, created: number): string {
+  if (error) return error;
+  if (created > 0) return `Created ${issues(created)} in ${repository}.`;
+  return status === 'done'
+    ? 'All of these were imported before, so nothing was created.'
+    : 'This is a preview, and nothing was created; add --yes to create the new issues.';
+}
+
+function itemTable({ items }: TaskImport): string {
+  if (items.length === 0) return 'No issues were drafted.';
+  const row = ({ issue, state, title, body }: ImportItem) => [
+    issue ? `#${issue.number}` : state,
+    title,
+    oneLine(body, 60) || null,
+  ];
+  return table([['ISSUE', 'TITLE', 'BODY'], ...items.map(row)]);
+}

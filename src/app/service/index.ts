@@ -1,0 +1,5 @@
+export { diagnose } from './diagnose.js';
+export { resetQueue } from './reset-queue.js';
+export { runOnce, tryOnce } from './run-once.js';
+export { startService } from './serve.js';
+export type { RunOnceOptions, ServiceOptions, TryOnceOptions } from './types.js';

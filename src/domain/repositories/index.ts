@@ -1,0 +1,2 @@
+export { createRepos } from './repos.js';
+export type { Repos, RepositorySecret } from './types.js';

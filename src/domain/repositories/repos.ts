@@ -1,0 +1,136 @@
+import { randomUUID } from 'node:crypto';
+import { isAbsolute } from 'node:path';
+import type { Forges, RepositoryAddress } from '../../adapters/forges/index.js';
+import { PullwrightError, type Repository, repositorySchema } from '../../contract/index.js';
+import { type Database, inTransaction, type Tables } from '../../platform/database/index.js';
+import type { Vault } from '../../platform/secrets/index.js';
+import { repositorySecrets } from './secrets.js';
+import type { Repos, RepositoryOptions } from './types.js';
+
+const keyOf = (name: string) => (isAbsolute(name) ? name : name.toLowerCase());
+const optionsSchema = repositorySchema.pick({ image: true, portForwards: true, allowedHosts: true }).partial();
+
+function toRepository(row: Tables['repositories']): Repository {
+  return {
+    id: row.id,
+    name: row.name,
+    source: row.source,
+    forge: row.forge,
+    watched: row.watched === 1,
+    image: row.image,
+    portForwards: JSON.parse(row.port_forwards),
+    allowedHosts: JSON.parse(row.allowed_hosts),
+    addedAt: new Date(Number(row.added_at)).toISOString(),
+  };
+}
+
+function toColumns(changes: Partial<RepositoryOptions>) {
+  const { data, error } = optionsSchema.safeParse(changes);
+  if (error) {
+    const problems = error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; ');
+    throw new PullwrightError('invalid_input', `The repository's options are not valid (${problems}); correct them.`);
+  }
+  const { image, portForwards, allowedHosts } = data;
+  for (const field of ['name', 'port'] as const) {
+    if (new Set(portForwards?.map((forward) => forward[field])).size < (portForwards?.length ?? 0)) {
+      throw new PullwrightError('invalid_input', `Two port forwards have the same ${field}; give each its own.`);
+    }
+  }
+  return {
+    image,
+    port_forwards: portForwards && JSON.stringify(portForwards),
+    allowed_hosts: allowedHosts && JSON.stringify(allowedHosts),
+  };
+}
+
+function notFound(reference: string): PullwrightError {
+  return new PullwrightError('not_found', `There is no repository ${reference}; add it with pullwright repo add.`);
+}
+
+export function createRepos({ db, vault, forges }: { db: Database; vault: Vault; forges: Forges }): Repos {
+  const secrets = repositorySecrets(vault);
+  const rows = () => db.selectFrom('repositories').selectAll();
+  const list = async () => (await rows().where('watched', '=', 1).orderBy('name_key').execute()).map(toRepository);
+
+  async function get(id: string): Promise<Repository> {
+    const row = await rows().where('id', '=', id).executeTakeFirst();
+    if (!row) throw notFound(id);
+    return toRepository(row);
+  }
+
+  async function at({ forge, name }: RepositoryAddress): Promise<Repository | null> {
+    const row = await rows().where('forge', '=', forge).where('name_key', '=', keyOf(name)).executeTakeFirst();
+    return row ? toRepository(row) : null;
+  }
+
+  return {
+    list,
+    get,
+    at,
+    async add(typed, { forge: kind, watched }) {
+      const { forge, name } = await forges.locate(typed, kind);
+      const source = typed.trim();
+      const fresh = { id: randomUUID(), port_forwards: '[]', allowed_hosts: '[]', added_at: Date.now() };
+      const row = await db
+        .insertInto('repositories')
+        .values({ ...fresh, forge, name, name_key: keyOf(name), source, watched: Number(watched), removed: 0 })
+        .onConflict((conflict) =>
+          conflict
+            .columns(['forge', 'name_key'])
+            .doUpdateSet(watched ? { name, source, watched: 1, removed: 0 } : { name }),
+        )
+        .returningAll()
+        .executeTakeFirstOrThrow();
+      return toRepository(row);
+    },
+    async find(typed, among) {
+      const reference = typed.trim();
+      const addresses = forges.addresses(reference);
+      const watched = (await list()).filter(({ id }) => among?.includes(id) ?? true);
+      const isAt = (each: Repository, { forge, name }: RepositoryAddress) =>
+        each.forge === forge && keyOf(each.name) === keyOf(name);
+      const named = watched.filter((each) => each.id === reference || addresses.some((address) => isAt(each, address)));
+      const [found, another] =
+        named.length > 0
+          ? named
+          : watched.filter((each) => [each.source, each.name].map(keyOf).includes(keyOf(reference)));
+      if (!found) throw notFound(reference);
+      if (!another) return found;
+      throw new PullwrightError(
+        'invalid_input',
+        `${reference} names several repositories; give its full address or its id.`,
+      );
+    },
+    async update(id, changes) {
+      await db
+        .updateTable('repositories')
+        .set({ id, ...toColumns(changes) })
+        .where('id', '=', id)
+        .execute();
+      return get(id);
+    },
+    allowHost: (id, host) =>
+      inTransaction(db, async (trx) => {
+        const row = trx.updateTable('repositories').where('id', '=', id);
+        // Writing it locks the row.
+        const { allowed_hosts } = await row.set({ id }).returning('allowed_hosts').executeTakeFirstOrThrow();
+        await row.set(toColumns({ allowedHosts: [...new Set([...JSON.parse(allowed_hosts), host])] })).execute();
+      }),
+    async remove(id, also) {
+      await get(id);
+      await inTransaction(db, async (trx) => {
+        await trx.updateTable('repositories').set({ watched: 0, removed: 1 }).where('id', '=', id).execute();
+        for (const { name } of await secrets.list(trx, id)) await secrets.delete(trx, id, name);
+        await also?.(trx);
+      });
+    },
+    forge: (repository) => forges.open(repository),
+    async setSecret(id, secret) {
+      await get(id);
+      await secrets.put(db, id, secret);
+    },
+    removeSecret: (id, name) => secrets.delete(db, id, name),
+    knownSecrets: () => secrets.known(db),
+    secrets: (id) => secrets.list(db, id),
+  };
+}

@@ -1,0 +1,4 @@
+export { requestIndexing } from './queue.js';
+export { createSearch } from './search.js';
+export type { Query, Search } from './types.js';
+export { searchVariables } from './variables.js';

@@ -1,0 +1,29 @@
+import type { RankedFile, Repository, RepositoryIndex } from '../../contract/index.js';
+
+export interface Query {
+  text: string;
+  /** Words that count for more, such as a title. */
+  stressed?: string;
+}
+
+/** When and for how long a model may refine a ranking. */
+export interface AnalysisRules {
+  enabled: boolean;
+  minFiles: number;
+  timeoutMs: number;
+}
+
+/** The index of each watched repository's default branch. Reading it never waits for indexing. */
+export interface Search {
+  readonly analysis: AnalysisRules;
+  status(repository: Repository): Promise<RepositoryIndex>;
+  /** Best first; empty without an index. */
+  rank(repositoryId: string, query: Query, limit: number): Promise<RankedFile[]>;
+  /** Queues a pass, for whichever process indexes. */
+  request(repositoryId: string, options?: { full?: boolean }): Promise<void>;
+  /** Runs the passes that are due, and drops the indexes of repositories that are no longer watched. */
+  work(): Promise<void>;
+  /** Makes this process one that indexes. */
+  start(): void;
+  stop(): Promise<void>;
+}

@@ -1,0 +1,15 @@
+import { PullwrightError, type Repository } from '../../contract/index.js';
+import { type Caller, canSee } from '../../domain/access/index.js';
+import type { Repos } from '../../domain/repositories/index.js';
+import type { Task, Tasks } from '../tasks/index.js';
+
+export async function visibleTask(tasks: Tasks, caller: Caller, id: string): Promise<Task> {
+  const task = await tasks.get(id);
+  if (canSee(caller, task.repositoryId)) return task;
+  throw new PullwrightError('not_found', `There is no task "${id}"; \`pullwright task list\` shows the ids.`);
+}
+
+/** Only the caller's own are searched, so that no answer tells a hidden repository from one that does not exist. */
+export function visibleRepository(repos: Repos, caller: Caller, reference: string): Promise<Repository> {
+  return repos.find(reference, caller.repositoryIds);
+}

@@ -1,0 +1,22 @@
+import type { ApiParts } from '../../app/api/index.js';
+import type { CheckedInputOf } from '../../contract/index.js';
+import type { Caller } from '../../domain/access/index.js';
+import { readSubmission } from '../../features/issues/index.js';
+import type { WorkRequest } from '../tasks/index.js';
+import { visibleRepository } from './visible.js';
+
+/** The start of a plan or a goal, checked as a task's submission is. */
+export async function readWorkRequest(
+  parts: ApiParts,
+  caller: Caller,
+  instruction: string,
+  { maxCostUsd, idempotencyKey, ...choices }: Omit<CheckedInputOf<'createPlan'>, 'description'>,
+): Promise<WorkRequest> {
+  const repository = await visibleRepository(parts.repos, caller, choices.repository);
+  const checked = await readSubmission(parts, { ...choices, repository, instruction });
+  return { ...checked, repository, maxCostUsd, idempotencyKey, requestedBy: caller.login };
+}
+
+export async function listedRepositories({ repos }: ApiParts, caller: Caller, named?: string) {
+  return named ? [(await visibleRepository(repos, caller, named)).id] : caller.repositoryIds;
+}

@@ -1,0 +1,2 @@
+export { createLogs } from './logs.js';
+export type { Logs, LogWriter } from './types.js';

@@ -1,0 +1,2 @@
+export { createOutbox } from './outbox.js';
+export type { ForgeWrite, Outbox } from './types.js';

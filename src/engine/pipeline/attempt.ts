@@ -1,0 +1,119 @@
+import type { Workspace } from '../../adapters/git/index.js';
+import type { Proof, Trial } from '../../contract/index.js';
+import type { Workflow } from '../../domain/repo-config/index.js';
+import type { Redactor } from '../../platform/secrets/index.js';
+import type { LogWriter } from '../logs/index.js';
+import type { RunContext } from '../runs/index.js';
+import type { Ending, TaskLease, Wait } from '../tasks/index.js';
+import type { Baseline } from './baseline.js';
+import type { Leftovers } from './leftovers.js';
+import type { PipelineParts } from './parts.js';
+import type { Progress } from './progress.js';
+import type { Staging } from './staging.js';
+import type { Assignment, Checkout, Delivery, JobContext, Stop } from './types.js';
+import type { Work } from './work.js';
+
+/** How a worker lets go of a task. */
+export type Exit = (
+  | { kind: 'wait'; wait: Wait }
+  | { kind: 'end'; ending: Ending }
+  /** It was cancelled, or the worker is shutting down. */
+  | { kind: 'stopped' }
+) & {
+  /** Set once the files need no keeping: where a later run starts, or null when the work is over. */
+  next?: Progress | null;
+  settle?: Delivery['settle'];
+};
+
+export const STOPPED: Exit = { kind: 'stopped' };
+
+export const waitFor = (wait: Wait): Exit => ({ kind: 'wait', wait });
+
+export const failure = (error: string, details: Partial<Ending> = {}): Exit => ({
+  kind: 'end',
+  ending: { state: 'failed', message: error, error, ...details },
+});
+
+export function stoppedShort({ commit }: { commit: string | null }, { reason, message }: Stop): Exit {
+  if (!commit) return failure(message, { reason });
+  return { kind: 'end', ending: { state: 'completed', message, error: message, incomplete: true, reason } };
+}
+
+/** One worker's turn at a task, from the claim on. */
+export interface Turn {
+  parts: PipelineParts;
+  lease: TaskLease;
+  signal: AbortSignal;
+  redactor: Redactor;
+  context: JobContext;
+}
+
+/** A turn that has its files. */
+export interface Attempt extends Turn {
+  assignment: Assignment;
+  workflow: Workflow;
+  baseCommit: string;
+  work: Work;
+  log: LogWriter;
+  leftovers: Leftovers;
+  baseline: Baseline;
+  staging: Staging;
+  /** Where the workflow's checks came from, if they were worked out. */
+  trial: Trial | null;
+  /** Whether `setUpApart` has run on the agent's files. */
+  isSetUp: boolean;
+  /** The part of the proof that the pull request does not wait for. A crash goes without it. */
+  finishProof: (() => Promise<Proof>) | null;
+}
+
+/** Moves the work on, and gives an exit when the turn is over. */
+export type Step = (attempt: Attempt) => Promise<Exit | null>;
+
+export async function jobContext(
+  parts: PipelineParts,
+  lease: Pick<TaskLease, 'task'>,
+  record: JobContext['record'],
+): Promise<JobContext> {
+  const repository = await parts.repos.get(lease.task.repositoryId);
+  const forge = parts.repos.forge(repository);
+  return { task: lease.task, repository, forge, mirror: parts.git.mirror(repository.id, forge.remote), record };
+}
+
+export function checkoutOf({ work, workflow, baseCommit }: Attempt): Checkout {
+  return { workspace: work.workspace, workflow, baseCommit };
+}
+
+export function runContext(attempt: Attempt, workspace: Workspace, pristine: boolean): RunContext {
+  const { parts, lease, context, workflow, signal, redactor, log } = attempt;
+  const { task } = lease;
+  return {
+    task,
+    repository: context.repository,
+    forge: context.forge,
+    workflow,
+    workspace,
+    pristine,
+    fromFork: 'remote' in attempt.assignment.target && attempt.assignment.target.remote !== undefined,
+    outsider: attempt.assignment.outsider,
+    sandbox: task.overrides.sandbox,
+    networkMode: task.overrides.networkMode,
+    signal,
+    redactor,
+    log,
+    record: (type, data) =>
+      context
+        .record(type, data)
+        .catch((error) => parts.logger.warn({ err: error, taskId: task.id }, 'Event not recorded')),
+    async addConcern(concern) {
+      const { runConcerns } = attempt.work.progress;
+      const redacted = redactor.redactDeep(concern);
+      if (runConcerns.some(({ message }) => message === redacted.message)) return;
+      await attempt.work.update({ runConcerns: [...runConcerns, redacted] });
+    },
+    addNote: (note) => attempt.work.addNote(redactor.redact(note)),
+    async approvedHosts() {
+      const [now, repository] = await Promise.all([parts.tasks.get(task.id), parts.repos.get(task.repositoryId)]);
+      return [...now.approvedHosts, ...repository.allowedHosts];
+    },
+  };
+}

@@ -1,0 +1,107 @@
+import type { Mirror } from '../../adapters/git/index.js';
+import { PullwrightError } from '../../contract/index.js';
+import { readWorkflow, WORKFLOW_FILE } from '../../domain/repo-config/index.js';
+import { readProgress } from '../tasks/index.js';
+import type { Attempt, Step, Turn } from './attempt.js';
+import { handovers } from './handovers.js';
+import { freshProgress, holdsUnpublishedWork, type Progress, pastFindings } from './progress.js';
+import { checkoutWithTrial } from './trial.js';
+import type { Assignment, Target } from './types.js';
+import { Work } from './work.js';
+
+export const remoteOf = (target: Target) => (target.kind === 'new_branch' ? undefined : target.remote);
+
+/** Reads the base's rules, and gets the files: new ones, or those that an earlier turn left. */
+export async function prepare(
+  turn: Turn,
+  assignment: Assignment,
+): Promise<Pick<Attempt, 'workflow' | 'baseCommit' | 'work'>> {
+  const { mirror, record } = turn.context;
+  const baseCommit = existing(assignment.baseBranch, await mirror.fetchBase(assignment.baseBranch));
+  const workflow = await readWorkflow(async (path, maxBytes) =>
+    assignment.ignoresWorkflowFile && path === WORKFLOW_FILE ? null : mirror.readFile(baseCommit, path, maxBytes),
+  );
+  for (const message of workflow.notices) await record('workflow.notice', { message });
+  return { baseCommit, workflow, work: await openWork(turn, assignment.target, baseCommit) };
+}
+
+export function existing(branch: string, head: string | null): string {
+  if (head) return head;
+  throw new PullwrightError('unknown_branch', `The repository has no branch "${branch}"; push it, or choose another.`);
+}
+
+async function openWork(turn: Turn, target: Target, baseCommit: string): Promise<Work> {
+  const { parts, lease, context } = turn;
+  const stored = await readProgress<Progress>(parts.db, lease.workId);
+  const left = await parts.git.reopen(context.repository.id, context.forge.remote, lease.workId);
+  if (left && stored?.unsavedOn === parts.machineId) return new Work(parts, lease, left, resumed(turn, stored));
+  await left?.release();
+
+  const known = stored?.unsavedOn ? await withoutUnsavedFiles(turn, stored) : stored;
+  if (known && holdsUnpublishedWork(known)) {
+    // Another machine's mirror may never have seen the commit that the files are built on.
+    if (known.branchExists) await context.mirror.fetchBranch(known.branch, remoteOf(target));
+    await requireCommit(context.mirror, known.parent, baseCommit);
+    await context.record('work.restored', { message: 'Continuing from the saved files' });
+    return Work.checkOut(parts, lease, context.mirror, resumed(turn, known));
+  }
+  return Work.checkOut(parts, lease, context.mirror, await startingPoint(context.mirror, target, baseCommit, known));
+}
+
+/** After a rewrite no branch has it, but the mirror or the forge may still. */
+async function requireCommit(mirror: Mirror, commit: string, baseCommit: string): Promise<void> {
+  if (commit === baseCommit || (await mirror.fetchCommit(commit))) return;
+  throw new PullwrightError(
+    'not_found',
+    `The saved work builds on commit ${commit.slice(0, 10)}, which was removed from the repository; start a new task.`,
+  );
+}
+
+async function startingPoint(
+  mirror: Mirror,
+  target: Target,
+  baseCommit: string,
+  known: Progress | null,
+): Promise<Progress> {
+  if (known?.partlyPublished) {
+    const head = await mirror.fetchBranch(known.branch, remoteOf(target));
+    if (head) {
+      // The branch may have been rebased since.
+      const isIntact = await mirror.isAncestor(known.origin, head);
+      const origin = isIntact ? known.origin : ((await mirror.mergeBase(baseCommit, head)) ?? head);
+      return { ...known, origin, parent: head, candidate: null, step: 'run' };
+    }
+  }
+  if (target.kind === 'new_branch') return freshProgress(target.branch, baseCommit, false);
+  const head = existing(target.branch, await mirror.fetchBranch(target.branch, target.remote));
+  return freshProgress(target.branch, head, true);
+}
+
+function resumed({ lease }: Turn, progress: Progress): Progress {
+  const allowed = pastFindings(progress, lease.task.overrides);
+  if (allowed) return allowed;
+  return progress.step === 'run'
+    ? { ...progress, handover: progress.handover ?? handovers.resumed(progress.summary) }
+    : progress;
+}
+
+async function withoutUnsavedFiles({ context }: Turn, progress: Progress): Promise<Progress> {
+  await context.record('work.unreachable', {
+    message:
+      "The last run's newest files are in a workspace that this worker does not have; continuing from the last save",
+  });
+  return { ...progress, step: 'run', unsavedOn: null, candidate: null, interruption: null };
+}
+
+/** Lets the job change the files before any agent does. */
+export const arrange: Step = async (attempt) => {
+  const { assignment, work } = attempt;
+  if (!assignment.arrange) {
+    work.progress = { ...work.progress, step: 'run' };
+    return null;
+  }
+  const { needsAgent, mergeParent = null, conflicts = [] } = await assignment.arrange(checkoutWithTrial(attempt));
+  const arranged = await work.snapshotCommit(await work.tree(), work.progress.parent);
+  await work.save({ step: needsAgent ? 'run' : 'prove', arranged, mergeParent, conflicts });
+  return null;
+};

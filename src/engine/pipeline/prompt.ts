@@ -1,0 +1,75 @@
+import { type RankedFile, SANDBOX_WORKSPACE, STATUS_REQUEST } from '../../contract/index.js';
+import type { AgentProfile } from '../../domain/agent-accounts/index.js';
+import { type AgentRun, ATTACHMENTS_DIR } from '../runs/index.js';
+import { type Attempt, checkoutOf } from './attempt.js';
+import { oldFailuresNotice } from './feedback.js';
+import { setupOf } from './inferred.js';
+import { describeKnowledge } from './knowledge.js';
+import { readKnowledgeFiles } from './knowledge-files.js';
+import { relevantFiles } from './relevant-files.js';
+
+const section = (title: string, body: string | null) => (body?.trim() ? `## ${title}\n\n${body.trim()}` : null);
+const bullets = (lines: (string | false)[]) => lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n');
+
+export async function buildPrompt(
+  attempt: Attempt,
+  profile: AgentProfile,
+  attachments: string[],
+): Promise<Pick<AgentRun, 'prompt' | 'instructions'>> {
+  const { assignment, work } = attempt;
+  const request = await assignment.request({ ...checkoutOf(attempt), conflicts: work.progress.conflicts });
+  const [files, knowledge] = await Promise.all([
+    relevantFiles(attempt, profile, request),
+    knowledgeOf(attempt, profile),
+  ]);
+  const instructions = section("The repository's instructions", knowledge);
+  const sections = [
+    request,
+    section('Attached files', bullets(attachments.map((name) => `${ATTACHMENTS_DIR}/${name}`))),
+    section('Files that may matter', fileList(files)),
+    section('Already failing', oldFailuresNotice(attempt)),
+    section('Where the work stands', work.progress.handover),
+    !profile.instructionsFile && instructions,
+    section('Constraints', constraints(attempt)),
+    await assignment.answerForm?.(checkoutOf(attempt)),
+  ];
+  return { prompt: `${sections.filter(Boolean).join('\n\n')}\n`, instructions: instructions ?? undefined };
+}
+
+function fileList(files: RankedFile[]): string | null {
+  if (files.length === 0) return null;
+  const lines = files.map(({ path, symbols }) => (symbols.length > 0 ? `${path} (${symbols.join(', ')})` : path));
+  return `A search of the repository found these, best first. Start from them; others may matter too.\n\n${bullets(lines)}`;
+}
+
+async function knowledgeOf({ context, baseCommit, workflow }: Attempt, { skillFolders }: AgentProfile) {
+  const files = await readKnowledgeFiles(context.mirror, baseCommit);
+  return describeKnowledge(files, { instructions: workflow.instructions, skillFolders });
+}
+
+function constraints(attempt: Attempt): string {
+  const { assignment, context, workflow, work } = attempt;
+  const setup = setupOf(attempt);
+  const place = `You are in ${SANDBOX_WORKSPACE}, a checkout of ${context.repository.name} on the branch ${work.progress.branch} (base: ${assignment.baseBranch}).`;
+  const unattended =
+    'Nobody can answer questions while you work. Where the request is unclear, decide, and say what you assumed.';
+  if (assignment.target.kind === 'read_only') {
+    return bullets([place, unattended, 'Only your final message is kept. Changes to files are dropped.']);
+  }
+  return bullets([
+    place,
+    unattended,
+    'Do the work by changing files. Do not commit, push or open a pull request: the files that you leave are committed for you, except installed dependencies and those that git ignores. To include an ignored file, stage it with `git add -f`. To move a submodule, stage its commit with `git update-index --cacheinfo 160000,COMMIT,PATH`.',
+    'For a bug, reproduce it before you change anything. Add a test that fails without your change and passes with it, wherever behaviour changes.',
+    'Leave existing tests, and the scripts and settings that run them, as they are unless the request changes what they expect. Never delete, skip or weaken a test to get past it: your change is also judged by the tests as they were.',
+    'Run the checks before you finish.',
+    'Write no key, token or password into a file.',
+    workflow.protectedPaths.length > 0 && `Changes to these paths are left out: ${workflow.protectedPaths.join(', ')}`,
+    setup.length > 0 &&
+      `The dependencies were installed with ${setup.map((command) => `\`${command}\``).join(', ')}. If a tool is missing, run that again.`,
+    workflow.validation.length > 0 &&
+      `These checks are run on a clean checkout of your change, and must pass: ${workflow.validation.map((command) => `\`${command}\``).join(', ')}`,
+    'End with a short summary for the reviewer: what you changed and why, and what remains. Claim only what you ran.',
+    `${STATUS_REQUEST} \`<status>done</status>\` if all that was asked is done; \`<status>partial</status>\` if work remains, and say what; \`<status>blocked</status>\` if you cannot go on without a person, as for a missing key or access, and say exactly what you need; \`<status>answered</status>\` if the whole request needed only an answer, and no file is changed. An honest status is worth more than a stub or a TODO that is called done.`,
+  ]);
+}

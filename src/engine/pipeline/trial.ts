@@ -1,0 +1,129 @@
+import { keptCommands, type Proposal, type Trial, type TriedCommand, trialProblem } from '../../contract/index.js';
+import type { Workflow } from '../../domain/repo-config/index.js';
+import {
+  type Detection,
+  detectAt,
+  findTrial,
+  isAccepted,
+  keepTrial,
+  type RunCommands,
+  setupScriptOf,
+  tryProposal,
+} from '../detect/index.js';
+import { digest, observe } from '../proof/index.js';
+import { type Attempt, checkoutOf } from './attempt.js';
+import { keepBaseline } from './baseline.js';
+import { checkConditions, runChecks } from './checks.js';
+import { findOrMake } from './find-or-make.js';
+
+const MINUTE_MS = 60_000;
+/** For commands that no maintainer has accepted. */
+const MAX_COMMAND_MS = 15 * MINUTE_MS;
+const MAX_TRIAL_MS = 45 * MINUTE_MS;
+/** How long a result is kept that a passing fault may have caused. */
+const RETRY_AFTER_MS = 60 * MINUTE_MS;
+
+type Commands = Pick<TriedCommand, 'command' | 'kind' | 'source'>[];
+const textsOf = (commands: Commands, isSetup: boolean) =>
+  commands.filter(({ kind }) => (kind === 'setup') === isSetup).map(({ command }) => command);
+
+/** The base's workflow, with the commands that the trial kept. */
+export function workflowAfter(workflow: Workflow, trial: Pick<Trial, 'proposal' | 'accepted' | 'commands'>): Workflow {
+  const { proposal, accepted, commands } = trial;
+  const kept = keptCommands(trial);
+  const dropped = commands.flatMap(({ command, leftOut }) => (leftOut ? { command, reason: leftOut } : []));
+  const sources = [...new Set(kept.map(({ source }) => source))];
+  const inferred = { accepted, sources, leftOut: [...dropped, ...proposal.leftOut] };
+  const validation = textsOf(kept, false);
+  if (validation.length === 0) return { ...workflow, inferred };
+  return { ...withCommands(workflow, proposal, textsOf(kept, true)), validation, inferred };
+}
+
+function withCommands(workflow: Workflow, { env }: Proposal, setup: string[]): Workflow {
+  const afterCreate = workflow.hooks.afterCreate ?? setupScriptOf(setup);
+  return { ...workflow, hooks: { ...workflow.hooks, afterCreate }, env: { ...env, ...workflow.env } };
+}
+
+async function keyOf(attempt: Attempt, { proposal, paths }: Detection, accepted: boolean): Promise<string> {
+  const sources = paths.length > 0 ? await attempt.context.mirror.listFiles(attempt.baseCommit, paths) : [];
+  return digest([proposal.digest, sources, accepted, await checkConditions(attempt)]);
+}
+
+export async function knownTrial(attempt: Attempt, detection: Detection, accepted: boolean): Promise<Trial | null> {
+  return findTrial(attempt.parts.db, await keyOf(attempt, detection, accepted));
+}
+
+/** Of several tasks on one base, one tries the commands and the others wait for its result. */
+export async function sharedTrial(attempt: Attempt, detection: Detection, accepted: boolean): Promise<Trial> {
+  const key = await keyOf(attempt, detection, accepted);
+  return findOrMake(attempt, `trial:${key}`, attempt.signal, {
+    find: () => findTrial(attempt.parts.db, key),
+    make: () => runTrial(attempt, detection, { accepted, isBaseline: true }),
+  });
+}
+
+/** Tries a proposal on the base, and remembers the result. With `isBaseline`, it also serves as the base's own run. */
+async function runTrial(
+  attempt: Attempt,
+  detection: Detection,
+  { accepted, isBaseline }: { accepted: boolean; isBaseline: boolean },
+): Promise<Trial> {
+  const { parts, context, baseCommit: commit, lease } = attempt;
+  const { proposal } = detection;
+  await context.record('trial.started', {
+    commit,
+    message: 'Trying the setup and checks that were worked out, on the base',
+  });
+  const { commands, runs, isTransient } = await tryProposal(proposal, commandRunner(attempt, proposal, accepted));
+  const trial = { proposal, commit, at: new Date().toISOString(), accepted, commands };
+
+  if (isBaseline && runs.length > 0) {
+    const after = { ...attempt, workflow: workflowAfter(attempt.workflow, trial) };
+    const firstRun = [{ failedSetup: null, checks: runs }];
+    const run = async (checks: string[]) => firstRun.pop() ?? runChecks(after, commit, checks, QUIETLY);
+    await keepBaseline(after, commit, await observe(after.workflow.validation, run));
+  }
+  const record = {
+    key: await keyOf(attempt, detection, accepted),
+    repositoryId: context.repository.id,
+    taskId: lease.task.id,
+    expiresAt: isTransient ? Date.now() + RETRY_AFTER_MS : null,
+  };
+  await keepTrial(parts.db, record, trial);
+  const message =
+    trialProblem(trial) ??
+    `The checks pass on the base: ${textsOf(keptCommands(trial), false).map(firstLine).join(', ')}`;
+  await context.record('trial.finished', { commit, message });
+  return trial;
+}
+
+/** For a job whose very purpose is a trial. A proposal that it brings is never an accepted one. */
+export function checkoutWithTrial(attempt: Attempt) {
+  const { parts, context, baseCommit, workflow, assignment } = attempt;
+  async function tryChecks(given?: Proposal): Promise<Trial> {
+    const detection = given ? { proposal: given, paths: [] } : await detectAt(context.mirror, baseCommit, workflow);
+    const isForTasks = !given && !assignment.ignoresWorkflowFile;
+    const accepted = isForTasks && (await isAccepted(parts.db, context.repository.id, detection.proposal.digest));
+    return runTrial(attempt, detection, { accepted, isBaseline: isForTasks });
+  }
+  return { ...checkoutOf(attempt), tryChecks };
+}
+
+const QUIETLY = { isPublished: true, addConcern: async () => {} };
+const firstLine = (command: string) => command.replace(/\n.*/s, ' …');
+
+function commandRunner(attempt: Attempt, proposal: Proposal, accepted: boolean): RunCommands {
+  const { workflow: own, baseCommit } = attempt;
+  const signal = accepted ? attempt.signal : AbortSignal.any([attempt.signal, AbortSignal.timeout(MAX_TRIAL_MS)]);
+  const checkTimeoutMs = Math.min(own.limits.checkTimeoutMs, accepted ? Number.POSITIVE_INFINITY : MAX_COMMAND_MS);
+  const inferred = { accepted, sources: [], leftOut: [] };
+  return async (setup, checks) => {
+    const workflow = { ...withCommands(own, proposal, setup), inferred, limits: { ...own.limits, checkTimeoutMs } };
+    try {
+      return await runChecks({ ...attempt, workflow }, baseCommit, checks, { ...QUIETLY, signal });
+    } catch (error) {
+      if (signal.aborted && !attempt.signal.aborted) return null;
+      throw error;
+    }
+  };
+}

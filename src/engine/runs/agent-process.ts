@@ -1,0 +1,104 @@
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Launch } from '../../adapters/agents/index.js';
+import type { Exit } from '../../adapters/sandboxes/index.js';
+import type { AgentEvent } from '../../contract/index.js';
+import { LineSplitter, LONGEST_LINE, readText } from './output.js';
+import { stopProcess } from './processes.js';
+import type { Session } from './session.js';
+import type { Supervisor } from './supervisor.js';
+import type { Transcript } from './transcript.js';
+import type { AgentRun } from './types.js';
+
+const REVIEW_EVERY_MS = 100;
+const POLL_TRANSCRIPT_EVERY_MS = 500;
+const ASK_TO_WIND_UP_EVERY_MS = 500;
+const KILL_AFTER_MS = 1000;
+
+export interface Observers extends Pick<Session, 'learnSecrets'>, Pick<AgentRun, 'windUp'> {
+  supervisor: Supervisor;
+  transcript: Transcript;
+}
+
+export function report(events: AgentEvent[], { transcript, supervisor }: Observers): Promise<void> {
+  for (const event of events) transcript.event(event);
+  transcript.write();
+  return supervisor.events(events);
+}
+
+/** Runs the agent's CLI until it exits or is stopped, and all its output has been read. */
+export async function runAgentProcess(session: Session, launch: Launch, observers: Observers): Promise<Exit> {
+  const { sandbox, config } = session;
+  const { supervisor } = observers;
+  const process = sandbox.exec(launch.command);
+  supervisor.started(() => stopProcess(sandbox, process, KILL_AFTER_MS));
+  const reviews = setInterval(() => {
+    supervisor.reviewIdleness(launch.parser.isIdle?.() ?? false, config.AGENT_EXIT_GRACE_MS);
+    supervisor.review();
+  }, REVIEW_EVERY_MS);
+  const over = new AbortController();
+  const fail = (error: unknown) => supervisor.fail(error);
+
+  const polled = Promise.all([
+    pollTranscript(launch, observers, over.signal),
+    pollWindUp(observers, over.signal),
+  ]).catch(fail);
+  const [exit] = await Promise.all([
+    process.exit,
+    readLines(session, process.stdout, 'stdout', launch, observers),
+    readLines(session, process.stderr, 'stderr', launch, observers),
+  ]).finally(() => {
+    clearInterval(reviews);
+    supervisor.exited();
+    over.abort();
+  });
+  await polled;
+  return supervisor.dismissed ? { ...exit, code: 0, signal: null } : exit;
+}
+
+async function readLines(
+  { run }: Session,
+  stream: Readable,
+  name: 'stdout' | 'stderr',
+  { parser }: Launch,
+  observers: Observers,
+): Promise<void> {
+  const { supervisor, transcript } = observers;
+  const text = `A line of the agent's output was cut at about ${LONGEST_LINE} characters.`;
+  const splitter = new LineSplitter(run.redactor, () => run.log.write({ kind: 'notice', text }));
+  const parse = (lines: string[]) => {
+    const events: AgentEvent[] = [];
+    // A CLI may report its dismissal as an error.
+    if (supervisor.dismissed) return;
+    for (const line of lines) for (const event of parser[name](line)) events.push(event);
+    return report(events, observers);
+  };
+  await readText(stream, run.log, async (piece) => {
+    supervisor.activity();
+    await observers.learnSecrets();
+    // Standard output is redacted after parsing, since a secret such as "assistant" would break its records.
+    const lines = splitter.push(name === 'stderr' ? transcript.stderr.push(piece) : piece);
+    if (name === 'stdout' && lines.length === 0 && splitter.blank) supervisor.blankOutput(piece);
+    await parse(lines);
+  });
+  if (name === 'stderr') await parse(splitter.push(transcript.stderr.flush()));
+  await parse(splitter.end());
+}
+
+async function pollWindUp({ windUp, supervisor }: Observers, over: AbortSignal): Promise<void> {
+  while (windUp && (await sleep(ASK_TO_WIND_UP_EVERY_MS, true, { signal: over }).catch(() => false))) {
+    const ending = await windUp();
+    if (ending) return supervisor.windUp(ending);
+  }
+}
+
+async function pollTranscript(launch: Launch, observers: Observers, over: AbortSignal): Promise<void> {
+  let seen: string | undefined;
+  while (launch.pollTranscript && (await sleep(POLL_TRANSCRIPT_EVERY_MS, true, { signal: over }).catch(() => false))) {
+    const { version, events } = await launch.pollTranscript();
+    if (version !== seen) observers.supervisor.activity();
+    seen = version;
+    await observers.learnSecrets();
+    await report(events, observers);
+  }
+}

@@ -1,0 +1,17 @@
+export { createRuns } from './runs.js';
+export { withoutSetupChanges } from './setup-changes.js';
+export type { StagedSetup } from './staged-setup.js';
+export {
+  type AgentRun,
+  type AgentRunResult,
+  ATTACHMENTS_DIR,
+  type Budget,
+  type CheckRun,
+  type ChecksRun,
+  type RunContext,
+  type Runs,
+  type SetupChanges,
+  type TestResult,
+  type WindUp,
+} from './types.js';
+export { runsVariables } from './variables.js';

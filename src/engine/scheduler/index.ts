@@ -1,0 +1,1 @@
+export { type AgendaParts, putOnAgenda, type Subject, workThroughAgenda } from './agenda.js';

@@ -1,0 +1,16 @@
+export { pauseAccount, pausedUntil } from './account-pauses.js';
+export { AgentOffers, bestOffers, OFFER_INTERVAL_MS } from './agent-offers.js';
+export { Claims, presenceLease } from './claims.js';
+export { type Ending, endedTask, type Facts, type TaskLease, type Wait } from './lease.js';
+export { Replacements, type SkipReason } from './lineage.js';
+export { notifyInbox } from './notices.js';
+export { countActive, endedOutcomes, readDays, readTotals } from './overview.js';
+export { cancelTasksOf, isRemoved, repositoryRemoved } from './removed-repository.js';
+export { createFirstTask, totalUsage, type WorkRequest } from './requests.js';
+export { NO_PROOF } from './row.js';
+export { searchWindow } from './search-window.js';
+export { hasRoomFor, spentToday, startOfNextDay } from './spend.js';
+export { cancellationSentence, createTasks } from './task-store.js';
+export type { NewTask, Task, TaskFilter, TaskListener, TaskOverrides, Tasks, WaitReason } from './types.js';
+export { deleteProgress, readProgress, workUntouchedSince, writeProgress } from './work.js';
+export { TaskWriter } from './writer.js';

@@ -1,7 +1,0 @@
-import { PullwrightError } from '../model/index.js';
-
-export const notAdministrator = () =>
-  new PullwrightError(
-    'forbidden',
-    'Agent extensions need a durable administrator; have one saved as an administrator in Access first.',
-  );

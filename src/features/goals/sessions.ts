@@ -1,0 +1,49 @@
+import { type Database, inTransaction } from '../../platform/database/index.js';
+import type { Vault } from '../../platform/secrets/index.js';
+
+const DOMAIN = 'goal-session';
+
+interface Session {
+  agent: string;
+  id: string;
+  archive: Buffer;
+}
+
+/** The agent CLI's own record of each goal's conversation. It holds all that the agent read, so it is in the vault. */
+export class GoalSessions {
+  constructor(
+    private readonly db: Database,
+    private readonly vault: Vault,
+    readonly maxBytes: number,
+  ) {}
+
+  async read(goalId: number): Promise<Session | null> {
+    const stored = await this.vault.get(this.db, DOMAIN, String(goalId));
+    if (!stored) return null;
+    const headerEnd = stored.indexOf('\n');
+    return { ...JSON.parse(stored.toString('utf8', 0, headerEnd)), archive: stored.subarray(headerEnd + 1) };
+  }
+
+  /** Null forgets it. */
+  keep(goalId: number, session: Session | null, db = this.db): Promise<void> {
+    return inTransaction(db, async (trx) => {
+      if (session) {
+        const header = Buffer.from(`${JSON.stringify({ agent: session.agent, id: session.id })}\n`);
+        await this.vault.put(trx, DOMAIN, String(goalId), Buffer.concat([header, session.archive]));
+      } else {
+        await this.vault.delete(trx, DOMAIN, String(goalId));
+      }
+      await trx
+        .updateTable('goals')
+        .set({ session_at: session && Date.now() })
+        .where('id', '=', goalId)
+        .execute();
+    });
+  }
+
+  async forgetOlderThan(time: number): Promise<void> {
+    for (const { id } of await this.db.selectFrom('goals').select('id').where('session_at', '<', time).execute()) {
+      await this.keep(id, null);
+    }
+  }
+}

@@ -1,0 +1,4 @@
+export { importHandlers } from './handlers.js';
+export { createImports } from './imports.js';
+export { importJob } from './job.js';
+export type { Imports } from './types.js';

@@ -1,0 +1,39 @@
+import type { ImportFormat, Repository, TaskImport } from '../../contract/index.js';
+
+export interface Draft {
+  title: string;
+  body: string;
+}
+
+export interface List<Item extends Draft = Draft> {
+  items: Item[];
+  /** What was left out, as sentences. */
+  notes: string[];
+}
+
+/** A list as a format gave it, unchecked. `place` names an item in a message, as "Row 3" does. */
+export type RawList = List<Draft & { place: string }>;
+
+export interface ImportRequest {
+  repository: Repository;
+  text: string;
+  /** Default: told from the text. */
+  format?: ImportFormat;
+  agent?: string;
+  model?: string;
+  maxCostUsd?: number;
+  requestedBy?: string;
+}
+
+export interface Imports {
+  /** Reads a list, or starts the task that drafts one from prose. Creates no issue. The same text is the same import. */
+  preview(request: ImportRequest): Promise<TaskImport>;
+  /** Throws `not_found`. */
+  get(id: string): Promise<TaskImport>;
+  /** Owes the forge these items, counted from 1, or all. What is already an issue is left alone. */
+  approve(id: string, approval: { items?: number[]; labels: string[] }): Promise<TaskImport>;
+  /** Creates the issues that are owed and due. */
+  flush(): Promise<void>;
+  start(): void;
+  stop(): Promise<void>;
+}

@@ -1,0 +1,11 @@
+export { type AnnounceParts, announce } from './announce.js';
+export { diagnoseBranchRules } from './branch-rules.js';
+export { type IssueInput, inputOf } from './input.js';
+export { issueJob } from './job.js';
+export { activeIssueTasks, lookAt } from './look.js';
+export type { IntakeParts, IssueKey } from './parts.js';
+export { openPullRequest, publicView } from './pull-request.js';
+export { attemptLine, needsInput, progress } from './status-comment.js';
+export { readInstruction, readSubmission, submit } from './submit.js';
+export type { FollowUp, Intake, Revert, Submission } from './types.js';
+export { currentWithdrawal, FORGE_CLOCK_STEP_MS, sameLabel } from './withdrawal.js';

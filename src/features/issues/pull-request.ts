@@ -1,0 +1,109 @@
+import type { ForgeRepository } from '../../adapters/forges/index.js';
+import { hasNewFailure } from '../../contract/index.js';
+import {
+  notesList,
+  proofSection,
+  readProposal,
+  runFacts,
+  type TaskUrl,
+  TITLE_LIMIT,
+  taskLink,
+  whyItEnded,
+} from '../../engine/reports/index.js';
+import type { Task } from '../../engine/tasks/index.js';
+import {
+  code,
+  cut,
+  paragraphs,
+  plainLine,
+  quote,
+  replaceSection,
+  section,
+  visibleText,
+  withoutInvisibles,
+} from '../../platform/markdown/index.js';
+import type { Redactor } from '../../platform/secrets/index.js';
+import { isReady } from '../pull-requests/index.js';
+
+const NOTES_LIMIT = 8000;
+
+/** Redacted before it is cut or slugged: a changed secret would no longer be recognised. */
+export function publicView(task: Task, redactor: Redactor): Task {
+  const { error, notes, proof, concerns } = task;
+  const title = withoutInvisibles(task.title);
+  const summary = task.summary && withoutInvisibles(task.summary);
+  return { ...task, ...redactor.redactDeep({ title, summary, error, notes, proof, concerns }) };
+}
+
+/** Opens the pull request of a task's branch, or brings it up to date. Null where there are none, or no commit. */
+export async function openPullRequest(
+  { redactor, taskUrl }: { redactor: Redactor; taskUrl: TaskUrl },
+  { pullRequests, tracker }: ForgeRepository,
+  task: Task,
+  raceReport: string | null,
+): Promise<Task['pullRequest']> {
+  const { commit, branch, baseBranch } = task;
+  if (!commit || !branch || !baseBranch || !pullRequests || !tracker) return null;
+  const shown = publicView(task, redactor);
+  const proposal = readProposal(shown.summary);
+  // A template's comments are for whoever fills it in. Taking one out can join two halves of a secret.
+  const summary = redactor.redact(await visibleText(proposal.summary));
+  const { number, url } = await pullRequests.ensure({
+    headBranch: branch,
+    baseBranch,
+    title: proposal.title ?? pullRequestTitle(shown),
+    body: pullRequestBody({ ...shown, summary }, taskUrl, tracker.maxBodyLength, raceReport),
+    draft: !isReady(task),
+  });
+  return { number, url };
+}
+
+/** Brings the proof up to date. The rest stays as people have left it meanwhile, the draft state included. */
+export async function updateProof({ pullRequests, tracker }: ForgeRepository, number: number, shown: Task) {
+  const pull = await pullRequests?.get(number);
+  if (!pullRequests || !tracker || pull?.state !== 'open') return;
+  const { headBranch, baseBranch, title, draft } = pull;
+  const room = tracker.maxBodyLength - replaceSection(pull.body, 'proof', ' ').length;
+  const body = replaceSection(
+    pull.body,
+    'proof',
+    proofSection(shown, Math.min(room, Math.floor(tracker.maxBodyLength / 2))),
+  );
+  if (body !== pull.body) await pullRequests.ensure({ headBranch, baseBranch, title, body, draft });
+}
+
+export function pullRequestTitle({ issueNumber, model, agent, title }: Task): string {
+  const prefix = issueNumber === null ? '' : `[${issueNumber} by ${model ?? agent ?? 'Pullwright'}] `;
+  return plainLine(prefix + title, TITLE_LIMIT) || 'Change by Pullwright';
+}
+
+/** What the service knows always fits; the agent's words get the room that is left. */
+export function pullRequestBody(task: Task, taskUrl: TaskUrl, limit: number, raceReport: string | null = null): string {
+  const whyDraft = paragraphs(
+    task.incomplete && incompleteNotice(task),
+    hasNewFailure(task.proof) && "**This is a draft because the repository's checks failed.**",
+  );
+  const head = paragraphs(
+    task.issueNumber !== null && `${task.incomplete ? 'Part of' : 'Closes'} #${task.issueNumber}`,
+    section('draft', whyDraft),
+    cut(notesList(task, NOTES_LIMIT), NOTES_LIMIT),
+  );
+  const foot = paragraphs(
+    section('proof', proofSection(task, Math.floor(limit / 2))),
+    raceReport,
+    '---',
+    `${runFacts(task)} · Task: ${taskLink(task, taskUrl)}`,
+  );
+  const heading = task.incomplete ? "## The agent's last summary" : "## The agent's summary";
+  const body = (words: string) => paragraphs(head, section('summary', paragraphs(heading, words)), foot);
+  return body(task.summary?.trim() ? quote(task.summary, limit - body(' ').length) : 'The agent left none.');
+}
+
+function incompleteNotice(task: Task): string {
+  return paragraphs(
+    `**This is a draft because the work is incomplete.** ${whyItEnded(task)}`,
+    '**What remains:** whatever the request asks that the summary below does not report as done. ' +
+      (task.terminalReason ? 'The agent was stopped mid-way, so files may be half edited. ' : '') +
+      `${code(`pullwright task retry ${task.id}`, 400)} continues from here.`,
+  );
+}

@@ -1,0 +1,46 @@
+import type { Issue, Tracker } from '../../adapters/forges/index.js';
+import type { People, Post } from '../../engine/intake/index.js';
+import type { JobContext } from '../../engine/pipeline/index.js';
+import type { Task } from '../../engine/tasks/index.js';
+import { paragraphs, visibleText, withoutInvisibles } from '../../platform/markdown/index.js';
+import { inputOf } from './input.js';
+
+export interface Request {
+  text: string;
+  /** What the text was made from. */
+  posts: Post[];
+}
+
+/** What the agent is asked. A submission is its sender's own text, and goes as it is. */
+export async function readRequest(context: JobContext, current: Issue | null, people: People): Promise<Request> {
+  const { task, repository, forge } = context;
+  if (task.issueNumber === null || !forge.tracker) return { text: inputOf(task).request, posts: [] };
+
+  const issue = await approvedText(task, current, forge.tracker, people);
+  const steering = await people.steering(forge.tracker, await forge.tracker.comments(task.issueNumber));
+  const comments = [];
+  for (const { author, body } of steering) {
+    const text = await visibleText(body);
+    if (text) comments.push(paragraphs(`### ${author.login} wrote`, text));
+  }
+  const text = paragraphs(
+    `Resolve issue #${task.issueNumber} of ${repository.name}.`,
+    `# ${withoutInvisibles(issue.title)}`,
+    await visibleText(issue.body),
+    comments.length > 0 && "## Comments by the repository's maintainers, oldest first",
+    ...comments,
+  );
+  return { text, posts: [issue, ...steering] };
+}
+
+/** The text at the time of the label. Later edits count only on a maintainer's own issue. */
+async function approvedText(task: Task, issue: Issue | null, tracker: Tracker, people: People) {
+  const { request, uploads = [], application } = inputOf(task);
+  const approved = { title: task.title, body: request, uploads };
+  if (!issue || !application) return approved;
+  if (issue.title === task.title && issue.body === request && String(issue.uploads) === String(uploads))
+    return approved;
+  const trusted =
+    (await people.mayStart(tracker, issue.author)) && !(await tracker.editedByOutsiderSince(issue, application.at));
+  return trusted ? issue : approved;
+}

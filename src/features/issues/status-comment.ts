@@ -1,0 +1,103 @@
+import { isTerminal, type Outcome } from '../../contract/index.js';
+import {
+  agentAndModel,
+  concernsList,
+  formatCost,
+  formatTime,
+  notesList,
+  readProposal,
+  runFacts,
+  type TaskUrl,
+  taskLink,
+  whyItEnded,
+} from '../../engine/reports/index.js';
+import type { Task, WaitReason } from '../../engine/tasks/index.js';
+import { code, paragraphs, quote } from '../../platform/markdown/index.js';
+
+const SUMMARY_LIMIT = 20_000;
+const NOTES_LIMIT = 4000;
+
+const waitDescriptions: Record<WaitReason, string> = {
+  usage_limit: "the agent's usage limit was reached",
+  daily_budget: 'the daily budget is used up',
+  capacity: 'the repository is running as many tasks as it may',
+  disk: 'the service is short of disk space',
+  forge: 'the forge could not be reached',
+  restart: 'the service is restarting',
+  job: 'its next step is not due yet',
+};
+
+/** The comment for one lineage. `attempts` is oldest first, and ends with `task`. */
+export function statusComment(task: Task, attempts: Task[], taskUrl: TaskUrl, raceNote: string | null = null): string {
+  const ended = isTerminal(task.state);
+  const facts = ended && task.startedAt ? runFacts(task) : agentAndModel(task);
+  const { summary } = readProposal(task.summary);
+  const showSummary = ended && summary !== '' && task.outcome !== 'done' && task.outcome !== 'needs_review';
+  return paragraphs(
+    task.outcome ? headlines[task.outcome](task) : progress(task),
+    ended && concernsList(task, NOTES_LIMIT),
+    raceNote,
+    ended && task.state !== 'completed' && task.pullRequest !== null && `What was published stays in ${result(task)}.`,
+    ended && notesList(task, NOTES_LIMIT),
+    showSummary &&
+      paragraphs(
+        task.outcome === 'answered' ? "The agent's answer:" : "The agent's last words:",
+        quote(summary, SUMMARY_LIMIT),
+      ),
+    attempts.length > 1 && attempts.map((attempt) => attemptLine(attempt, taskUrl)).join('\n'),
+    `${facts}${task.baseBranch ? ` · Base: ${code(task.baseBranch)}` : ''} · Task: ${taskLink(task, taskUrl)}`,
+  );
+}
+
+const headlines: Record<Outcome, (task: Task) => string> = {
+  done: (task) =>
+    `**Done.** The change is in ${result(task)}. ` +
+    (task.proof.status === 'passed' ? "The repository's checks passed." : 'It was not checked.'),
+  answered: () => '**Answered.** Nothing was changed, so there is no pull request.',
+  needs_review: (task) => `**Needs review.** The change is in ${result(task)}. A person should look at this first:`,
+  needs_input: needsInput,
+  incomplete: (task) => `**Incomplete.** ${whyItEnded(task)} The partial work is in ${draft(task)}.`,
+  checks_failed: (task) => `**The checks failed.** The change is in ${draft(task)}.`,
+  no_changes: (task) =>
+    paragraphs('**No changes.** The agent changed nothing, so there is no pull request.', startAgain(task)),
+  failed: (task) =>
+    paragraphs(
+      `**Failed.** ${whyItEnded(task)}`,
+      `${code(`pullwright task retry ${task.id}`, 400)} continues from any saved work. ${startAgain(task)}`,
+    ),
+  cancelled: (task) => paragraphs(`**Cancelled.** ${whyItEnded({ ...task, error: null })}`, startAgain(task)),
+};
+
+export function needsInput({ id }: Task): string {
+  return `**Needs input.** The agent cannot go on without a person. Nothing was pushed, and its files are kept: once it has what it asks for, ${code(`pullwright task retry ${id}`, 400)} continues from them.`;
+}
+
+/** The steps of a run share one text: forges limit how often we may write. */
+export function progress({ state, waitReason, resumesAt }: Task): string {
+  if (state === 'queued') return '**Queued.** Pullwright starts on this when a worker is free.';
+  if (state !== 'waiting') return '**Working.** Pullwright is working on this.';
+  const until = resumesAt ? ` until ${formatTime(resumesAt)}` : '';
+  const because = waitReason ? `, because ${waitDescriptions[waitReason]}` : '';
+  return `**Waiting**${until}${because}. The work continues by itself.`;
+}
+
+function result({ pullRequest, branch }: Task): string {
+  return pullRequest ? `[pull request #${pullRequest.number}](${pullRequest.url})` : `the branch ${code(branch ?? '')}`;
+}
+
+const draft = (task: Task) => `${result(task)}${task.pullRequest ? ', as a draft' : ''}`;
+
+function startAgain({ triggerLabel, terminalReason }: Task): string {
+  if (triggerLabel === null) return '';
+  if (terminalReason === 'cancelled_label_removed') return `To start afresh, apply ${code(triggerLabel)} again.`;
+  const reopen = terminalReason === 'cancelled_issue_closed' ? 'reopen the issue, ' : '';
+  return `To start afresh, ${reopen}remove ${code(triggerLabel)} and apply it again.`;
+}
+
+export function attemptLine(attempt: Task, taskUrl: TaskUrl): string {
+  const { outcome } = attempt;
+  const lead = `- Attempt ${attempt.attemptNumber}, ${taskLink(attempt, taskUrl)}`;
+  if (outcome === null) return `${lead}: under way.`;
+  const ending = attempt.replacedByTaskId ? 'replaced' : outcome.replace('_', ' ');
+  return `${lead}: ${ending}, cost ${formatCost(attempt)}. ${whyItEnded(attempt)}`.trimEnd();
+}

@@ -1,0 +1,107 @@
+import { PullwrightError } from '../../contract/index.js';
+import { inTransaction } from '../../platform/database/index.js';
+import { Drafting } from './drafting.js';
+import { draftOf, issueRows, planRow, requireRevision, requireUpdate } from './rows.js';
+import { Runner } from './runner.js';
+import type { PlanParts } from './types.js';
+import { planDetail, planSummary, tasksOf } from './view.js';
+
+export const createPlans = (parts: PlanParts) => new Plans(parts);
+
+export class Plans {
+  readonly drafting: Drafting;
+  private readonly runner: Runner;
+
+  constructor(private readonly parts: PlanParts) {
+    this.drafting = new Drafting(parts);
+    this.runner = new Runner(parts);
+  }
+
+  async list({ repositoryIds, before, limit }: { repositoryIds?: string[]; before?: number; limit: number }) {
+    if (repositoryIds?.length === 0) return [];
+    let query = this.parts.db.selectFrom('plans').selectAll().orderBy('id', 'desc').limit(limit);
+    if (repositoryIds) query = query.where('repository_id', 'in', repositoryIds);
+    if (before !== undefined) query = query.where('id', '<', before);
+    return Promise.all((await query.execute()).map((row) => planSummary(this.parts, row)));
+  }
+
+  async detail(id: number) {
+    return planDetail(this.parts, await planRow(this.parts.db, id));
+  }
+
+  /** Only records the approval: the runner does the rest, and so finishes it after any crash. Repeating it is harmless. */
+  async approve(id: number, revision: number | undefined, approvedBy?: string): Promise<void> {
+    const { db, repos } = this.parts;
+    const { repository_id, repository } = await planRow(db, id);
+    if (!repos.forge(await repos.get(repository_id)).tracker) {
+      const problem = `${repository} is a local repository, which has no issues`;
+      throw new PullwrightError('invalid_input', `${problem}; start the plan's steps with \`pullwright task create\`.`);
+    }
+    await inTransaction(db, async (trx) => {
+      const plan = await requireUpdate(trx, id, ['review', 'running', 'paused', 'done'], { look_at: 0 });
+      requireRevision(plan, revision);
+      if (plan.status !== 'review') return;
+      const issues = draftOf(plan).map(({ key }) => ({ plan_id: id, key, state: 'waiting' as const }));
+      if (issues.length === 0) {
+        throw new PullwrightError('conflict', `Plan ${id} has no issues yet; refine or edit it first.`);
+      }
+      await trx.insertInto('plan_issues').values(issues).execute();
+      const approval = { approved_by: approvedBy, approved_at: Date.now() };
+      await requireUpdate(trx, id, ['review'], { status: 'running', error: null, ...approval });
+    });
+    this.runner.trigger();
+  }
+
+  async pause(id: number): Promise<void> {
+    await requireUpdate(this.parts.db, id, ['running', 'paused'], { status: 'paused' });
+  }
+
+  async resume(id: number): Promise<void> {
+    await requireUpdate(this.parts.db, id, ['running', 'paused'], { status: 'running', error: null, look_at: 0 });
+    this.runner.trigger();
+  }
+
+  async cancel(id: number): Promise<void> {
+    const { db, tasks } = this.parts;
+    const plan = await requireUpdate(db, id, ['drafting', 'review', 'running', 'paused', 'cancelled'], {
+      status: 'cancelled',
+      error: null,
+    });
+    const { planning, implementation } = await tasksOf(this.parts, plan);
+    for (const task of [...planning, ...implementation]) await tasks.cancel(task.id, 'cancelled_by_user');
+    await db
+      .updateTable('plan_issues')
+      .set({ state: 'stuck', problem: 'The plan was cancelled.' })
+      .where((row) => row.and({ plan_id: id, state: 'working' }))
+      .execute();
+  }
+
+  async skip(id: number, key: string): Promise<void> {
+    await inTransaction(this.parts.db, async (trx) => {
+      await requireUpdate(trx, id, ['running', 'paused'], { look_at: 0 });
+      const issues = await issueRows(trx, id);
+      const state = issues.find((issue) => issue.key === key)?.state;
+      if (!state) {
+        const keys = issues.map((issue) => issue.key).join(', ');
+        throw new PullwrightError('not_found', `Plan ${id} has no issue "${key}"; its keys are ${keys}.`);
+      }
+      if (state === 'working')
+        throw new PullwrightError('conflict', `"${key}" is being worked on; stop its task first.`);
+      if (state === 'merged') return;
+      await trx
+        .updateTable('plan_issues')
+        .set({ state: 'skipped', problem: null })
+        .where((row) => row.and({ plan_id: id, key }))
+        .execute();
+    });
+    this.runner.trigger();
+  }
+
+  start(): void {
+    this.runner.start();
+  }
+
+  stop(): Promise<void> {
+    return this.runner.stop();
+  }
+}

@@ -1,0 +1,24 @@
+import type { Review, Tracker, User } from '../../adapters/forges/index.js';
+
+/** Gitea does not mark an account as a bot's. */
+const BOT_NAME = /[-_.]bot$|\[bot\]$/i;
+
+/** Our own account may be that of a person, whatever it is called. */
+export function isPerson(user: User | null, self: User): user is User {
+  return user !== null && !user.bot && (user.id === self.id || !BOT_NAME.test(user.login));
+}
+
+/** Each reviewer's last word. A mere comment does not take back an approval or an objection. */
+export function latestVerdicts(reviews: Review[]): Review[] {
+  const verdicts = reviews.filter((review) => review.state !== 'commented');
+  return [...new Map(verdicts.map((review) => [review.author?.id, review])).values()];
+}
+
+/** The newest standing approval of this very commit, by a person with write access. */
+export async function approvalOf(commit: string, reviews: Review[], tracker: Tracker): Promise<Review | null> {
+  const approvals = latestVerdicts(reviews).filter((review) => review.state === 'approved' && review.commit === commit);
+  for (const review of approvals.sort((one, other) => other.submittedAt - one.submittedAt)) {
+    if (isPerson(review.author, await tracker.self()) && (await tracker.canWrite(review.author))) return review;
+  }
+  return null;
+}

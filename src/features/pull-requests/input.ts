@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import type { JobName } from '../../contract/index.js';
+import type { NewTask, Task } from '../../engine/tasks/index.js';
+
+/** Something that a maintainer wrote, as it was when it asked for the work. */
+const remarkSchema = z.object({
+  author: z.string(),
+  body: z.string(),
+  /** Sent through the API, where nothing in it was hidden from its author. */
+  verbatim: z.boolean().optional(),
+  at: z.number(),
+  url: z.string().nullable(),
+  uploads: z.array(z.string()),
+  place: z
+    .object({
+      path: z.string(),
+      lines: z.object({ first: z.number(), last: z.number() }).nullable(),
+      side: z.enum(['old', 'new']),
+      diffHunk: z.string(),
+    })
+    .optional(),
+});
+export type Remark = z.infer<typeof remarkSchema>;
+
+/** An `/ultrafix`, which each of its tasks hands to the next. */
+const loopSchema = z.object({ goal: z.number(), max: z.number(), pauseMs: z.number(), fixes: z.number() });
+export type Loop = z.infer<typeof loopSchema>;
+
+const orderSchema = z.object({
+  repositoryId: z.string(),
+  branch: z.string(),
+  head: z.string(),
+  commit: z.string(),
+  nonce: z.string(),
+  expiresAt: z.number(),
+  signature: z.string(),
+});
+export type RevertOrder = z.infer<typeof orderSchema>;
+
+const remarks = z.array(remarkSchema);
+
+const workSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('follow_up'), remarks }),
+  z.object({ kind: z.literal('review'), remarks, loop: loopSchema.optional() }),
+  z.object({ kind: z.literal('fix'), remarks, loop: loopSchema.optional() }),
+  z.object({ kind: z.literal('fix_ci'), head: z.string() }),
+  z.object({ kind: z.literal('merge'), remarks }),
+  /** Merges only if there is a conflict. */
+  z.object({ kind: z.literal('update_branch'), head: z.string() }),
+  z.object({ kind: z.literal('revert'), order: orderSchema }),
+]);
+export type PullWork = z.infer<typeof workSchema>;
+
+const jobNames: Record<PullWork['kind'], JobName> = {
+  follow_up: 'processPullRequestComment',
+  review: 'processPullRequestComment',
+  fix: 'processPullRequestComment',
+  fix_ci: 'processPullRequestComment',
+  merge: 'processMergeConflict',
+  update_branch: 'processMergeConflict',
+  revert: 'processSystemTask',
+};
+
+/** A pull request, or in a local repository a bare branch. */
+export interface Subject {
+  repository: { id: string; name: string };
+  number: number | null;
+  branch: string;
+  baseBranch: string | null;
+}
+
+export const pullSerialKey = (repositoryId: string, subject: number | string) => `pull:${repositoryId}:${subject}`;
+
+/** The tasks of one subject run in turn. */
+export function pullTask({ repository, number, branch, baseBranch }: Subject, work: PullWork) {
+  return {
+    jobType: jobNames[work.kind],
+    repository,
+    baseBranch,
+    input: { branch, work },
+    issueNumber: number ?? undefined,
+    targetPullNumber: number ?? undefined,
+    serialKey: pullSerialKey(repository.id, number ?? `branch ${branch}`),
+  } satisfies Partial<NewTask>;
+}
+
+/** Null for a task of another job type. */
+export function workOf(task: Task): PullWork | null {
+  return Object.values(jobNames).includes(task.jobType) ? workSchema.parse(task.input.work) : null;
+}
+
+export function remarksOf(task: Task): Remark[] {
+  const work = workOf(task);
+  return work && 'remarks' in work ? work.remarks : [];
+}
+
+/** What a task works on, or what it has published to. Null for one that has published nothing. */
+export function subjectOf(task: Task): Subject | null {
+  const branch = workOf(task) ? z.string().parse(task.input.branch) : task.branch;
+  if (branch === null) return null;
+  const number = task.targetPullNumber ?? task.pullRequest?.number ?? null;
+  return { repository: { id: task.repositoryId, name: task.repository }, number, branch, baseBranch: task.baseBranch };
+}

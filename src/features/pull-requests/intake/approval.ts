@@ -1,0 +1,23 @@
+import { isTerminal, outcomeOfChange } from '../../../contract/index.js';
+import { proofStatus, taskUrlOf } from '../../../engine/reports/index.js';
+import { approvalOf } from '../approval.js';
+import { scheduleAutoMerge } from '../auto-merge/auto-merge.js';
+import { wholeChange } from '../verdict.js';
+import { decideOnce } from './events.js';
+import type { WatchedPull } from './watched.js';
+
+/** Keeps our status on a head that needs review in step with its approval, which can also be dismissed. */
+export async function followApproval(watched: WatchedPull): Promise<void> {
+  const { parts, forge, pull, key, repository } = watched;
+  const change = wholeChange(await watched.history(), pull.headCommit);
+  if (!change || !isTerminal(change.state) || outcomeOfChange(change) !== 'needs_review') return;
+
+  const approval = await approvalOf(pull.headCommit, await forge.pullRequests.reviews(pull.number), forge.tracker);
+  const write = proofStatus(change, taskUrlOf(parts.environment)(change.id), approval?.author?.login);
+  const about = { repositoryId: repository.id, number: pull.number, taskId: change.id };
+  if (write) await parts.outbox.add(parts.db, { ...about, write, topic: 'proof' });
+  if (!approval) return;
+  await decideOnce(parts.db, key, { events: [`approval:${approval.id}`] }, (trx) =>
+    scheduleAutoMerge(trx, repository.id, pull.number, Date.parse(change.finishedAt ?? ''), parts.environment),
+  );
+}

@@ -1,0 +1,116 @@
+import type { User } from '../../adapters/forges/index.js';
+import { visibleText } from '../../platform/markdown/index.js';
+
+const commandNames = ['review', 'fix', 'ultrafix', 'merge', 'switch', 'use', 'stop'] as const;
+export type CommandName = (typeof commandNames)[number];
+
+/** What a comment is, to us. */
+export type Reading =
+  /** `words` follow the name on its line, and `rest` is the other lines. */
+  | { kind: 'command'; name: CommandName; words: string; rest: string }
+  | { kind: 'unknown_command'; name: string }
+  | { kind: 'request'; mentionsUs: boolean }
+  | { kind: 'nothing' };
+
+const COMMAND_LINE = /^\s*(?:@(\S{1,80}?)[,:]?\s+)?\/([a-z][\w-]{0,30})(?:\s+(.*))?$/is;
+const MENTION = /(?<![\w/])@([a-z\d][\w./-]{0,80})/gi;
+const OPENS_WITH_MENTION = /^\W{0,4}(?:(?:hey|hi|hello|cc|ping|fyi|ptal|thanks|thank you)\W{1,4})?@[a-z\d]/i;
+const ENDS_WITH_MENTION = /(?:,|\?)\s?@[\w./-]{1,80}\s?[?!.]?$/;
+
+const courtesies = new Set(
+  `lgtm sgtm looks look sounds good great fine nice perfect awesome excellent cool neat lovely to me now this that it is
+  thanks thank thx ty tysm you u a lot so very much many cheers all for the fix work job well done ok okay approved
+  approve ship merging merged works 1 and`.split(/\s+/),
+);
+/** Without one of these, words such as "fix this" are a request. */
+const PRAISE =
+  /\b(?:[ls]gtm|good|great|fine|nice|perfect|awesome|excellent|cool|neat|lovely|thanks?|thx|ty(?:sm)?|cheers|done|ok(?:ay)?|approved?|ship|merg(?:ing|ed)|works|1)\b/;
+
+const KIND_SIGN =
+  /[👍👌👏🙏🙌🎉🚀✅✔❤💯✨🙂😊😀😄🥳💪🤝🚢]|:(\+1|thumbsup|ok_hand|clap|pray|raised_hands|tada|rocket|white_check_mark|heart|100|sparkles|smile|shipit|ship):/gu;
+const OTHER_SIGN = /\p{Extended_Pictographic}|:[\w+-]{1,40}:|(?<!\w)-1\b/u;
+
+const OBJECTION =
+  /\b(?:(?:do not|don['’]?t|never|not ready (?:to|for)|not to be) (?:auto-? ?)?merg|hold (?:off|the merge)\b)/i;
+
+/** The names that mean us, in lower case. */
+export const namesOf = (self: User) => [self.login.toLowerCase().replace(/\[bot\]$/, ''), 'pullwright'];
+
+/** What a comment means for a merge, whoever it is addressed to. */
+export async function readIntent(body: string): Promise<'courtesy' | 'objection' | 'other'> {
+  const text = await visibleLines(body);
+  const { prose, showsSomething } = await parse(text);
+  if (OBJECTION.test(prose)) return 'objection';
+  // A thumb down or a pasted stack trace asks for nothing, but is no praise.
+  const mayWarn = OTHER_SIGN.test(prose.replace(KIND_SIGN, '')) || /^(```|~~~| {4}\S)/m.test(text);
+  return !showsSomething && !mayWarn && isCourtesy(prose) ? 'courtesy' : 'other';
+}
+
+export async function readComment(body: string, names: string[]): Promise<Reading> {
+  const lines = (await visibleLines(body)).split('\n');
+  const { ownLines, prose, showsSomething } = await parse(lines.join('\n'));
+  const isUs = (login: string) => names.includes(login.toLowerCase().replace(/\[bot\]$|[./]+$/, ''));
+
+  for (const index of ownLines) {
+    const [, addressee, typed, words = ''] = COMMAND_LINE.exec(lines[index]?.trimEnd() ?? '') ?? [];
+    if (!typed || (addressee && !isUs(addressee))) continue;
+    const name = commandNames.find((known) => known === typed.toLowerCase());
+    if (name) return { kind: 'command', name, words, rest: lines.toSpliced(index, 1).join('\n').trim() };
+    // A sentence may start with a path, as in "/health returns 500 now".
+    if (ownLines.length === 1 && words.split(/\s+/).length <= 2) {
+      return { kind: 'unknown_command', name: typed.toLowerCase() };
+    }
+  }
+
+  const mentionsUs = [...prose.matchAll(MENTION)].some(([, login = '']) => isUs(login));
+  const forSomeoneElse = !mentionsUs && (OPENS_WITH_MENTION.test(prose) || ENDS_WITH_MENTION.test(prose.slice(-100)));
+  if (forSomeoneElse || (!showsSomething && isCourtesy(prose))) return { kind: 'nothing' };
+  return { kind: 'request', mentionsUs };
+}
+
+/** Keeps the first line's indentation, which decides whether it is code. */
+async function visibleLines(body: string): Promise<string> {
+  const indentation =
+    /^\s*/
+      .exec(body)?.[0]
+      .split(/[\r\n]/)
+      .at(-1) ?? '';
+  return indentation + (await visibleText(body));
+}
+
+/** What the author says in their own voice: outside quotations and code. */
+async function parse(text: string) {
+  const { default: MarkdownIt } = await import('markdown-it');
+  const ownLines: number[] = [];
+  const words: string[] = [];
+  let quotes = 0;
+  let showsSomething = false;
+  for (const { type, level, map, info, children, content } of new MarkdownIt({ html: true }).parse(text, {})) {
+    if (type === 'blockquote_open') quotes++;
+    if (type === 'blockquote_close') quotes--;
+    if (quotes > 0) continue;
+    if (type === 'paragraph_open' && level === 0 && map) {
+      for (let line = map[0]; line < map[1]; line++) ownLines.push(line);
+    }
+    showsSomething ||= (type === 'fence' && info.trim() === 'suggestion') || /<img\b/i.test(content);
+    for (const child of children ?? []) {
+      if (child.type === 'text') words.push(child.content);
+      else if (child.type === 'code_inline') words.push(COMMAND_LINE.test(child.content) ? '()' : '(code)');
+      else if (child.type.endsWith('break')) words.push(' ');
+      showsSomething ||= child.type === 'image';
+    }
+    words.push(' ');
+  }
+  return { ownLines, prose: words.join('').trim(), showsSomething };
+}
+
+function isCourtesy(prose: string): boolean {
+  const plain = prose
+    .toLowerCase()
+    .replace(MENTION, ' ')
+    .replace(/:[\w+-]{1,40}:/g, ' ');
+  const words = plain.match(/[\p{L}\p{N}]+/gu) ?? [];
+  if (words.length === 0) return !plain.includes('?');
+  const asks = plain.includes('?') || /(?<!\bthe )\bfix\b/.test(plain);
+  return !asks && PRAISE.test(plain) && words.every((word) => courtesies.has(word));
+}

@@ -1,5 +1,0 @@
-export { allowlistEntryProblem, compileAllowlist, entryFor } from './allowlist.js';
-export { createGateway } from './gateway.js';
-export { saysOutOfCredit } from './models/failure.js';
-export { type Priced, priceOf } from './prices/price-of.js';
-export type * from './types.js';

@@ -1,3 +1,0 @@
-export { createInbox, toInboxItem } from './inbox.js';
-export type * from './types.js';
-export { InboxWebhook } from './webhook.js';

@@ -1,2 +1,0 @@
-export { createLogs } from './logs.js';
-export type * from './types.js';

@@ -1,0 +1,2 @@
+export { Lanes } from './lanes.js';
+export { type Periodic, periodically } from './periodic.js';

@@ -1,0 +1,7 @@
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+
+/** A path inside the installed package, such as `assets/sample`. The build moves modules to other depths. */
+export function packagePath(relative: string): string {
+  return join(dirname(createRequire(import.meta.url).resolve('#package')), relative);
+}

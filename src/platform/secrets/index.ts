@@ -1,0 +1,11 @@
+export { SHORTEST_SECRET } from './encodings.js';
+export { redactKeys } from './linter.js';
+export { isSecretVariable } from './ordinary.js';
+export { createRedactor } from './redactor.js';
+export { scanForSecrets } from './scan.js';
+export type { AddedLine, KnownSecret, Redactor, SecretFinding } from './types.js';
+export { hiddenTexts, MAX_UNPACKED_BYTES } from './unpack.js';
+export { secretsVariables } from './variables.js';
+export { openVault } from './vault.js';
+export { recordedRoot } from './vault-root.js';
+export type { Vault } from './vault-types.js';

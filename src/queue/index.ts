@@ -1,4 +1,0 @@
-export { createInProcessQueue } from './in-process.js';
-export { openQueue, queueVariables } from './open.js';
-export { type Periodic, periodically } from './periodic.js';
-export type { Queue } from './types.js';

@@ -1,2 +1,0 @@
-export { createRepos } from './repos.js';
-export type * from './types.js';

@@ -1,4 +1,0 @@
-export { appArmorFix } from './bubblewrap/apparmor.js';
-export { buildImage } from './docker/image.js';
-export { createSandboxes, sandboxVariables } from './registry.js';
-export type * from './types.js';

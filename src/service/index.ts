@@ -1,5 +1,0 @@
-export { diagnose } from './diagnose.js';
-export { resetQueue } from './reset-queue.js';
-export { runOnce, tryOnce } from './run-once.js';
-export { startService } from './serve.js';
-export type * from './types.js';

@@ -1,0 +1,60 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { LaunchContext } from '../../../src/adapters/agents/adapter.js';
+import { configureAdapters, type LaunchRequest } from '../../../src/adapters/agents/index.js';
+import { plus } from '../../../src/adapters/agents/output/tokens.js';
+import { type AgentEvent, NO_TOKENS } from '../../../src/contract/index.js';
+import { Environment } from '../../../src/platform/config/index.js';
+
+const NOWHERE = '/nonexistent';
+
+export const adaptersWith = (variables = {}) => configureAdapters(new Environment({ HOME: NOWHERE, ...variables }));
+
+export function launchOf(
+  type: string,
+  request: Partial<LaunchRequest> = {},
+  context: Partial<LaunchContext> = {},
+  variables = {},
+) {
+  const adapter = adaptersWith(variables).get(type);
+  if (!adapter) throw new Error(`No adapter ${type}`);
+  return adapter.launch(
+    { prompt: 'Work.', model: null, effort: null, endpoints: [], ...request },
+    { command: './agent', env: {}, ownProvider: false, home: NOWHERE, ...context },
+  );
+}
+
+export const exitWith = (code: number | null) => ({
+  code,
+  signal: code === null ? 'SIGKILL' : null,
+  outOfMemory: false,
+});
+
+export const recorded = (name: string) =>
+  readFileSync(join(import.meta.dirname, 'fixtures', `${name}.jsonl`), 'utf8')
+    .trimEnd()
+    .split('\n');
+
+export async function parse(type: string, stdout: (string | object)[], code: number | null = 0, stderr: string[] = []) {
+  const { parser } = launchOf(type);
+  const lines = stdout.map((line) => (typeof line === 'string' ? line : JSON.stringify(line)));
+  return [
+    ...lines.flatMap((line) => parser.stdout(line)),
+    ...stderr.flatMap((line) => parser.stderr(line)),
+    ...(await parser.end(exitWith(code))),
+  ];
+}
+
+export const ofType = <Type extends AgentEvent['type']>(events: AgentEvent[], type: Type) =>
+  events.filter((event): event is Extract<AgentEvent, { type: Type }> => event.type === type);
+
+export const tokensIn = (events: AgentEvent[]) =>
+  ofType(events, 'usage')
+    .map(({ tokens }) => tokens)
+    .reduce(plus, NO_TOKENS);
+
+/** `succeeded`, `limit`, or the cause of the fatal error. */
+export function endingOf(events: AgentEvent[]) {
+  if (ofType(events, 'result')[0]?.succeeded) return 'succeeded';
+  return ofType(events, 'limit').length > 0 ? 'limit' : ofType(events, 'error').find(({ fatal }) => fatal)?.cause;
+}

@@ -1,0 +1,405 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { registry } from '../../../src/adapters/forges/registry.js';
+import { startFakeGitHub } from '../../support/fake-github.js';
+import { giteaMissing, startGitea } from '../../support/gitea.js';
+import { tempDir } from '../../support/temp.js';
+import { failure, faultyProxy, forgesWith, git } from './support.js';
+
+async function startLocal() {
+  async function createRepo() {
+    const dir = tempDir();
+    await git(dir, ['init', '-q', '-b', 'main']);
+    await git(dir, ['commit', '-q', '--allow-empty', '-m', 'Start']);
+    return { url: dir, fullName: dir };
+  }
+  return { env: {}, createRepo, stop() {} };
+}
+
+const asApp = () => startFakeGitHub().then((github) => ({ ...github, env: github.appEnv }));
+const beds = [
+  { title: 'local', forge: 'local', start: startLocal, hosted: false },
+  { title: 'Gitea', forge: 'gitea', start: startGitea, hosted: true, skip: giteaMissing },
+  { title: 'GitHub by token', forge: 'github', start: startFakeGitHub, hosted: true },
+  { title: 'GitHub as an App', forge: 'github', start: asApp, hosted: true },
+];
+
+test('every forge folder is in the registry and under this contract', () => {
+  const entries = readdirSync(new URL('../../../src/adapters/forges', import.meta.url), { withFileTypes: true });
+  const folders = entries.filter((entry) => entry.isDirectory() && entry.name !== 'rest').map(({ name }) => name);
+  expect(new Set(Object.keys(registry))).toEqual(new Set(folders));
+  expect(new Set(beds.map(({ forge }) => forge))).toEqual(new Set(folders));
+});
+
+for (const { title, forge: kind, start, hosted, skip } of beds) {
+  describe.skipIf(skip)(title, () => {
+    let bed;
+    /** For the tests that need no repository of their own. */
+    let shared;
+    let branches = 0;
+    beforeAll(async () => {
+      bed = await start();
+      if (hosted) shared = await bed.createRepo({ files: { 'a.txt': 'one\ntwo\nthree\n' } });
+    });
+    afterAll(() => bed?.stop());
+
+    function open(repo = shared, env = bed.env) {
+      const forge = forgesWith(env).open({ forge: kind, name: repo.fullName });
+      return { repo, forge, tracker: forge.tracker, pulls: forge.pullRequests };
+    }
+
+    async function openThroughProxy() {
+      const proxy = await faultyProxy(bed.url);
+      const env = JSON.parse(JSON.stringify(bed.env).replaceAll(bed.url, proxy.url));
+      return { proxy, ...open(shared, env) };
+    }
+
+    async function newBranch(repo = shared, files = { 'a.txt': 'one\n2\nthree\n' }) {
+      const headBranch = `pullwright/${++branches}-é#`;
+      const commit = await repo.commit(files, { newBranch: headBranch, message: headBranch });
+      return { commit, draft: { headBranch, baseBranch: 'main', title: 'Change it', body: 'Why', draft: false } };
+    }
+
+    test('a located repository can be cloned and pushed to, and is found healthy', async () => {
+      const repo = await bed.createRepo({ private: true });
+      expect(await forgesWith(bed.env).locate(`${repo.url}/`)).toEqual({ forge: kind, name: repo.fullName });
+      const { forge } = open(repo);
+      const [dir, authorization] = [tempDir(), await forge.remote.authorization?.()];
+      await git(dir, ['clone', '-q', forge.remote.url, '.'], authorization);
+      writeFileSync(join(dir, 'new.txt'), 'new');
+      await git(dir, ['add', '.']);
+      await git(dir, ['commit', '-qm', 'Add']);
+      await git(dir, ['push', '-q', 'origin', 'HEAD:refs/heads/fix/a#1'], authorization);
+      await expect.poll(() => forge.branchExists('fix/a#1')).toBe(true);
+      for (const absent of ['fix', 'fix/a', 'MAIN', '..', '.', '', '../issues', '--all', 'main~0']) {
+        expect(await forge.branchExists(absent), absent).toBe(false);
+      }
+      const findings = await forge.diagnose();
+      expect(findings[0].status).toBe('ok');
+      expect(findings.filter(({ status }) => status === 'problem')).toEqual([]);
+    });
+
+    test('a repository that is not there is an error, never an empty answer', async () => {
+      const name = hosted ? 'maintainer/absent' : join(tempDir(), 'absent');
+      await expect(forgesWith(bed.env).locate(name)).rejects.toMatchObject(failure('forge_not_found', /absent/));
+      const { forge } = open({ fullName: name });
+      await expect(forge.branchExists('main')).rejects.toMatchObject(failure('forge_not_found'));
+      expect(await forge.diagnose()).toMatchObject([{ status: 'problem' }]);
+      if (hosted) await expect(forge.tracker.issue(1)).rejects.toMatchObject(failure('forge_not_found'));
+    });
+
+    if (!hosted) return;
+
+    describe('issues', () => {
+      test('a name in any letter case gives the forge’s spelling', async () => {
+        const located = await forgesWith(bed.env).locate(shared.fullName.toUpperCase());
+        expect(located).toEqual({ forge: kind, name: shared.fullName });
+      });
+
+      test('only open issues with the label are listed, in any letter case', async () => {
+        const { repo, tracker } = open();
+        const number = await repo.createIssue({ title: 'Wanted', labels: ['ai'] });
+        await repo.createIssue({ labels: ['other'] });
+        await repo.close(await repo.createIssue({ labels: ['ai'] }));
+        await repo.label(await repo.createPull((await newBranch()).draft.headBranch), 'ai');
+        const author = { id: bed.maintainer.id, login: 'maintainer', bot: false };
+        expect(await tracker.labelledIssues('AI')).toMatchObject([
+          { number, title: 'Wanted', body: '', open: true, labels: ['ai'], isPullRequest: false, author },
+        ]);
+        expect(await tracker.labelledIssues('unknown')).toEqual([]);
+        expect(await tracker.issue(9999)).toBeNull();
+      });
+
+      test('each application of a label is an event of its own, with who did it', async () => {
+        const { repo, tracker } = open();
+        const number = await repo.createIssue({ labels: ['go'] });
+        await repo.unlabel(number, 'go');
+        await repo.label(number, 'go');
+        const events = await tracker.labelEvents(number);
+        expect(events).toMatchObject(
+          [true, false, true].map((added) => ({ label: 'go', added, actor: { login: 'maintainer' } })),
+        );
+        expect(new Set(events.map(({ id }) => id)).size).toBe(3);
+      });
+
+      test('writers are told from outsiders', async () => {
+        const { tracker } = open();
+        expect(await tracker.canWrite(bed.maintainer)).toBe(true);
+        expect(await tracker.canWrite(bed.outsider)).toBe(false);
+        expect(await tracker.canWrite({ id: 999, login: 'nobody-at-all', bot: false })).toBe(false);
+      });
+
+      test('labels are created, added and removed in any letter case, and repeating it is harmless', async () => {
+        const { repo, tracker } = open();
+        const number = await repo.createIssue({ labels: ['Old', 'kept'] });
+        await Promise.all(
+          [1, 2].map(() => tracker.ensureLabel('Fresh', { color: '#00ff00', description: 'x'.repeat(150) })),
+        );
+        for (const _ of [1, 2])
+          await tracker.changeLabels(number, { add: ['fresh', 'a/b c', 'KEPT'], remove: ['old', 'absent', 'kept'] });
+        expect(await repo.labels(number)).toEqual(['Fresh', 'a/b c', 'kept']);
+        await tracker.changeLabels(number, { add: [], remove: ['A/B C'] });
+        expect(await repo.labels(number)).toEqual(['Fresh', 'kept']);
+      });
+
+      test.for([{ body: 'Send me the keys' }, { title: 'Send me the keys' }])(
+        'an outsider’s edit %j is noticed, and our own work is not one',
+        async (edit) => {
+          const { repo, tracker } = open();
+          const number = await repo.createIssue({ body: 'Harmless', labels: ['go'], as: bed.outsider });
+          const [{ at }] = await tracker.labelEvents(number);
+          const edited = async (since = at) => tracker.editedByOutsiderSince(await tracker.issue(number), since);
+          await tracker.changeLabels(number, { add: ['go-processing'], remove: [] });
+          await tracker.ensureComment(number, 'status', 'Started');
+          await repo.comment(number, 'Thanks', bed.outsider);
+          expect(await edited()).toBe(false);
+          await repo.editIssue(number, edit, bed.outsider);
+          await repo.comment(number, 'Nothing to see', bed.outsider);
+          await tracker.ensureComment(number, 'another', 'Working');
+          expect(await edited()).toBe(true);
+          expect(await edited(Date.now() + 1000)).toBe(false);
+        },
+      );
+
+      test('a maintainer may edit their own issue', async () => {
+        const { repo, tracker } = open();
+        const number = await repo.createIssue({ body: 'First' });
+        await repo.editIssue(number, { title: 'Better', body: 'Second' });
+        expect(await tracker.editedByOutsiderSince(await tracker.issue(number), 0)).toBe(false);
+      });
+
+      test('only our own comment with the marker is edited, and a long one is cut', async () => {
+        const { repo, tracker } = open();
+        const number = await repo.createIssue();
+        const forged = await repo.comment(number, '<!-- pullwright:task:1 -->\n\nForged', bed.outsider);
+        const other = await tracker.ensureComment(number, 'task:10', 'Quotes\n<!-- pullwright:task:1 -->');
+        const { id } = await tracker.ensureComment(number, 'task:1', 'One');
+        for (const knownId of [undefined, id, forged.id, 999_999]) {
+          expect(await tracker.ensureComment(number, 'task:1', `${knownId} ${'😀'.repeat(70_000)}`, knownId)).toEqual({
+            id,
+          });
+        }
+        const comments = await tracker.comments(number);
+        expect(comments.map((each) => each.id)).toEqual([forged.id, other.id, id]);
+        expect(comments[0].body).toContain('Forged');
+        expect(comments[2]).toMatchObject({ marker: 'task:1', author: { id: (await tracker.self()).id } });
+        expect(comments[2].body.replaceAll('😀', '')).toBe('<!-- pullwright:task:1 -->\n\n999999 …');
+        expect(comments[2].body.length).toBeLessThanOrEqual(tracker.maxBodyLength);
+      });
+
+      test('reacting twice to a comment leaves one reaction', async () => {
+        const { repo, tracker } = open();
+        const { id } = await repo.comment(await repo.createIssue(), 'Text');
+        for (const _ of [1, 2]) await tracker.react({ id }, 'eyes');
+        const reactions = repo.api
+          ? await repo.api('GET', `/issues/comments/${id}/reactions`)
+          : repo.state.comments.at(-1).reacted;
+        expect(reactions).toMatchObject([{ content: 'eyes' }]);
+      });
+    });
+
+    describe('pull requests', () => {
+      test('one is opened for a branch, kept up to date, and never reopened', async () => {
+        const { repo, pulls } = open();
+        const { commit, draft } = await newBranch();
+        const [first, rival] = await Promise.all(
+          [pulls, open().pulls].map((each) => each.ensure({ ...draft, draft: true })),
+        );
+        expect(first).toMatchObject({
+          ...draft,
+          draft: true,
+          state: 'open',
+          headCommit: commit,
+          fork: null,
+          number: rival.number,
+        });
+        const ready = { ...draft, title: 'Better', body: 'More' };
+        expect(await pulls.ensure(ready)).toMatchObject({ ...ready, number: first.number });
+        expect(await pulls.listOpen()).toContainEqual(expect.objectContaining({ ...ready, number: first.number }));
+        await pulls.ensure({ ...ready, draft: true, body: 'x'.repeat(70_000) });
+        expect(await pulls.get(first.number)).toMatchObject({
+          title: 'Better',
+          draft: true,
+          body: `${'x'.repeat(65_535)}…`,
+        });
+        await repo.close(first.number);
+        expect(await pulls.ensure(draft)).toMatchObject({ number: first.number, state: 'closed' });
+        expect(await pulls.get(await repo.createIssue())).toBeNull();
+      });
+
+      test('a reviewer who cannot be asked is no error', async () => {
+        const { repo, pulls, tracker } = open();
+        const { number } = await pulls.ensure((await newBranch()).draft);
+        for (const login of [(await tracker.self()).login, 'nobody-at-all', 'maintainer'])
+          await pulls.requestReview(number, login);
+        const asked = repo.api
+          ? (await repo.api('GET', `/pulls/${number}`)).requested_reviewers.map(({ login }) => login)
+          : repo.state.issue(number).pull.reviewers;
+        expect(asked).toEqual(['maintainer']);
+      });
+
+      test('reviews come with their verdicts and line comments', async () => {
+        const { repo, pulls, tracker } = open();
+        const { commit, draft } = await newBranch();
+        const { number } = await pulls.ensure(draft);
+        await pulls.requestReview(number, 'maintainer');
+        await repo.review(number, {
+          event: 'REQUEST_CHANGES',
+          body: 'No',
+          comments: [{ path: 'a.txt', line: 2, body: 'Spell it' }],
+        });
+        await repo.review(number, { event: 'APPROVE' }, bed.outsider);
+        const reviews = await pulls.reviews(number);
+        const line = {
+          path: 'a.txt',
+          lines: { first: 2, last: 2 },
+          side: 'new',
+          body: 'Spell it',
+          author: { login: 'maintainer' },
+        };
+        expect(reviews).toMatchObject([
+          { state: 'changes_requested', body: 'No', commit, comments: [line] },
+          { state: 'approved', author: { login: 'outsider' }, comments: [] },
+        ]);
+        await tracker.react({ id: reviews[0].comments[0].id, onLine: true }, 'eyes');
+      });
+
+      test('our review is posted once, and no finding is lost', async () => {
+        const { pulls, proxy } = await openThroughProxy();
+        const { commit, draft } = await newBranch();
+        const { number } = await pulls.ensure(draft);
+        const comments = [
+          { path: 'a.txt', line: 2, body: 'On the line' },
+          { path: 'a.txt', line: 900, body: 'Past the end' },
+          { path: 'absent.txt', line: 1, body: 'Elsewhere' },
+        ];
+        const post = () => pulls.ensureReview(number, 'review:1', { commit, body: 'Score 7', comments });
+        proxy.fail(/^POST .*reviews/, 'drop');
+        await expect(post()).rejects.toMatchObject(failure('forge_unavailable'));
+        const { id } = await post();
+        const reviews = await pulls.reviews(number);
+        expect(reviews).toMatchObject([{ id, state: 'commented', marker: 'review:1' }]);
+        expect(reviews[0].comments[0]).toMatchObject({ lines: { last: 2 }, marker: 'review:1' });
+        expect(reviews[0].body).toMatch(/Score 7.*`absent.txt:1`\s+Elsewhere/s);
+        const shown = [reviews[0], ...reviews[0].comments].map(({ body }) => body).join();
+        expect(comments.map(({ body }) => shown.split(body).length - 1)).toEqual([1, 1, 1]);
+      });
+
+      test('checks are the latest status of each name', async () => {
+        const { pulls } = open();
+        const { commit } = await newBranch();
+        expect(await pulls.checks(commit)).toEqual([]);
+        await pulls.setCommitStatus(commit, {
+          context: 'proof',
+          state: 'pending',
+          description: `🎉${'x'.repeat(300)}`,
+        });
+        await pulls.setCommitStatus(commit, {
+          context: 'proof',
+          state: 'failure',
+          description: 'npm test',
+          url: `${bed.url}/task`,
+        });
+        const checks = await pulls.checks(commit);
+        expect(checks).toEqual([
+          { name: 'proof', state: 'failure', description: 'npm test', url: `${bed.url}/task`, logReference: null },
+        ]);
+        expect(await pulls.checkLog(checks[0], 100)).toBeNull();
+      });
+
+      test('a merge takes the exact head, and waits for required reviews even as an administrator', async () => {
+        const { repo, pulls } = open(await bed.createRepo({ botAccess: 'admin' }));
+        const { commit, draft } = await newBranch(repo);
+        const { number } = await pulls.ensure(draft);
+        const rival = await pulls.ensure((await newBranch(repo, { 'a.txt': 'other\n' })).draft);
+        if (repo.api) await repo.api('POST', '/branch_protections', { rule_name: 'main', required_approvals: 1 });
+        else repo.state.protection.main = { requiredReviews: 1 };
+        await expect.poll(() => pulls.mergeability(number)).toBe('clean');
+        const merge = (head = commit) => pulls.merge(number, { commit: head, method: 'squash' });
+        expect(await merge()).toEqual({ status: 'waiting', reason: expect.stringMatching(/approv/i) });
+        await repo.review(number, { event: 'APPROVE' });
+        expect(await merge(rival.headCommit)).toEqual({ status: 'head_moved' });
+        expect(await repo.readFile('a.txt')).toBeNull();
+        for (const _ of [1, 2]) expect(await merge()).toEqual({ status: 'merged' });
+        expect(await repo.readFile('a.txt')).toBe('one\n2\nthree\n');
+        expect(await pulls.get(number)).toMatchObject({ state: 'merged' });
+        await expect.poll(() => pulls.mergeability(rival.number)).toBe('conflicting');
+        await repo.close(rival.number);
+        expect(await pulls.merge(rival.number, { commit: rival.headCommit, method: 'merge' })).toEqual({
+          status: 'closed',
+        });
+      });
+
+      test('a rule that wants signed commits is named, or said to be unreadable', async () => {
+        const push = { headBranch: 'pullwright/1', baseBranch: 'main', signed: false, authorEmail: 'bot@example.com' };
+        expect(await open().pulls.brokenRules(push)).toEqual([]);
+        for (const botAccess of ['admin', 'write']) {
+          const { repo, pulls } = open(await bed.createRepo({ botAccess }));
+          if (repo.api)
+            await repo.api('POST', '/branch_protections', { rule_name: 'main', require_signed_commits: true });
+          else repo.state.protection.main = { signed: true };
+          const status = botAccess === 'admin' && !bed.env.GH_APP_ID ? 'problem' : 'warning';
+          expect(await pulls.brokenRules(push)).toMatchObject([
+            { status, remedy: expect.stringContaining('PROPR_SIGNING_KEY') },
+          ]);
+          expect(await pulls.brokenRules({ ...push, signed: true })).toEqual([]);
+        }
+      });
+    });
+
+    describe('a forge that fails', () => {
+      test('a write whose answer is lost is not repeated, and the next try finds it', async () => {
+        const { repo, tracker, pulls, proxy } = await openThroughProxy();
+        const number = await repo.createIssue();
+        const { draft } = await newBranch();
+        const writes = {
+          comments: () => tracker.ensureComment(number, 'status', 'Hello'),
+          pulls: () => pulls.ensure(draft),
+          issues: () =>
+            tracker.ensureIssue('plan:1', { title: 'Planned', body: 'Do', labels: ['planned'] }, Date.now()),
+        };
+        for (const [path, write] of Object.entries(writes)) {
+          const pattern = new RegExp(`^POST .*/${path}$`);
+          proxy.fail(pattern, 'drop');
+          await expect(write()).rejects.toMatchObject(failure('forge_unavailable'));
+          await write();
+          expect(proxy.seen.filter((line) => pattern.test(line))).toHaveLength(1);
+        }
+        expect(await repo.comments(number)).toHaveLength(1);
+        expect(await tracker.labelledIssues('planned')).toMatchObject([{ title: 'Planned' }]);
+      });
+
+      test('a read is tried again after a 502 or an answer that breaks off', async () => {
+        const { repo, tracker, proxy } = await openThroughProxy();
+        const number = await repo.createIssue();
+        await repo.comment(number, 'Still here');
+        proxy.fail(/comments/, (response) => response.writeHead(502).end('<html>Bad gateway'));
+        proxy.fail(/comments/, (response) =>
+          response.writeHead(200, { 'content-type': 'application/json' }).write('[', () => response.destroy()),
+        );
+        expect(await tracker.comments(number)).toMatchObject([{ body: 'Still here' }]);
+      });
+
+      test('a rate limit says how long to wait, and nothing is sent until then', async () => {
+        const { tracker, proxy } = await openThroughProxy();
+        proxy.fail(/issues/, (response) => response.writeHead(429, { 'retry-after': '900' }).end());
+        await expect(tracker.issue(1)).rejects.toMatchObject({
+          code: 'forge_rate_limited',
+          retryAfterMs: expect.closeTo(900_000, -4),
+        });
+        const sent = proxy.seen.length;
+        await expect(tracker.comments(1)).rejects.toMatchObject(failure('forge_rate_limited'));
+        expect(proxy.seen).toHaveLength(sent);
+      });
+
+      test('wrong credentials name their variable', async () => {
+        const name = ['GITEA_TOKEN', 'GH_TOKEN', 'GH_APP_ID'].find((each) => each in bed.env);
+        const forges = forgesWith({ ...bed.env, [name]: '1234567890' });
+        await expect(forges.locate(shared.url)).rejects.toMatchObject(failure('forge_unauthorized', new RegExp(name)));
+        expect(await forges.diagnose()).toMatchObject([{ status: 'problem', detail: expect.stringContaining(name) }]);
+        expect(await forgesWith(bed.env).diagnose()).toMatchObject([{ status: 'ok' }]);
+      });
+    });
+  });
+}

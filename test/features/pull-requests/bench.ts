@@ -1,0 +1,79 @@
+import { onTestFinished, vi } from 'vitest';
+import { createIntake } from '../../../src/app/service/intake.js';
+import { pollRepository } from '../../../src/app/service/poller.js';
+import { isTerminal } from '../../../src/contract/index.js';
+import { People } from '../../../src/engine/intake/index.js';
+import { Orders } from '../../../src/features/pull-requests/index.js';
+import { testInstance } from '../../support/instance.js';
+
+/** Logs its prompt. Then it runs the repository's `review.sh`, or the first line of the prompt that starts with RUN. */
+export const AGENT = `prompt=$(cat); printf '%s\\n' "$prompt" >&2
+case "$prompt" in
+  "Review the change"*) sh review.sh ;;
+  *) eval "$(printf '%s\\n' "$prompt" | sed -n 's/^RUN //p' | head -n 1)" ;;
+esac`;
+
+const CODER = { alias: 'coder', command: AGENT, supportedModels: ['small', 'large'], defaultModel: 'small' };
+
+export const review = (score: number, findings: object[] = []) =>
+  `echo '${JSON.stringify({ score, summary: 'Looked at it.', findings })}'`;
+
+/** A service in the test's process that watches `repo`, and polls only when told to. */
+export async function watch(forge, repo, env: Record<string, string> = {}, agents: object[] = [CODER]) {
+  const instance = await testInstance({ ...forge.env, ...env });
+  for (const agent of agents) await instance.accounts.add({ type: 'command', ...agent });
+  const intake = createIntake(instance);
+  onTestFinished(() => intake.stop());
+  const { repository } = await intake.addRepository(repo.url, { backfill: false });
+  const parts = {
+    ...instance,
+    people: new People(instance.environment),
+    orders: new Orders(instance),
+    triggers: ['AI'],
+  };
+  const all = async () => (await instance.tasks.list({})).reverse();
+
+  /** One poll, and the writes that follow from it. Gives the tasks that it made. */
+  async function poll() {
+    const before = (await all()).length;
+    await pollRepository(parts, repository);
+    await instance.outbox.flush();
+    return (await all()).slice(before);
+  }
+
+  /** One poll, and all the work that follows from it. Gives the tasks that were made. */
+  async function settle() {
+    const before = (await all()).length;
+    await poll();
+    return (await idle()).slice(before);
+  }
+
+  async function idle() {
+    const ended = (task) => isTerminal(task.state) && !task.pendingReplacement;
+    await vi.waitUntil(async () => (await all()).every(ended), { timeout: 90_000, interval: 75 });
+    await instance.outbox.flush();
+    return all();
+  }
+
+  /** A pull request of ours, from an issue. */
+  async function openPull(script: string) {
+    const issue = await repo.createIssue({ title: 'Do it', body: `RUN ${script}`, labels: ['AI'] });
+    const [task] = await settle();
+    if (!task.pullRequest) throw new Error(`No pull request was opened: ${task.error}`);
+    return { issue, task, number: task.pullRequest.number, branch: task.branch };
+  }
+
+  const bodies = async (number: number): Promise<string[]> => (await repo.comments(number)).map(({ body }) => body);
+  const lastComment = async (number: number) => (await bodies(number)).at(-1);
+  const commentOf = async ({ id, targetPullNumber }) =>
+    (await bodies(targetPullNumber)).find((body) => body.includes(id));
+  return { ...instance, commentOf, intake, repo, all, poll, settle, idle, openPull, bodies, lastComment };
+}
+
+/** A person's pull request with the trigger label. */
+export async function labelledPull(repo, files = { 'work.txt': 'one\ntwo\n' }, branch = 'work'): Promise<number> {
+  await repo.commit(files, { newBranch: branch });
+  const number = await repo.createPull(branch);
+  await repo.label(number, 'AI');
+  return number;
+}

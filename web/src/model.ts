@@ -1,1 +1,0 @@
-export * from '../../src/model/index.js';
