@@ -1,33 +1,39 @@
-// Top to bottom: a folder imports only those after it.
-const folders = `
-  cli service api intake jobs pipeline detect proof runs test-results
-  backup automations goals plans imports search extensions tasks logs outbox inbox repos accounts access settings workflow
-  agents toolchains gateway sandbox forge git queue store secrets http config model
-`
-  .trim()
-  .split(/\s+/);
+// Top to bottom: a layer imports only itself and those after it.
+const layers = ['app', 'features', 'engine', 'domain', 'adapters', 'platform', 'contract'];
 
-const noImportsFromAbove = folders.slice(1).map((folder, index) => ({
-  name: `${folder}-imports-only-lower-folders`,
+const onlyLowerLayers = layers.slice(1).map((layer, index) => ({
+  name: `${layer}-imports-only-lower-layers`,
   severity: 'error',
-  from: { path: `^src/${folder}/` },
-  to: { path: `^src/(${folders.slice(0, index + 1).join('|')})/` },
+  from: { path: `^src/${layer}/` },
+  to: { path: `^src/(${layers.slice(0, index + 1).join('|')})/` },
 }));
 
 module.exports = {
   forbidden: [
-    ...noImportsFromAbove,
+    ...onlyLowerLayers,
+    {
+      name: 'features-stay-apart',
+      severity: 'error',
+      from: { path: '^src/features/([^/]+)/', pathNot: '^src/features/(races|plans)/' },
+      to: { path: '^src/features/', pathNot: '^src/features/$1/' },
+    },
+    {
+      name: 'races-and-plans-build-on-issues-alone',
+      severity: 'error',
+      from: { path: '^src/features/(races|plans)/' },
+      to: { path: '^src/features/', pathNot: '^src/features/($1|issues)/' },
+    },
     {
       name: 'through-entry-files',
       severity: 'error',
-      from: { path: '^src/([^/]+)/' },
-      to: { path: '^src/', pathNot: ['^src/$1/', '^src/[^/]+/index\\.ts$'] },
+      from: { path: '^src/(contract|[^/]+/[^/]+)/' },
+      to: { path: '^src/', pathNot: ['^src/$1/', '^src/(contract|[^/]+/[^/]+)/index\\.ts$'] },
     },
     {
-      name: 'every-folder-has-a-place',
+      name: 'every-folder-has-a-layer',
       severity: 'error',
       from: {},
-      to: { path: '^src/', pathNot: `^src/(${folders.join('|')})/` },
+      to: { path: '^src/', pathNot: `^src/(${layers.join('|')})/` },
     },
     {
       name: 'only-production-dependencies',
@@ -39,8 +45,18 @@ module.exports = {
         dependencyTypesNot: ['type-only', 'type-import'],
       },
     },
-    { name: 'model-does-no-io', severity: 'error', from: { path: '^src/model/' }, to: { dependencyTypes: ['core'] } },
-    { name: 'web-imports-only-model', severity: 'error', from: { path: '^web/' }, to: { path: '^src/(?!model/)' } },
+    {
+      name: 'contract-does-no-io',
+      severity: 'error',
+      from: { path: '^src/contract/' },
+      to: { dependencyTypes: ['core'] },
+    },
+    {
+      name: 'web-imports-only-contract',
+      severity: 'error',
+      from: { path: '^web/' },
+      to: { path: '^src/(?!contract/)' },
+    },
     {
       name: 'no-cycles',
       severity: 'error',

@@ -14,6 +14,7 @@ export const errorCodes = [
   'unknown_branch',
   'agent_unavailable',
   'sandbox_unavailable',
+  'sandbox_lost',
   'toolchain_unavailable',
   'forge_unavailable',
   'forge_rate_limited',
@@ -25,6 +26,7 @@ export const errorCodes = [
   'git_failed',
   'push_rejected',
   'push_stale',
+  'webhook_unavailable',
   'database_unavailable',
   'database_damaged',
   'disk_full',
@@ -55,7 +57,14 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is Pullwri
 
 /** Whether the same call may succeed later with nothing changed on our side. */
 export function isTransient(error: unknown): error is PullwrightError {
-  return hasCode(error, 'forge_unavailable', 'forge_rate_limited', 'git_unavailable', 'database_unavailable');
+  return hasCode(
+    error,
+    'forge_unavailable',
+    'forge_rate_limited',
+    'git_unavailable',
+    'webhook_unavailable',
+    'database_unavailable',
+  );
 }
 
 export function messageOf(error: unknown): string {

@@ -67,3 +67,8 @@ export const isLasting = ({ kind }: Concern) => kind === 'mcp_unavailable' || ki
 export function distinctConcerns(concerns: Concern[]): Concern[] {
   return [...new Map(concerns.map((concern) => [concern.message, concern])).values()];
 }
+
+/** A change that needs review is ready too: a draft asks nobody to look. */
+export function isReady(change: ChangeEvidence | undefined): boolean {
+  return !change || ['done', 'needs_review'].includes(outcomeOfChange(change));
+}

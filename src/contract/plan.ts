@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { issueLinkSchema } from './issue.js';
 import { taskSummarySchema, usageSchema } from './task.js';
 
 export const MAX_PLAN_ISSUES = 30;
@@ -81,7 +82,7 @@ const planIssueSchema = z.object({
   state: planIssueStateSchema,
   /** Why it is stuck. */
   problem: z.string().nullable(),
-  issue: taskSummarySchema.shape.pullRequest,
+  issue: issueLinkSchema.nullable(),
   taskId: z.string().nullable(),
   pullRequest: taskSummarySchema.shape.pullRequest,
 });

@@ -16,6 +16,8 @@ export const repositorySchema = z.object({
   /** What was given to `repo add`. */
   source: z.string(),
   forge: z.string(),
+  /** Where its issues are, if not on its forge. */
+  tracker: z.object({ kind: z.string(), project: z.string() }).nullable(),
   /** False for one that was removed, or only used by `pullwright run`: its tasks stay, and nothing new starts. */
   watched: z.boolean(),
   image: z.string().nullable(),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { issueLinkSchema } from './issue.js';
 import { usageSchema } from './task.js';
 
 export const IMPORT_LIMITS = { bytes: 1024 * 1024, items: 200, titleLength: 255, bodyLength: 60_000 };
@@ -24,7 +25,7 @@ export const importItemSchema = z.object({
   body: z.string(),
   /** `created` also when an earlier import created it. */
   state: z.enum(['new', 'creating', 'created', 'failed']),
-  issue: z.object({ number: z.number(), url: z.string() }).nullable(),
+  issue: issueLinkSchema.nullable(),
   /** Why it failed or, while it is `creating`, why it has to wait. */
   error: z.string().nullable(),
 });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { artifactSchema } from './artifact.js';
 import { outcomeSchema } from './outcome.js';
 import { concernSchema, proofSchema } from './proof.js';
 import { splitAnswer } from './tagged-answer.js';
@@ -40,6 +41,7 @@ export const jobNameSchema = z.enum([
   'processPlan',
   'processAutomation',
   'processRaceReview',
+  'processRaceWinner',
   'processChecksTrial',
 ]);
 export type JobName = z.infer<typeof jobNameSchema>;
@@ -78,6 +80,8 @@ export const taskSummarySchema = z.object({
   jobType: jobNameSchema,
   repository: z.string(),
   repositoryId: z.string(),
+  workItemId: z.string(),
+  issueKey: z.string().nullable(),
   issueNumber: z.number().nullable(),
   title: z.string(),
   agent: z.string().nullable(),
@@ -115,7 +119,10 @@ export const taskSummarySchema = z.object({
 });
 export type TaskSummary = z.infer<typeof taskSummarySchema>;
 
-export const taskDetailSchema = taskSummarySchema.extend({ events: z.array(taskEventSchema) });
+export const taskDetailSchema = taskSummarySchema.extend({
+  artifacts: z.array(artifactSchema),
+  events: z.array(taskEventSchema),
+});
 export type TaskDetail = z.infer<typeof taskDetailSchema>;
 
 export function isTerminal(state: TaskState): boolean {

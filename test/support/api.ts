@@ -4,7 +4,6 @@ import { dirname, join } from 'node:path';
 import { vi } from 'vitest';
 import { createApi, listen } from '../../src/app/api/index.js';
 import { openInstance } from '../../src/app/service/instance.js';
-import { createIntake } from '../../src/app/service/intake.js';
 import { createClient, isTerminal } from '../../src/contract/index.js';
 import { startWorker } from '../../src/engine/pipeline/index.js';
 import { Environment } from '../../src/platform/config/index.js';
@@ -28,10 +27,9 @@ export async function startApi(env: Record<string, string> = {}, { worker = fals
   });
   const instance = await openInstance(environment);
   const stopping = new AbortController();
-  const intake = createIntake(instance);
-  const app = createApi({ ...instance, intake, stopping: stopping.signal, diagnose: async () => [] });
+  const app = createApi({ ...instance, stopping: stopping.signal, diagnose: async () => [] });
   const { url, close } = await listen(app, { port: 0 });
-  const working = worker ? startWorker(instance, instance.queue, 4) : null;
+  const working = worker ? startWorker(instance, 4) : null;
   const token = readFileSync(join(environment.dataDir, 'admin-token'), 'utf8').trim();
   const owner = createClient({ url, token });
 

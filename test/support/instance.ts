@@ -6,13 +6,14 @@ import { isTerminal, type TaskDetail } from '../../src/contract/index.js';
 import { startWorker } from '../../src/engine/pipeline/index.js';
 import { submit } from '../../src/features/issues/index.js';
 import { Environment } from '../../src/platform/config/index.js';
+import { flush } from './scheduled.js';
 import { testDatabaseUrl } from './store.js';
 import { tempDir } from './temp.js';
 
 const WAIT = { timeout: 90_000, interval: 75 };
 
 /** Every real part in the test's own process, with a worker and without HTTP. Quicker than starting the service. */
-export async function testInstance(env: Record<string, string> = {}, { concurrency = 8 } = {}) {
+export async function testInstance(env: Record<string, string> = {}, { concurrency = 8, ...options } = {}) {
   const dir = tempDir();
   mkdirSync(join(dir, 'home'));
   const environment = new Environment({
@@ -24,10 +25,11 @@ export async function testInstance(env: Record<string, string> = {}, { concurren
     DATABASE_URL: env.PROPR_DATA_DIR ? undefined : await testDatabaseUrl(),
     ...env,
   });
-  const instance = await openInstance(environment);
-  let worker = startWorker(instance, instance.queue, concurrency);
+  const instance = await openInstance(environment, options);
+  let worker = startWorker(instance, concurrency);
+  const runners = [];
   onTestFinished(async () => {
-    await worker.stop();
+    await Promise.all([worker, ...runners].map((part) => part.stop()));
     await instance.close();
   });
 
@@ -60,9 +62,12 @@ export async function testInstance(env: Record<string, string> = {}, { concurren
     run: async (source: string, options: Parameters<typeof start>[1]) => until(await start(source, options)),
     retry: async (id: string, options = {}) => until((await instance.tasks.retry(id, options)).id),
     untilLogged: (id: string, text: string) => vi.waitUntil(async () => (await log(id)).includes(text), WAIT),
+    flush: () => flush(instance),
+    /** From now on, scheduled jobs run by themselves. */
+    startScheduler: (topics = instance.topics.common) => void runners.push(instance.scheduler.start(topics)),
     stopWorker: () => worker.stop(),
     startWorker() {
-      worker = startWorker(instance, instance.queue, concurrency);
+      worker = startWorker(instance, concurrency);
     },
   };
 }

@@ -1,7 +1,6 @@
 import { expect, onTestFinished } from 'vitest';
 import { createRoutes } from '../../src/app/api/app.js';
 import { listen } from '../../src/app/api/index.js';
-import { createIntake } from '../../src/app/service/intake.js';
 import { createClient } from '../../src/contract/index.js';
 import type { Caller } from '../../src/domain/access/index.js';
 import { testInstance } from './instance.js';
@@ -11,13 +10,10 @@ export async function workshop(source: string, command: string, env: Record<stri
   const instance = await testInstance({ PLAN_POLL_INTERVAL_MS: '250', ...env });
   const caller: Caller = { memberId: 'member', login: 'ada', permissions: ['tasks.read', 'tasks.run'] };
   const diagnose = async () => [];
-  const routes = createRoutes({ ...instance, intake: createIntake(instance), diagnose }, async () => caller);
+  const routes = createRoutes({ ...instance, diagnose }, async () => caller);
   const { url, close } = await listen(routes, { port: 0 });
-  const parts = [instance.plans, instance.goals, instance.outbox];
-  for (const part of parts) part.start();
-  onTestFinished(async () => {
-    await Promise.all([close(), ...parts.map((part) => part.stop())]);
-  });
+  instance.startScheduler();
+  onTestFinished(close);
   await instance.accounts.add({ alias: 'shell', type: 'command', command, default: true });
   const { id: repository } = await instance.repos.add(source, { watched: true });
   const client = createClient({ url });

@@ -1,13 +1,19 @@
 import { z } from 'zod';
 import type { Finding } from '../../contract/index.js';
 import { type Environment, type Logger, variable } from '../../platform/config/index.js';
-import type { ForgeRepository, OAuthClient, SignIn } from './types.js';
+import type { ForgeRepository, OAuthClient, SignIn, WebhookHint } from './types.js';
 
 export interface ForgeContext {
   environment: Environment;
   logger: Logger;
   /** Gets every token that is minted, for redaction. */
   onSecret(value: string): void;
+}
+
+export interface Webhooks {
+  isSender(headers: Headers): boolean;
+  /** Throws `unauthenticated` unless the delivery was made with the secret. Null when it names no repository. */
+  read(secret: string, headers: Headers, body: Buffer): (Pick<WebhookHint, 'about'> & { name: string }) | null;
 }
 
 /** One kind of forge. Making it reads no credentials and sends nothing. */
@@ -21,7 +27,8 @@ export interface Adapter {
   open(name: string): ForgeRepository;
   /** Absent where there are no accounts. */
   signIn?(client: OAuthClient): SignIn;
-  sentWebhook(headers: Headers): boolean;
+  /** Absent where it sends none. */
+  webhooks?: Webhooks;
   diagnose(): Promise<Finding[]>;
 }
 

@@ -1,12 +1,15 @@
 import { hasCode, PullwrightError } from '../../contract/index.js';
 import type { Adapter, ForgeContext } from './adapter.js';
 import { registry } from './registry.js';
+import { hubWebhooks } from './rest/webhooks.js';
 import { isAddress, refuseCredentials } from './sources.js';
 import type { Forges, RepositoryAddress } from './types.js';
-import { hintOf } from './webhooks.js';
 
-export function createForges(context: ForgeContext): Forges {
-  const adapters = new Map<string, Adapter>(Object.entries(registry).map(([kind, create]) => [kind, create(context)]));
+export type ForgeRegistry = Record<string, (context: ForgeContext) => Adapter>;
+
+export function createForges(context: ForgeContext, more: ForgeRegistry = {}): Forges {
+  const kinds = Object.entries({ ...registry, ...more });
+  const adapters = new Map<string, Adapter>(kinds.map(([kind, create]) => [kind, create(context)]));
 
   function adapter(forge: string): Adapter {
     const found = adapters.get(forge);
@@ -52,9 +55,11 @@ export function createForges(context: ForgeContext): Forges {
       if (signIn) return signIn;
       throw new PullwrightError('invalid_config', `The forge "${forge}" has no accounts; sign in with another.`);
     },
-    readWebhook(headers, payload) {
-      const sender = [...adapters].find(([, each]) => each.sentWebhook(headers));
-      return sender ? hintOf(sender[0], headers, payload) : null;
+    readWebhook(secret, headers, body) {
+      const [forge, sender] = [...adapters].find(([, each]) => each.webhooks?.isSender(headers)) ?? [];
+      // A delivery of no known sender is still refused unless it is signed.
+      const hint = (sender?.webhooks ?? hubWebhooks([])).read(secret, headers, body);
+      return forge && hint ? { repository: { forge, name: hint.name }, about: hint.about } : null;
     },
     async diagnose() {
       const configured = [...adapters.values()].filter((each) => each.configured);

@@ -1,20 +1,15 @@
-export { createForges } from './forges.js';
+export { createForges, type ForgeRegistry } from './forges.js';
 export { githubAddresses } from './github/addresses.js';
 export { forgeVariables } from './registry.js';
 export type {
   Check,
-  Comment,
   ForgeRepository,
   Forges,
-  Issue,
-  LabelEvent,
   LineComment,
   PullRequest,
   PullRequests,
   RepositoryAddress,
   Review,
   ReviewDraft,
-  Tracker,
-  User,
+  WebhookHint,
 } from './types.js';
-export { verifyWebhookSignature } from './webhooks.js';

@@ -14,28 +14,42 @@ export function refuseCredentials(source: string): void {
   throw new PullwrightError('invalid_input', message);
 }
 
-function ownerAndName([owner = '', repository = '']: string[]): string | null {
-  const name = repository.replace(/\.git$/i, '');
-  return SEGMENT.test(owner) && SEGMENT.test(name) ? `${owner}/${name}` : null;
+/** How many segments a repository's path has on a forge. */
+interface Depth {
+  max: number;
+  /** The segment after which an address goes on to a page of the repository, where paths have no fixed depth. */
+  pageMark?: string;
+}
+
+const OWNER_AND_NAME: Depth = { max: 2 };
+
+function pathOf(segments: string[], { max, pageMark }: Depth): string | null {
+  const end = segments.indexOf(pageMark ?? '');
+  const path = segments.slice(0, Math.min(max, end < 0 ? max : end)).join('/');
+  const names = path.replace(/\.git$/i, '').split('/');
+  return names.length >= 2 && names.every((name) => SEGMENT.test(name)) ? names.join('/') : null;
 }
 
 const segmentsOf = (path: string) => path.split('/').filter(Boolean);
 const withoutWww = (host: string) => host.toLowerCase().replace(/^www\./, '');
 
-/** `owner/name` from any way of writing a repository of the forge at `webUrl`; null for another host's. */
-export function hostedName(source: string, webUrl: string): string | null {
+/** A repository's path from any way of writing one of the forge at `webUrl`; null for another host's. */
+export function hostedName(source: string, webUrl: string, depth = OWNER_AND_NAME): string | null {
   const typed = segmentsOf(source);
-  if (!isAddress(source) && typed.length <= 2) return source.startsWith('/') ? null : ownerAndName(typed);
   const forge = new URL(webUrl);
+  const startsWithHost = typed.length > 2 && withoutWww(typed[0] ?? '') === withoutWww(forge.host);
+  if (!isAddress(source) && !startsWithHost && typed.length <= depth.max) {
+    return source.startsWith('/') ? null : pathOf(typed, depth);
+  }
   const address = isAddress(source) ? source.replace(SCP_FORM, 'ssh://$1/$2') : `${forge.protocol}//${source}`;
   if (source.startsWith('/') || !URL.canParse(address)) return null;
   const url = new URL(address);
   if (withoutWww(url.hostname) !== withoutWww(forge.hostname)) return null;
   const segments = segmentsOf(url.pathname);
   // SSH has a port of its own, and no sub-path.
-  if (/^(ssh|git|git\+ssh):$/.test(url.protocol)) return ownerAndName(segments.slice(-2));
+  if (/^(ssh|git|git\+ssh):$/.test(url.protocol)) return pathOf(segments.slice(-depth.max), depth);
   const prefix = segmentsOf(forge.pathname);
   const underPrefix = prefix.every((segment, index) => segment.toLowerCase() === segments[index]?.toLowerCase());
   const sameService = /^https?:$/.test(url.protocol) && url.port === forge.port && underPrefix;
-  return sameService ? ownerAndName(segments.slice(prefix.length)) : null;
+  return sameService ? pathOf(segments.slice(prefix.length), depth) : null;
 }

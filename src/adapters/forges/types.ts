@@ -1,47 +1,6 @@
 import type { Finding } from '../../contract/index.js';
 import type { Remote } from '../git/index.js';
-
-export interface User {
-  id: number;
-  login: string;
-  bot: boolean;
-}
-
-/** Times are epoch milliseconds. A deleted author is null, and a missing body is empty. */
-export interface Issue {
-  number: number;
-  url: string;
-  title: string;
-  body: string;
-  author: User | null;
-  open: boolean;
-  labels: string[];
-  isPullRequest: boolean;
-  /** Links to files that are attached beside the text, for `Tracker.attachment`. */
-  uploads: string[];
-  updatedAt: number;
-}
-
-export interface Comment {
-  id: number;
-  url: string;
-  body: string;
-  /** The hidden marker that it starts with: some Pullwright posted it, or someone copied that. Check the author too. */
-  marker: string | null;
-  uploads: string[];
-  author: User | null;
-  createdAt: number;
-  updatedAt: number;
-}
-
-export interface LabelEvent {
-  /** Stable, and different for each application of a label. */
-  id: string;
-  label: string;
-  added: boolean;
-  actor: User | null;
-  at: number;
-}
+import type { Comment, Discussions, Tracker, User } from '../trackers/index.js';
 
 export interface PullRequest {
   number: number;
@@ -118,12 +77,6 @@ export interface PlannedPush {
   authorEmail: string;
 }
 
-export interface Attachment {
-  /** As the forge says, without parameters. */
-  contentType: string;
-  data: Buffer;
-}
-
 export interface OAuthClient {
   clientId: string;
   clientSecret: string;
@@ -140,48 +93,7 @@ export interface SignIn {
   }): Promise<{ id: number; login: string; name: string | null; avatarUrl: string | null }>;
 }
 
-/** Issues, labels and comments. Pull requests share their numbers. Label names match in any letter case. */
-export interface Tracker {
-  /** The longest body that the forge takes. */
-  readonly maxBodyLength: number;
-  /** Who we post as. */
-  self(): Promise<User>;
-  /** Throws `forge_unauthorized`, with the remedy, where the forge will not tell. */
-  canWrite(user: User): Promise<boolean>;
-  /** Every open issue with this label, pull requests left out. */
-  labelledIssues(label: string): Promise<Issue[]>;
-  /** Null when it is gone for certain; any other failure throws. */
-  issue(number: number): Promise<Issue | null>;
-  /** Oldest first. */
-  labelEvents(number: number): Promise<LabelEvent[]>;
-  /**
-   * Whether the title or body may have been changed at or after that time by someone without write access. A doubt is
-   * a yes; our own labels and comments never are. Ask once, when a label is first seen and before writing to the issue,
-   * and keep both the verdict and the text: in a private Gitea repository, a writer's later action hides an edit.
-   */
-  editedByOutsiderSince(issue: Issue, since: number): Promise<boolean>;
-  /** Oldest first. */
-  comments(number: number): Promise<Comment[]>;
-  /** Edits our comment that carries this hidden marker, or posts one. `knownId` saves the search. */
-  ensureComment(number: number, marker: string, body: string, knownId?: number): Promise<{ id: number }>;
-  /** `onLine` is for a `LineComment`. Reacting twice is no error. */
-  react(comment: { id: number; onLine?: boolean }, reaction: 'eyes' | '+1' | 'rocket' | 'confused'): Promise<void>;
-  /** Our issue with this hidden marker, left as it is, or a new one. The search goes back to `firstTriedAt`. */
-  ensureIssue(
-    marker: string,
-    draft: { title: string; body: string; labels: string[] },
-    firstTriedAt: number,
-  ): Promise<Issue>;
-  /** The links in a text that are uploads to this forge. */
-  attachmentLinks(text: string): string[];
-  /** A file linked from that issue, its comments or its reviews. Null when it is gone or on another host. Throws `too_large`. */
-  attachment(number: number, link: string, maxBytes: number): Promise<Attachment | null>;
-  ensureLabel(name: string, look: { color: string; description: string }): Promise<void>;
-  /** Creates added labels where they are missing. Removing an absent one is no error. */
-  changeLabels(number: number, change: { add: string[]; remove: string[] }): Promise<void>;
-}
-
-export interface PullRequests {
+export interface PullRequests extends Discussions<number> {
   get(number: number): Promise<PullRequest | null>;
   /** Opens one for the branch, or brings the open one's title, body and draft state up to date. A closed one stays so. */
   ensure(draft: PullRequestDraft): Promise<PullRequest>;
@@ -214,8 +126,9 @@ export interface ForgeRepository {
   readonly remote: Remote;
   /** What a sandbox must reach to read from this forge. */
   readonly hosts: string[];
-  /** Both are null for a local repository, where the result is a branch. */
-  readonly tracker: Tracker | null;
+  /** The forge's own tracker, if it has one. A repository may be set to another: ask `Repos.tracker`. */
+  readonly issues: Tracker | null;
+  /** Null for a local repository, where the result is a branch. */
   readonly pullRequests: PullRequests | null;
   branchExists(branch: string): Promise<boolean>;
   /** A token that can only read this repository, where the forge can mint one. */
@@ -226,16 +139,15 @@ export interface ForgeRepository {
 
 export interface RepositoryAddress {
   forge: string;
-  /** `owner/name`, or an absolute path. */
+  /** Its path on the forge, such as `owner/name`, or the absolute path of a folder. */
   name: string;
 }
 
 /** A webhook only ever means "look at this now". */
 export interface WebhookHint {
-  deliveryId: string;
   repository: RepositoryAddress;
-  /** The issue or pull request; null for an event about the repository, such as a push or a check. */
-  number: number | null;
+  /** Null for an event about the repository, such as a push or a check. */
+  about: { issueKey: string } | { pullNumber: number } | null;
 }
 
 export interface Forges {
@@ -247,8 +159,8 @@ export interface Forges {
   open(address: RepositoryAddress): ForgeRepository;
   /** Needs only the forge's address, not its token. */
   signIn(forge: string, client: OAuthClient): SignIn;
-  /** Reads a delivery whose signature was checked. Null for one that says nothing of a repository. */
-  readWebhook(headers: Headers, payload: unknown): WebhookHint | null;
+  /** Throws `unauthenticated` unless it was made with the secret. Null for one that says nothing of a repository. */
+  readWebhook(secret: string, headers: Headers, body: Buffer): WebhookHint | null;
   /** Whether each configured forge accepts its credentials. */
   diagnose(): Promise<Finding[]>;
 }

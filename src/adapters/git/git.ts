@@ -10,6 +10,7 @@ import { Layout } from './layout.js';
 import { GitMirror } from './mirror.js';
 import { digest } from './names.js';
 import { ObjectReader } from './object-reader.js';
+import { repairMirror } from './repair.js';
 import type { Repository } from './repository.js';
 import { Runner } from './runner.js';
 import { Slot } from './slot.js';
@@ -72,6 +73,8 @@ export function createGit({ environment, logger }: { environment: Environment; l
       const found = heldIn(repository.layout).find(({ occupancy }) => occupancy.taskId === taskId);
       return found ? new GitWorkspace(repository, remote, found.slot, found.occupancy, false) : null;
     },
+
+    repair: (repositoryId) => repairMirror(repositoryOf(repositoryId)),
 
     async tidy() {
       for (const layout of layouts()) {

@@ -27,7 +27,7 @@ export async function snapshot(slot: Slot): Promise<Snapshot> {
   }));
 }
 
-export async function restore(slot: Slot, revision: string): Promise<void> {
+export async function restoreSnapshot(slot: Slot, revision: string): Promise<void> {
   const reset = ['read-tree', '--reset', objectId(revision)];
   await withFilesStaged(slot, async (index) => {
     await slot.git.bytes([...reset, '-u'], { workTree: slot.files, index });

@@ -96,7 +96,8 @@ export function remoteFailure(remote: Remote, outcome: Outcome): PullwrightError
       `${url} is not trusted (${reason}); set SSL_CERT_FILE to its authority's certificate.`,
     );
   }
-  if (localPath(remote) || outcome.stderr.includes('No space left on device')) {
+  const isOurDamage = /^(?!remote:).*(object file .* is empty|is corrupt|bad object|did not send all necessary)/m;
+  if (localPath(remote) || outcome.stderr.includes('No space left on device') || isOurDamage.test(outcome.stderr)) {
     return new PullwrightError('git_failed', `Git could not use ${url} (${reason}); fix that and try again.`);
   }
   if (status === 401 || status === 403 || /could not read Username|Authentication failed/.test(outcome.stderr)) {

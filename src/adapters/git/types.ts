@@ -169,6 +169,8 @@ export interface Git {
   held(): Promise<{ repositoryId: string; taskId: string }[]>;
   /** One of those (the oldest, if the task has several), with its files as they were left; null if there is none. */
   reopen(repositoryId: string, remote: Remote, taskId: string): Promise<Workspace | null>;
+  /** After a failure: if the repository's mirror is damaged, empties it to be fetched anew, and gives true. */
+  repair(repositoryId: string): Promise<boolean>;
   /** Collects garbage in idle mirrors, and removes day-old spare workspaces and what dead processes left of forks. */
   tidy(): Promise<void>;
   diagnose(): Promise<Finding[]>;

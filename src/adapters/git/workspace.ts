@@ -11,7 +11,7 @@ import { acquire, recycle } from './pool.js';
 import { push } from './push.js';
 import type { Repository } from './repository.js';
 import type { Occupancy, Slot } from './slot.js';
-import { restore, snapshot } from './snapshot.js';
+import { restoreSnapshot, snapshot } from './snapshot.js';
 import { applyStaged } from './staged.js';
 import { merge, overlay } from './trees.js';
 import type { Origin, Remote, Workspace } from './types.js';
@@ -73,7 +73,7 @@ export class GitWorkspace extends GitHistory implements Workspace {
 
   restore(revision: string) {
     this.isUntouched = false;
-    return restore(this.slot, revision);
+    return restoreSnapshot(this.slot, revision);
   }
 
   overlay(onto: string, from: string, paths: string[], texts = new Map<string, string>()) {

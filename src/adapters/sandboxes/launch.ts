@@ -4,7 +4,7 @@ import { type Mount, PullwrightError, SANDBOX_HOME, SANDBOX_WORKSPACE } from '..
 import { packagePath } from '../../platform/config/index.js';
 import type { Setup } from './launcher/protocol.mjs';
 import { makeFolder } from './mounts.js';
-import type { User } from './ownership.js';
+import type { HostUser } from './ownership.js';
 import type { RunFolder } from './run-folders.js';
 import type { SandboxSpec } from './types.js';
 
@@ -83,7 +83,7 @@ export function launcherMount(folder: RunFolder, spec: SandboxSpec): Mount {
 }
 
 /** Gives the agent's ids a name and a home, which many programs look up. */
-export function accountMounts(folder: RunFolder, { uid, gid }: User): Mount[] {
+export function accountMounts(folder: RunFolder, { uid, gid }: HostUser): Mount[] {
   const users = ['root:x:0:0::/root:/bin/sh', `node:x:${uid}:${gid}::${SANDBOX_HOME}:/bin/bash`];
   return [
     generatedMount(folder, 'passwd', [...users, 'nobody:x:65534:65534::/:/bin/false']),

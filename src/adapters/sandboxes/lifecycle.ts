@@ -35,14 +35,18 @@ export async function startSandbox(context: ProviderContext, spec: SandboxSpec, 
 
   try {
     const { enclosure, folder, handedOver } = await prepare({ ...context, logger }, spec, recipe, undo);
+    let lossReason: string | null = null;
     const session = new Session(enclosure, spec.leaseMs, (reason) => {
+      lossReason = lastWords(reason) || 'it was killed';
       logger.warn({ reason }, 'the sandbox ended by itself');
     });
     undo.push(enclosure.destroy, () => session.end());
     // No command can run before this, so the launcher may come up while the files change hands.
     await handedOver;
     session.setUp();
-    if (await session.started) return { folder: folder.path, exec: (command) => session.exec(command), close };
+    if (await session.started) {
+      return { folder: folder.path, exec: (command) => session.exec(command), lossReason: () => lossReason, close };
+    }
     throw new PullwrightError('sandbox_unavailable', enclosure.explain(session.errorOutput));
   } catch (error) {
     await close();

@@ -3,7 +3,7 @@ import { runTool } from './host.js';
 /** Who a root service's agents are. Neither Debian nor systemd gives this id to an account. */
 const DEDICATED_ID = 60999;
 
-export interface User {
+export interface HostUser {
   uid: number;
   gid: number;
 }
@@ -11,7 +11,7 @@ export interface User {
 export const serviceIsRoot = () => process.getuid?.() === 0;
 
 /** The agent's ids, as the host sees them. */
-export function agentUser(): User {
+export function agentUser(): HostUser {
   return { uid: process.getuid?.() || DEDICATED_ID, gid: (!serviceIsRoot() && process.getgid?.()) || DEDICATED_ID };
 }
 

@@ -88,7 +88,11 @@ export class Session {
     const exit = new Promise<Exit>((settle) => this.running.set(id, { stdout, stderr, settle }));
     if (this.ended) this.finish(id, KILLED);
     this.send({ type: 'exec', id, argv, env, stdin });
-    return { stdout, stderr, exit, stop: (graceMs) => this.send({ type: 'stop', id, graceMs }) };
+    const input = {
+      write: (text: string) => this.send({ type: 'input', id, text }),
+      end: () => this.send({ type: 'input', id, text: null }),
+    };
+    return { stdin: input, stdout, stderr, exit, stop: (graceMs) => this.send({ type: 'stop', id, graceMs }) };
   }
 
   /** Stops talking, which makes the launcher exit. Commands that still run show as killed. */

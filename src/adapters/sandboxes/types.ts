@@ -39,8 +39,8 @@ export interface SandboxCommand {
   argv: string[];
   /** Laid over PATH, HOME and the like. Never appears in a process's arguments. */
   env: Record<string, string>;
-  /** Standard input is closed after it. */
-  stdin?: string;
+  /** A text, after which standard input is closed, or `{ open: true }` to write to it while the process runs. */
+  stdin?: string | { open: true };
 }
 
 export interface Exit {
@@ -50,6 +50,8 @@ export interface Exit {
 }
 
 export interface SandboxProcess {
+  /** For a command with an open standard input. What comes after the process has ended is dropped. */
+  stdin: { write(text: string): void; end(): void };
   /** Both must be read: a slow reader slows the process. They end when it exits, even if a child lives on. */
   stdout: Readable;
   stderr: Readable;
@@ -62,6 +64,8 @@ export interface SandboxProcess {
 export interface Sandbox {
   /** The host folder that holds its `/tmp` and `/var/tmp`. */
   folder: string;
+  /** What it last said, if it ended without being closed: its engine stopped, or the worker was frozen. */
+  lossReason(): string | null;
   /** Runs as the unprivileged user, in the workspace. What it leaves in the background runs until `close`. */
   exec(command: SandboxCommand): SandboxProcess;
   /** Resolves within two seconds, when no process is left and the service's user can delete every file. Repeatable. */

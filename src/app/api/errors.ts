@@ -42,6 +42,8 @@ const statuses: Record<ErrorCode, ContentfulStatusCode> = {
   forge_rate_limited: 503,
   git_unavailable: 503,
   sandbox_unavailable: 503,
+  sandbox_lost: 503,
+  webhook_unavailable: 502,
   toolchain_unavailable: 503,
   database_unavailable: 503,
   database_damaged: 503,

@@ -8,16 +8,19 @@ import type { Inbox, InboxWebhook } from '../../domain/inbox/index.js';
 import type { Repos } from '../../domain/repositories/index.js';
 import type { Search } from '../../domain/search/index.js';
 import type { Settings } from '../../domain/settings/index.js';
+import type { Artifacts } from '../../engine/artifacts/index.js';
+import type { Holds } from '../../engine/holds/index.js';
 import type { Logs } from '../../engine/logs/index.js';
 import type { Tasks } from '../../engine/tasks/index.js';
+import type { WorkItems } from '../../engine/work-items/index.js';
 import type { Automations } from '../../features/automations/index.js';
 import type { Goals } from '../../features/goals/index.js';
 import type { Imports } from '../../features/imports/index.js';
-import type { Intake } from '../../features/issues/index.js';
 import type { Plans } from '../../features/plans/index.js';
 import type { Environment, Logger } from '../../platform/config/index.js';
 import type { Database, DatabaseHealth } from '../../platform/database/index.js';
 import type { Redactor } from '../../platform/secrets/index.js';
+import type { Intake } from '../intake/index.js';
 import type { Visit } from './visit.js';
 
 export interface ApiParts {
@@ -34,6 +37,9 @@ export interface ApiParts {
   logger: Logger;
   redactor: Redactor;
   tasks: Tasks;
+  workItems: WorkItems;
+  artifacts: Artifacts;
+  holds: Holds;
   intake: Intake;
   repos: Repos;
   accounts: Accounts;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { MACHINE_ID_FILE } from '../../platform/database/index.js';
 
 /** Names this data directory. Processes that start together agree on it, because a link never replaces a file. */
-export function machineId(dataDir: string): string {
+export function readMachineId(dataDir: string): string {
   const path = join(dataDir, MACHINE_ID_FILE);
   if (!existsSync(path)) {
     const id = randomUUID();

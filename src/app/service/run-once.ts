@@ -3,6 +3,7 @@ import { isTerminal, type TaskDetail, type Trial } from '../../contract/index.js
 import { trialsOfTask } from '../../engine/detect/index.js';
 import { startWorker } from '../../engine/pipeline/index.js';
 import { presenceLease, type Task } from '../../engine/tasks/index.js';
+import { reconcileTopic } from '../../engine/work-items/index.js';
 import { trialTask } from '../../features/checks/index.js';
 import { submit } from '../../features/issues/index.js';
 import { periodically } from '../../platform/async/index.js';
@@ -31,7 +32,7 @@ export function tryOnce(given: Environment, options: TryOnceOptions): Promise<{ 
     const routing = options.agent
       ? await instance.accounts.route(options)
       : { agent: agentCommand ? 'command' : null, model: null };
-    const reservedFor = instance.claims.claimant.workerId;
+    const reservedFor = instance.leases.claimant.workerId;
     const task = {
       repository,
       ...routing,
@@ -60,14 +61,14 @@ async function runAlone<Result>(
     PROPR_SANDBOX: options.sandbox ?? given.raw.PROPR_SANDBOX,
   });
   const instance = await openInstance(environment, { reservedOnly: true });
-  const { db, logger, claims, tasks, outbox } = instance;
-  const { workerId, leaseMs } = claims.claimant;
+  const { db, logger, leases, tasks, outbox, scheduler } = instance;
+  const { workerId, leaseMs } = leases.claimant;
   const presence = periodically('Showing presence', leaseMs / 4, logger, async () => {
     await holdLease(db, presenceLease(workerId), workerId, leaseMs);
   });
   try {
-    const { id } = await start(instance);
-    const worker = startWorker(instance, instance.queue, 1);
+    const { id, workItemId } = await start(instance);
+    const worker = startWorker(instance, 1);
     const report = reporter(instance, id, options);
     try {
       while (!isTerminal((await tasks.get(id)).state)) {
@@ -79,7 +80,8 @@ async function runAlone<Result>(
       await worker.stop();
     }
     await report();
-    await outbox.flush();
+    await scheduler.runDue([reconcileTopic(instance)], workItemId);
+    await scheduler.runDue([outbox.topic]);
     // There may be no service on this machine to do so.
     await instance.runs.sweep().catch((error) => logger.warn({ err: error }, 'What earlier runs left was not removed'));
     return await resultOf(instance, id);
@@ -101,7 +103,7 @@ async function submitChecked(instance: Instance, options: RunOnceOptions): Promi
     agent: options.agent,
     model: options.model,
     overrides: { agentCommand, sandbox, networkMode: network, maxCostUsd },
-    reservedFor: instance.claims.claimant.workerId,
+    reservedFor: instance.leases.claimant.workerId,
   });
   return task;
 }

@@ -1,18 +1,15 @@
-import { keepHouse, reconcile, startWorker } from '../../engine/pipeline/index.js';
-import { OFFER_INTERVAL_MS } from '../../engine/tasks/index.js';
+import { keepHouse, recoveryTopic, startWorker } from '../../engine/pipeline/index.js';
+import { OFFER_INTERVAL_MS } from '../../engine/queue/index.js';
+import type { Topic } from '../../engine/scheduler/index.js';
 import { announcePresence } from '../../features/backup/index.js';
-import { mergeWhatIsReady } from '../../features/pull-requests/index.js';
-import { judgeRaces } from '../../features/races/index.js';
 import { periodically } from '../../platform/async/index.js';
 import { type Environment, publicUrlOf } from '../../platform/config/index.js';
 import { createApi, listen } from '../api/index.js';
 import { diagnoseInstance } from './diagnose.js';
 import { type Instance, openInstance } from './instance.js';
-import { createIntake } from './intake.js';
 import type { RunningService, ServiceOptions } from './types.js';
 import { workerVariables } from './variables.js';
 
-const AGENDA_INTERVAL_MS = 1000;
 const CONNECTIONS_INTERVAL_MS = 2000;
 const HOUSEKEEPING_INTERVAL_MS = 10 * 60_000;
 
@@ -28,13 +25,12 @@ export async function startService(environment: Environment, options: ServiceOpt
     throw error;
   });
   const presence = announcePresence(instance);
-  instance.outbox.start();
   const background = [
     periodically('Following the forge connections', CONNECTIONS_INTERVAL_MS, instance.logger, async () => {
       await instance.connections.refresh();
     }),
     ...(role === 'indexing-worker' ? [] : startWorking(instance)),
-    ...(role === 'worker' ? [] : startAll([instance.search])),
+    instance.scheduler.start(topicsOf(instance, role)),
   ];
   instance.logger.info({ role, url: front?.url }, 'Started');
 
@@ -43,47 +39,43 @@ export async function startService(environment: Environment, options: ServiceOpt
     ownerLink: front?.ownerLink ?? null,
     async stop() {
       await Promise.all([front?.stop(), ...background.map((part) => part.stop())]);
-      await instance.outbox.stop();
       await presence.stop();
       await instance.close();
     },
   };
 }
 
-function startAll(parts: (Started & { start(): void })[]): Started[] {
-  for (const part of parts) part.start();
-  return parts;
+function topicsOf(instance: Instance, role: ServiceOptions['role']): Topic[] {
+  const { common, front, index } = instance.topics;
+  if (role === 'indexing-worker') return index;
+  const working = [...common, recoveryTopic(instance, instance.environment.read(workerVariables))];
+  return role === 'worker' ? working : [...working, ...front, ...index];
 }
 
+/** Besides its tasks, a worker looks after its own machine. That is nothing for the scheduler, which picks any process. */
 function startWorking(instance: Instance): Started[] {
-  const { environment, logger, queue, offers, extensions, plans, goals, automations } = instance;
-  const config = environment.read(workerVariables);
+  const { environment, logger, offers, extensions, goals } = instance;
+  extensions.start();
   return [
-    startWorker(instance, queue, config.WORKER_CONCURRENCY),
-    periodically('Reconciling', config.TASK_STATE_RECONCILIATION_INTERVAL_MS, logger, () =>
-      reconcile(instance, config),
-    ),
+    startWorker(instance, environment.read(workerVariables).WORKER_CONCURRENCY),
     ...(offers ? [periodically('Offering agents', OFFER_INTERVAL_MS, logger, () => offers.publish())] : []),
-    periodically('Judging races', AGENDA_INTERVAL_MS, logger, () => judgeRaces(instance)),
-    periodically('Auto-merging', AGENDA_INTERVAL_MS, logger, () => mergeWhatIsReady(instance)),
-    periodically('Housekeeping', HOUSEKEEPING_INTERVAL_MS, logger, () => keepHouse(instance)),
-    ...startAll([extensions, plans, goals, automations]),
+    periodically('Housekeeping', HOUSEKEEPING_INTERVAL_MS, logger, () => keepHouse(instance, [goals.sessions])),
+    extensions,
   ];
 }
 
-/** The side that takes requests: HTTP, webhooks and polling. */
+/** The side that takes requests. */
 async function openFront(instance: Instance, options: ServiceOptions): Promise<RunningService> {
-  const intake = createIntake(instance);
   const stopping = new AbortController();
-  const api = createApi({ ...instance, intake, stopping: stopping.signal, diagnose: () => diagnoseInstance(instance) });
+  const api = createApi({ ...instance, stopping: stopping.signal, diagnose: () => diagnoseInstance(instance) });
   const listener = await listen(api, options);
-  const started = [...startAll([intake, instance.imports, instance.inboxWebhook]), instance.loginSessions];
+
   return {
     url: listener.url,
     ownerLink: await instance.access.links.firstLink(publicUrlOf(instance.environment) ?? listener.url),
     async stop() {
       stopping.abort();
-      await Promise.all([listener.close(), ...started.map((part) => part.stop())]);
+      await Promise.all([listener.close(), instance.loginSessions.stop()]);
     },
   };
 }

@@ -17,7 +17,7 @@ import { loggingVariables, publicUrlVariables, type Variables, variable } from '
 import { storeVariables } from '../../platform/database/index.js';
 import { httpVariables } from '../../platform/http/index.js';
 import { secretsVariables } from '../../platform/secrets/index.js';
-import { jobsVariables } from './job-types.js';
+import { featureVariables } from './features.js';
 
 export const workerVariables = {
   WORKER_CONCURRENCY: variable.integer(
@@ -33,7 +33,7 @@ export const workerVariables = {
 export const variableGroups: Record<string, Variables> = {
   Service: { ...publicUrlVariables, ...loggingVariables, ...workerVariables },
   Forges: forgeVariables,
-  Intake: { ...intakeVariables, ...jobsVariables },
+  Intake: { ...intakeVariables, ...featureVariables },
   Commits: gitVariables,
   Agents: agentVariables,
   Sandboxes: { ...sandboxVariables, ...runsVariables, ...toolchainVariables },

@@ -28,7 +28,9 @@ export const repositoryOperations = {
     }),
     output: z.object({
       repository: repositorySchema,
-      alreadyLabelled: z.array(z.object({ number: z.number(), title: z.string(), url: z.string() })),
+      alreadyLabelled: z.array(
+        z.object({ key: z.string(), number: z.number().nullable(), title: z.string(), url: z.string() }),
+      ),
     }),
   },
   getRepository: {

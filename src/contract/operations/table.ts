@@ -18,10 +18,12 @@ import { settingOperations } from './settings.js';
 import { setupOperations, setupRoutes } from './setup.js';
 import { liveRoutes, taskViewOperations } from './task-views.js';
 import { taskOperations } from './tasks.js';
+import { workItemOperations } from './work-items.js';
 
 export const operations = {
   ...instanceOperations,
   ...taskOperations,
+  ...workItemOperations,
   ...repositoryOperations,
   ...checkOperations,
   ...agentOperations,

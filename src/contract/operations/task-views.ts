@@ -150,6 +150,12 @@ export const liveRoutes = {
       "Server-sent events (ready, task, timeline, inbox, change) that resume from Last-Event-ID; `?task=ID&logAfter=CURSOR` adds that task's log",
     permission: 'tasks.read',
   },
+  readArtifact: {
+    method: 'GET',
+    path: '/api/tasks/:id/artifacts/:artifact',
+    summary: "One of a task's artifacts, at the `url` that the task gives for it",
+    permission: 'tasks.read',
+  },
   readMetrics: {
     method: 'GET',
     path: '/metrics',

@@ -1,4 +1,11 @@
-import { type OperationName, type Permission, PullwrightError, type Route } from '../../contract/index.js';
+import {
+  type CheckedInputOf,
+  type OperationName,
+  type OutputOf,
+  type Permission,
+  PullwrightError,
+  type Route,
+} from '../../contract/index.js';
 
 export interface Caller {
   /** Empty for an anonymous caller of a public route. */
@@ -26,6 +33,21 @@ export interface ToolRules {
     perform: (name: OperationName, fields: Fields) => Promise<unknown>,
   ): Promise<unknown>;
 }
+
+/** What a feature's handler may ask of its request. */
+export interface RequestFacts {
+  isMcp: boolean;
+  markAccepted(): void;
+}
+
+/** A feature's part of the API. The caller's permission and the input are checked before a handler runs. */
+export type FeatureHandlers = {
+  [Name in OperationName]?: (
+    input: CheckedInputOf<Name>,
+    caller: Caller,
+    request: RequestFacts,
+  ) => Promise<OutputOf<Name>>;
+};
 
 /** Null when the request carries no valid credential. */
 export type Authenticate = (request: Request) => Promise<Caller | null>;

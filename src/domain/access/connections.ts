@@ -1,4 +1,4 @@
-import { createForges, type Forges } from '../../adapters/forges/index.js';
+import { createForges, type ForgeRegistry, type Forges } from '../../adapters/forges/index.js';
 import { type HostedForge, hostedForgeSchema, PullwrightError } from '../../contract/index.js';
 import { Environment, type Logger } from '../../platform/config/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
@@ -13,6 +13,8 @@ interface Parts {
   environment: Environment;
   logger: Logger;
   onSecret(value: string): void;
+  /** Forges beside those of the registry. */
+  moreForges?: ForgeRegistry;
 }
 
 interface Credentials {
@@ -27,7 +29,7 @@ export class Connections {
   private applied = '[]';
 
   constructor(private readonly parts: Parts) {
-    this.forges = createForges(parts);
+    this.forges = createForges(parts, parts.moreForges);
   }
 
   /** Reads how each forge is connected now, and brings `forges` up to date with that. */
@@ -98,7 +100,7 @@ export class Connections {
 
   private forgesWith(variables: Record<string, string | undefined>): Forges {
     const environment = new Environment({ ...this.parts.environment.raw, ...variables });
-    return createForges({ ...this.parts, environment });
+    return createForges({ ...this.parts, environment }, this.parts.moreForges);
   }
 }
 

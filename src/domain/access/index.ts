@@ -1,5 +1,13 @@
 export { type Access, accessVariables, createAccess } from './access.js';
-export { type Authenticate, admit, type Caller, canSee, requirePermission, type ToolRules } from './caller.js';
+export {
+  type Authenticate,
+  admit,
+  type Caller,
+  canSee,
+  type FeatureHandlers,
+  requirePermission,
+  type ToolRules,
+} from './caller.js';
 export { Connections } from './connections.js';
 export { randomSecret } from './credentials.js';
 export { callbackUrl } from './github-app.js';

@@ -1,6 +1,5 @@
 import type { McpServer } from '../../adapters/agents/index.js';
 import { type ExtensionProfile, messageOf, PullwrightError, selectionOf } from '../../contract/index.js';
-import type { Task } from '../../engine/tasks/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
 import type { Catalog } from './catalog.js';
 import { mcpGateway } from './mcp/gateway.js';
@@ -12,7 +11,7 @@ import { loadBundles } from './skills/bundles.js';
 import { skillsPrompt } from './skills/prompt.js';
 import { stageSkills } from './skills/staging.js';
 import type { StagingRoot } from './skills/staging-root.js';
-import type { ExtensionsParts, OpenExtensions, RunExtensions } from './types.js';
+import type { ExtensionsParts, OpenExtensions, ProfiledTask, RunExtensions } from './types.js';
 
 const TOKEN_VARIABLE = 'PROPR_MCP_TOKEN';
 
@@ -22,7 +21,7 @@ interface LaunchParts extends ExtensionsParts {
   staging: StagingRoot;
 }
 
-export async function prepareLaunch(parts: LaunchParts, task: Task): Promise<RunExtensions | null> {
+export async function prepareLaunch(parts: LaunchParts, task: ProfiledTask): Promise<RunExtensions | null> {
   const { db, selections } = parts;
   if (!task.agent || !(await selections.isSealed(task.id))) {
     await selections.noteLoss(task);

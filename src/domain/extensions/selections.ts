@@ -1,17 +1,16 @@
-import { type ExtensionProfile, type JobName, PullwrightError } from '../../contract/index.js';
-import type { Task } from '../../engine/tasks/index.js';
+import { type ExtensionProfile, PullwrightError, type WorkItemKind } from '../../contract/index.js';
 import type { Database } from '../../platform/database/index.js';
 import type { Routing } from '../agent-accounts/index.js';
 import { notAdministrator } from './authority.js';
 import type { Catalog } from './catalog.js';
 import { canonicalDigest } from './digest.js';
 import { currentRevision, instanceId, missingProfile } from './revisions.js';
-import { type ExtensionRequest, type ExtensionsParts, extensionCustody } from './types.js';
+import { type ExtensionRequest, type ExtensionsParts, extensionCustody, type ProfiledTask } from './types.js';
 
 const AUTHORITY = extensionCustody.vaultDomains.authority;
-const QUALIFIED_JOBS: JobName[] = ['processGitHubIssue', 'processAutomation'];
+const QUALIFIED_KINDS: WorkItemKind[] = ['submission', 'automation_run'];
 
-type Use = Pick<Task, 'agent' | 'repositoryId'>;
+type Use = Pick<ProfiledTask, 'agent' | 'repositoryId'>;
 
 interface Seal extends ExtensionRequest {
   /** Null when the task was left to find the default branch. */
@@ -19,7 +18,7 @@ interface Seal extends ExtensionRequest {
   fingerprint: string;
 }
 
-function fingerprintOf(task: Task, baseBranch: string | null): string {
+function fingerprintOf(task: ProfiledTask, baseBranch: string | null): string {
   const { id, jobType, repositoryId, title, input, agent, model, effort, overrides, requestedBy } = task;
   return canonicalDigest([
     id,
@@ -84,8 +83,8 @@ export class Selections {
     return { ...profile, servers };
   }
 
-  async seal(trx: Database, request: ExtensionRequest, task: Task): Promise<void> {
-    if (!QUALIFIED_JOBS.includes(task.jobType)) {
+  async seal(trx: Database, request: ExtensionRequest, task: ProfiledTask): Promise<void> {
+    if (!QUALIFIED_KINDS.includes(task.itemKind)) {
       throw new PullwrightError(
         'invalid_input',
         'Only new tasks and automations take an extension profile; leave it out.',
@@ -108,7 +107,7 @@ export class Selections {
   }
 
   /** Null when the task has no authority. Throws when it has, and is no longer the task that was sealed. */
-  async unseal(db: Database, taskId: string): Promise<{ request: ExtensionRequest; task: Task } | null> {
+  async unseal(db: Database, taskId: string): Promise<{ request: ExtensionRequest; task: ProfiledTask } | null> {
     const sealed = await this.parts.vault.get(db, AUTHORITY, taskId);
     if (!sealed) return null;
     const { baseBranch, fingerprint, ...request }: Seal = JSON.parse(sealed.toString());
@@ -122,7 +121,7 @@ export class Selections {
   }
 
   /** Says once that a task without authority had a profile, or continues one that had. */
-  async noteLoss({ id, replacesTaskId }: Task): Promise<void> {
+  async noteLoss({ id, replacesTaskId }: ProfiledTask): Promise<void> {
     const { db, tasks } = this.parts;
     const restored = await selectionRow(db, id);
     let lost = restored;

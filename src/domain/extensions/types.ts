@@ -11,8 +11,10 @@ import type {
   Mount,
   Repository,
   SkillBundle,
+  TaskEvent,
+  TaskSummary,
+  WorkItemKind,
 } from '../../contract/index.js';
-import type { Task, Tasks } from '../../engine/tasks/index.js';
 import type { Environment, Logger } from '../../platform/config/index.js';
 import type { Database } from '../../platform/database/index.js';
 import type { Redactor, Vault } from '../../platform/secrets/index.js';
@@ -20,6 +22,15 @@ import type { Authority } from '../access/index.js';
 import type { Accounts, Routing } from '../agent-accounts/index.js';
 import type { Repos } from '../repositories/index.js';
 import type { ServerFailure } from './mcp/upstream.js';
+
+/** What a profile's authority is bound to. */
+export interface ProfiledTask extends TaskSummary {
+  itemKind: WorkItemKind;
+  input: Record<string, unknown>;
+  overrides: object;
+  effort: string | null;
+  requestedBy: string | null;
+}
 
 export interface ExtensionsParts {
   db: Database;
@@ -31,7 +42,11 @@ export interface ExtensionsParts {
   gateway: Gateway;
   git: Git;
   repos: Repos;
-  tasks: Tasks;
+  tasks: {
+    get(id: string, db?: Database): Promise<ProfiledTask>;
+    events(id: string): Promise<TaskEvent[]>;
+    record(id: string, type: string, data: Record<string, unknown>, db?: Database): Promise<void>;
+  };
 }
 
 /** A member's choice of one revision for one task. */
@@ -70,11 +85,11 @@ export interface Extensions {
    * Refuses an agent that takes no profile. Call the result in the transaction that made the task: it checks the request,
    * and binds it to the task's input, requester, repository and routing, none of which may change afterwards.
    */
-  sealer(request: ExtensionRequest, routing: Routing): Promise<(trx: Database, task: Task) => Promise<void>>;
+  sealer(request: ExtensionRequest, routing: Routing): Promise<(trx: Database, task: ProfiledTask) => Promise<void>>;
   /** A sealed task may not move to a fallback agent. */
   isSealed(taskId: string): Promise<boolean>;
   /** Before each launch. Null for a task that runs without; throws when its profile may no longer be used. */
-  forLaunch(task: Task): Promise<RunExtensions | null>;
+  forLaunch(task: ProfiledTask): Promise<RunExtensions | null>;
   /** The values of the catalog's secret references. */
   secrets(): string[];
   /** Sweeps staging and abandoned grants, now and periodically. */

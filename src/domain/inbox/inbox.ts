@@ -1,13 +1,20 @@
-import type { Selectable } from 'kysely';
+import { type Selectable, sql } from 'kysely';
 import type { InboxItem } from '../../contract/index.js';
 import type { Database, Tables } from '../../platform/database/index.js';
 import type { Redactor } from '../../platform/secrets/index.js';
 import type { Inbox } from './types.js';
 
-export function createInbox({ db, redactor }: { db: Database; redactor: Redactor }): Inbox {
+interface InboxParts {
+  db: Database;
+  redactor: Redactor;
+  /** Called with the transaction of each new notice. */
+  onNotice(trx: Database): Promise<void>;
+}
+
+export function createInbox({ db, redactor, onNotice }: InboxParts): Inbox {
   return {
     async add(trx, notice) {
-      await trx
+      const added = await trx
         .insertInto('inbox')
         .values({
           key: notice.key,
@@ -20,7 +27,9 @@ export function createInbox({ db, redactor }: { db: Database; redactor: Redactor
           terminal_reason: notice.terminalReason,
         })
         .onConflict((conflict) => conflict.column('key').doNothing())
-        .execute();
+        .returning(sql<number>`(select count(*) from inbox_webhook)`.as('webhooks'))
+        .executeTakeFirst();
+      if (added?.webhooks) await onNotice(trx);
     },
 
     async list({ unreadOnly, repositoryIds, before, limit }) {

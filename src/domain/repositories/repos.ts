@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isAbsolute } from 'node:path';
 import type { Forges, RepositoryAddress } from '../../adapters/forges/index.js';
+import type { Trackers } from '../../adapters/trackers/index.js';
 import { PullwrightError, type Repository, repositorySchema } from '../../contract/index.js';
 import { type Database, inTransaction, type Tables } from '../../platform/database/index.js';
 import type { Vault } from '../../platform/secrets/index.js';
@@ -16,6 +17,7 @@ function toRepository(row: Tables['repositories']): Repository {
     name: row.name,
     source: row.source,
     forge: row.forge,
+    tracker: row.tracker === null ? null : { kind: row.tracker, project: row.tracker_project ?? '' },
     watched: row.watched === 1,
     image: row.image,
     portForwards: JSON.parse(row.port_forwards),
@@ -47,7 +49,8 @@ function notFound(reference: string): PullwrightError {
   return new PullwrightError('not_found', `There is no repository ${reference}; add it with pullwright repo add.`);
 }
 
-export function createRepos({ db, vault, forges }: { db: Database; vault: Vault; forges: Forges }): Repos {
+export function createRepos(parts: { db: Database; vault: Vault; forges: Forges; trackers: Trackers }): Repos {
+  const { db, vault, forges, trackers } = parts;
   const secrets = repositorySecrets(vault);
   const rows = () => db.selectFrom('repositories').selectAll();
   const list = async () => (await rows().where('watched', '=', 1).orderBy('name_key').execute()).map(toRepository);
@@ -67,21 +70,53 @@ export function createRepos({ db, vault, forges }: { db: Database; vault: Vault;
     list,
     get,
     at,
-    async add(typed, { forge: kind, watched }) {
+    async add(typed, { forge: kind, tracker, watched }) {
       const { forge, name } = await forges.locate(typed, kind);
+      if (tracker) await trackers.open(tracker).verify();
+      const issues = tracker && { tracker: tracker.kind, tracker_project: tracker.project };
       const source = typed.trim();
       const fresh = { id: randomUUID(), port_forwards: '[]', allowed_hosts: '[]', added_at: Date.now() };
       const row = await db
         .insertInto('repositories')
-        .values({ ...fresh, forge, name, name_key: keyOf(name), source, watched: Number(watched), removed: 0 })
+        .values({
+          ...fresh,
+          ...issues,
+          forge,
+          name,
+          name_key: keyOf(name),
+          source,
+          watched: Number(watched),
+          removed: 0,
+        })
         .onConflict((conflict) =>
           conflict
             .columns(['forge', 'name_key'])
-            .doUpdateSet(watched ? { name, source, watched: 1, removed: 0 } : { name }),
+            .doUpdateSet(watched ? { ...issues, name, source, watched: 1, removed: 0 } : { ...issues, name }),
         )
         .returningAll()
         .executeTakeFirstOrThrow();
       return toRepository(row);
+    },
+    async relocate(repository) {
+      const { name } = await forges.locate(repository.name, repository.forge);
+      // A folder that is no repository any more may lie inside another one, which is not meant.
+      if (name === repository.name || isAbsolute(name)) return repository;
+      const other = await at({ forge: repository.forge, name });
+      if (other && other.id !== repository.id) {
+        const problem = `${repository.name} is now ${name}, which was added as well`;
+        throw new PullwrightError('conflict', `${problem}; remove ${repository.name}, and start its work again there.`);
+      }
+      await inTransaction(db, async (trx) => {
+        await trx
+          .updateTable('repositories')
+          .set({ name, name_key: keyOf(name) })
+          .where('id', '=', repository.id)
+          .execute();
+        for (const table of ['tasks', 'plans'] as const) {
+          await trx.updateTable(table).set({ repository: name }).where('repository_id', '=', repository.id).execute();
+        }
+      });
+      return { ...repository, name };
     },
     async find(typed, among) {
       const reference = typed.trim();
@@ -125,6 +160,7 @@ export function createRepos({ db, vault, forges }: { db: Database; vault: Vault;
       });
     },
     forge: (repository) => forges.open(repository),
+    tracker: (repository) => (repository.tracker ? trackers.open(repository.tracker) : forges.open(repository).issues),
     async setSecret(id, secret) {
       await get(id);
       await secrets.put(db, id, secret);

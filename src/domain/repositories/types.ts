@@ -1,4 +1,5 @@
 import type { ForgeRepository, RepositoryAddress } from '../../adapters/forges/index.js';
+import type { Tracker } from '../../adapters/trackers/index.js';
 import type { Repository } from '../../contract/index.js';
 import type { Database } from '../../platform/database/index.js';
 import type { KnownSecret } from '../../platform/secrets/index.js';
@@ -14,7 +15,12 @@ export interface RepositorySecret {
 
 export interface Repos {
   /** Checks that it can be reached. Adding a known one again keeps its id; `watched: false` never unwatches it. */
-  add(source: string, options: { forge?: string; watched: boolean }): Promise<Repository>;
+  add(
+    source: string,
+    options: { forge?: string; tracker?: Repository['tracker']; watched: boolean },
+  ): Promise<Repository>;
+  /** Asks its forge for it again, and stores the new name of one that was renamed or moved. */
+  relocate(repository: Repository): Promise<Repository>;
   /** The watched ones. */
   list(): Promise<Repository[]>;
   /** By id, watched or not. */
@@ -28,6 +34,8 @@ export interface Repos {
   /** Stops watching it, forgets its secrets and closes it to new work. `also` runs in the same transaction. */
   remove(id: string, also?: (trx: Database) => Promise<void>): Promise<void>;
   forge(repository: Repository): ForgeRepository;
+  /** Where its issues are. Null for one that has none, such as a folder. */
+  tracker(repository: Repository): Tracker | null;
   /** Every repository's, for redaction. */
   knownSecrets(): Promise<KnownSecret[]>;
   setSecret(id: string, secret: RepositorySecret): Promise<void>;

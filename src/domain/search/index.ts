@@ -1,4 +1,3 @@
-export { requestIndexing } from './queue.js';
 export { createSearch } from './search.js';
 export type { Query, Search } from './types.js';
 export { searchVariables } from './variables.js';

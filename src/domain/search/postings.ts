@@ -1,5 +1,5 @@
 import { PostgresAdapter, type RawBuilder, sql } from 'kysely';
-import type { Database } from '../../platform/database/index.js';
+import { type Database, withoutWriteLock } from '../../platform/database/index.js';
 import { type Document, TOP_WEIGHT } from './document.js';
 
 const isPostgres = (db: Database) => db.getExecutor().adapter instanceof PostgresAdapter;
@@ -35,7 +35,7 @@ export async function findPostings(db: Database, indexId: number, term: string) 
 
 /** Long tsvectors lie outside their table, so PostgreSQL takes it for a small one, and would read them all. */
 function throughIndex<Row>(db: Database, query: RawBuilder<Row>) {
-  return db.transaction().execute(async (trx) => {
+  return withoutWriteLock(db, async (trx) => {
     await sql`set local enable_seqscan = off`.execute(trx);
     return query.execute(trx);
   });

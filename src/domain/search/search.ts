@@ -1,44 +1,43 @@
 import type { Selectable } from 'kysely';
 import type { RepositoryIndex } from '../../contract/index.js';
-import type { Claims } from '../../engine/tasks/index.js';
-import { type Periodic, periodically } from '../../platform/async/index.js';
 import type { Environment } from '../../platform/config/index.js';
 import type { Tables } from '../../platform/database/index.js';
 import { countFiles } from './files.js';
+import { indexOf, upsertIndex } from './index-writer.js';
 import { type PassParts, runPass } from './pass.js';
-import { dueIndexes, enrolRepositories, indexOf, requestIndexing } from './queue.js';
 import { rankFiles } from './rank.js';
 import type { Search } from './types.js';
 import { searchVariables } from './variables.js';
 
-const QUEUE_POLL_MS = 1000;
+interface SearchParts extends PassParts {
+  environment: Environment;
+  /** Whatever runs `runPass` for each repository. */
+  passes: {
+    request(repositoryId: string): Promise<void>;
+    stateOf(repositoryId: string): Promise<'running' | 'due' | 'later' | null>;
+  };
+}
 
-type SearchParts = Omit<PassParts, 'leaseMs' | 'scanIntervalMs'> & { environment: Environment; claims: Claims };
-
-export function createSearch(given: SearchParts): Search {
-  const { db, logger } = given;
-  const config = given.environment.read(searchVariables);
-  const parts = { ...given, leaseMs: given.claims.claimant.leaseMs, scanIntervalMs: config.INDEXING_SCAN_INTERVAL_MS };
-  const stopping = new AbortController();
-  let worker: Periodic | undefined;
-
-  async function work(): Promise<void> {
-    await enrolRepositories(db);
-    for (const due of await dueIndexes(db)) if (!stopping.signal.aborted) await runPass(parts, due, stopping.signal);
-  }
+export function createSearch(parts: SearchParts): Search {
+  const { db, passes } = parts;
+  const config = parts.environment.read(searchVariables);
 
   return {
+    scanIntervalMs: config.INDEXING_SCAN_INTERVAL_MS,
+    runPass: (repositoryId, signal) => runPass(parts, repositoryId, signal),
     analysis: {
       enabled: config.CONTEXT_ANALYSIS,
       minFiles: config.CONTEXT_ANALYSIS_MIN_FILES,
       timeoutMs: config.CONTEXT_ANALYSIS_TIMEOUT_MS,
     },
     async status({ id, name }) {
+      // In this order: a pass stores its result before it ends.
+      const pass = await passes.stateOf(id);
       const index = await indexOf(db, id);
       return {
         repository: name,
         repositoryId: id,
-        status: index ? statusOf(index) : 'not_indexed',
+        status: statusOf(pass, index),
         branch: index?.branch ?? null,
         commit: index?.commit_id ?? null,
         files: index ? await countFiles(db, index.id) : 0,
@@ -52,23 +51,15 @@ export function createSearch(given: SearchParts): Search {
       return index ? rankFiles(db, index.id, query, limit) : [];
     },
     async request(repositoryId, { full = false } = {}) {
-      await requestIndexing(db, repositoryId, full);
-      worker?.trigger();
-    },
-    work,
-    start() {
-      worker = periodically('Indexing', QUEUE_POLL_MS, logger, work);
-    },
-    async stop() {
-      stopping.abort();
-      await worker?.stop();
+      if (full) await upsertIndex(db, repositoryId, { rebuild: 1 });
+      await passes.request(repositoryId);
     },
   };
 }
 
-function statusOf(index: Selectable<Tables['search_indexes']>): RepositoryIndex['status'] {
-  if (index.lease_until > Date.now()) return 'indexing';
-  // With no time set, its last pass was cut short.
-  if (index.requested || index.due_at === 0) return 'queued';
-  return index.error === null ? 'indexed' : 'failed';
+function statusOf(pass: string | null, index?: Selectable<Tables['search_indexes']>): RepositoryIndex['status'] {
+  if (pass === 'running') return 'indexing';
+  if (pass === 'due') return 'queued';
+  if (index?.error) return 'failed';
+  return index?.commit_id ? 'indexed' : 'not_indexed';
 }

@@ -21,9 +21,8 @@ export interface Search {
   rank(repositoryId: string, query: Query, limit: number): Promise<RankedFile[]>;
   /** Queues a pass, for whichever process indexes. */
   request(repositoryId: string, options?: { full?: boolean }): Promise<void>;
-  /** Runs the passes that are due, and drops the indexes of repositories that are no longer watched. */
-  work(): Promise<void>;
-  /** Makes this process one that indexes. */
-  start(): void;
-  stop(): Promise<void>;
+  /** Brings an index up to date. False when the repository is no longer watched, and its index was dropped. */
+  runPass(repositoryId: string, signal: AbortSignal): Promise<boolean>;
+  /** The time between two passes that nobody asked for. */
+  readonly scanIntervalMs: number;
 }

@@ -3,7 +3,7 @@ import type { History } from '../../adapters/git/index.js';
 import type { Database } from '../../platform/database/index.js';
 import { RULES_VERSION, readDocument } from './document.js';
 import { addFiles, countFiles, type IndexedFile, removeFiles, storedFiles } from './files.js';
-import type { IndexLease } from './queue.js';
+import type { IndexWriter } from './index-writer.js';
 import { fileSelector, searchableText, type TreeFile } from './selection.js';
 
 /** What one git process reads, and so what is in memory at once. */
@@ -15,7 +15,7 @@ const MAX_FEW_CHANGES = 200;
 
 export interface Pass {
   db: Database;
-  lease: IndexLease;
+  writer: IndexWriter;
   signal: AbortSignal;
 }
 
@@ -37,12 +37,12 @@ export async function updateIndex(
   commit: string,
   last: Finished | null,
 ): Promise<number> {
-  const { db, lease } = pass;
+  const { db, writer } = pass;
   const few = last && (await fewChanges(history, last.commit, commit));
   const tree = few?.files ?? (await history.listFiles(commit));
-  const others = few ? last.skipped + (await countFiles(db, lease.indexId)) - few.filesBefore : 0;
+  const others = few ? last.skipped + (await countFiles(db, writer.indexId)) - few.filesBefore : 0;
   const wanted = new Map(tree.filter(await fileSelector(history, commit)).map((file) => [file.path, file]));
-  const stored = new Map((await storedFiles(db, lease.indexId, few?.paths)).map((file) => [file.path, file]));
+  const stored = new Map((await storedFiles(db, writer.indexId, few?.paths)).map((file) => [file.path, file]));
   await nextTurn();
   await dropFiles(
     pass,
@@ -56,13 +56,13 @@ export async function updateIndex(
       const files: IndexedFile[] = [];
       for (const file of batch) files.push(await readFile(pass, file, contents));
       const replaced = batch.flatMap(({ path }) => stored.get(path)?.id ?? []);
-      await lease.guarded(async (trx) => {
+      await writer.guarded(async (trx) => {
         await removeFiles(trx, replaced);
-        await addFiles(trx, lease.indexId, files);
+        await addFiles(trx, writer.indexId, files);
       });
     }
   }
-  return others + tree.length - (await countFiles(db, lease.indexId));
+  return others + tree.length - (await countFiles(db, writer.indexId));
 }
 
 /**
@@ -79,11 +79,11 @@ async function fewChanges(history: History, from: string, to: string) {
   return { paths, files, filesBefore: before.length };
 }
 
-export async function dropFiles({ lease, signal }: Pass, files: { id: number }[]): Promise<void> {
+export async function dropFiles({ writer, signal }: Pass, files: { id: number }[]): Promise<void> {
   for (let start = 0; start < files.length; start += WRITE.files) {
     await nextTurn(undefined, { signal });
     const ids = files.slice(start, start + WRITE.files).map(({ id }) => id);
-    await lease.guarded((trx) => removeFiles(trx, ids));
+    await writer.guarded((trx) => removeFiles(trx, ids));
   }
 }
 

@@ -77,7 +77,8 @@ export const settingDeclarations = {
   ),
   max_ci_fixes: variable.integer('With `fix_ci`, how many failed commits of one pull request get a follow-up.', 3),
   task_log_limit_mb: variable.integer("The size at which a task's log is cut.", 100, 1),
-  log_retention_days: variable.integer('How long logs, and the saved work of ended tasks, are kept.', 30, 1),
+  log_retention_days: variable.integer('How long logs, artifacts and the saved work of ended tasks are kept.', 30, 1),
+  history_retention_days: variable.integer("How long tasks' timelines and the inbox's notices are kept.", 365, 1),
   saved_work_limit_mb: variable.integer(
     'Larger unpublished work stays in its workspace, not in the database.',
     50,

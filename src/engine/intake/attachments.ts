@@ -1,4 +1,4 @@
-import type { Tracker } from '../../adapters/forges/index.js';
+import type { Discussions } from '../../adapters/trackers/index.js';
 import { isTransient, messageOf } from '../../contract/index.js';
 import { visibleText } from '../../platform/markdown/index.js';
 import type { JobContext } from '../pipeline/index.js';
@@ -20,21 +20,21 @@ export interface Post {
   uploads?: string[];
 }
 
-/** The images of these posts on issue or pull request `number`. What is left out is named on the timeline. */
-export async function attachedImages(
-  { forge: { tracker }, record }: Pick<JobContext, 'forge' | 'record'>,
-  number: number,
+/** The images of these posts on one issue or pull request. What is left out is named on the timeline. */
+export async function attachedImages<Key>(
+  discussions: Discussions<Key>,
+  key: Key,
   posts: Post[],
+  record: JobContext['record'],
 ): Promise<{ name: string; content: Buffer }[]> {
-  if (!tracker) return [];
   const skip = (what: string, why: string) => record('attachment.skipped', { message: `Left out ${what}: ${why}` });
-  const links = [...(await linksById(tracker, posts))];
+  const links = [...(await linksById(discussions, posts))];
   if (links.length > MOST_LINKS) await skip(`all but ${MOST_LINKS} attachments`, `there are ${links.length}.`);
 
   const images = [];
   for (const [id, link] of links.slice(0, MOST_LINKS)) {
     try {
-      const file = await tracker.attachment(number, link, LARGEST_IMAGE_BYTES);
+      const file = await discussions.attachment(key, link, LARGEST_IMAGE_BYTES);
       const extension = file && extensions.get(file.contentType);
       if (file && extension) images.push({ name: `${images.length + 1}-${id}.${extension}`, content: file.data });
       else await skip(`attachment ${id}`, file ? 'it is not a PNG, JPEG, GIF or WebP image.' : 'it cannot be fetched.');
@@ -47,9 +47,9 @@ export async function attachedImages(
 }
 
 /** The end of a link names its file, so the agent can tell which image stands where in the text. */
-async function linksById(tracker: Tracker, posts: Post[]): Promise<Map<string, string>> {
+async function linksById<Key>(discussions: Discussions<Key>, posts: Post[]): Promise<Map<string, string>> {
   const links = [];
-  for (const { body, uploads = [] } of posts) links.push(tracker.attachmentLinks(await visibleText(body)), uploads);
+  for (const { body, uploads = [] } of posts) links.push(discussions.attachmentLinks(await visibleText(body)), uploads);
   const idOf = (link: string) => (link.split(/[?#]/)[0]?.split('/').at(-1) ?? '').replace(/[^\w-]/g, '-').slice(0, 80);
   return new Map(links.flat().map((link) => [idOf(link), link]));
 }

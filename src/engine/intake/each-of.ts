@@ -1,11 +1,11 @@
 import { hasCode } from '../../contract/index.js';
 
-/** One look that fails does not hold up the others, unless at a rate limit. Throws the first failure, at the end. */
-export async function eachOf(looks: (() => Promise<void>)[], signal?: AbortSignal): Promise<void> {
+/** One step that fails does not hold up the others, unless at a rate limit. Throws the first failure, at the end. */
+export async function eachOf(steps: (() => Promise<unknown>)[], signal?: AbortSignal): Promise<void> {
   const failures: unknown[] = [];
-  for (const look of looks) {
+  for (const step of steps) {
     if (signal?.aborted) break;
-    await look().catch((error) => {
+    await step().catch((error) => {
       if (hasCode(error, 'forge_rate_limited')) throw error;
       failures.push(error);
     });

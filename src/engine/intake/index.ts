@@ -1,17 +1,11 @@
-export {
-  type Application,
-  currentApplications,
-  laterOneStarted,
-  recordVerdict,
-  type Verdict,
-  verdictOn,
-} from './applications.js';
 export { attachedImages, type Post } from './attachments.js';
 export { eachOf } from './each-of.js';
+export { type Application, currentApplications, FORGE_CLOCK_STEP_MS, hasLabel, sameLabel } from './labels.js';
 export { outsiderOfIssue, outsiderOfPull, outsiderOfTasks } from './outsiders.js';
+export type { IntakeParts } from './parts.js';
 export { People, peopleVariables } from './people.js';
 export { CLOCK_SLACK_MS, fingerprintOf, forgetSeen, markSeen, settledFingerprints } from './seen.js';
+export { readEffort, readInstruction, readSubmission, type Submission } from './submission.js';
 export { intakeVariables } from './variables.js';
 export { visibleRepository, visibleTask } from './visible.js';
-export { verifiedPayload } from './webhook.js';
 export { listedRepositories, readWorkRequest } from './work-request.js';

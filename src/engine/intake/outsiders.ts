@@ -1,4 +1,6 @@
-import type { ForgeRepository, Issue, PullRequest, Tracker, User } from '../../adapters/forges/index.js';
+import type { ForgeRepository, PullRequest } from '../../adapters/forges/index.js';
+import type { Issue, Members, Tracker, User } from '../../adapters/trackers/index.js';
+import { issueReference } from '../../contract/index.js';
 import type { Task } from '../tasks/index.js';
 
 // Each function gives a clause that says what came from someone without write access, or null.
@@ -8,24 +10,24 @@ export async function outsiderOfIssue(tracker: Tracker, task: Task, issue: Issue
   // Whoever applied the label has write access.
   if (task.triggerLabel !== null && issue?.author?.login === task.requestedBy) return null;
   if (await isInsider(tracker, issue?.author ?? null)) return null;
-  return `issue #${task.issueNumber} was written by someone without write access`;
+  return `issue ${issueReference(task.issueKey ?? '')} was written by someone without write access`;
 }
 
 /** For work that builds on these tasks, and so reads their text and runs their code. */
-export async function outsiderOfTasks({ tracker }: ForgeRepository, tasks: Task[]): Promise<string | null> {
-  const origin = tasks.find(({ jobType, issueNumber }) => jobType === 'processGitHubIssue' && issueNumber !== null);
-  if (!tracker || !origin?.issueNumber) return null;
-  return outsiderOfIssue(tracker, origin, await tracker.issue(origin.issueNumber));
+export async function outsiderOfTasks(tracker: Tracker | null, tasks: Task[]): Promise<string | null> {
+  const origin = tasks.find(({ issueKey }) => issueKey !== null);
+  if (!tracker || !origin?.issueKey) return null;
+  return outsiderOfIssue(tracker, origin, await tracker.issue(origin.issueKey));
 }
 
 /** Anyone can open a pull request from a branch of the repository, and so write its title and description. */
-export async function outsiderOfPull({ tracker }: ForgeRepository, pull: PullRequest): Promise<string | null> {
+export async function outsiderOfPull({ pullRequests }: ForgeRepository, pull: PullRequest): Promise<string | null> {
   if (pull.fork) return `pull request #${pull.number} comes from a fork`;
-  if (!tracker || (await isInsider(tracker, pull.author))) return null;
+  if (!pullRequests || (await isInsider(pullRequests, pull.author))) return null;
   return `pull request #${pull.number} was opened by someone without write access`;
 }
 
 /** An app has no collaborator's permission, and what ours writes was asked for by a member. */
-async function isInsider(tracker: Tracker, user: User | null): Promise<boolean> {
-  return user !== null && (user.id === (await tracker.self()).id || (await tracker.canWrite(user)));
+async function isInsider(members: Members, user: User | null): Promise<boolean> {
+  return user !== null && (user.id === (await members.self()).id || (await members.canWrite(user)));
 }

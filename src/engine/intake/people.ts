@@ -1,4 +1,4 @@
-import type { Comment, Tracker, User } from '../../adapters/forges/index.js';
+import type { Comment, Id, Members, User } from '../../adapters/trackers/index.js';
 import { type Environment, variable } from '../../platform/config/index.js';
 
 export const peopleVariables = {
@@ -21,21 +21,21 @@ export class People {
     this.denied = values.GITHUB_USER_BLACKLIST.map(normalLogin);
   }
 
-  async mayStart(tracker: Tracker, user: User | null): Promise<boolean> {
+  async mayStart(members: Members, user: User | null): Promise<boolean> {
     if (!user) return false;
     const login = normalLogin(user.login);
     if (this.denied.includes(login) || (this.allowed.length > 0 && !this.allowed.includes(login))) return false;
-    return tracker.canWrite(user);
+    return members.canWrite(user);
   }
 
   /** Our own comments are told by their marker, not their author: the token may be that of a person who also writes. */
-  async steering(tracker: Tracker, comments: Comment[]): Promise<(Comment & { author: User })[]> {
-    const verdicts = new Map<number, boolean>();
+  async steering(members: Members, comments: Comment[]): Promise<(Comment & { author: User })[]> {
+    const verdicts = new Map<Id, boolean>();
     const kept = [];
     for (const comment of comments) {
       const { author } = comment;
       if (!author || author.bot || comment.marker !== null) continue;
-      if (!verdicts.has(author.id)) verdicts.set(author.id, await this.mayStart(tracker, author));
+      if (!verdicts.has(author.id)) verdicts.set(author.id, await this.mayStart(members, author));
       if (verdicts.get(author.id)) kept.push({ ...comment, author });
     }
     return kept;

@@ -1,9 +1,15 @@
-import type { Issue } from '../../adapters/forges/index.js';
-import { FORGE_CLOCK_STEP_MS, type IssueKey } from '../../features/issues/index.js';
+import type { Issue } from '../../adapters/trackers/index.js';
 import type { Database } from '../../platform/database/index.js';
+import type { ForgeSubject } from '../outbox/index.js';
+import { FORGE_CLOCK_STEP_MS } from './labels.js';
 
 /** How far the forge's clock is taken to differ from ours at most, and its timeline to lag. */
 export const CLOCK_SLACK_MS = 120_000;
+
+interface SeenKey {
+  repository_id: string;
+  subject: ForgeSubject;
+}
 
 type Seen = Pick<Issue, 'updatedAt' | 'open' | 'labels'>;
 
@@ -11,21 +17,21 @@ export function fingerprintOf({ updatedAt, open, labels }: Seen): string {
   return JSON.stringify([updatedAt, open, labels.toSorted()]);
 }
 
-/** By issue number, the fingerprints that need no further look. */
-export async function settledFingerprints(db: Database, repositoryId: string): Promise<Map<number, string>> {
+/** By subject, the fingerprints that need not be compared again. */
+export async function settledFingerprints(db: Database, repositoryId: string): Promise<Map<string, string>> {
   const rows = await db
     .selectFrom('seen_issues')
-    .select(['number', 'fingerprint'])
+    .select(['subject', 'fingerprint'])
     .where((where) => where.and({ repository_id: repositoryId, settled: 1 }))
     .execute();
-  return new Map(rows.map((row) => [row.number, row.fingerprint]));
+  return new Map(rows.map((row) => [row.subject, row.fingerprint]));
 }
 
 /**
  * A label removed and applied again within one second leaves the fingerprint as it was. So a recent change is
  * settled only by a second look, begun when that second is surely over.
  */
-export async function markSeen(db: Database, key: IssueKey, issue: Seen, look: { at: number; complete: boolean }) {
+export async function markSeen(db: Database, key: SeenKey, issue: Seen, look: { at: number; complete: boolean }) {
   const fingerprint = fingerprintOf(issue);
   const earlier = await db
     .selectFrom('seen_issues')
@@ -40,11 +46,11 @@ export async function markSeen(db: Database, key: IssueKey, issue: Seen, look: {
   await db
     .insertInto('seen_issues')
     .values({ ...key, ...seen })
-    .onConflict((conflict) => conflict.columns(['repository_id', 'number']).doUpdateSet(seen))
+    .onConflict((conflict) => conflict.columns(['repository_id', 'subject']).doUpdateSet(seen))
     .execute();
 }
 
-export async function forgetSeen(db: Database, key: IssueKey): Promise<void> {
+export async function forgetSeen(db: Database, key: SeenKey): Promise<void> {
   await db
     .deleteFrom('seen_issues')
     .where((where) => where.and(key))

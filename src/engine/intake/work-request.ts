@@ -1,13 +1,14 @@
-import type { ApiParts } from '../../app/api/index.js';
 import type { CheckedInputOf } from '../../contract/index.js';
 import type { Caller } from '../../domain/access/index.js';
-import { readSubmission } from '../../features/issues/index.js';
+import type { Accounts } from '../../domain/agent-accounts/index.js';
+import type { Repos } from '../../domain/repositories/index.js';
 import type { WorkRequest } from '../tasks/index.js';
+import { readSubmission } from './submission.js';
 import { visibleRepository } from './visible.js';
 
 /** The start of a plan or a goal, checked as a task's submission is. */
 export async function readWorkRequest(
-  parts: ApiParts,
+  parts: { repos: Repos; accounts: Accounts },
   caller: Caller,
   instruction: string,
   { maxCostUsd, idempotencyKey, ...choices }: Omit<CheckedInputOf<'createPlan'>, 'description'>,
@@ -17,6 +18,6 @@ export async function readWorkRequest(
   return { ...checked, repository, maxCostUsd, idempotencyKey, requestedBy: caller.login };
 }
 
-export async function listedRepositories({ repos }: ApiParts, caller: Caller, named?: string) {
+export async function listedRepositories({ repos }: { repos: Repos }, caller: Caller, named?: string) {
   return named ? [(await visibleRepository(repos, caller, named)).id] : caller.repositoryIds;
 }

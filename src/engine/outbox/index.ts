@@ -1,2 +1,3 @@
-export { createOutbox } from './outbox.js';
-export type { ForgeWrite, Outbox } from './types.js';
+export { Outbox } from './outbox.js';
+export { type ForgeSubject, onIssue, onPull } from './subject.js';
+export type { ForgeWrite } from './types.js';

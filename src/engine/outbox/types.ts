@@ -1,10 +1,11 @@
-import type { Database } from '../../platform/database/index.js';
+import type { Id } from '../../adapters/trackers/index.js';
+import type { ForgeSubject } from './subject.js';
 
 /** An end state wanted on the forge, so delivering it twice is harmless. */
 export type ForgeWrite =
   | { kind: 'comment'; marker: string; body: string }
   | { kind: 'labels'; add: string[]; remove: string[] }
-  | { kind: 'reaction'; comment: { id: number; onLine: boolean }; reaction: 'eyes' | '+1' | 'confused' }
+  | { kind: 'reaction'; comment: { id: Id; onLine: boolean }; reaction: 'eyes' | '+1' | 'confused' }
   | { kind: 'request_review'; login: string }
   | {
       kind: 'commit_status';
@@ -17,19 +18,10 @@ export type ForgeWrite =
 
 export interface Obligation {
   repositoryId: string;
-  /** The issue or pull request. Writes to one are delivered in order. */
-  number: number;
+  /** Writes to one subject are delivered in order. */
+  subject: ForgeSubject;
   taskId: string | null;
   write: ForgeWrite;
   /** A write equal to the last one of its topic is dropped. A comment's topic is its marker. */
   topic?: string;
-}
-
-export interface Outbox {
-  /** Pass the transaction of the state change that causes it. Delivery starts by itself soon after the commit. */
-  add(trx: Database, obligation: Obligation): Promise<void>;
-  /** Tries everything that is due, once. */
-  flush(): Promise<void>;
-  start(): void;
-  stop(): Promise<void>;
 }

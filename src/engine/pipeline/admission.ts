@@ -1,29 +1,14 @@
-import { statfs } from 'node:fs/promises';
 import { hasCode, PullwrightError } from '../../contract/index.js';
 import type { AgentChoice, AgentProfile, Routing } from '../../domain/agent-accounts/index.js';
+import { accountHold } from '../holds/index.js';
 import { pausedUntil, spentToday, startOfNextDay, type Task, type Wait } from '../tasks/index.js';
 import type { Attempt, Turn } from './attempt.js';
-
-const DISK_RECHECK_MS = 30_000;
+import { mayWaitForRepair, waitForHold } from './faults.js';
 
 export function agentChoice(task: Task): AgentChoice {
   if (!task.agent)
     throw new PullwrightError('unknown_agent', 'This task needs an agent; add one with `pullwright agent add`.');
   return { agent: task.agent, model: task.model, command: task.overrides.agentCommand };
-}
-
-export async function diskWait({ parts }: Turn): Promise<Wait | null> {
-  const neededMb = (await parts.settings.read()).min_free_disk_mb;
-  const { bavail, bsize } = await statfs(parts.dataDir);
-  const freeMb = Math.floor((bavail * bsize) / 2 ** 20);
-  if (freeMb >= neededMb) return null;
-  return waitForRoom(
-    `Only ${freeMb} MB of disk are free and ${neededMb} MB are needed; free some, or lower min_free_disk_mb`,
-  );
-}
-
-export function waitForRoom(message: string): Wait {
-  return { state: 'waiting', reason: 'disk', until: Date.now() + DISK_RECHECK_MS, message };
 }
 
 export type AgentAdmission = { wait: Wait } | { profile: AgentProfile; fallback: Routing | null };
@@ -38,7 +23,8 @@ export async function admitAgent(turn: Turn): Promise<AgentAdmission> {
   while (next && !tried.has(next.profile.alias)) {
     tried.add(next.profile.alias);
     const until = await pausedUntil(db, next.profile.accountKey);
-    if (until === null) return (await dailyBudgetWait(turn, next.profile)) ?? next;
+    if (until === null)
+      return (await accountWait(turn, next.profile)) ?? (await dailyBudgetWait(turn, next.profile)) ?? next;
     soonest = Math.min(soonest, until);
     next = await fallbackOf(turn, next.profile);
   }
@@ -56,6 +42,11 @@ async function fallbackOf({ parts, lease }: Turn, { fallback }: AgentProfile) {
     parts.logger.warn({ err: error }, 'The fallback agent cannot run, so the task waits');
     return null;
   }
+}
+
+async function accountWait({ parts, lease }: Turn, { accountKey }: AgentProfile): Promise<{ wait: Wait } | null> {
+  const hold = mayWaitForRepair(lease) && (await parts.holds.find(accountHold(accountKey)));
+  return hold && hold.trial_task_id !== lease.task.id ? { wait: waitForHold(parts, lease, hold) } : null;
 }
 
 async function dailyBudgetWait(turn: Turn, profile: AgentProfile): Promise<{ wait: Wait } | null> {

@@ -5,12 +5,13 @@ import type { Redactor } from '../../platform/secrets/index.js';
 import type { LogWriter } from '../logs/index.js';
 import type { RunContext } from '../runs/index.js';
 import type { Ending, TaskLease, Wait } from '../tasks/index.js';
+import type { Assignment, Checkout, Delivery, Stop } from './assignment.js';
 import type { Baseline } from './baseline.js';
+import type { JobContext } from './job.js';
 import type { Leftovers } from './leftovers.js';
 import type { PipelineParts } from './parts.js';
 import type { Progress } from './progress.js';
 import type { Staging } from './staging.js';
-import type { Assignment, Checkout, Delivery, JobContext, Stop } from './types.js';
 import type { Work } from './work.js';
 
 /** How a worker lets go of a task. */
@@ -23,7 +24,16 @@ export type Exit = (
   /** Set once the files need no keeping: where a later run starts, or null when the work is over. */
   next?: Progress | null;
   settle?: Delivery['settle'];
+  workerFault?: WorkerFault;
 };
+
+/** Something that would fail any task on this machine. */
+export interface WorkerFault {
+  title: string;
+  message: string;
+  /** What is still wrong; null once it is mended. */
+  probe(): Promise<string | null>;
+}
 
 export const STOPPED: Exit = { kind: 'stopped' };
 
@@ -76,7 +86,8 @@ export async function jobContext(
 ): Promise<JobContext> {
   const repository = await parts.repos.get(lease.task.repositoryId);
   const forge = parts.repos.forge(repository);
-  return { task: lease.task, repository, forge, mirror: parts.git.mirror(repository.id, forge.remote), record };
+  const mirror = parts.git.mirror(repository.id, forge.remote);
+  return { task: lease.task, repository, forge, tracker: parts.repos.tracker(repository), mirror, record };
 }
 
 export function checkoutOf({ work, workflow, baseCommit }: Attempt): Checkout {

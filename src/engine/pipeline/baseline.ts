@@ -1,9 +1,10 @@
+import type { ArtifactFile } from '../artifacts/index.js';
 import {
   anyFailed,
   digest,
   findObservation,
   flakyKeys,
-  isTransient,
+  hasTransientFault,
   keepObservation,
   noteFlaky,
   type Observation,
@@ -76,7 +77,8 @@ async function runOnBase(attempt: Attempt, commit: string, signal: AbortSignal):
     commit,
     message: `Running the checks on the base, ${commit.slice(0, 10)}`,
   });
-  const quietly = { ...SILENT, isPublished: true, signal };
+  const keepArtifact = (file: ArtifactFile) => attempt.parts.artifacts.put(attempt.lease.task.id, 'base', file);
+  const quietly = { ...SILENT, isPublished: true, signal, keepArtifact };
   const seen = await observe(workflow.validation, (commands) => runChecks(attempt, commit, commands, quietly));
   await keepBaseline(attempt, commit, seen);
   const { failedSetup } = seen;
@@ -95,5 +97,6 @@ async function runOnBase(attempt: Attempt, commit: string, signal: AbortSignal):
 export async function keepBaseline(attempt: Attempt, commit: string, seen: Observation): Promise<void> {
   const { parts, context } = attempt;
   await noteFlaky(parts.db, context.repository.id, flakyKeys(seen));
-  if (!seen.failedSetup && !isTransient(seen)) await keepObservation(parts.db, await keyOf(attempt, commit), seen);
+  if (!seen.failedSetup && !hasTransientFault(seen))
+    await keepObservation(parts.db, await keyOf(attempt, commit), seen);
 }

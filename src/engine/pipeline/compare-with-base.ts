@@ -1,8 +1,12 @@
-import { anyFailed, type Observation, type Survey, surveyChange, testsOf } from '../proof/index.js';
+import type { ArtifactFile } from '../artifacts/index.js';
+import { anyFailed, type Observation, surveyChange, testsOf } from '../proof/index.js';
 import { alteredChecks, baseOverlay, type Comparison } from './ask-the-base.js';
 import type { Attempt } from './attempt.js';
 import { observeAhead, observeChange, overlaid } from './checks.js';
 import { untilCoreIsIdle } from './idle-core.js';
+
+/** The base's checks ran beside the agent, and are most often about to end, so this is only a short look. */
+const IDLE_SAMPLE_MS = 400;
 
 /** `base` is null where there are no checks. */
 export function surveyOf({ work, workflow }: Attempt, baseCommit: string, candidate: string, base: Observation | null) {
@@ -15,34 +19,40 @@ export function surveyOf({ work, workflow }: Attempt, baseCommit: string, candid
   });
 }
 
-/** Runs the checks with and without the change. The change's setup overlaps the base's checks; its own checks wait. */
+/** Runs the checks with and without the change. Two runs overlap only while a core would otherwise be idle. */
 export async function compareWithBase(attempt: Attempt, baseCommit: string, candidate: string): Promise<Comparison> {
   const surveyed = attempt.baseline
     .result(attempt, baseCommit)
     .then(async (base) => ({ base, survey: await surveyOf(attempt, baseCommit, candidate, base) }));
   surveyed.catch(() => {});
   const stagedSetup = await attempt.staging.result();
+  const keepArtifact = (file: ArtifactFile) => attempt.parts.artifacts.put(attempt.lease.task.id, 'checks', file);
   // Two sandboxes would meet in the same database.
   if (attempt.context.repository.portForwards.length > 0) {
     const before = await surveyed;
-    const change = await observeChange(attempt, baseCommit, candidate, { stagedSetup });
+    const change = await observeChange(attempt, baseCommit, candidate, { stagedSetup, keepArtifact });
     return { baseCommit, candidate, ...before, change };
   }
 
   const [changeEnded, unneeded] = [new AbortController(), new AbortController()];
   let ahead: Promise<void> | undefined;
-  async function runBaseTestsBeside(survey: Survey): Promise<void> {
+  const mayStart = Promise.any([surveyed, untilCoreIsIdle(changeEnded.signal, IDLE_SAMPLE_MS)]).catch(() => {});
+  async function runBaseTestsBeside(): Promise<void> {
+    const { base, survey } = await surveyed;
+    if (alteredChecks(survey).length === 0 || anyFailed(base)) return;
     await untilCoreIsIdle(changeEnded.signal);
     const commit = await overlaid(attempt, candidate, baseCommit, baseOverlay(survey));
     await observeAhead(attempt, baseCommit, commit, AbortSignal.any([attempt.signal, unneeded.signal]));
   }
   async function beforeChecks(): Promise<void> {
-    const { base, survey } = await surveyed;
-    // This is the second run after a failure, and must have the machine to itself.
-    if (ahead) return stopAhead();
+    if (ahead) {
+      // This is the second run after a failure, and must have the machine to itself.
+      await Promise.all([surveyed, stopAhead()]);
+      return;
+    }
+    await mayStart;
     // Whatever goes wrong here, `askTheBase` makes the run itself.
-    const isWorthIt = alteredChecks(survey).length > 0 && !anyFailed(base);
-    ahead = isWorthIt ? runBaseTestsBeside(survey).catch(() => {}) : Promise.resolve();
+    ahead = runBaseTestsBeside().catch(() => {});
   }
   async function stopAhead(): Promise<void> {
     changeEnded.abort();
@@ -51,7 +61,7 @@ export async function compareWithBase(attempt: Attempt, baseCommit: string, cand
   }
 
   try {
-    const change = await observeChange(attempt, baseCommit, candidate, { stagedSetup, beforeChecks });
+    const change = await observeChange(attempt, baseCommit, candidate, { stagedSetup, keepArtifact, beforeChecks });
     changeEnded.abort();
     if (!anyFailed(change)) await ahead;
     return { baseCommit, candidate, ...(await surveyed), change };

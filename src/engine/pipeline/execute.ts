@@ -1,26 +1,29 @@
 import pRetry from 'p-retry';
-import { hasCode, isTransient, messageOf, PullwrightError } from '../../contract/index.js';
+import { hasCode, messageOf } from '../../contract/index.js';
 import type { Database } from '../../platform/database/index.js';
 import type { Redactor } from '../../platform/secrets/index.js';
+import { repositoryHold } from '../holds/index.js';
 import type { LogWriter } from '../logs/index.js';
 import { cancellationSentence, isRemoved, readProgress, repositoryRemoved, type TaskLease } from '../tasks/index.js';
-import { admitAgent, diskWait, waitForRoom } from './admission.js';
+import { admitAgent } from './admission.js';
 import {
   type Attempt,
   type Exit,
-  failure,
   jobContext,
   STOPPED,
   type Step,
   stoppedShort,
   type Turn,
+  type WorkerFault,
   waitFor,
 } from './attempt.js';
 import { Baseline } from './baseline.js';
+import { diskProblem, exitAfter, mayWaitForRepair, waitForDisk, waitForHold } from './faults.js';
 import { inferChecks } from './inferred.js';
+import { assignmentOf, type JobType, jobTypeNamed } from './job.js';
 import { Leftovers } from './leftovers.js';
 import { describeOrigin } from './origin.js';
-import { jobTypeNamed, type PipelineParts } from './parts.js';
+import type { PipelineParts } from './parts.js';
 import { arrange, prepare } from './prepare.js';
 import { type Progress, pastFindings } from './progress.js';
 import { prove } from './prove.js';
@@ -30,18 +33,37 @@ import { refreshStaleIndex } from './relevant-files.js';
 import { decideReplacement } from './replacement.js';
 import { runAgent } from './run-agent.js';
 import { Staging } from './staging.js';
-import type { JobType } from './types.js';
 import { forgetWork } from './work.js';
 
 const steps: Record<Progress['step'], Step> = { arrange, run: runAgent, prove, publish };
 
-const LONGEST_BACKOFF_MS = 5 * 60_000;
-/** About a day of a forge being down; someone at a terminal waits only a few seconds. */
-const MOST_SETBACKS = { service: 300, terminal: 2 };
+/** What must be closed, however the task is let go of. */
+interface Held {
+  attempt?: Attempt;
+  log?: LogWriter;
+}
 
 /** Takes one claimed task as far as it can go now, and gives up the lease. Rejects only if that fails. */
-export async function execute(parts: PipelineParts, lease: TaskLease, signal: AbortSignal): Promise<void> {
-  const held: { attempt?: Attempt; log?: LogWriter } = {};
+export async function execute(
+  parts: PipelineParts,
+  lease: TaskLease,
+  { signal, onWorkerFault }: { signal: AbortSignal; onWorkerFault(fault: WorkerFault): void },
+): Promise<void> {
+  const held: Held = {};
+  try {
+    await runAndLeave(parts, lease, held, { signal, onWorkerFault });
+  } finally {
+    // Last, so that the task's end does not wait for it.
+    await held.attempt?.leftovers.remove();
+  }
+}
+
+async function runAndLeave(
+  parts: PipelineParts,
+  lease: TaskLease,
+  held: Held,
+  { signal, onWorkerFault }: Parameters<typeof execute>[2],
+): Promise<void> {
   let redactor: Redactor | undefined;
   let exit: Exit;
   try {
@@ -52,25 +74,35 @@ export async function execute(parts: PipelineParts, lease: TaskLease, signal: Ab
   } catch (error) {
     // The workspace is now the new holder's, so it is left as it is.
     if (hasCode(error, 'lease_lost')) throw error;
-    exit = signal.aborted ? STOPPED : exitAfter(parts, lease, error);
+    exit = signal.aborted ? STOPPED : await exitAfter(parts, lease, error);
   } finally {
     await held.attempt?.baseline.close();
     await held.attempt?.staging.close();
-    await held.attempt?.leftovers.remove();
     await held.log?.close().catch((error) => parts.logger.error({ err: error }, 'The end of the log was not stored'));
   }
-  const redacted = redactor ? { ...redactor.redactDeep(exit), next: exit.next, settle: exit.settle } : exit;
-  // Otherwise a restart of the database would make an orphan of a task whose work is done.
-  const shouldRetry = (error: Error) => hasCode(error, 'database_unavailable');
-  await pRetry(() => leave(parts, lease, redacted, held.attempt), { retries: 3, minTimeout: 100, shouldRetry });
+  if (exit.workerFault) onWorkerFault(exit.workerFault);
+  const redacted = redactor ? withoutSecrets(exit, redactor) : exit;
+  // Otherwise a restart of the database, or a full disk, would make an orphan of a task that is only waiting.
+  const shouldRetry = (error: Error) => hasCode(error, 'database_unavailable') && !signal.aborted;
+  const retrying = { forever: true, minTimeout: 100, maxTimeout: 5000, shouldRetry };
+  // Saving the files may need the room.
+  if (exit.next === undefined) await held.attempt?.leftovers.remove();
+  await pRetry(() => leave(parts, lease, redacted, held.attempt), retrying);
 }
 
-async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }): Promise<Exit> {
+function withoutSecrets(exit: Exit, redactor: Redactor): Exit {
+  if (exit.kind === 'end') return { ...exit, ending: redactor.redactDeep(exit.ending) };
+  return exit.kind === 'wait' ? { ...exit, wait: { ...exit.wait, message: redactor.redact(exit.wait.message) } } : exit;
+}
+
+async function takeTurn(turn: Turn, held: Held): Promise<Exit> {
   const { parts, lease, signal, context } = turn;
   const job = jobTypeNamed(parts.jobTypes, lease.task.jobType);
   if (!lease.reserved && (await isRemoved(parts.db, lease.task.repositoryId)))
     throw repositoryRemoved(lease.task.repository);
-  const reason = await job.withdrawal(context);
+  const hold = mayWaitForRepair(lease) && (await parts.holds.find(repositoryHold(lease.task.repositoryId)));
+  if (hold) return waitFor(waitForHold(parts, lease, hold));
+  const reason = await job.withdrawal?.(context);
   if (reason) {
     const error = cancellationSentence(reason);
     return { kind: 'end', ending: { state: 'cancelled', reason, error, message: error } };
@@ -79,7 +111,7 @@ async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }
   if (early) return early;
   if (signal.aborted || !(await lease.advance('preparing', 'Preparing the workspace'))) return STOPPED;
 
-  const assignment = await job.assign({ ...context, task: lease.task });
+  const assignment = await assignmentOf(job, { ...context, task: lease.task });
   await lease.learn({ baseBranch: assignment.baseBranch });
   held.log = await parts.logs.writer(lease.task.id, (await parts.settings.read()).task_log_limit_mb * 2 ** 20);
   const attempt = {
@@ -111,34 +143,20 @@ async function takeTurn(turn: Turn, held: { attempt?: Attempt; log?: LogWriter }
 async function earlyWait(turn: Turn, job: JobType): Promise<Exit | null> {
   const { parts, lease } = turn;
   const progress = await readProgress<Progress>(parts.db, lease.workId);
+  if (progress?.isTooLarge && progress.unsavedOn && progress.unsavedOn !== parts.machineId && !lease.waitedForMachine) {
+    const machine = { id: progress.unsavedOn, until: Date.now() + parts.machineWaitMs };
+    const message = `Waiting for the machine that has the files, until ${new Date(machine.until).toISOString()} at most`;
+    return waitFor({ state: 'queued', reason: 'machine', until: 0, machine, message });
+  }
   if (progress?.step === 'publish') return null;
-  const disk = await diskWait(turn);
-  if (disk) return waitFor(disk);
+  const disk = await diskProblem(parts);
+  if (disk) return waitForDisk(parts, disk);
   const skipsAgent = progress?.step === 'prove' || (progress && pastFindings(progress, lease.task.overrides));
   if (!lease.task.agent || skipsAgent || job.agentOnlyForConflicts) return null;
   const hold = await job.hold?.(turn.context);
   if (hold) return 'wait' in hold ? waitFor(hold.wait) : stoppedShort(lease.task, hold.stop);
   const admission = await admitAgent(turn);
   return 'wait' in admission ? waitFor(admission.wait) : null;
-}
-
-function exitAfter({ logger }: PipelineParts, lease: TaskLease, error: unknown): Exit {
-  const { id: taskId, correlationId } = lease.task;
-  if (isTransient(error) && lease.setbacks < MOST_SETBACKS[lease.reserved ? 'terminal' : 'service']) {
-    const delay = Math.max(error.retryAfterMs ?? 0, Math.min(1000 * 2 ** lease.setbacks, LONGEST_BACKOFF_MS));
-    return waitFor({
-      state: 'queued',
-      reason: 'forge',
-      until: Date.now() + delay,
-      message: `Will try again: ${error.message}`,
-    });
-  }
-  if (hasCode(error, 'disk_low')) return waitFor(waitForRoom(error.message));
-  if (error instanceof PullwrightError) return failure(error.message);
-  logger.error({ err: error, taskId, correlationId }, 'The task hit an unexpected error');
-  return failure(
-    `Pullwright hit an unexpected error (${messageOf(error)}); its log has the details, and \`pullwright task retry\` continues from any saved work.`,
-  );
 }
 
 async function leave(parts: PipelineParts, lease: TaskLease, exit: Exit, attempt: Attempt | undefined): Promise<void> {

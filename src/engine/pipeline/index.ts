@@ -1,7 +1,7 @@
+export type { Arrangement, Change, Checkout, Delivery, Stop } from './assignment.js';
 export { checkpointVariables } from './checkpoints.js';
 export { keepHouse } from './housekeeping.js';
-export { jobTypeNamed } from './parts.js';
+export { defineJob, type JobContext, type JobType, type Question, question, unusableAnswer } from './job.js';
 export { diagnosePrices } from './prices.js';
-export { reconcile, reconcilerVariables } from './reconciler.js';
-export type { Arrangement, Assignment, Checkout, Delivery, JobContext, JobType, Stop } from './types.js';
+export { reconcilerVariables, recoveryTopic } from './recovery.js';
 export { startWorker } from './worker.js';

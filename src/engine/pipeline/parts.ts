@@ -1,5 +1,5 @@
 import type { Git } from '../../adapters/git/index.js';
-import { type JobName, PullwrightError } from '../../contract/index.js';
+import type { Sandboxes } from '../../adapters/sandboxes/index.js';
 import type { Accounts } from '../../domain/agent-accounts/index.js';
 import type { createExtensions } from '../../domain/extensions/index.js';
 import type { Inbox } from '../../domain/inbox/index.js';
@@ -9,10 +9,13 @@ import type { Settings } from '../../domain/settings/index.js';
 import type { Logger } from '../../platform/config/index.js';
 import type { Database } from '../../platform/database/index.js';
 import type { Redactor, Vault } from '../../platform/secrets/index.js';
+import type { Artifacts } from '../artifacts/index.js';
+import type { Holds } from '../holds/index.js';
 import type { Logs } from '../logs/index.js';
+import type { Queue } from '../queue/index.js';
 import type { Runs } from '../runs/index.js';
-import type { Claims, Replacements, Tasks } from '../tasks/index.js';
-import type { JobType } from './types.js';
+import type { Replacements, TaskLeases, Tasks } from '../tasks/index.js';
+import type { JobType } from './job.js';
 
 export interface PipelineParts {
   db: Database;
@@ -23,6 +26,8 @@ export interface PipelineParts {
   machineId: string;
   /** Null when the instance has no other machine. */
   saveIntervalMs: number | null;
+  /** How long a task waits for the machine that has its files. */
+  machineWaitMs: number;
   /** A new redactor that knows every secret of the instance as it is now. */
   currentSecrets(): Promise<Redactor>;
   settings: Settings;
@@ -33,15 +38,13 @@ export interface PipelineParts {
   logs: Logs;
   inbox: Inbox;
   tasks: Tasks;
-  claims: Claims;
+  leases: TaskLeases;
+  queue: Queue;
+  holds: Holds;
+  artifacts: Artifacts;
+  sandboxes: Sandboxes;
   replacements: Replacements;
   extensions: ReturnType<typeof createExtensions>;
   search: ReturnType<typeof createSearch>;
   jobTypes: JobType[];
-}
-
-export function jobTypeNamed(jobTypes: JobType[], name: JobName): JobType {
-  const jobType = jobTypes.find((candidate) => candidate.name === name);
-  if (jobType) return jobType;
-  throw new PullwrightError('invalid_config', `This worker does not know the job type ${name}; upgrade it.`);
 }

@@ -2,11 +2,11 @@ import type { Mirror } from '../../adapters/git/index.js';
 import { PullwrightError } from '../../contract/index.js';
 import { readWorkflow, WORKFLOW_FILE } from '../../domain/repo-config/index.js';
 import { readProgress } from '../tasks/index.js';
+import type { Assignment, Target } from './assignment.js';
 import type { Attempt, Step, Turn } from './attempt.js';
 import { handovers } from './handovers.js';
-import { freshProgress, holdsUnpublishedWork, type Progress, pastFindings } from './progress.js';
+import { adoptedProgress, freshProgress, holdsUnpublishedWork, type Progress, pastFindings } from './progress.js';
 import { checkoutWithTrial } from './trial.js';
-import type { Assignment, Target } from './types.js';
 import { Work } from './work.js';
 
 export const remoteOf = (target: Target) => (target.kind === 'new_branch' ? undefined : target.remote);
@@ -22,7 +22,7 @@ export async function prepare(
     assignment.ignoresWorkflowFile && path === WORKFLOW_FILE ? null : mirror.readFile(baseCommit, path, maxBytes),
   );
   for (const message of workflow.notices) await record('workflow.notice', { message });
-  return { baseCommit, workflow, work: await openWork(turn, assignment.target, baseCommit) };
+  return { baseCommit, workflow, work: await openWork(turn, assignment, baseCommit) };
 }
 
 export function existing(branch: string, head: string | null): string {
@@ -30,11 +30,18 @@ export function existing(branch: string, head: string | null): string {
   throw new PullwrightError('unknown_branch', `The repository has no branch "${branch}"; push it, or choose another.`);
 }
 
-async function openWork(turn: Turn, target: Target, baseCommit: string): Promise<Work> {
+async function openWork(turn: Turn, assignment: Assignment, baseCommit: string): Promise<Work> {
+  const { target } = assignment;
   const { parts, lease, context } = turn;
   const stored = await readProgress<Progress>(parts.db, lease.workId);
   const left = await parts.git.reopen(context.repository.id, context.forge.remote, lease.workId);
-  if (left && stored?.unsavedOn === parts.machineId) return new Work(parts, lease, left, resumed(turn, stored));
+  if (left && stored?.unsavedOn === parts.machineId) {
+    // The mirror may have been fetched anew since.
+    if (!(await context.mirror.isAncestor(stored.parent, baseCommit).catch(() => false))) {
+      await context.mirror.fetchCommit(stored.parent).catch(() => false);
+    }
+    return new Work(parts, lease, left, resumed(turn, stored));
+  }
   await left?.release();
 
   const known = stored?.unsavedOn ? await withoutUnsavedFiles(turn, stored) : stored;
@@ -45,7 +52,12 @@ async function openWork(turn: Turn, target: Target, baseCommit: string): Promise
     await context.record('work.restored', { message: 'Continuing from the saved files' });
     return Work.checkOut(parts, lease, context.mirror, resumed(turn, known));
   }
-  return Work.checkOut(parts, lease, context.mirror, await startingPoint(context.mirror, target, baseCommit, known));
+  return Work.checkOut(
+    parts,
+    lease,
+    context.mirror,
+    await startingPoint(context.mirror, assignment, baseCommit, known),
+  );
 }
 
 /** After a rewrite no branch has it, but the mirror or the forge may still. */
@@ -59,7 +71,7 @@ async function requireCommit(mirror: Mirror, commit: string, baseCommit: string)
 
 async function startingPoint(
   mirror: Mirror,
-  target: Target,
+  { target, adopts }: Assignment,
   baseCommit: string,
   known: Progress | null,
 ): Promise<Progress> {
@@ -74,7 +86,9 @@ async function startingPoint(
   }
   if (target.kind === 'new_branch') return freshProgress(target.branch, baseCommit, false);
   const head = existing(target.branch, await mirror.fetchBranch(target.branch, target.remote));
-  return freshProgress(target.branch, head, true);
+  const commit = adopts?.commit ?? ('commit' in target ? target.commit : null) ?? head;
+  await requireCommit(mirror, commit, head);
+  return adopts ? adoptedProgress(adopts, target.branch, commit) : freshProgress(target.branch, commit, true);
 }
 
 function resumed({ lease }: Turn, progress: Progress): Progress {

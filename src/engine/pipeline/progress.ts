@@ -3,8 +3,10 @@ import {
   type Concern,
   distinctConcerns,
   type InterruptReason,
+  interruptReasons,
   isLasting,
   type Proof,
+  reasonDescriptions,
 } from '../../contract/index.js';
 import type { SecretFinding } from '../../platform/secrets/index.js';
 import type { SetupChanges } from '../runs/index.js';
@@ -32,6 +34,8 @@ export interface Progress {
   saved: string | null;
   /** The machine whose workspace holds newer files than the bundle. */
   unsavedOn: string | null;
+  /** They are over the limit of what the database takes, so no other machine can go on from them. */
+  isTooLarge?: boolean;
   /** What setup changed in the agent's files. It is not published unless the agent changes it too. */
   setupChanges?: SetupChanges;
   /** The commit to publish. */
@@ -95,6 +99,25 @@ export function freshProgress(branch: string, head: string, branchExists: boolea
     runConcerns: [],
     concerns: [],
     notes: [],
+  };
+}
+
+/** For a task that publishes what another one has pushed and proved. */
+export function adoptedProgress(task: Task, branch: string, commit: string): Progress {
+  const { baseCommit, summary, incomplete, terminalReason, proof, concerns, notes } = task;
+  const reason = interruptReasons.find((each) => each === terminalReason);
+  return {
+    ...freshProgress(branch, commit, true),
+    step: 'publish',
+    origin: baseCommit ?? commit,
+    partlyPublished: true,
+    candidate: commit,
+    summary: summary ?? '',
+    agentStatus: incomplete ? 'partial' : 'done',
+    interruption: reason ? { reason, message: `It was cut short, because ${reasonDescriptions[reason]}.` } : null,
+    proof,
+    concerns,
+    notes,
   };
 }
 

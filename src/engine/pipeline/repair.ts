@@ -1,6 +1,6 @@
 import type { Proof } from '../../contract/index.js';
 import type { Attempt } from './attempt.js';
-import { jobTypeNamed } from './parts.js';
+import { jobTypeNamed } from './job.js';
 import { isIncomplete } from './progress.js';
 
 /** Whether the agent can be sent back to its change once more. */

@@ -1,7 +1,8 @@
 import { type CancelReason, isTransient } from '../../contract/index.js';
 import type { SkipReason, Task } from '../tasks/index.js';
 import { jobContext } from './attempt.js';
-import { jobTypeNamed, type PipelineParts } from './parts.js';
+import { jobTypeNamed } from './job.js';
+import type { PipelineParts } from './parts.js';
 
 const withdrawals: Record<CancelReason, SkipReason> = {
   cancelled_issue_closed: 'issue_closed',
@@ -22,11 +23,11 @@ export async function decideReplacement(parts: PipelineParts, task: Task): Promi
 
 async function veto(parts: PipelineParts, task: Task): Promise<SkipReason | null> {
   const job = jobTypeNamed(parts.jobTypes, task.jobType);
-  if (!job.replaceable) return 'not_replayable';
+  if (job.recovery !== 'replace') return 'not_replayable';
   try {
     const context = await jobContext(parts, { task }, (type, data) => parts.tasks.record(task.id, type, data));
-    const withdrawal = await job.withdrawal(context);
-    return withdrawal && withdrawals[withdrawal];
+    const withdrawal = await job.withdrawal?.(context);
+    return withdrawal ? withdrawals[withdrawal] : null;
   } catch (error) {
     // The replacement reads the forge again before it starts, so not knowing is no reason to hold it back.
     parts.logger[isTransient(error) ? 'info' : 'warn'](

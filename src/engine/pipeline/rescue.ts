@@ -17,8 +17,8 @@ export async function rescueFiles(parts: PipelineParts, lease: TaskLease): Promi
 
 /** Keeps a seized lease alive during slow tidying. A failure is only logged: the files then stay where they are. */
 export async function whileHolding(parts: PipelineParts, lease: TaskLease, work: () => Promise<void>): Promise<void> {
-  const { claims, logger } = parts;
-  const renewing = periodically('Renewing a lease', claims.claimant.leaseMs / 4, logger, () => claims.renew([lease]));
+  const { leases, logger } = parts;
+  const renewing = periodically('Renewing a lease', leases.claimant.leaseMs / 4, logger, () => leases.renew([lease]));
   try {
     await work();
   } catch (error) {

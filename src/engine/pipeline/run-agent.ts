@@ -1,16 +1,21 @@
 import { type AgentStatus, isProviderKeyName, readStatus } from '../../contract/index.js';
 import type { AgentProfile, Routing } from '../../domain/agent-accounts/index.js';
-import type { AgentRun, AgentRunResult, Budget } from '../runs/index.js';
+import { accountHold } from '../holds/index.js';
+import type { AgentRun, AgentRunResult, Budget, RunEnding } from '../runs/index.js';
 import { pauseAccount } from '../tasks/index.js';
-import { admitAgent, agentChoice, capacityWait, diskWait } from './admission.js';
+import { admitAgent, agentChoice, capacityWait } from './admission.js';
 import { type Attempt, type Exit, failure, runContext, STOPPED, type Step, waitFor } from './attempt.js';
 import { openBudget } from './budget.js';
 import { withCheckpoints } from './checkpoints.js';
+import { diskProblem, mayWaitForRepair, waitForHold } from './faults.js';
 import { handovers } from './handovers.js';
 import { setUpApart } from './inferred.js';
+import { jobTypeNamed } from './job.js';
 import { buildPrompt } from './prompt.js';
 
 const UNKNOWN_RESET_MS = 15 * 60_000;
+/** For a task that resumes after a transient fault of the provider. */
+const OUTAGE_PAUSE_MS = 5 * 60_000;
 /** A reset time that has already passed must not become a tight loop against the provider. */
 const SHORTEST_PAUSE_MS = 2000;
 
@@ -66,6 +71,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
   const edits = assignment.target.kind !== 'read_only';
   if (edits) await work.beginEditing();
 
+  const options = await assignment.agentOptions?.();
   let charged = false;
   let staged: string | undefined;
   const onStaged = (listing: string) => {
@@ -79,7 +85,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
     prompt,
     instructions,
     attachments,
-    extensions,
+    extensions: options?.extensions ?? extensions,
     format: edits,
     onStaged: edits ? onStaged : undefined,
     setupChanges: {
@@ -92,12 +98,16 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
     postpone: leftovers.add,
     budget: {
       ...budget,
-      charge(usage, options) {
-        charged ||= !options?.byKey && usage.inputTokens + usage.outputTokens > 0;
-        return budget.charge(usage, options);
+      async charge(usage, options) {
+        const isFirstAnswer = !charged && !options?.byKey && usage.inputTokens + usage.outputTokens > 0;
+        charged ||= isFirstAnswer;
+        await budget.charge(usage, options);
+        if (isFirstAnswer) await endTrial(attempt, profile);
       },
     },
-    ...(await assignment.runOptions?.()),
+    session: options?.session,
+    windUp: options?.windUp,
+    keepArtifact: (file) => parts.artifacts.put(lease.task.id, 'agent', file),
     async onAgentStart() {
       await lease.advance('running', `${profile.alias} is working`);
     },
@@ -106,7 +116,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
   const result = await attempt.staging.during(attempt, () => parts.runs.agent({ ...run, workflow }));
   if (staged !== undefined) await work.applyStaged(staged);
   // Saving the work may need the room that the agent's home and /tmp take.
-  if (await diskWait(attempt)) await leftovers.remove();
+  if (await diskProblem(parts)) await leftovers.remove();
   // An agent that worked and reported no usage was not free: its cost is unknown.
   if (!charged && (profile.billing === 'none' || result.ending.kind === 'finished')) {
     await budget.charge({ inputTokens: 0, outputTokens: 0, costUsd: null });
@@ -118,6 +128,12 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
     }
   } else await markUnseenKeys(attempt, profile, budget);
   return result;
+}
+
+/** Where this task was let through to try a refused key, the provider has now taken it. */
+async function endTrial({ parts: { holds }, lease }: Attempt, { accountKey }: AgentProfile): Promise<void> {
+  const key = accountHold(accountKey);
+  if ((await holds.find(key))?.trial_task_id === lease.task.id) await holds.lift(key);
 }
 
 async function markUnseenKeys({ parts, context, lease }: Attempt, profile: AgentProfile, budget: Budget) {
@@ -133,13 +149,13 @@ async function markUnseenKeys({ parts, context, lease }: Attempt, profile: Agent
 async function conclude(attempt: Attempt, profile: AgentProfile, result: AgentRunResult): Promise<Exit | null> {
   const { parts, lease, work } = attempt;
   const { ending } = result;
-  const { outagePauseMs } = attempt.assignment;
   const { status, rest: answer } = readStatus(result.summary);
   const summary = answer || work.progress.summary;
   if (answer) await lease.learn({ summary });
 
   switch (ending.kind) {
     case 'finished':
+      await endTrial(attempt, profile);
       return status === 'blocked' ? awaitInput(attempt, answer) : acceptAnswer(attempt, answer, status);
     case 'interrupted':
       await work.update({ step: 'prove', summary, interruption: { reason: ending.reason, message: ending.message } });
@@ -164,14 +180,25 @@ async function conclude(attempt: Attempt, profile: AgentProfile, result: AgentRu
     case 'failed':
       await work.update({ summary });
       parts.logger.warn({ taskId: lease.task.id, cause: ending.cause }, 'The agent failed');
-      if (ending.cause === 'provider_transient' && outagePauseMs) {
-        const message = `Will try again: ${ending.message}`;
-        return waitFor({ state: 'waiting', reason: 'job', until: Date.now() + outagePauseMs, message });
-      }
-      return failure(ending.message, {
-        replacement: ending.cause === 'provider_transient' ? 'provider_error' : undefined,
-      });
+      return afterFailure(attempt, profile, ending);
   }
+}
+
+async function afterFailure(
+  { parts, lease }: Attempt,
+  { accountKey, alias, billing }: AgentProfile,
+  { cause, message }: Extract<RunEnding, { kind: 'failed' }>,
+): Promise<Exit> {
+  // A script has no connection of ours, whatever it prints.
+  if ((cause === 'credentials' || cause === 'credit') && billing !== 'none' && mayWaitForRepair(lease)) {
+    return waitFor(waitForHold(parts, lease, await parts.holds.holdAccount(accountKey, alias, message)));
+  }
+  if (cause !== 'provider_transient') return failure(message);
+  if (jobTypeNamed(parts.jobTypes, lease.task.jobType).recovery !== 'resume') {
+    return failure(message, { replacement: 'provider_error' });
+  }
+  const until = Date.now() + OUTAGE_PAUSE_MS;
+  return waitFor({ state: 'waiting', reason: 'job', until, message: `Will try again: ${message}` });
 }
 
 /** Nothing is checked or pushed. The exit names no next start, so the files are kept. */

@@ -1,6 +1,7 @@
 import type { Mirror, Workspace } from '../../adapters/git/index.js';
 import { PullwrightError } from '../../contract/index.js';
 import type { Database } from '../../platform/database/index.js';
+import { stageBlob } from '../../platform/secrets/index.js';
 import { deleteProgress, type TaskLease, writeProgress } from '../tasks/index.js';
 import type { PipelineParts } from './parts.js';
 import type { Progress } from './progress.js';
@@ -119,12 +120,13 @@ export class Work {
       limit * MEGABYTE,
     );
     if (bundle) {
-      await this.update({ ...changes, saved: files, unsavedOn: null }, (trx) =>
-        vault.put(trx, SAVED_WORK, this.lease.workId, bundle),
+      const blob = await stageBlob(this.parts.db, bundle);
+      await this.update({ ...changes, saved: files, unsavedOn: null, isTooLarge: false }, (trx) =>
+        vault.put(trx, SAVED_WORK, this.lease.workId, blob),
       );
       return this.lease.record('work.saved', { bytes: bundle.length, message: 'Saved the files' });
     }
-    await this.update({ ...changes, unsavedOn: machineId });
+    await this.update({ ...changes, unsavedOn: machineId, isTooLarge: true });
     const { path } = this.workspace;
     await this.lease.record('work.kept', { path, message: `The files are over ${limit} MB, so they stay in ${path}` });
   }
@@ -141,9 +143,8 @@ export class Work {
     const bundle =
       files && (await this.workspace.bundle(arranged ? [files, arranged] : [files], published, limit * MEGABYTE));
     if (!bundle) throw new PullwrightError('too_large', `The files are over ${limit} MB; raise saved_work_limit_mb.`);
-    await this.update({ saved: files, candidate: null }, (trx) =>
-      vault.put(trx, SAVED_WORK, this.lease.workId, bundle),
-    );
+    const blob = await stageBlob(this.parts.db, bundle);
+    await this.update({ saved: files, candidate: null }, (trx) => vault.put(trx, SAVED_WORK, this.lease.workId, blob));
     if (saved) return;
     await this.lease.record('work.checkpoint', {
       message: 'Saved the files so far; this goes on while the agent works',

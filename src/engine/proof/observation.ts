@@ -24,7 +24,7 @@ export const hasFailed = (check: CheckRun) => check.exitCode !== 0 || failedTest
 export const anyFailed = ({ failedSetup, checks }: ChecksRun) => failedSetup !== null || checks.some(hasFailed);
 
 /** A time-out or a network fault says more about the moment than about the files. */
-export const isTransient = ({ failedSetup, checks }: ChecksRun) =>
+export const hasTransientFault = ({ failedSetup, checks }: ChecksRun) =>
   [failedSetup, ...checks].some((check) => check && hasFailed(check) && (check.timedOut || check.networkFault));
 
 /**

@@ -1,17 +1,21 @@
 import { z } from 'zod';
 import { type Environment, type Logger, variable } from '../../platform/config/index.js';
-import { createInProcessQueue } from './in-process.js';
-import type { Queue } from './types.js';
+import { type Dispatcher, tableDispatcher } from './dispatcher.js';
 
 export const queueVariables = {
   REDIS_URL: variable.connection(
-    'Redis, through which BullMQ wakes workers on other machines at once. Without it, they look every second.',
+    'Redis, in which BullMQ dispatches the tasks. Without it, workers claim them from a table.',
     'a redis:// or rediss:// address',
     z.url({ protocol: /^rediss?$/ }),
   ),
+  MACHINE_WAIT_MS: variable.milliseconds(
+    'How long a task whose files are too large for the database waits for the machine that has them.',
+    3_600_000,
+  ),
 };
 
-export async function openQueue({ environment, logger }: { environment: Environment; logger: Logger }): Promise<Queue> {
-  const url = environment.read(queueVariables).REDIS_URL;
-  return url ? (await import('./bullmq.js')).createBullQueue(url, logger) : createInProcessQueue();
+export async function openDispatcher(parts: { environment: Environment; logger: Logger; leaseMs: number }) {
+  const url = parts.environment.read(queueVariables).REDIS_URL;
+  const dispatcher: Dispatcher = url ? await (await import('./bullmq.js')).connectBullMq(url, parts) : tableDispatcher;
+  return dispatcher;
 }

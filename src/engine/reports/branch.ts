@@ -7,11 +7,11 @@ function slug(text: string, limit: number): string {
 }
 
 /** `<issue>/<model>-<title>-<YYYYMMDD-HHMM>-<suffix>`, the same each time that it is asked for a task. */
-export function branchName(task: Pick<Task, 'id' | 'issueNumber' | 'agent' | 'model' | 'title' | 'createdAt'>): string {
+export function branchName(task: Pick<Task, 'id' | 'issueKey' | 'agent' | 'model' | 'title' | 'createdAt'>): string {
   const time = task.createdAt.slice(0, 16).replace(/[-:]/g, '').replace('T', '-');
   const random = BigInt(`0x${createHash('sha256').update(task.id).digest('hex')}`).toString(36);
   // With no issue number to tell them apart, many submissions of one minute can share all the rest.
-  const suffix = random.slice(task.issueNumber === null ? -6 : -3);
+  const suffix = random.slice(task.issueKey === null ? -6 : -3);
   const parts = [slug(task.model ?? task.agent ?? '', 40), slug(task.title, 25), time, suffix];
-  return `${task.issueNumber ?? 'pullwright'}/${parts.filter(Boolean).join('-')}`;
+  return `${slug(task.issueKey ?? '', 40) || 'pullwright'}/${parts.filter(Boolean).join('-')}`;
 }

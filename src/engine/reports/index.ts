@@ -4,7 +4,6 @@ export {
   agentAndModel,
   concernsList,
   formatCost,
-  formatTime,
   notesList,
   runFacts,
   type TaskUrl,
@@ -12,6 +11,9 @@ export {
   whyItEnded,
 } from './format.js';
 export { type LabelState, stateByOutcome, stateLabels, statesOf } from './labels.js';
+export { type LastingConcerns, lastingConcerns } from './lasting-concerns.js';
 export { proofSection } from './proof.js';
 export { askForProposal, readProposal, TITLE_LIMIT } from './proposal.js';
+export { publicView } from './public-view.js';
+export { attemptLine, needsInput, progress } from './status.js';
 export { taskUrlOf } from './task-url.js';

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { unusableAnswer } from '../pipeline/index.js';
 
 export const HIGHEST_SCORE = 10;
 const MOST_FINDINGS = 50;
@@ -40,10 +41,12 @@ export function parseReview(answer: string | null): ReviewAnswer | null {
   return reviewSchema.safeParse(lastJsonObject(answer ?? '')).data ?? null;
 }
 
-/** For `Assignment.answerProblem`. */
-export function reviewProblem(answer: string): string | null {
+/** For a job's `read`. */
+export function readReview(answer: string): ReviewAnswer {
   const json = lastJsonObject(answer);
-  if (json === undefined) return 'It holds no valid JSON object.';
-  const [issue] = reviewSchema.safeParse(json).error?.issues ?? [];
-  return issue ? `Its JSON is wrong at "${issue.path.join('.')}": ${issue.message}.` : null;
+  if (json === undefined) throw unusableAnswer('It holds no valid JSON object.');
+  const { data, error } = reviewSchema.safeParse(json);
+  if (data) return data;
+  const [issue] = error.issues;
+  throw unusableAnswer(`Its JSON is wrong at "${issue?.path.join('.')}": ${issue?.message}.`);
 }

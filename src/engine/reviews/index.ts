@@ -1,2 +1,2 @@
-export { HIGHEST_SCORE, parseReview, type ReviewAnswer, reviewProblem } from './answer.js';
+export { HIGHEST_SCORE, parseReview, type ReviewAnswer, readReview } from './answer.js';
 export { reviewPrompt } from './prompt.js';

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Launch } from '../../adapters/agents/index.js';
-import type { Exit } from '../../adapters/sandboxes/index.js';
+import type { Exit, Sandbox, SandboxProcess } from '../../adapters/sandboxes/index.js';
 import type { AgentEvent } from '../../contract/index.js';
 import { LineSplitter, LONGEST_LINE, readText } from './output.js';
 import { stopProcess } from './processes.js';
@@ -30,10 +30,10 @@ export function report(events: AgentEvent[], { transcript, supervisor }: Observe
 export async function runAgentProcess(session: Session, launch: Launch, observers: Observers): Promise<Exit> {
   const { sandbox, config } = session;
   const { supervisor } = observers;
-  const process = sandbox.exec(launch.command);
+  const process = startDriven(sandbox, launch);
   supervisor.started(() => stopProcess(sandbox, process, KILL_AFTER_MS));
   const reviews = setInterval(() => {
-    supervisor.reviewIdleness(launch.parser.isIdle?.() ?? false, config.AGENT_EXIT_GRACE_MS);
+    supervisor.reviewIdleness(launch.driver.isIdle?.() ?? false, config.AGENT_EXIT_GRACE_MS);
     supervisor.review();
   }, REVIEW_EVERY_MS);
   const over = new AbortController();
@@ -56,11 +56,27 @@ export async function runAgentProcess(session: Session, launch: Launch, observer
   return supervisor.dismissed ? { ...exit, code: 0, signal: null } : exit;
 }
 
+/**
+ * Input that is whole from the start is given as a file. Unlike a pipe, that can be opened again as `/dev/stdin` after
+ * its writer has gone, which scripts do.
+ */
+function startDriven(sandbox: Sandbox, { command, driver }: Launch): SandboxProcess {
+  let process: SandboxProcess | undefined;
+  const early = { text: '', hasEnded: false };
+  driver.start({
+    write: (text) => (process ? process.stdin.write(text) : void Object.assign(early, { text: early.text + text })),
+    end: () => (process ? process.stdin.end() : void Object.assign(early, { hasEnded: true })),
+  });
+  process = sandbox.exec({ ...command, stdin: early.hasEnded ? early.text : { open: true } });
+  if (!early.hasEnded) process.stdin.write(early.text);
+  return process;
+}
+
 async function readLines(
   { run }: Session,
   stream: Readable,
   name: 'stdout' | 'stderr',
-  { parser }: Launch,
+  { driver }: Launch,
   observers: Observers,
 ): Promise<void> {
   const { supervisor, transcript } = observers;
@@ -70,7 +86,7 @@ async function readLines(
     const events: AgentEvent[] = [];
     // A CLI may report its dismissal as an error.
     if (supervisor.dismissed) return;
-    for (const line of lines) for (const event of parser[name](line)) events.push(event);
+    for (const line of lines) for (const event of driver[name](line)) events.push(event);
     return report(events, observers);
   };
   await readText(stream, run.log, async (piece) => {

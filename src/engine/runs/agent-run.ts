@@ -122,7 +122,7 @@ async function conclude(run: AgentRun, launched: Launched, observers: Observers)
   const { exit, durationMs } = launched;
   const { supervisor, transcript } = observers;
   await observers.learnSecrets();
-  await report(await launched.launch.parser.end(exit), observers);
+  await report(await launched.launch.driver.end(exit), observers);
   transcript.flush();
 
   const ending: RunEnding = run.signal.aborted ? { kind: 'aborted' } : supervisor.ending(exit);

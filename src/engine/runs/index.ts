@@ -9,6 +9,7 @@ export {
   type CheckRun,
   type ChecksRun,
   type RunContext,
+  type RunEnding,
   type Runs,
   type SetupChanges,
   type TestResult,

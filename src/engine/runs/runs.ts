@@ -2,12 +2,13 @@ import { join } from 'node:path';
 import { type Gateway, priceOf } from '../../adapters/gateway/index.js';
 import type { Sandboxes } from '../../adapters/sandboxes/index.js';
 import { createToolchains, type Toolchains } from '../../adapters/toolchains/index.js';
-import { messageOf } from '../../contract/index.js';
+import { messageOf, PullwrightError } from '../../contract/index.js';
 import type { Accounts } from '../../domain/agent-accounts/index.js';
 import type { Repos } from '../../domain/repositories/index.js';
 import type { Settings } from '../../domain/settings/index.js';
 import type { Environment, Logger } from '../../platform/config/index.js';
 import { runAgent, withoutAgent } from './agent-run.js';
+import { collectArtifacts } from './artifacts.js';
 import { sweepCaches } from './cache.js';
 import { runChecks, stageSetup } from './checks.js';
 import { DiskGuard } from './disk-guard.js';
@@ -125,9 +126,28 @@ class SandboxedRuns implements Runs {
       gateway,
     };
     return this.disk.watch(run, { provider: tools.provider, limits: tools.settings }, (watched, provider) =>
-      this.folders.use((folder) => work(watched, { ...tools, provider, folder }), watched.postpone),
+      this.folders.use(async (folder) => {
+        const result = await unlessLost(watched, (run) => work(run, { ...tools, provider, folder }));
+        await collectArtifacts(watched, folder.home);
+        return result;
+      }, watched.postpone),
     );
   }
+}
+
+/** What a run seems to have come to when its sandbox died under it, such as a failed check, says nothing of the work. */
+async function unlessLost<Run extends RunContext, Result>(run: Run, work: (run: Run) => Promise<Result>) {
+  const losses: string[] = [];
+  const [outcome] = await Promise.allSettled([work({ ...run, onSandboxLost: (reason) => losses.push(reason) })]);
+  if (losses.length > 0 && !run.signal.aborted) {
+    const remedy = 'if that repeats, check the limits on memory, and `pullwright doctor`';
+    throw new PullwrightError(
+      'sandbox_lost',
+      run.redactor.redact(`The sandbox ended by itself (${losses[0]}); ${remedy}.`),
+    );
+  }
+  if (outcome.status === 'rejected') throw outcome.reason;
+  return outcome.value;
 }
 
 function withRedactedEvents<Run extends RunContext>(run: Run): Run {

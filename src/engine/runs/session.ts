@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import type { Gateway, GatewaySpec, ModelEndpoint } from '../../adapters/gateway/index.js';
 import type { Sandbox, SandboxProvider } from '../../adapters/sandboxes/index.js';
 import type { Toolchains } from '../../adapters/toolchains/index.js';
-import { type Mount, messageOf, SANDBOX_WORKSPACE } from '../../contract/index.js';
+import { type Mount, messageOf, SANDBOX_HOME, SANDBOX_WORKSPACE } from '../../contract/index.js';
 import type { OpenExtensions, RunExtensions } from '../../domain/extensions/index.js';
 import type { Repos, RepositorySecret } from '../../domain/repositories/index.js';
 import type { SettingValues } from '../../domain/settings/index.js';
+import { ARTIFACTS_FOLDER } from './artifacts.js';
 import { cacheEnv, cacheHomeFiles, OWN_CACHE, PackageCache } from './cache.js';
 import { Denials, networkPolicy, restrictingOutsider } from './network.js';
 import { type RunFolder, writeFiles } from './run-folders.js';
@@ -105,7 +106,7 @@ async function inSandbox<Result>(
     run.redactor.add(...gateway.endpoints.map(({ token }) => token));
     const { folder, config } = tools;
     await writeFiles(folder.home, Object.entries({ ...cacheHomeFiles, ...gateway.homeFiles }));
-    await mkdir(join(folder.home, OWN_CACHE), { recursive: true });
+    for (const name of [OWN_CACHE, ARTIFACTS_FOLDER]) await mkdir(join(folder.home, name), { recursive: true });
     const limitBytes = config.PROPR_CACHE_LIMIT_MB * 2 ** 20;
     const cache = new PackageCache(tools.cacheRoot, run, folder, limitBytes, secrets.length > 0);
     const image = run.repository.image ?? occupant.image ?? undefined;
@@ -150,7 +151,7 @@ async function inSandbox<Result>(
     const { learnSecrets } = occupant;
     const { endpoints } = gateway;
     const session = { run, config, sandbox, cache, pristine, setupPlan, endpoints, variables, learnSecrets };
-    return await untilClosed(sandbox, run.signal, async () => {
+    return await untilClosed(sandbox, run, async () => {
       await extensions?.admit();
       return work({
         ...session,
@@ -169,7 +170,8 @@ async function inSandbox<Result>(
   }
 }
 
-async function untilClosed<Result>(sandbox: Sandbox, signal: AbortSignal, work: () => Promise<Result>) {
+async function untilClosed<Result>(sandbox: Sandbox, run: RunContext, work: () => Promise<Result>) {
+  const { signal } = run;
   // A failure to close is thrown by the second call.
   const closeNow = () => sandbox.close().catch(() => {});
   signal.addEventListener('abort', closeNow);
@@ -178,6 +180,8 @@ async function untilClosed<Result>(sandbox: Sandbox, signal: AbortSignal, work: 
     return await work();
   } finally {
     signal.removeEventListener('abort', closeNow);
+    const lossReason = sandbox.lossReason();
+    if (lossReason) run.onSandboxLost?.(lossReason);
     await sandbox.close();
   }
 }
@@ -193,6 +197,7 @@ function readOnlyToken(run: RunContext): Promise<string | null> {
 function taskEnv({ task, repository }: RunContext, agentType: string): Record<string, string> {
   return {
     PROPR_WORKSPACE: SANDBOX_WORKSPACE,
+    PROPR_ARTIFACTS_DIR: `${SANDBOX_HOME}/${ARTIFACTS_FOLDER}`,
     PROPR_AGENT_TYPE: agentType,
     PROPR_TASK_ID: task.id,
     PROPR_CORRELATION_ID: task.correlationId,

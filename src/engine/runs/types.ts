@@ -48,6 +48,9 @@ export interface RunContext {
   addNote(note: string): Promise<void>;
   /** Hosts that an administrator approved while the task runs. */
   approvedHosts(): Promise<string[]>;
+  /** Stores a file that the sandbox left in `$PROPR_ARTIFACTS_DIR`. False when the task has no room for it. */
+  keepArtifact?(file: { name: string; content: Buffer }): Promise<boolean>;
+  onSandboxLost?(reason: string): void;
   stagedSetup?: StagedSetup | null;
   /** Awaited between setup and the first check. */
   beforeChecks?(): Promise<unknown>;
@@ -135,7 +138,7 @@ export interface ChecksRun {
   checks: CheckRun[];
 }
 
-/** Each call starts a sandbox, and returns or throws only when nothing of it is left. */
+/** Each call starts a sandbox, and returns or throws only when nothing of it is left. One that dies is `sandbox_lost`. */
 export interface Runs {
   agent(run: AgentRun): Promise<AgentRunResult>;
   /**

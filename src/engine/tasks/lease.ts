@@ -11,20 +11,15 @@ import {
   type TerminalReason,
 } from '../../contract/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
-import { hasRoom, leasedTasks } from './capacity.js';
+import { NEVER, type Queue, type QueueEntry } from '../queue/index.js';
 import { addToDay } from './days.js';
-import { type RowChanges, type TaskRow, toTask } from './row.js';
+import { laneOfRow, type RowChanges, type TaskRow, toTask } from './row.js';
 import { addToDailySpend, hasRoomFor, remainingBudget, reservedByOthers, spentToday } from './spend.js';
 import type { ReplacementCause, Task, WaitReason } from './types.js';
 import type { TaskWriter } from './writer.js';
 
-export const NO_LEASE = {
-  lease_owner: null,
-  lease_expires_at: null,
-  orphan_seen_at: null,
-  holds_capacity: 0,
-  reserved_usd: 0,
-};
+/** Waits after faults that are not the task's own. They count toward its retries. */
+const FAULTS: WaitReason[] = ['forge', 'worker', 'connection'];
 
 /** What a worker learns about a task. They stay true, so they are kept even if it was cancelled meanwhile. */
 export interface Facts {
@@ -62,25 +57,37 @@ export function endedTask(task: Task, ending: Ending): Task {
   return { ...task, outcome, incomplete, answered, terminalReason: reason, error };
 }
 
+/** It ends at `until` or on its signal, whichever comes first. */
 export interface Wait {
   state: 'queued' | 'waiting';
   reason: WaitReason;
-  until: number;
   message: string;
+  until?: number;
+  /** By default, the reason. */
+  signal?: string;
+  /** Asked in the transaction that parks the task, so that a signal just before it is not missed. */
+  isOver?(trx: Database): Promise<boolean>;
+  /** Until that time, only this machine may take the task. */
+  machine?: { id: string; until: number };
 }
 
 /** One worker's right to write one task. Every write throws `lease_lost` once another worker has taken it. */
 export class TaskLease {
   task: Task;
-  readonly fence: number;
+  /** The fencing token. */
+  readonly id: string;
+  private readonly db: Database;
+  private readonly writer: TaskWriter;
+  private readonly queue: Queue;
 
   constructor(
-    private readonly db: Database,
-    private readonly writer: TaskWriter,
+    parts: { db: Database; writer: TaskWriter; queue: Queue },
     private row: TaskRow,
+    private entry: QueueEntry,
   ) {
+    ({ db: this.db, writer: this.writer, queue: this.queue } = parts);
     this.task = toTask(row);
-    this.fence = row.fence;
+    this.id = entry.lease_id ?? '';
   }
 
   get workId(): string {
@@ -91,8 +98,13 @@ export class TaskLease {
     return this.row.reserved_for !== null;
   }
 
-  get setbacks(): number {
-    return this.row.setbacks;
+  get retries(): number {
+    return this.entry.retries;
+  }
+
+  /** Whether it has just waited its time for another machine. */
+  get waitedForMachine(): boolean {
+    return this.entry.machine_until !== null;
   }
 
   /** Null when no cap applies to a run billed that way. */
@@ -103,7 +115,21 @@ export class TaskLease {
   /** Runs the work in a transaction that only the holder can commit. */
   guarded<Result>(work: (trx: Database) => Promise<Result>): Promise<Result> {
     return inTransaction(this.db, async (trx) => {
-      await this.write(trx, { fence: this.fence });
+      const row = await trx
+        .selectFrom('tasks')
+        .selectAll()
+        .where('id', '=', this.row.id)
+        .where(
+          'uid',
+          'in',
+          trx
+            .selectFrom('task_queue')
+            .select('task_id')
+            .where((entry) => entry.and({ task_id: this.row.uid, lease_id: this.id })),
+        )
+        .executeTakeFirst();
+      if (!row) throw new PullwrightError('lease_lost', `Task ${this.task.id} was taken over by another worker.`);
+      this.remember(row);
       return work(trx);
     });
   }
@@ -115,6 +141,7 @@ export class TaskLease {
   async learn(facts: Facts): Promise<void> {
     await this.guarded(async (trx) => {
       await this.write(trx, toChanges(facts));
+      if (facts.serialKey) await this.joinSeries(trx, facts.serialKey);
       if (facts.commit || facts.pullRequest || facts.agent) await this.writer.announce(trx, this.row);
     });
   }
@@ -122,9 +149,9 @@ export class TaskLease {
   /** Sets `usd` aside beside this task's `heldUsd`, if the day's limit has room beside what all tasks have set aside. */
   reserve(usd: number, heldUsd: number, dailyLimit: number): Promise<boolean> {
     return this.guarded(async (trx) => {
-      const inFlight = heldUsd + (await reservedByOthers(trx, this.row.id));
+      const inFlight = heldUsd + (await reservedByOthers(trx, this.row.uid));
       const granted = hasRoomFor(usd, inFlight, dailyLimit - (await spentToday(trx)));
-      if (granted) await this.write(trx, { reserved_usd: heldUsd + usd });
+      if (granted) await this.updateEntry(trx, { reserved_usd: heldUsd + usd });
       return granted;
     });
   }
@@ -144,8 +171,8 @@ export class TaskLease {
         billed_usd: this.row.billed_usd + billed,
         cost_unknown: usage.costUsd === null ? 1 : this.row.cost_unknown,
         cost_estimated: usage.estimated ? 1 : this.row.cost_estimated,
-        reserved_usd: heldUsd,
       });
+      if (heldUsd !== this.entry.reserved_usd) await this.updateEntry(trx, { reserved_usd: heldUsd });
       if (billed <= 0) return;
       await addToDailySpend(trx, billed);
       await addToDay(trx, this.row.repository_id, {
@@ -174,40 +201,41 @@ export class TaskLease {
   /** False when the repository is full or the login is in use; the need is remembered for the next claim. */
   takeCapacity(limit: number | null, exclusiveAccount: string | null): Promise<boolean> {
     return this.guarded(async (trx) => {
-      const need = {
-        repository_id: this.row.repository_id,
-        capacity_limit: limit,
-        exclusive_account: exclusiveAccount,
-      };
-      const others = (await leasedTasks(trx)).filter((task) => task.id !== this.row.id);
-      const granted = hasRoom(others, need);
-      await this.write(trx, { ...need, holds_capacity: granted ? 1 : 0 });
-      return granted;
+      this.entry = await this.queue.takeCapacity(trx, this.entry, { limit, exclusiveAccount });
+      return this.entry.holds_capacity === 1;
     });
   }
 
   async releaseCapacity(): Promise<void> {
-    if (this.row.holds_capacity === 0) return;
-    await this.write(this.db, { holds_capacity: 0 });
-    this.writer.wake(this.row);
+    if (this.entry.holds_capacity === 0) return;
+    await this.guarded((trx) => this.updateEntry(trx, { holds_capacity: 0 }));
+    this.queue.notify();
   }
 
   /** Gives the task back, to be claimed again later. */
-  park({ state, reason, until, message }: Wait, also?: (trx: Database) => Promise<void>): Promise<void> {
-    return this.release(async (trx) => {
+  park(wait: Wait, also?: (trx: Database) => Promise<void>): Promise<void> {
+    const { state, reason, until, message } = wait;
+    return this.guarded(async (trx) => {
       await also?.(trx);
-      if (isTerminal(this.row.state)) return;
-      const changes = {
-        wait_reason: reason,
-        run_after: until,
-        setbacks: reason === 'forge' ? this.row.setbacks + 1 : 0,
-      };
+      if (isTerminal(this.row.state)) return this.leaveQueue(trx);
+      const changes = { wait_reason: reason, run_after: until ?? 0 };
       const isNews =
         this.row.state !== state ||
         this.row.wait_reason !== reason ||
         (reason === 'usage_limit' && until !== this.row.run_after);
-      if (!isNews) return this.write(trx, changes);
-      await this.transition(trx, state, changes, { message, reason, until: new Date(until).toISOString() });
+      const resumes = until === undefined ? null : new Date(until).toISOString();
+      if (isNews) await this.transition(trx, state, changes, { message, reason, until: resumes });
+      else await this.write(trx, changes);
+
+      const need = { limit: this.entry.capacity_limit, exclusiveAccount: this.entry.exclusive_account };
+      const machineId = wait.machine?.id ?? null;
+      await this.queue.giveBack(trx, this.entry, {
+        readyAt: (await wait.isOver?.(trx)) ? 0 : (until ?? NEVER),
+        signal: wait.signal ?? reason,
+        retries: FAULTS.includes(reason) ? this.entry.retries + 1 : 0,
+        lane: { ...laneOfRow(this.row), machineId, capacity: reason === 'capacity' ? need : null },
+        machineUntil: wait.machine?.until ?? null,
+      });
     });
   }
 
@@ -227,12 +255,31 @@ export class TaskLease {
     });
   }
 
-  async release(last?: (trx: Database) => Promise<void>): Promise<void> {
-    await this.guarded(async (trx) => {
+  /** Lets go of the task as it is. */
+  release(last?: (trx: Database) => Promise<void>): Promise<void> {
+    return this.guarded(async (trx) => {
       await last?.(trx);
-      await this.write(trx, { ...NO_LEASE, fence: this.fence + 1 });
+      await this.leaveQueue(trx);
     });
-    this.writer.wake(this.row);
+  }
+
+  private leaveQueue(trx: Database): Promise<void> {
+    const { state, pending_replacement } = this.row;
+    if (isTerminal(state) && !pending_replacement) return this.queue.remove(trx, this.entry);
+    // Until its replacement is decided on, it keeps the tasks behind it waiting.
+    const readyAt = pending_replacement ? NEVER : 0;
+    const delay = { readyAt, signal: null, retries: this.entry.retries, machineUntil: null };
+    return this.queue.giveBack(trx, this.entry, { ...delay, lane: laneOfRow(this.row) });
+  }
+
+  private async joinSeries(trx: Database, serialKey: string): Promise<void> {
+    const earlier = this.entry.serial_key;
+    await this.updateEntry(trx, { serial_key: serialKey });
+    for (const key of new Set([earlier, serialKey])) await this.queue.keepInOrder(trx, key);
+  }
+
+  private async updateEntry(trx: Database, changes: Partial<QueueEntry>): Promise<void> {
+    this.entry = await this.queue.update(trx, this.row.uid, changes);
   }
 
   private async transition(
@@ -247,16 +294,11 @@ export class TaskLease {
     return row !== undefined;
   }
 
-  private async write(db: Database, changes: RowChanges): Promise<void> {
-    const row = await db
-      .updateTable('tasks')
-      .set({ fence: this.fence, ...changes })
-      .where('id', '=', this.row.id)
-      .where('fence', '=', this.fence)
-      .returningAll()
-      .executeTakeFirst();
-    if (!row) throw new PullwrightError('lease_lost', `Task ${this.task.id} was taken over by another worker.`);
-    this.remember(row);
+  /** Only inside `guarded`. */
+  private async write(trx: Database, changes: RowChanges): Promise<void> {
+    if (Object.values(changes).every((value) => value === undefined)) return;
+    const row = trx.updateTable('tasks').where('id', '=', this.row.id);
+    this.remember(await row.set(changes).returningAll().executeTakeFirstOrThrow());
   }
 
   private remember(row: TaskRow): void {

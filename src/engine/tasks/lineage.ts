@@ -1,5 +1,6 @@
 import { isTerminal, PullwrightError } from '../../contract/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
+import type { Queue } from '../queue/index.js';
 import { isRemoved } from './removed-repository.js';
 import { findRow, type TaskRow, toTask } from './row.js';
 import { remainingBudget } from './spend.js';
@@ -24,7 +25,7 @@ export type SkipReason = keyof typeof skipSentences;
 
 export async function retryTask(
   trx: Database,
-  writer: TaskWriter,
+  { writer, queue }: { writer: TaskWriter; queue: Queue },
   id: string,
   options: Parameters<Tasks['retry']>[1],
 ): Promise<TaskRow> {
@@ -50,7 +51,7 @@ export async function retryTask(
     capOnlyLowers: options.maxCostUsd ? undefined : task.overrides.capOnlyLowers,
   };
   const startsOver = ['done', 'needs_review', 'answered', 'no_changes'].some((outcome) => outcome === task.outcome);
-  const next = await succeed(trx, writer, row, {
+  const next = await succeed(trx, { writer, queue }, row, {
     overrides: JSON.stringify(overrides),
     work_id: startsOver ? undefined : row.work_id,
   });
@@ -70,6 +71,7 @@ export class Replacements {
   constructor(
     private readonly db: Database,
     private readonly writer: TaskWriter,
+    private readonly queue: Queue,
   ) {}
 
   /** Failed tasks whose decision is still owed. */
@@ -83,18 +85,17 @@ export class Replacements {
 
   /** Settles a pending decision, at most once however many workers ask. `veto` is a reason found outside the database. */
   async decide(id: string, limits: ReplacementLimits, veto: SkipReason | null): Promise<void> {
-    const next = await inTransaction(this.db, async (trx) => {
+    await inTransaction(this.db, async (trx) => {
       const row = await findRow(trx, id);
       const cause = toTask(row).pendingReplacement;
       if (!cause) return undefined;
       const reason = veto ?? (await obstacle(trx, row, cause, limits[cause]));
       return reason ? this.skip(trx, row, cause, reason) : this.dispatch(trx, row, cause);
     });
-    if (next) this.writer.wake(next);
   }
 
   private async dispatch(trx: Database, row: TaskRow, cause: ReplacementCause): Promise<TaskRow> {
-    const next = await succeed(trx, this.writer, row, {
+    const next = await succeed(trx, { writer: this.writer, queue: this.queue }, row, {
       lineage_root: row.lineage_root,
       replacement_cause: cause,
       budget_usd: remainingBudget(row),
@@ -113,6 +114,7 @@ export class Replacements {
 
   private async skip(trx: Database, row: TaskRow, cause: ReplacementCause, reason: SkipReason): Promise<undefined> {
     await trx.updateTable('tasks').set({ pending_replacement: null }).where('id', '=', row.id).execute();
+    await this.queue.removeIfIdle(trx, row.uid);
     await this.writer.record(trx, row.uid, 'replacement.skipped', {
       cause,
       reason,
@@ -150,10 +152,20 @@ async function obstacle(
 }
 
 /** Makes the next attempt at the same request, and links the two. */
-async function succeed(trx: Database, writer: TaskWriter, row: TaskRow, changes: Partial<NewRow>): Promise<TaskRow> {
+async function succeed(
+  trx: Database,
+  { writer, queue }: { writer: TaskWriter; queue: Queue },
+  row: TaskRow,
+  changes: Partial<NewRow>,
+): Promise<TaskRow> {
+  // A task that awaits its replacement has kept its place, so that none behind it went first.
+  const position = (await queue.removeIfIdle(trx, row.uid))?.position;
   const next = await writer.insert(
     trx,
     {
+      item_id: row.item_id,
+      item_kind: row.item_kind,
+      issue_key: row.issue_key,
       correlation_id: row.correlation_id,
       job_type: row.job_type,
       repository_id: row.repository_id,
@@ -176,9 +188,8 @@ async function succeed(trx: Database, writer: TaskWriter, row: TaskRow, changes:
       replaces: row.uid,
       ...changes,
     },
-    { message: `Queued to continue ${row.uid}` },
+    { message: `Queued to continue ${row.uid}`, position },
   );
-  if (!next) throw new PullwrightError('internal', 'A task without an idempotency key was not inserted.');
   await trx
     .updateTable('tasks')
     .set({ replaced_by: next.uid, pending_replacement: null })

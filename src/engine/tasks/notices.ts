@@ -19,7 +19,6 @@ const MAX_CONCERNS = 5;
 const waits: Partial<Record<NonNullable<Task['waitReason']>, string>> = {
   usage_limit: 'Waiting for a usage limit',
   daily_budget: 'Waiting for the daily budget',
-  disk: 'Waiting for disk space',
 };
 
 /** Tells the inbox how tasks end, and when one waits for something that a person could mend. */

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
-import { PullwrightError, sumCosts, type Usage } from '../../contract/index.js';
+import { createHash, randomUUID } from 'node:crypto';
+import { type JobName, PullwrightError, sumCosts, type Usage, type WorkItemKind } from '../../contract/index.js';
 import type { Database } from '../../platform/database/index.js';
 import type { NewTask, Task, Tasks } from './types.js';
 
@@ -13,7 +13,13 @@ export interface WorkRequest
 }
 
 /** The first task of a plan or goal. The same key with the same request gives that task again. */
-export async function createFirstTask(tasks: Tasks, trx: Database, jobType: NewTask['jobType'], asked: WorkRequest) {
+export async function createFirstTask(
+  tasks: Tasks,
+  trx: Database,
+  { jobType, kind }: { jobType: JobName; kind: WorkItemKind },
+  asked: WorkRequest,
+) {
+  const correlationId = randomUUID();
   const { request, maxCostUsd, idempotencyKey, repository, title, agent, model, baseBranch, effort, requestedBy } =
     asked;
   const digest = createHash('sha256')
@@ -22,6 +28,8 @@ export async function createFirstTask(tasks: Tasks, trx: Database, jobType: NewT
   const result = await tasks.create(
     {
       jobType,
+      item: { kind, key: correlationId },
+      correlationId,
       repository,
       title,
       agent,

@@ -1,6 +1,7 @@
 import type { Selectable, Updateable } from 'kysely';
-import { costOf, type Proof, PullwrightError } from '../../contract/index.js';
+import { costOf, isTerminal, type Proof, PullwrightError } from '../../contract/index.js';
 import type { Database, Tables } from '../../platform/database/index.js';
+import type { Lane } from '../queue/index.js';
 import type { ReplacementCause, Task, WaitReason } from './types.js';
 
 export type TaskRow = Selectable<Tables['tasks']>;
@@ -30,6 +31,10 @@ export function toTask(row: TaskRow): Task {
     jobType: row.job_type,
     repository: row.repository,
     repositoryId: row.repository_id,
+    workItemId: row.item_id,
+    itemKind: row.item_kind,
+    workId: row.work_id,
+    issueKey: row.issue_key,
     issueNumber: row.issue_number,
     title: row.title,
     agent: row.agent,
@@ -78,6 +83,13 @@ export function toTask(row: TaskRow): Task {
     baseCommit: row.base_commit,
     approvedHosts: JSON.parse(row.approved_hosts),
   };
+}
+
+export const isUnderWay = (task: Task) => !isTerminal(task.state) || task.pendingReplacement !== null;
+
+export function laneOfRow({ repository_id, job_type, agent, reserved_for }: TaskRow): Lane {
+  const needs = { machineId: null, capacity: null };
+  return { repositoryId: repository_id, jobType: job_type, agent, reservedFor: reserved_for, ...needs };
 }
 
 export async function findRow(db: Database, id: string): Promise<TaskRow> {

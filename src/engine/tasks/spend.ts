@@ -31,12 +31,13 @@ export function remainingBudget(row: TaskRow): number | null {
   return remaining <= ROUNDING_ERROR ? 0 : remaining;
 }
 
-export async function reservedByOthers(db: Database, taskRowId: number): Promise<number> {
+export async function reservedByOthers(db: Database, taskId: string): Promise<number> {
   const others = await db
-    .selectFrom('tasks')
+    .selectFrom('task_queue')
     .select('reserved_usd')
-    .where('lease_expires_at', '>', Date.now())
-    .where('id', '!=', taskRowId)
+    .where('status', '=', 'active')
+    .where('lease_until', '>', Date.now())
+    .where('task_id', '!=', taskId)
     .execute();
   return others.reduce((sum, row) => sum + row.reserved_usd, 0);
 }

@@ -1,15 +1,26 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
-import { type CancelReason, reasonDescriptions, taskSummarySchema } from '../../contract/index.js';
+import { type CancelReason, issueNumberOf, reasonDescriptions, taskSummarySchema } from '../../contract/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
+import { listArtifacts } from '../artifacts/index.js';
+import type { Queue } from '../queue/index.js';
 import { retryTask } from './lineage.js';
 import { taskMetrics } from './metrics.js';
 import { newestIn } from './newest.js';
+import { ensureItem } from './owner.js';
 import { findRow, toTask } from './row.js';
 import type { NewTask, TaskFilter, Tasks } from './types.js';
 import type { NewRow, TaskWriter } from './writer.js';
 
-export function createTasks({ db: database, writer }: { db: Database; writer: TaskWriter }): Tasks {
+export function createTasks({
+  db: database,
+  writer,
+  queue,
+}: {
+  db: Database;
+  writer: TaskWriter;
+  queue: Queue;
+}): Tasks {
   async function events(id: string, after = 0) {
     const rows = await database
       .selectFrom('task_events')
@@ -33,23 +44,25 @@ export function createTasks({ db: database, writer }: { db: Database; writer: Ta
     record: (id, type, data, db = database) => writer.record(db, id, type, data),
     metrics: (repositoryIds) => taskMetrics(database, repositoryIds),
 
-    async create(task, db = database) {
-      const { row, created } = await inTransaction(db, async (trx) => {
-        const row = await writer.insert(trx, toRow(task));
-        if (row) await writer.announce(trx, row);
-        const earlier = trx
-          .selectFrom('tasks')
-          .selectAll()
-          .where('idempotency_key', '=', task.idempotencyKey ?? null);
-        return { row: row ?? (await earlier.executeTakeFirstOrThrow()), created: row !== undefined };
-      });
-      if (created) writer.wake(row);
-      return { task: toTask(row), created };
-    },
+    signal: (signal) => queue.wake(database, { signal }),
+    wake: (task_id) => queue.wake(database, { task_id }),
+
+    create: (task, db = database) =>
+      inTransaction(db, async (trx) => {
+        const { item, idempotencyKey: key, repository, title } = task;
+        const earlier =
+          key && (await trx.selectFrom('tasks').selectAll().where('idempotency_key', '=', key).executeTakeFirst());
+        if (earlier) return { task: toTask(earlier), created: false };
+        const itemId = 'id' in item ? item.id : await ensureItem(trx, { ...item, repositoryId: repository.id, title });
+        const row = await writer.insert(trx, toRow(task, itemId));
+        await writer.announce(trx, row);
+        return { task: toTask(row), created: true };
+      }),
 
     async detail(id) {
       const task = taskSummarySchema.parse(toTask(await findRow(database, id)));
-      return { ...task, events: (await events(task.id)).map(({ at, type, data }) => ({ at, type, data })) };
+      const timeline = (await events(task.id)).map(({ at, type, data }) => ({ at, type, data }));
+      return { ...task, artifacts: await listArtifacts(database, task.id), events: timeline };
     },
 
     cancel: (id, reason, db = database) =>
@@ -63,13 +76,12 @@ export function createTasks({ db: database, writer }: { db: Database; writer: Ta
           { terminal_reason: reason, error },
           { message: error },
         );
+        if (row) await queue.removeIfIdle(trx, uid);
         return toTask(row ?? (await findRow(trx, uid)));
       }),
 
     async retry(id, options) {
-      const row = await inTransaction(database, (trx) => retryTask(trx, writer, id, options));
-      writer.wake(row);
-      return toTask(row);
+      return toTask(await inTransaction(database, (trx) => retryTask(trx, { writer, queue }, id, options)));
     },
 
     attachPullRequest: (id, { number, url }, db = database) =>
@@ -94,17 +106,6 @@ export function createTasks({ db: database, writer }: { db: Database; writer: Ta
         await writer.record(trx, row.uid, 'network.approved', { host, message: `${host} was allowed for this task` });
         return toTask({ ...row, approved_hosts });
       }),
-
-    async wake(reason, id) {
-      const rows = await database
-        .updateTable('tasks')
-        .set({ run_after: Date.now() })
-        .where('state', 'in', ['queued', 'waiting'])
-        .where((row) => row.and({ wait_reason: reason, uid: id }))
-        .returning(['uid', 'job_type'])
-        .execute();
-      for (const row of rows) writer.wake(row);
-    },
   };
 }
 
@@ -122,8 +123,10 @@ export function cancellationSentence(reason: CancelReason): string {
   return `Cancelled because ${reasonDescriptions[reason]}; ${remedies[reason]}.`;
 }
 
-function toRow(task: NewTask): NewRow {
+function toRow(task: NewTask, itemId: string): NewRow {
   return {
+    item_id: itemId,
+    item_kind: task.item.kind,
     correlation_id: task.correlationId ?? randomUUID(),
     idempotency_key: task.idempotencyKey,
     job_type: task.jobType,
@@ -136,7 +139,8 @@ function toRow(task: NewTask): NewRow {
     model: task.model,
     effort: task.effort,
     base_branch: task.baseBranch,
-    issue_number: task.issueNumber,
+    issue_key: task.issueKey,
+    issue_number: task.targetPullNumber ?? issueNumberOf(task.issueKey ?? null),
     target_pull_number: task.targetPullNumber,
     trigger_label: task.triggerLabel,
     requested_by: task.requestedBy,
@@ -154,6 +158,8 @@ async function listTasks(db: Database, filter: TaskFilter) {
     .where((row) =>
       row.and({
         job_type: filter.jobType,
+        item_id: filter.itemId,
+        issue_key: filter.issueKey,
         issue_number: filter.issueNumber,
         target_pull_number: filter.targetPullNumber,
         pull_number: filter.pullNumber,

@@ -7,8 +7,10 @@ import type {
   TaskEvent,
   TaskState,
   TaskSummary,
+  WorkItemKind,
 } from '../../contract/index.js';
 import type { Database } from '../../platform/database/index.js';
+import type { ItemAddress } from './owner.js';
 
 /** Choices for one task that win over the repository's and the instance's. */
 export interface TaskOverrides {
@@ -24,10 +26,23 @@ export interface TaskOverrides {
   allowFindings?: number[];
 }
 
-export type WaitReason = 'usage_limit' | 'daily_budget' | 'capacity' | 'disk' | 'forge' | 'restart' | 'job';
+export type WaitReason =
+  | 'usage_limit'
+  | 'daily_budget'
+  | 'capacity'
+  | 'disk'
+  | 'worker'
+  | 'forge'
+  | 'connection'
+  | 'machine'
+  | 'restart'
+  | 'job';
 export type ReplacementCause = 'infra_lost' | 'provider_error';
 
 export interface Task extends TaskSummary {
+  itemKind: WorkItemKind;
+  /** Shared by the tasks that continue one another's files. */
+  workId: string;
   /** The job type's own data. */
   input: Record<string, unknown>;
   overrides: TaskOverrides;
@@ -53,6 +68,8 @@ export interface Task extends TaskSummary {
 
 export interface NewTask {
   jobType: JobName;
+  /** The work item that it is an attempt at: one that is known, or one in the task's repository that may be new. */
+  item: { kind: WorkItemKind; id: string } | ItemAddress;
   repository: { id: string; name: string };
   title: string;
   input: Record<string, unknown>;
@@ -61,7 +78,7 @@ export interface NewTask {
   /** Null means the repository's default branch when the task starts. */
   baseBranch: string | null;
   effort?: string | null;
-  issueNumber?: number;
+  issueKey?: string;
   targetPullNumber?: number;
   triggerLabel?: string;
   requestedBy?: string;
@@ -83,6 +100,8 @@ export interface TaskFilter {
   states?: readonly TaskState[];
   outcomes?: readonly Outcome[];
   jobType?: JobName;
+  itemId?: string;
+  issueKey?: string;
   issueNumber?: number;
   targetPullNumber?: number;
   /** The pull request that the task published to. */
@@ -125,7 +144,9 @@ export interface Tasks {
   attachPullRequest(id: string, pullRequest: { number: number; url: string }, db?: Database): Promise<void>;
   /** Allows a host for this task and those that continue it; a running one can connect at once. */
   approveHost(id: string, host: string): Promise<Task>;
-  /** Lets tasks that wait for this reason, or only the one with this id, try again now. */
-  wake(reason: WaitReason, id?: string): Promise<void>;
+  /** Ends the wait of the tasks that wait for this signal. Every wait answers to its reason, unless it names a signal. */
+  signal(name: string): Promise<void>;
+  /** Ends one task's wait, whatever it is for. */
+  wake(id: string): Promise<void>;
   metrics(repositoryIds?: string[]): Promise<LlmMetrics>;
 }

@@ -6,7 +6,7 @@ import type { Redactor } from '../../platform/secrets/index.js';
 import type { Queue } from '../queue/index.js';
 import { countEnding } from './days.js';
 import { isRemoved, repositoryRemoved } from './removed-repository.js';
-import { type RowChanges, type TaskRow, toTask } from './row.js';
+import { laneOfRow, type RowChanges, type TaskRow, toTask } from './row.js';
 import type { TaskListener } from './types.js';
 
 type Generated = 'uid' | 'state' | 'created_at';
@@ -40,8 +40,8 @@ export class TaskWriter {
     this.listeners.push(listener);
   }
 
-  /** Gives nothing when the idempotency key is taken. */
-  async insert(trx: Database, values: NewRow, data: Record<string, unknown> = {}): Promise<TaskRow | undefined> {
+  /** `position` is its place in the queue, where that is not the last. */
+  async insert(trx: Database, values: NewRow, { message = 'Queued', position = 0 } = {}): Promise<TaskRow> {
     // A reserved task is a `pullwright run`, which names its repository itself.
     if (!values.reserved_for && (await isRemoved(trx, values.repository_id)))
       throw repositoryRemoved(values.repository);
@@ -57,10 +57,11 @@ export class TaskWriter {
         work_id: values.work_id ?? uid,
         serial_key: values.serial_key ?? uid,
       })
-      .onConflict((conflict) => conflict.column('idempotency_key').doNothing())
       .returningAll()
-      .executeTakeFirst();
-    if (row) await this.record(trx, uid, 'task.queued', { message: 'Queued', ...data });
+      .executeTakeFirstOrThrow();
+    await this.record(trx, uid, 'task.queued', { message });
+    const entry = { taskId: uid, position: position || row.id, serialKey: row.serial_key, readyAt: row.run_after };
+    await this.queue.add(trx, { ...laneOfRow(row), ...entry });
     return row;
   }
 
@@ -105,10 +106,5 @@ export class TaskWriter {
   async announce(trx: Database, row: TaskRow): Promise<void> {
     const task = toTask(row);
     for (const listener of this.listeners) await listener(trx, task);
-  }
-
-  /** After the commit, where the caller can. */
-  wake(row: Pick<TaskRow, 'uid' | 'job_type'>): void {
-    this.queue.wake({ id: row.uid, jobType: row.job_type });
   }
 }

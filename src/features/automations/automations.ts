@@ -1,27 +1,20 @@
-import { type Periodic, periodically } from '../../platform/async/index.js';
 import { Definitions } from './definitions.js';
+import { automationRunKind } from './item.js';
 import { Phases } from './phases.js';
 import { Runs } from './runs.js';
-import { startWhatIsDue } from './scheduler.js';
+import { slotTopic } from './slots.js';
 import type { AutomationParts } from './types.js';
-
-export { cancelWorkingRuns, withdrawApprovals } from './halt.js';
-export { ACTED_EVENT, type ToolGrant } from './types.js';
-
-const LOOK_FOR_DUE_MS = 1000;
 
 export type Automations = ReturnType<typeof createAutomations>;
 
 export function createAutomations(parts: AutomationParts) {
   const runs = new Runs(parts);
-  let looking: Periodic | undefined;
+  const phases = new Phases(parts);
   return {
     runs,
+    phases,
     definitions: new Definitions(parts, runs),
-    phases: new Phases(parts),
-    start(): void {
-      looking = periodically('Starting automations', LOOK_FOR_DUE_MS, parts.logger, () => startWhatIsDue(parts));
-    },
-    stop: async () => looking?.stop(),
+    kind: automationRunKind(parts, phases),
+    topic: slotTopic(parts),
   };
 }

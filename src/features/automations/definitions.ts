@@ -9,6 +9,7 @@ import { checkUse, profileRequest } from './checks.js';
 import { type AutomationRow, definitionOf, isoTime, ownAutomation, toRun } from './rows.js';
 import type { Runs } from './runs.js';
 import { checkSchedule, nextRunAt } from './schedule.js';
+import { SLOT_TOPIC } from './slots.js';
 import type { AutomationParts } from './types.js';
 
 type Changes = Partial<AutomationDefinition>;
@@ -60,6 +61,8 @@ export class Definitions {
       .where((row) => row.and({ id, definition: saved.definition }))
       .returningAll()
       .executeTakeFirst();
+    // The job reads the time of the next run itself.
+    if (row && rescheduled) await this.parts.scheduler.schedule(db, SLOT_TOPIC, String(id));
     if (row) return this.view(row);
     throw new PullwrightError('conflict', 'The automation was changed meanwhile; look at it, and try again.');
   }

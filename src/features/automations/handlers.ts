@@ -1,9 +1,16 @@
-import type { ApiParts, Handlers } from '../../app/api/index.js';
-import { type Caller, canSee } from '../../domain/access/index.js';
+import { type Caller, canSee, type FeatureHandlers } from '../../domain/access/index.js';
+import type { Repos } from '../../domain/repositories/index.js';
 import { visibleRepository } from '../../engine/intake/index.js';
 import { readPage } from '../../platform/database/index.js';
+import type { Automations } from './automations.js';
 
-export function automationHandlers({ automations: { definitions, runs }, repos }: ApiParts) {
+export function automationHandlers({
+  automations: { definitions, runs },
+  repos,
+}: {
+  automations: Automations;
+  repos: Repos;
+}) {
   async function idsOf(caller: Caller, references: string[]): Promise<string[]> {
     const found = await Promise.all(references.map((reference) => visibleRepository(repos, caller, reference)));
     return [...new Set(found.map(({ id }) => id))];
@@ -51,5 +58,5 @@ export function automationHandlers({ automations: { definitions, runs }, repos }
     approveAutomationRun: changing('approve'),
     rejectAutomationRun: changing('reject'),
     cancelAutomationRun: changing('cancel'),
-  } satisfies Partial<Handlers>;
+  } satisfies FeatureHandlers;
 }

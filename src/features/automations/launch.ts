@@ -4,7 +4,7 @@ import { type NewTask, pausedUntil, spentToday, startOfNextDay } from '../../eng
 import { type Database, inTransaction } from '../../platform/database/index.js';
 import { checkUse, profileRequest } from './checks.js';
 import { notify } from './notices.js';
-import { definitionOf, moveRun, type RunRow } from './rows.js';
+import { definitionOf, moveRun, type RunRow, reconcileRun } from './rows.js';
 import { nextRunAt } from './schedule.js';
 import type { AutomationParts } from './types.js';
 
@@ -18,7 +18,7 @@ export function launch(parts: AutomationParts, run: RunRow): Promise<void> {
   );
 }
 
-async function startOrRefuse(parts: AutomationParts, run: RunRow): Promise<void> {
+export async function startOrRefuse(parts: AutomationParts, run: RunRow): Promise<void> {
   try {
     await startPhase(parts, run, run.state === 'report_ready' ? 'action' : 'report');
   } catch (error) {
@@ -37,7 +37,7 @@ async function startPhase(parts: AutomationParts, run: RunRow, phase: RunPhase):
   const request = profileRequest(run.owner_id, definition, phase);
   const seal = request && (await extensions.sealer(request, routing));
   const owner = await access.members.get(run.owner_id);
-  const asked: Omit<NewTask, 'repository'> = {
+  const asked: Omit<NewTask, 'repository' | 'item'> = {
     jobType: 'processAutomation',
     title: `${phase === 'report' ? 'Report' : 'Act'}: ${run.name}`,
     input: { phase },
@@ -54,8 +54,9 @@ async function startPhase(parts: AutomationParts, run: RunRow, phase: RunPhase):
   await inTransaction(db, async (trx) => {
     if (!(await take(trx, run))) return;
     await moveRun(trx, run.id, [run.state], { state: phase === 'report' ? 'queued' : 'acting' });
+    const item = { kind: 'automation_run', id: await reconcileRun(parts.workItems, trx, run) } as const;
     for (const repository of repositories) {
-      const { task } = await tasks.create({ ...asked, repository }, trx);
+      const { task } = await tasks.create({ ...asked, item, repository }, trx);
       await seal?.(trx, task);
     }
   });

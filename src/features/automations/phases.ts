@@ -1,6 +1,6 @@
 import { isTerminal, PullwrightError, type RunPhase, type RunState } from '../../contract/index.js';
 import type { Task } from '../../engine/tasks/index.js';
-import type { Database } from '../../platform/database/index.js';
+import { type Database, inTransaction } from '../../platform/database/index.js';
 import { requireAccess, requireTools } from './checks.js';
 import { notify } from './notices.js';
 import { definitionOf, moveRun, phaseOf, type RunRow, tasksOfRun } from './rows.js';
@@ -50,14 +50,25 @@ export class Phases {
     return rows.map((row) => ({ at: new Date(row.created_at).toISOString(), text: row.summary ?? '' }));
   }
 
-  /** In the transaction of each change to a task. A phase succeeds only if every one of its tasks answered. */
-  async follow(trx: Database, task: Task): Promise<void> {
-    const run = await this.runOf(trx, task);
-    if (!run) return;
-    if (task.state === 'preparing') await moveRun(trx, run.id, ['queued'], { state: 'running' });
-    if (!isTerminal(task.state)) return;
-    const phase = (await tasksOfRun(this.parts.tasks, trx, run)).filter((each) => phaseOf(each) === phaseOf(task));
-    if (!phase.every(({ state }) => isTerminal(state))) return;
+  /** In the transaction of each change to a task. */
+  async noteStart(trx: Database, task: Task): Promise<void> {
+    const run = task.state === 'preparing' && (await this.runOf(trx, task));
+    if (run) await moveRun(trx, run.id, ['queued'], { state: 'running' });
+  }
+
+  /** Moves a run on whose present phase has ended. A phase succeeds only if every one of its tasks answered. */
+  conclude(correlationId: string): Promise<void> {
+    return inTransaction(this.parts.db, async (trx) => {
+      const all = await tasksOfRun(this.parts.tasks, trx, { correlation_id: correlationId });
+      const task = all.at(-1);
+      const run = task && (await this.runOf(trx, task));
+      if (!run) return;
+      const phase = all.filter((each) => phaseOf(each) === phaseOf(task));
+      if (phase.every(({ state }) => isTerminal(state))) await this.endPhase(trx, run, phase, task);
+    });
+  }
+
+  private async endPhase(trx: Database, run: RunRow, phase: Task[], task: Task): Promise<void> {
     const unanswered = phase.find(({ state }) => state === 'failed') ?? phase.find(({ answered }) => !answered);
     if (unanswered) {
       const ending =

@@ -8,6 +8,7 @@ import {
   type RunState,
 } from '../../contract/index.js';
 import type { Task, Tasks } from '../../engine/tasks/index.js';
+import type { WorkItems } from '../../engine/work-items/index.js';
 import type { Database, Tables } from '../../platform/database/index.js';
 
 export type AutomationRow = Selectable<Tables['automations']>;
@@ -52,10 +53,23 @@ export function moveRun(
     .executeTakeFirst();
 }
 
+/** Has the run's work item act on a change. Gives the item's id. The item belongs to the run's first repository. */
+export async function reconcileRun(workItems: WorkItems, trx: Database, run: RunRow): Promise<string> {
+  const [repositoryId = ''] = definitionOf(run).repositories;
+  const id = await workItems.ensure(trx, {
+    kind: 'automation_run',
+    key: run.correlation_id,
+    repositoryId,
+    title: run.name,
+  });
+  await workItems.requestReconcile(trx, id);
+  return id;
+}
+
 /** Oldest first. A retry is no part of the run: anyone who sees the task can ask for one. */
 export async function tasksOfRun(tasks: Tasks, db: Database, run: Pick<RunRow, 'correlation_id'>): Promise<Task[]> {
   const all = await tasks.list({ correlationId: run.correlation_id }, db);
-  return all.filter((task) => task.jobType === 'processAutomation' && !task.replacesTaskId).reverse();
+  return all.filter((task) => task.itemKind === 'automation_run' && !task.replacesTaskId).reverse();
 }
 
 export function toRun(row: RunRow): AutomationRun {

@@ -17,6 +17,7 @@ import {
   ownRun,
   phaseOf,
   type RunRow,
+  reconcileRun,
   tasksOfRun,
   toRun,
 } from './rows.js';
@@ -25,16 +26,24 @@ import { ACTED_EVENT, type AutomationParts } from './types.js';
 type Trigger = AutomationRun['trigger'];
 
 /** Undefined when the key was used before. */
-export function insertRun(db: Database, automation: AutomationRow, trigger: Trigger, idempotencyKey?: string) {
+export async function insertRun(
+  { workItems }: AutomationParts,
+  trx: Database,
+  automation: AutomationRow,
+  trigger: Trigger,
+  idempotencyKey?: string,
+) {
   const { name, autonomy } = definitionOf(automation);
   const { id: automation_id, owner_id, definition } = automation;
   const asked = { automation_id, owner_id, name, autonomy, definition, trigger, idempotency_key: idempotencyKey };
-  return db
+  const run = await trx
     .insertInto('automation_runs')
     .values({ ...asked, correlation_id: randomUUID(), state: 'queued', due_at: Date.now(), created_at: Date.now() })
     .onConflict((conflict) => conflict.columns(['automation_id', 'idempotency_key']).doNothing())
     .returningAll()
     .executeTakeFirst();
+  if (run) await reconcileRun(workItems, trx, run);
+  return run;
 }
 
 /** What an owner does with runs. */
@@ -44,7 +53,7 @@ export class Runs {
   async trigger(ownerId: string, automationId: number, trigger: Trigger, idempotencyKey?: string) {
     const { db } = this.parts;
     const run = await inTransaction(db, async (trx) =>
-      insertRun(trx, await ownAutomation(trx, ownerId, automationId), trigger, idempotencyKey),
+      insertRun(this.parts, trx, await ownAutomation(trx, ownerId, automationId), trigger, idempotencyKey),
     );
     if (run) await launch(this.parts, run);
     const earlier = db
@@ -97,15 +106,17 @@ export class Runs {
   private async stop(trx: Database, run: RunRow): Promise<void> {
     const { tasks } = this.parts;
     if (!(await moveRun(trx, run.id, openRunStates, { state: 'cancelled', reason: 'Cancelled by its owner.' }))) return;
+    await reconcileRun(this.parts.workItems, trx, run);
     for (const task of await tasksOfRun(tasks, trx, run)) await tasks.cancel(task.id, 'cancelled_by_user', trx);
   }
 
   private decide(ownerId: string, id: number, decision: { state: RunState; due_at?: number }): Promise<RunRow> {
     return inTransaction(this.parts.db, async (trx) => {
-      const { state } = await ownRun(trx, ownerId, id);
+      const run = await ownRun(trx, ownerId, id);
       const decided = await moveRun(trx, id, ['awaiting_approval'], decision);
+      if (decided) await reconcileRun(this.parts.workItems, trx, run);
       if (decided) return decided;
-      throw new PullwrightError('conflict', `Run ${id} is ${state}; only one that awaits approval can be decided.`);
+      throw new PullwrightError('conflict', `Run ${id} is ${run.state}; only one that awaits approval can be decided.`);
     });
   }
 }

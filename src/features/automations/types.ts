@@ -5,7 +5,9 @@ import type { Extensions } from '../../domain/extensions/index.js';
 import type { Inbox } from '../../domain/inbox/index.js';
 import type { Repos } from '../../domain/repositories/index.js';
 import type { Settings } from '../../domain/settings/index.js';
+import type { Scheduler } from '../../engine/scheduler/index.js';
 import type { Tasks } from '../../engine/tasks/index.js';
+import type { WorkItems } from '../../engine/work-items/index.js';
 import type { Logger } from '../../platform/config/index.js';
 import type { Database } from '../../platform/database/index.js';
 
@@ -19,6 +21,8 @@ export interface AutomationParts {
   repos: Repos;
   settings: Settings;
   tasks: Tasks;
+  workItems: WorkItems;
+  scheduler: Scheduler;
 }
 
 /** What one task's agent may do through the service's own MCP server: less than its owner, in its repository alone. */

@@ -14,7 +14,9 @@ export const exportedTables = [
   'member_repositories',
   'used_bootstrap_names',
   'audit_events',
+  'work_items',
   'tasks',
+  'task_queue',
   'task_events',
   'task_work',
   'task_days',
@@ -25,11 +27,11 @@ export const exportedTables = [
   'inbox',
   'label_applications',
   'seen_issues',
-  'deliveries',
   'pull_events',
   'pull_models',
   'spent_orders',
-  'agenda',
+  'scheduled_jobs',
+  'holds',
   'race_results',
   'extension_profiles',
   'extension_profile_revisions',
@@ -53,8 +55,17 @@ export const leftOutTables = {
   /** They say what this database is, so a restore takes neither from the export. */
   own: ['migrations', 'vault_root'],
   /** `vault-values.ts` says what little of the vault travels. */
-  secret: ['vault', 'credentials', 'credential_sources', 'agent_logins', 'inbox_webhook', extensionCustody.grantTable],
-  passing: ['leases', 'sign_in_attempts', 'account_pauses'],
+  secret: [
+    'vault',
+    'blobs',
+    'artifacts',
+    'credentials',
+    'credential_sources',
+    'agent_logins',
+    'inbox_webhook',
+    extensionCustody.grantTable,
+  ],
+  transient: ['leases', 'sign_in_attempts', 'account_pauses', 'agent_offers'],
   rebuilt: ['search_indexes', 'search_files', 'search_text', 'check_observations', 'flaky_tests', 'check_trials'],
 } as const;
 

@@ -3,7 +3,7 @@ import { rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { OWNER_TOKEN_FILE } from '../../contract/index.js';
-import { DATABASE_FILE, MACHINE_ID_FILE } from '../../platform/database/index.js';
+import { DATABASE_FILE, MACHINE_ID_FILE, UPGRADE_COPY_FILE } from '../../platform/database/index.js';
 
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
@@ -19,6 +19,7 @@ const SAMPLE_FILES = ['.git', 'bill.js', 'bill.test.js'];
 const OUR_FILES = [
   ...[OWNER_TOKEN_FILE, 'service-url', MACHINE_ID_FILE],
   ...['', '-wal', '-shm'].map((suffix) => DATABASE_FILE + suffix),
+  UPGRADE_COPY_FILE,
   'root.key',
 ];
 

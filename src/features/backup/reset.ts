@@ -1,25 +1,24 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { configureAdapters } from '../../adapters/agents/index.js';
-import { hasCode, PullwrightError } from '../../contract/index.js';
+import { activeStates, hasCode, PullwrightError } from '../../contract/index.js';
 import { instanceId, removeStaging } from '../../domain/extensions/index.js';
 import type { Tasks } from '../../engine/tasks/index.js';
 import type { Environment } from '../../platform/config/index.js';
 import { DATABASE_FILE, type Database, inTransaction, openDatabase } from '../../platform/database/index.js';
-import { cancelWorkingRuns } from '../automations/index.js';
 import { removeOurFiles } from './files.js';
 import { requireStopped } from './presence.js';
 import { databaseUrl, describePlace, requireInstance, withDatabase } from './store.js';
 import { dropTables } from './tables.js';
 
 /** Cancels every task that has not ended, as its owner could. Gives their ids. */
-export function cancelEverything({ db, tasks }: { db: Database; tasks: Tasks }): Promise<string[]> {
+export function cancelEverything(
+  { db, tasks }: { db: Database; tasks: Tasks },
+  first: (trx: Database) => Promise<void>,
+): Promise<string[]> {
   return inTransaction(db, async (trx) => {
-    await cancelWorkingRuns(trx);
-    const active = await tasks.list(
-      { states: ['queued', 'waiting', 'preparing', 'running', 'proving', 'publishing'] },
-      trx,
-    );
+    await first(trx);
+    const active = await tasks.list({ states: activeStates }, trx);
     for (const { id } of active) await tasks.cancel(id, 'cancelled_by_user', trx);
     return active.map(({ id }) => id);
   });

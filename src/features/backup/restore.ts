@@ -4,9 +4,8 @@ import { sql } from 'kysely';
 import { messageOf, OWNER_ID, OWNER_TOKEN_FILE, PullwrightError } from '../../contract/index.js';
 import { instanceId } from '../../domain/extensions/index.js';
 import type { Environment } from '../../platform/config/index.js';
-import { type Database, unknownMigration } from '../../platform/database/index.js';
+import { type Database, inTransaction, unknownMigration } from '../../platform/database/index.js';
 import { openVault } from '../../platform/secrets/index.js';
-import { withdrawApprovals } from '../automations/index.js';
 import { type ExportedTable, exportedTables } from './contents.js';
 import type { BackupSummary } from './export.js';
 import { damaged, type Header, headerSchema, readLines } from './format.js';
@@ -16,10 +15,20 @@ import { describePlace, withDatabase } from './store.js';
 import { doWithoutSecrets } from './vault-values.js';
 
 /** An instance that was only started, or signed in to, has rows here. */
-const FILLED_AT_START: ExportedTable[] = ['extension_instance_identity', 'instance_members', 'audit_events', 'inbox'];
+const FILLED_AT_START: ExportedTable[] = [
+  'extension_instance_identity',
+  'instance_members',
+  'audit_events',
+  'inbox',
+  'scheduled_jobs',
+];
 
 /** One transaction: whatever goes wrong, the instance stays as it was. */
-export async function restore(environment: Environment, path: string, { overwrite = false } = {}) {
+export async function restoreExport(
+  environment: Environment,
+  path: string,
+  { overwrite, last }: { overwrite: boolean; last(trx: Database): Promise<void> },
+) {
   const lines = readLines(path);
   try {
     const header = headerSchema.safeParse((await lines.next()).value?.json).data;
@@ -28,13 +37,13 @@ export async function restore(environment: Environment, path: string, { overwrit
     const replaceContents = async (db: Database) => {
       await requireStopped(db);
       const vault = await openVault({ db, environment });
-      return db.transaction().execute(async (trx): Promise<BackupSummary> => {
+      return inTransaction(db, async (trx): Promise<BackupSummary> => {
         if (await isUsed(trx)) await requireReplaceable(trx, header, describePlace(environment), overwrite);
         const { tasks, leftOut } = await load(trx, vault, lines, header).catch((cause) => {
           throw cause instanceof PullwrightError ? cause : notLoaded(path, cause);
         });
         await doWithoutSecrets(trx, vault);
-        await withdrawApprovals(trx);
+        await last(trx);
         // With no session left, the next start must print the owner's sign-in link again.
         await trx.updateTable('instance_members').set({ signed_in_at: null }).where('id', '=', OWNER_ID).execute();
         return { instanceId: header.instanceId, exportedAt: header.exportedAt, tasks, leftOut };

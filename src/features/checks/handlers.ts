@@ -1,11 +1,15 @@
-import type { ApiParts, Handlers } from '../../app/api/index.js';
+import type { Git } from '../../adapters/git/index.js';
 import { isTerminal, PullwrightError, type Repository } from '../../contract/index.js';
+import type { FeatureHandlers } from '../../domain/access/index.js';
 import { readWorkflow } from '../../domain/repo-config/index.js';
+import type { Repos } from '../../domain/repositories/index.js';
 import { detectAt, isAccepted, latestTrial, setAccepted, workflowFileOf } from '../../engine/detect/index.js';
 import { visibleRepository } from '../../engine/intake/index.js';
-import { trialTask } from './job.js';
+import type { Tasks } from '../../engine/tasks/index.js';
+import type { Database } from '../../platform/database/index.js';
+import { TRIAL_JOB, trialTask } from './job.js';
 
-export function checkHandlers({ db, repos, git, tasks }: ApiParts) {
+export function checkHandlers({ db, repos, git, tasks }: { db: Database; repos: Repos; git: Git; tasks: Tasks }) {
   async function readChecks(repository: Repository) {
     const mirror = git.mirror(repository.id, repos.forge(repository).remote);
     const branch = await mirror.defaultBranch();
@@ -23,7 +27,7 @@ export function checkHandlers({ db, repos, git, tasks }: ApiParts) {
   }
 
   const lastTrialTask = async ({ id }: Repository) =>
-    (await tasks.list({ repositoryIds: [id], jobType: 'processChecksTrial', limit: 1 }))[0];
+    (await tasks.list({ repositoryIds: [id], jobType: TRIAL_JOB, limit: 1 }))[0];
 
   return {
     async getRepositoryChecks(input, caller) {
@@ -76,5 +80,5 @@ export function checkHandlers({ db, repos, git, tasks }: ApiParts) {
       await setAccepted(db, (await visibleRepository(repos, caller, repository)).id, null);
       return {};
     },
-  } satisfies Partial<Handlers>;
+  } satisfies FeatureHandlers;
 }

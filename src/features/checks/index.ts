@@ -1,2 +1,2 @@
 export { checkHandlers } from './handlers.js';
-export { trialJob, trialTask } from './job.js';
+export { checksTrialKind, trialJob, trialTask } from './job.js';

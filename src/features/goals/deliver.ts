@@ -1,10 +1,15 @@
-import type { ForgeWrite, Outbox } from '../../engine/outbox/index.js';
+import { type ForgeWrite, type Outbox, onPull } from '../../engine/outbox/index.js';
 import type { Delivery, JobContext } from '../../engine/pipeline/index.js';
-import { proofStatus, type TaskUrl, TITLE_LIMIT } from '../../engine/reports/index.js';
-import type { Task, Tasks } from '../../engine/tasks/index.js';
+import {
+  type LastingConcerns,
+  proofStatus,
+  publicView,
+  type TaskUrl,
+  TITLE_LIMIT,
+} from '../../engine/reports/index.js';
+import type { Task } from '../../engine/tasks/index.js';
 import { plainLine } from '../../platform/markdown/index.js';
 import type { Redactor } from '../../platform/secrets/index.js';
-import { publicView } from '../issues/index.js';
 import type { Goals } from './goals.js';
 import { readNote } from './note.js';
 import { goalPullRequestBody, roundComment } from './texts.js';
@@ -12,7 +17,7 @@ import { type Round, verdictOn } from './verdict.js';
 
 export interface GoalJobParts {
   goals: Goals;
-  tasks: Tasks;
+  lastingConcerns: LastingConcerns;
   outbox: Outbox;
   redactor: Redactor;
   taskUrl: TaskUrl;
@@ -48,16 +53,16 @@ export async function deliverRound(
   });
 
   const done = verdict === 'done';
-  const { tracker, pullRequests } = forge;
+  const { pullRequests } = forge;
   const objective = redactor.redact(goal.objective);
   const shown = { goal: { ...goal, objective }, task: shownTask, round, done };
   const pull =
-    task.commit && task.branch && task.baseBranch && tracker && pullRequests
+    task.commit && task.branch && task.baseBranch && pullRequests
       ? await pullRequests.ensure({
           headBranch: task.branch,
           baseBranch: task.baseBranch,
           title: plainLine(shown.task.title, TITLE_LIMIT) || `Goal ${goalId}`,
-          body: goalPullRequestBody(shown, taskUrl, tracker.maxBodyLength),
+          body: goalPullRequestBody(shown, taskUrl, pullRequests.maxBodyLength),
           draft: !done,
         })
       : null;
@@ -74,7 +79,7 @@ export async function deliverRound(
       if (!pull || !task.commit) return;
       const marker = `goal-${task.correlationId}-round-${round.number}`;
       const comment: ForgeWrite = { kind: 'comment', marker, body: roundComment(shown.round, shown.task) };
-      const about = { repositoryId: task.repositoryId, number: pull.number, taskId: task.id };
+      const about = { repositoryId: task.repositoryId, subject: onPull(pull.number), taskId: task.id };
       const status = proofStatus(task, taskUrl(task.id));
       if (status) await outbox.add(trx, { ...about, write: status, topic: 'proof' });
       await outbox.add(trx, { ...about, write: comment });

@@ -1,8 +1,7 @@
 import { type GoalStatus, isReached, isTerminal, PullwrightError } from '../../contract/index.js';
-import type { Settings } from '../../domain/settings/index.js';
 import { createFirstTask, type Task, type Tasks, type WorkRequest } from '../../engine/tasks/index.js';
-import { type Periodic, periodically } from '../../platform/async/index.js';
-import type { Environment, Logger, ValuesOf } from '../../platform/config/index.js';
+import type { WorkItems } from '../../engine/work-items/index.js';
+import type { Environment, ValuesOf } from '../../platform/config/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
 import type { Vault } from '../../platform/secrets/index.js';
 import { Conversation } from './conversation.js';
@@ -10,17 +9,13 @@ import { limitReached } from './limits.js';
 import { type GoalRow, goalDetail, goalState, noSuchGoal } from './records.js';
 import { GoalSessions } from './sessions.js';
 import { goalsVariables } from './variables.js';
-import { tendGoals } from './watch.js';
-
-const TEND_EVERY_MS = 5000;
 
 interface GoalParts {
   db: Database;
   vault: Vault;
   tasks: Tasks;
-  settings: Settings;
+  workItems: WorkItems;
   environment: Environment;
-  logger: Logger;
 }
 
 export const createGoals = (parts: GoalParts) => new Goals(parts);
@@ -29,7 +24,6 @@ export class Goals {
   readonly config: ValuesOf<typeof goalsVariables>;
   readonly conversation: Conversation;
   readonly sessions: GoalSessions;
-  private tending: Periodic | undefined;
 
   constructor(private readonly parts: GoalParts) {
     this.config = parts.environment.read(goalsVariables);
@@ -40,7 +34,7 @@ export class Goals {
   async create(asked: WorkRequest, deadline?: string | null) {
     const { db, tasks } = this.parts;
     const task = await inTransaction(db, async (trx) => {
-      const { task, created } = await createFirstTask(tasks, trx, 'processGoal', asked);
+      const { task, created } = await createFirstTask(tasks, trx, { jobType: 'processGoal', kind: 'goal' }, asked);
       if (!created) return task;
       const limits = { max_cost_usd: asked.maxCostUsd || null, deadline_at: deadline ? future(deadline) : null };
       const goal = { correlation_id: task.correlationId, repository_id: task.repositoryId, objective: asked.request };
@@ -70,7 +64,7 @@ export class Goals {
     return goalDetail(this.parts.db, this.parts.tasks, await this.row(id));
   }
 
-  async ofTask({ correlationId }: Task, db = this.parts.db) {
+  async ofTask({ correlationId }: Pick<Task, 'correlationId'>, db = this.parts.db) {
     const row = db.selectFrom('goals').selectAll().where('correlation_id', '=', correlationId);
     return goalState(db, this.parts.tasks, await row.executeTakeFirstOrThrow());
   }
@@ -103,7 +97,8 @@ export class Goals {
     if (limit) throw new PullwrightError('conflict', limit.message);
 
     await this.update(id, { paused: 0, max_cost_usd: maxCostUsd, deadline_at: deadline ? Date.parse(deadline) : null });
-    if (!ended) return tasks.wake('job', goal.task.id);
+    await this.parts.workItems.requestReconcile(this.parts.db, goal.task.workItemId);
+    if (!ended) return goal.task.waitReason === 'job' ? tasks.wake(goal.task.id) : undefined;
     const remaining = maxCostUsd === null ? undefined : maxCostUsd - goal.spentUsd;
     await tasks.retry(goal.task.id, { maxCostUsd: remaining, requestedBy: options.requestedBy });
   }
@@ -116,16 +111,6 @@ export class Goals {
   async ended(trx: Database, { id, status }: { id: number; status: GoalStatus }): Promise<void> {
     if (isReached(status)) await this.sessions.keep(id, null, trx);
     await this.update(id, { paused: 0 }, trx);
-  }
-
-  start(): void {
-    this.tending = periodically('Tending goals', TEND_EVERY_MS, this.parts.logger, () =>
-      tendGoals(this.parts, this.sessions),
-    );
-  }
-
-  async stop(): Promise<void> {
-    await this.tending?.stop();
   }
 
   private async unfinished(id: number) {

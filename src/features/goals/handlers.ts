@@ -1,10 +1,12 @@
-import type { ApiParts, Handlers } from '../../app/api/index.js';
-import { type Caller, canSee } from '../../domain/access/index.js';
+import { type Caller, canSee, type FeatureHandlers } from '../../domain/access/index.js';
+import type { Accounts } from '../../domain/agent-accounts/index.js';
+import type { Repos } from '../../domain/repositories/index.js';
 import { listedRepositories, readWorkRequest } from '../../engine/intake/index.js';
 import { readPage } from '../../platform/database/index.js';
+import type { Goals } from './goals.js';
 import { noSuchGoal } from './records.js';
 
-export function goalHandlers(parts: ApiParts) {
+export function goalHandlers(parts: { goals: Goals; repos: Repos; accounts: Accounts }) {
   const { goals } = parts;
 
   async function ifVisible(id: number, caller: Caller, act?: () => Promise<void>) {
@@ -29,5 +31,5 @@ export function goalHandlers(parts: ApiParts) {
     resumeGoal: ({ id, ...limits }, caller) =>
       ifVisible(id, caller, () => goals.resume(id, { ...limits, requestedBy: caller.login })),
     cancelGoal: ({ id }, caller) => ifVisible(id, caller, () => goals.cancel(id)),
-  } satisfies Partial<Handlers>;
+  } satisfies FeatureHandlers;
 }

@@ -1,5 +1,5 @@
 import { type Database, inTransaction } from '../../platform/database/index.js';
-import type { Vault } from '../../platform/secrets/index.js';
+import { stageBlob, type Vault } from '../../platform/secrets/index.js';
 
 const DOMAIN = 'goal-session';
 
@@ -25,14 +25,12 @@ export class GoalSessions {
   }
 
   /** Null forgets it. */
-  keep(goalId: number, session: Session | null, db = this.db): Promise<void> {
-    return inTransaction(db, async (trx) => {
-      if (session) {
-        const header = Buffer.from(`${JSON.stringify({ agent: session.agent, id: session.id })}\n`);
-        await this.vault.put(trx, DOMAIN, String(goalId), Buffer.concat([header, session.archive]));
-      } else {
-        await this.vault.delete(trx, DOMAIN, String(goalId));
-      }
+  async keep(goalId: number, session: Session | null, db = this.db): Promise<void> {
+    const header = session && Buffer.from(`${JSON.stringify({ agent: session.agent, id: session.id })}\n`);
+    const blob = session && header && (await stageBlob(db, Buffer.concat([header, session.archive])));
+    await inTransaction(db, async (trx) => {
+      if (blob) await this.vault.put(trx, DOMAIN, String(goalId), blob);
+      else await this.vault.delete(trx, DOMAIN, String(goalId));
       await trx
         .updateTable('goals')
         .set({ session_at: session && Date.now() })
@@ -41,7 +39,7 @@ export class GoalSessions {
     });
   }
 
-  async forgetOlderThan(time: number): Promise<void> {
+  async removeOlderThan(time: number): Promise<void> {
     for (const { id } of await this.db.selectFrom('goals').select('id').where('session_at', '<', time).execute()) {
       await this.keep(id, null);
     }

@@ -1,97 +1,87 @@
-import { randomUUID } from 'node:crypto';
 import type { Selectable } from 'kysely';
-import type { Tracker } from '../../adapters/forges/index.js';
+import type { Tracker } from '../../adapters/trackers/index.js';
 import { hasCode, isTransient, messageOf, type Repository } from '../../contract/index.js';
 import type { Inbox } from '../../domain/inbox/index.js';
 import type { Repos } from '../../domain/repositories/index.js';
-import { periodically } from '../../platform/async/index.js';
-import type { Logger } from '../../platform/config/index.js';
-import { type Database, holdLease, releaseLease, type Tables } from '../../platform/database/index.js';
+import { type Holds, maySuggestConnection } from '../../engine/holds/index.js';
+import type { Topic } from '../../engine/scheduler/index.js';
+import type { Database, Tables } from '../../platform/database/index.js';
 import type { Redactor } from '../../platform/secrets/index.js';
 import { invalid } from './list.js';
 
-const LONGEST_BACKOFF_MS = 5 * 60_000;
+export const CREATION_TOPIC = 'import-issues';
 
-type Owed = Selectable<Tables['imported_issues']>;
+type Pending = Selectable<Tables['imported_issues']>;
 
 export interface CreatorParts {
   db: Database;
-  logger: Logger;
   redactor: Redactor;
   repos: Repos;
   inbox: Inbox;
+  holds: Holds;
 }
 
 export function trackerOf(repos: Repos, repository: Repository): Tracker {
   if (!repository.watched)
     throw invalid(`${repository.name} is no longer watched; add it again with \`pullwright repo add\`.`);
-  const { tracker } = repos.forge(repository);
+  const tracker = repos.tracker(repository);
   if (tracker) return tracker;
   throw invalid(`${repository.name} is a folder, which has no issues; import into a repository on GitHub or Gitea.`);
 }
 
-const owedIssues = (db: Database) =>
-  db.selectFrom('imported_issues').where('number', 'is', null).where('refused', '=', 0);
-
-/** Creates approved issues in the order of their list. One process at a time works on a repository. */
-export async function createOwedIssues(parts: CreatorParts, leaseMs: number, signal: AbortSignal): Promise<void> {
-  const { db, logger } = parts;
-  for (const { repository_id } of await owedIssues(db).select('repository_id').distinct().execute()) {
-    const [name, holder] = [`import:${repository_id}`, randomUUID()];
-    const hold = () => holdLease(db, name, holder, leaseMs);
-    const next = async () => {
-      const first = owedIssues(db).selectAll().where('repository_id', '=', repository_id).orderBy('id').limit(1);
-      const owed = await first.executeTakeFirst();
-      return owed && owed.due_at <= Date.now() && !signal.aborted && (await hold()) ? owed : null;
-    };
-    let owed = await next();
-    if (!owed) continue;
-    const heartbeat = periodically('Renewing an import lease', leaseMs / 4, logger, async () => void (await hold()));
-    try {
-      for (; owed; owed = await next()) await createIssue(parts, owed);
-    } finally {
-      await heartbeat.stop();
-      await releaseLease(db, name, holder);
-    }
-  }
+/** Creates a repository's approved issues, in the order of their list. */
+export function creationTopic(parts: CreatorParts): Topic {
+  const { db, holds } = parts;
+  const first = (repository_id: string) =>
+    db
+      .selectFrom('imported_issues')
+      .selectAll()
+      .where((row) => row.and({ repository_id, issue_key: null, refused: 0 }))
+      .orderBy('id')
+      .limit(1)
+      .executeTakeFirst();
+  return {
+    name: CREATION_TOPIC,
+    run: (repositoryId, { isHeld }) =>
+      holds.unlessHeld(repositoryId, async () => {
+        for (let next = await first(repositoryId); next && (await isHeld()); next = await first(repositoryId)) {
+          await createIssue(parts, next);
+        }
+        return null;
+      }),
+  };
 }
 
 /** The hidden marker finds an issue whose creation was not recorded, as after a crash or a lost answer. */
-async function createIssue(parts: CreatorParts, owed: Owed): Promise<void> {
+async function createIssue(parts: CreatorParts, pending: Pending): Promise<void> {
   const { db, repos } = parts;
-  const repository = await repos.get(owed.repository_id);
+  const { id, fingerprint, draft, approved_at } = pending;
+  const repository = await repos.get(pending.repository_id);
   const outcome = await Promise.resolve()
-    .then(() =>
-      trackerOf(repos, repository).ensureIssue(`import:${owed.fingerprint}`, JSON.parse(owed.draft), owed.approved_at),
-    )
+    .then(() => trackerOf(repos, repository).ensureIssue(`import:${fingerprint}`, JSON.parse(draft), approved_at))
     .catch((error: unknown) => ({ error }));
-  if ('error' in outcome) return recordFailure(parts, repository, owed, outcome.error);
-  const { number, url } = outcome;
-  await db.updateTable('imported_issues').set({ number, url, error: null }).where('id', '=', owed.id).execute();
+  if ('error' in outcome) return recordFailure(parts, repository, pending, outcome.error);
+  const created = { issue_key: outcome.key, url: outcome.url, error: null };
+  await db.updateTable('imported_issues').set(created).where('id', '=', id).execute();
 }
 
-async function recordFailure(
-  { db, inbox, redactor }: CreatorParts,
-  repository: Repository,
-  owed: Owed,
-  cause: unknown,
-) {
+/** Throws what is to be tried again. */
+async function recordFailure(parts: CreatorParts, repository: Repository, pending: Pending, cause: unknown) {
+  const { db, inbox, redactor, holds } = parts;
   const error = redactor.redact(messageOf(cause));
-  const unfinished = db.updateTable('imported_issues').where('number', 'is', null).where('refused', '=', 0);
-  if (isTransient(cause)) {
-    const waitMs = Math.max(cause.retryAfterMs ?? 0, Math.min(1000 * 2 ** owed.failures, LONGEST_BACKOFF_MS));
-    const retry = { error, failures: owed.failures + 1, due_at: Date.now() + Math.ceil(waitMs) };
-    await unfinished.set(retry).where('id', '=', owed.id).execute();
-    return;
+  const unfinished = db.updateTable('imported_issues').where('issue_key', 'is', null).where('refused', '=', 0);
+  if (isTransient(cause) || (maySuggestConnection(cause) && (await holds.examine(repository.id)) !== 'works')) {
+    await unfinished.set({ error }).where('id', '=', pending.id).execute();
+    throw cause;
   }
   // Only a rejection is about this one issue; with any other cause the rest would fail alike.
-  const affected = hasCode(cause, 'forge_rejected') ? { id: owed.id } : { repository_id: repository.id };
+  const affected = hasCode(cause, 'forge_rejected') ? { id: pending.id } : { repository_id: repository.id };
   await unfinished
     .set({ error, refused: 1 })
     .where((row) => row.and(affected))
     .execute();
   await inbox.add(db, {
-    key: `import:${repository.id}:${owed.approved_at}`,
+    key: `import:${repository.id}:${pending.approved_at}`,
     severity: 'error',
     title: `Import failed: ${repository.name}`,
     body: `${error} Importing the list again creates what is missing.`,

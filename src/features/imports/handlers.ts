@@ -1,9 +1,10 @@
-import type { ApiParts, Handlers } from '../../app/api/index.js';
-import { type Caller, canSee } from '../../domain/access/index.js';
+import { type Caller, canSee, type FeatureHandlers } from '../../domain/access/index.js';
+import type { Repos } from '../../domain/repositories/index.js';
 import { visibleRepository } from '../../engine/intake/index.js';
 import { unknownImport } from './store.js';
+import type { Imports } from './types.js';
 
-export function importHandlers({ repos, imports }: ApiParts) {
+export function importHandlers({ repos, imports }: { repos: Repos; imports: Imports }) {
   async function visibleImport(caller: Caller, id: string) {
     const found = await imports.get(id);
     if (canSee(caller, found.repositoryId)) return found;
@@ -25,5 +26,5 @@ export function importHandlers({ repos, imports }: ApiParts) {
     async approveImport({ id, ...approval }, caller) {
       return imports.approve((await visibleImport(caller, id)).id, approval);
     },
-  } satisfies Partial<Handlers>;
+  } satisfies FeatureHandlers;
 }

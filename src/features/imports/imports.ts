@@ -1,44 +1,34 @@
 import { PullwrightError } from '../../contract/index.js';
 import type { Accounts } from '../../domain/agent-accounts/index.js';
-import type { Claims, Tasks } from '../../engine/tasks/index.js';
-import { type Periodic, periodically } from '../../platform/async/index.js';
+import type { Scheduler } from '../../engine/scheduler/index.js';
+import { isUnderWay, type Tasks } from '../../engine/tasks/index.js';
+import type { WorkItems } from '../../engine/work-items/index.js';
+import { inTransaction } from '../../platform/database/index.js';
 import type { Redactor } from '../../platform/secrets/index.js';
-import { type CreatorParts, createOwedIssues, trackerOf } from './creator.js';
+import { CREATION_TOPIC, type CreatorParts, trackerOf } from './creator.js';
 import { digest, fingerprint, invalid } from './list.js';
 import { readImport, type StoredImport, setDraftingTask } from './store.js';
 import type { ImportRequest, Imports } from './types.js';
-import { isDrafting, viewOf } from './view.js';
+import { viewOf } from './view.js';
 
-const POLL_MS = 1000;
 const TITLE_START = /^.{0,80}/u;
 
 interface ImportParts extends CreatorParts {
   tasks: Tasks;
   accounts: Accounts;
-  claims: Claims;
+  workItems: WorkItems;
+  scheduler: Scheduler;
   currentSecrets(): Promise<Redactor>;
 }
 
 export function createImports(parts: ImportParts): Imports {
-  const stopping = new AbortController();
-  let creator: Periodic | undefined;
   const get = (id: string) => viewOf(parts, () => readImport(parts.db, id));
-  const flush = () => createOwedIssues(parts, parts.claims.claimant.leaseMs, stopping.signal);
   return {
     get,
-    flush,
     preview: async (request) => get(await preview(parts, request)),
     async approve(id, approval) {
       await approve(parts, await readImport(parts.db, id), approval);
-      creator?.trigger();
       return get(id);
-    },
-    start() {
-      creator = periodically('Creating imported issues', POLL_MS, parts.logger, flush);
-    },
-    async stop() {
-      stopping.abort();
-      await creator?.stop();
     },
   };
 }
@@ -61,7 +51,7 @@ async function preview(parts: ImportParts, request: ImportRequest): Promise<stri
     .execute();
 
   const stored = await readImport(db, id);
-  if (stored.list || (stored.task_id && isDrafting(await tasks.get(stored.task_id)))) return id;
+  if (stored.list || (stored.task_id && isUnderWay(await tasks.get(stored.task_id)))) return id;
   await startDrafting(parts, stored, { ...request, text: secrets.redact(text.trim()) });
   return id;
 }
@@ -69,10 +59,11 @@ async function preview(parts: ImportParts, request: ImportRequest): Promise<stri
 async function startDrafting({ db, tasks, accounts }: ImportParts, stored: StoredImport, request: ImportRequest) {
   const { repository, text, maxCostUsd, requestedBy } = request;
   const routing = await accounts.route(request);
-  await db.transaction().execute(async (trx) => {
+  await inTransaction(db, async (trx) => {
     const { task } = await tasks.create(
       {
         jobType: 'processTaskImport',
+        item: { kind: 'import', key: stored.id },
         repository,
         title: `Import: ${TITLE_START.exec(text)?.[0]}`,
         input: { importId: stored.id, request: text },
@@ -89,7 +80,8 @@ async function startDrafting({ db, tasks, accounts }: ImportParts, stored: Store
   });
 }
 
-async function approve({ db, repos }: ImportParts, stored: StoredImport, approval: Parameters<Imports['approve']>[1]) {
+async function approve(parts: ImportParts, stored: StoredImport, approval: Parameters<Imports['approve']>[1]) {
+  const { db, repos, scheduler, workItems } = parts;
   const { list, repository_id } = stored;
   if (!list) throw new PullwrightError('conflict', 'This import has no drafted issues; wait for its preview.');
   trackerOf(repos, await repos.get(repository_id));
@@ -102,19 +94,23 @@ async function approve({ db, repos }: ImportParts, stored: StoredImport, approva
       fingerprint: fingerprint(item),
       draft: JSON.stringify({ ...item, labels: approval.labels }),
       approved_at: Date.now(),
-      due_at: 0,
-      failures: 0,
       refused: 0,
     }));
   if (rows.length === 0) throw invalid('No item is chosen; choose at least one.');
-  await db
-    .insertInto('imported_issues')
-    .values(rows)
-    .onConflict((conflict) =>
-      conflict
-        .columns(['repository_id', 'fingerprint'])
-        .doUpdateSet((row) => ({ draft: row.ref('excluded.draft'), refused: 0, failures: 0, due_at: 0, error: null }))
-        .where('imported_issues.refused', '=', 1),
-    )
-    .execute();
+  await inTransaction(db, async (trx) => {
+    await trx
+      .insertInto('imported_issues')
+      .values(rows)
+      .onConflict((conflict) =>
+        conflict
+          .columns(['repository_id', 'fingerprint'])
+          .doUpdateSet((row) => ({ draft: row.ref('excluded.draft'), refused: 0, error: null }))
+          .where('imported_issues.refused', '=', 1),
+      )
+      .execute();
+    await scheduler.schedule(trx, CREATION_TOPIC, repository_id);
+    const item = { kind: 'import', key: stored.id, repositoryId: repository_id } as const;
+    const title = `Import: ${TITLE_START.exec(list.items[0]?.title ?? '')?.[0]}`;
+    await workItems.requestReconcile(trx, await workItems.ensure(trx, { ...item, title }));
+  });
 }

@@ -1,47 +1,32 @@
 import { z } from 'zod';
-import { hasCode, IMPORT_LIMITS, PullwrightError } from '../../contract/index.js';
-import type { JobType } from '../../engine/pipeline/index.js';
+import { IMPORT_LIMITS } from '../../contract/index.js';
+import { defineJob, type JobType, question, unusableAnswer } from '../../engine/pipeline/index.js';
 import { paragraphs } from '../../platform/markdown/index.js';
 import { readJson } from './formats/json.js';
 import { harmless } from './harmless.js';
 import { checkedList } from './list.js';
-import { saveList, setDraftingTask } from './store.js';
+import { saveList } from './store.js';
 import type { List } from './types.js';
 
 const inputSchema = z.object({ importId: z.string(), request: z.string() });
 
 /** Drafts issues from prose. The agent only answers: the service creates them, once a person has approved. */
 export function importJob(): JobType {
-  return {
+  return defineJob({
     name: 'processTaskImport',
-    replaceable: true,
-    withdrawal: async () => null,
-    async assign({ task, mirror, repository }) {
-      const baseBranch = task.baseBranch ?? (await mirror.defaultBranch());
-      const { importId, request } = inputSchema.parse(task.input);
-      return {
-        baseBranch,
-        target: { kind: 'read_only', branch: baseBranch },
+    input: inputSchema,
+    recovery: 'replace',
+    assign: async ({ repository }, { importId, request }) =>
+      question({
         request: async () => prompt(repository.name, request),
-        answerProblem,
-        commitMessage: ({ title }) => title,
-        async deliver({ summary }) {
-          if (answerProblem(summary ?? '')) {
-            throw new PullwrightError(
-              'invalid_input',
-              'The agent was stopped before it had drafted the issues; try again.',
-            );
-          }
-          const list = await harmless(readAnswer(summary ?? ''));
+        read: readAnswer,
+        async deliver(drafted) {
+          if (!drafted) throw unusableAnswer('The agent was stopped before it had drafted the issues; try again.');
+          const list = await harmless(drafted);
           return { settle: (trx) => saveList(trx, importId, list) };
         },
-      };
-    },
-    // A retry or a replacement takes its predecessor's place.
-    async announce(trx, task) {
-      if (task.state === 'queued') await setDraftingTask(trx, inputSchema.parse(task.input).importId, task.id);
-    },
-  };
+      }),
+  });
 }
 
 function prompt(repository: string, text: string): string {
@@ -53,16 +38,6 @@ function prompt(repository: string, text: string): string {
     '## The notes',
     text,
   );
-}
-
-function answerProblem(answer: string): string | null {
-  try {
-    readAnswer(answer);
-    return null;
-  } catch (error) {
-    if (hasCode(error, 'invalid_input', 'too_large')) return error.message;
-    throw error;
-  }
 }
 
 /** A fence inside a body is within a JSON string, and so never at the start of a line. */

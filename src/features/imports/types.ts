@@ -30,10 +30,6 @@ export interface Imports {
   preview(request: ImportRequest): Promise<TaskImport>;
   /** Throws `not_found`. */
   get(id: string): Promise<TaskImport>;
-  /** Owes the forge these items, counted from 1, or all. What is already an issue is left alone. */
+  /** Has these items created, counted from 1, or all. What is already an issue is left alone. */
   approve(id: string, approval: { items?: number[]; labels: string[] }): Promise<TaskImport>;
-  /** Creates the issues that are owed and due. */
-  flush(): Promise<void>;
-  start(): void;
-  stop(): Promise<void>;
 }

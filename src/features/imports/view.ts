@@ -1,12 +1,10 @@
-import { type ImportFormat, type ImportItem, isTerminal, type TaskImport } from '../../contract/index.js';
+import { type ImportFormat, type ImportItem, issueLink, type TaskImport } from '../../contract/index.js';
 import type { Repos } from '../../domain/repositories/index.js';
-import type { Task, Tasks } from '../../engine/tasks/index.js';
+import { isUnderWay, type Tasks } from '../../engine/tasks/index.js';
 import type { Database } from '../../platform/database/index.js';
 import { fingerprint } from './list.js';
 import type { StoredImport } from './store.js';
 import type { Draft } from './types.js';
-
-export const isDrafting = (task: Task) => !isTerminal(task.state) || task.pendingReplacement !== null;
 
 /** An import has no state of its own: it follows from its task and its issues. */
 export async function viewOf(
@@ -18,7 +16,7 @@ export async function viewOf(
   // Read after the task, which saves the list before it ends.
   const { id, repository_id, format, list, ...now } = await read();
   const items = list ? await itemsOf(db, repository_id, list.items) : [];
-  const draftFailed = !list && task !== null && now.task_id === task.id && !isDrafting(task);
+  const draftFailed = !list && task !== null && now.task_id === task.id && !isUnderWay(task);
   const status = list ? statusOf(items) : draftFailed ? 'failed' : 'drafting';
   const error = draftFailed ? task.error : items.find((item) => item.state === 'failed')?.error;
   return {
@@ -39,14 +37,14 @@ async function itemsOf(db: Database, repositoryId: string, drafts: Draft[]): Pro
   const fingerprints = drafts.map(fingerprint);
   const rows = await db
     .selectFrom('imported_issues')
-    .select(['fingerprint', 'number', 'url', 'refused', 'error'])
+    .select(['fingerprint', 'issue_key', 'url', 'refused', 'error'])
     .where('repository_id', '=', repositoryId)
     .where('fingerprint', 'in', fingerprints)
     .execute();
   return drafts.map((draft, at) => {
     const row = rows.find((each) => each.fingerprint === fingerprints[at]);
     if (!row) return { ...draft, state: 'new', issue: null, error: null };
-    const issue = row.number === null || row.url === null ? null : { number: row.number, url: row.url };
+    const issue = issueLink(row.issue_key, row.url);
     return { ...draft, state: issue ? 'created' : row.refused ? 'failed' : 'creating', issue, error: row.error };
   });
 }

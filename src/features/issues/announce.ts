@@ -1,9 +1,8 @@
-import type { ForgeWrite, Outbox } from '../../engine/outbox/index.js';
-import { proofStatus, stateLabels, type TaskUrl } from '../../engine/reports/index.js';
+import { type ForgeSubject, type ForgeWrite, type Outbox, onIssue, onPull } from '../../engine/outbox/index.js';
+import { type LabelState, proofStatus, stateLabels, statesOf, type TaskUrl } from '../../engine/reports/index.js';
 import type { Task, Tasks } from '../../engine/tasks/index.js';
 import type { Database } from '../../platform/database/index.js';
-import { followEntrant, raceNote, resultOf, statesWithRaces } from '../races/index.js';
-import { inputOf } from './input.js';
+import { applicationOf } from './input.js';
 import { statusComment } from './status-comment.js';
 
 export interface AnnounceParts {
@@ -12,43 +11,42 @@ export interface AnnounceParts {
   taskUrl: TaskUrl;
 }
 
+/** How the tasks of one application of a label are shown. A race has its own way. */
+export interface Presentation {
+  /** A sentence for the status comment of this attempt; false where it has no comment. */
+  note(latest: Task, siblings: Task[]): Promise<string | null | false>;
+  states(siblings: Task[]): Promise<LabelState[]>;
+}
+
+const PLAIN: Presentation = { note: async () => null, states: async (siblings) => statesOf(siblings) };
+
 /** Says what should be on the forge now. The outbox drops what it has already been asked for. */
-export async function announce(parts: AnnounceParts, trx: Database, task: Task): Promise<void> {
-  const { repositoryId, issueNumber, pullRequest } = task;
-  const owe = async (number: number, write: ForgeWrite | null, topic?: string) => {
-    if (write) await parts.outbox.add(trx, { repositoryId, number, taskId: task.id, write, topic });
+export async function announce(parts: AnnounceParts, trx: Database, task: Task, shown = PLAIN): Promise<void> {
+  const { repositoryId, issueKey, pullRequest, triggerLabel, correlationId } = task;
+  const enqueue = async (subject: ForgeSubject, write: ForgeWrite | null, topic?: string) => {
+    if (write) await parts.outbox.add(trx, { repositoryId, subject, taskId: task.id, write, topic });
   };
 
   if (pullRequest && task.commit && task.state === 'completed') {
-    const reviewer = inputOf(task).application?.by;
-    await owe(pullRequest.number, proofStatus(task, parts.taskUrl(task.id)), 'proof');
-    await owe(pullRequest.number, reviewer ? { kind: 'request_review', login: reviewer } : null, 'reviewer');
+    const login = applicationOf(task)?.by;
+    await enqueue(onPull(pullRequest.number), proofStatus(task, parts.taskUrl(task.id)), 'proof');
+    await enqueue(onPull(pullRequest.number), login ? { kind: 'request_review', login } : null, 'reviewer');
   }
-  if (issueNumber === null) return;
+  if (issueKey === null) return;
 
-  const { race } = inputOf(task);
-  if (race) await followEntrant(trx, task, race);
-  const filter = { repositoryIds: [repositoryId], issueNumber, jobType: task.jobType };
-  const ofIssue = (await parts.tasks.list(filter, trx)).toReversed();
-  await owe(issueNumber, await commentFor(trx, task, ofIssue, parts.taskUrl));
-  await owe(issueNumber, await labelsFor(trx, task, ofIssue), `labels:${task.correlationId}`);
-}
-
-async function commentFor(trx: Database, task: Task, ofIssue: Task[], taskUrl: TaskUrl): Promise<ForgeWrite | null> {
-  const attempts = ofIssue.filter((other) => other.lineageRootId === task.lineageRootId);
+  const ofIssue = (await parts.tasks.list({ repositoryIds: [repositoryId], issueKey }, trx)).toReversed();
+  const siblings = ofIssue.filter((other) => other.correlationId === correlationId);
+  const attempts = siblings.filter((other) => other.lineageRootId === task.lineageRootId);
   const latest = attempts.at(-1) ?? task;
-  if (latest.pendingReplacement || latest.replacedByTaskId) return null;
-  const { race } = inputOf(task);
-  const note = race ? raceNote(latest, await resultOf(trx, race), ofIssue) : null;
-  const body = statusComment(latest, attempts, taskUrl, note);
-  return { kind: 'comment', marker: `status-${task.lineageRootId}`, body };
-}
+  const note = !latest.pendingReplacement && !latest.replacedByTaskId && (await shown.note(latest, siblings));
+  if (note !== false) {
+    const body = statusComment(latest, attempts, parts.taskUrl, note);
+    await enqueue(onIssue(issueKey), { kind: 'comment', marker: `status-${task.lineageRootId}`, body });
+  }
 
-/** The labels belong to the newest application of the trigger. */
-async function labelsFor(trx: Database, { triggerLabel, correlationId }: Task, ofIssue: Task[]) {
+  // The labels belong to the newest application of the trigger.
   const ofTrigger = ofIssue.filter((other) => other.triggerLabel === triggerLabel);
   const newest = [...new Set(ofTrigger.map((other) => other.correlationId))].at(-1);
-  if (triggerLabel === null || newest !== correlationId) return null;
-  const siblings = ofTrigger.filter((other) => other.correlationId === correlationId);
-  return stateLabels(triggerLabel, await statesWithRaces(trx, siblings));
+  if (triggerLabel === null || newest !== correlationId) return;
+  await enqueue(onIssue(issueKey), stateLabels(triggerLabel, await shown.states(siblings)), `labels:${correlationId}`);
 }

@@ -16,8 +16,8 @@ export async function diagnoseBranchRules(
   const sample = { id: '', agent: null, model: 'model', title: 'title', createdAt: new Date().toISOString() };
   const findings: Finding[] = [];
   // Branches for issues and for submissions are named differently.
-  for (const issueNumber of [1, null]) {
-    const headBranch = branchName({ ...sample, issueNumber });
+  for (const issueKey of ['1', null]) {
+    const headBranch = branchName({ ...sample, issueKey });
     findings.push(...(await pullRequests.brokenRules({ headBranch, baseBranch, signed: Boolean(key), authorEmail })));
   }
   const distinct = new Map(findings.map((finding) => [`${finding.subject} ${finding.detail}`, finding]));

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Task } from '../../engine/tasks/index.js';
 
-const inputSchema = z.object({
+export const issueInputSchema = z.object({
   /** A submission's instruction, or the issue's body as it was when the label approved it. */
   request: z.string(),
   /** The files attached beside that body. */
@@ -13,8 +13,9 @@ const inputSchema = z.object({
   /** Tells a repeated submission from another one with the same idempotency key. */
   digest: z.string().optional(),
 });
-export type IssueInput = z.infer<typeof inputSchema>;
+export type IssueInput = z.infer<typeof issueInputSchema>;
 
-export function inputOf(task: Task): IssueInput {
-  return inputSchema.parse(task.input);
-}
+export const inputOf = (task: Task): IssueInput => issueInputSchema.parse(task.input);
+
+/** For any task that an issue asked for, whatever else its input holds. */
+export const applicationOf = (task: Task) => issueInputSchema.shape.application.parse(task.input.application);

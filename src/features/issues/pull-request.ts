@@ -1,8 +1,9 @@
 import type { ForgeRepository } from '../../adapters/forges/index.js';
-import { hasNewFailure } from '../../contract/index.js';
+import { hasNewFailure, isReady, issueReference } from '../../contract/index.js';
 import {
   notesList,
   proofSection,
+  publicView,
   readProposal,
   runFacts,
   type TaskUrl,
@@ -20,30 +21,20 @@ import {
   replaceSection,
   section,
   visibleText,
-  withoutInvisibles,
 } from '../../platform/markdown/index.js';
 import type { Redactor } from '../../platform/secrets/index.js';
-import { isReady } from '../pull-requests/index.js';
 
 const NOTES_LIMIT = 8000;
-
-/** Redacted before it is cut or slugged: a changed secret would no longer be recognised. */
-export function publicView(task: Task, redactor: Redactor): Task {
-  const { error, notes, proof, concerns } = task;
-  const title = withoutInvisibles(task.title);
-  const summary = task.summary && withoutInvisibles(task.summary);
-  return { ...task, ...redactor.redactDeep({ title, summary, error, notes, proof, concerns }) };
-}
 
 /** Opens the pull request of a task's branch, or brings it up to date. Null where there are none, or no commit. */
 export async function openPullRequest(
   { redactor, taskUrl }: { redactor: Redactor; taskUrl: TaskUrl },
-  { pullRequests, tracker }: ForgeRepository,
+  { pullRequests }: ForgeRepository,
   task: Task,
-  raceReport: string | null,
+  appendix: string | null,
 ): Promise<Task['pullRequest']> {
   const { commit, branch, baseBranch } = task;
-  if (!commit || !branch || !baseBranch || !pullRequests || !tracker) return null;
+  if (!commit || !branch || !baseBranch || !pullRequests) return null;
   const shown = publicView(task, redactor);
   const proposal = readProposal(shown.summary);
   // A template's comments are for whoever fills it in. Taking one out can join two halves of a secret.
@@ -52,45 +43,45 @@ export async function openPullRequest(
     headBranch: branch,
     baseBranch,
     title: proposal.title ?? pullRequestTitle(shown),
-    body: pullRequestBody({ ...shown, summary }, taskUrl, tracker.maxBodyLength, raceReport),
+    body: pullRequestBody({ ...shown, summary }, taskUrl, pullRequests.maxBodyLength, appendix),
     draft: !isReady(task),
   });
   return { number, url };
 }
 
 /** Brings the proof up to date. The rest stays as people have left it meanwhile, the draft state included. */
-export async function updateProof({ pullRequests, tracker }: ForgeRepository, number: number, shown: Task) {
+export async function updateProof({ pullRequests }: ForgeRepository, number: number, shown: Task) {
   const pull = await pullRequests?.get(number);
-  if (!pullRequests || !tracker || pull?.state !== 'open') return;
+  if (!pullRequests || pull?.state !== 'open') return;
   const { headBranch, baseBranch, title, draft } = pull;
-  const room = tracker.maxBodyLength - replaceSection(pull.body, 'proof', ' ').length;
+  const room = pullRequests.maxBodyLength - replaceSection(pull.body, 'proof', ' ').length;
   const body = replaceSection(
     pull.body,
     'proof',
-    proofSection(shown, Math.min(room, Math.floor(tracker.maxBodyLength / 2))),
+    proofSection(shown, Math.min(room, Math.floor(pullRequests.maxBodyLength / 2))),
   );
   if (body !== pull.body) await pullRequests.ensure({ headBranch, baseBranch, title, body, draft });
 }
 
-export function pullRequestTitle({ issueNumber, model, agent, title }: Task): string {
-  const prefix = issueNumber === null ? '' : `[${issueNumber} by ${model ?? agent ?? 'Pullwright'}] `;
+export function pullRequestTitle({ issueKey, model, agent, title }: Task): string {
+  const prefix = issueKey === null ? '' : `[${issueKey} by ${model ?? agent ?? 'Pullwright'}] `;
   return plainLine(prefix + title, TITLE_LIMIT) || 'Change by Pullwright';
 }
 
 /** What the service knows always fits; the agent's words get the room that is left. */
-export function pullRequestBody(task: Task, taskUrl: TaskUrl, limit: number, raceReport: string | null = null): string {
+export function pullRequestBody(task: Task, taskUrl: TaskUrl, limit: number, appendix: string | null = null): string {
   const whyDraft = paragraphs(
     task.incomplete && incompleteNotice(task),
     hasNewFailure(task.proof) && "**This is a draft because the repository's checks failed.**",
   );
   const head = paragraphs(
-    task.issueNumber !== null && `${task.incomplete ? 'Part of' : 'Closes'} #${task.issueNumber}`,
+    task.issueKey !== null && `${task.incomplete ? 'Part of' : 'Closes'} ${issueReference(task.issueKey)}`,
     section('draft', whyDraft),
     cut(notesList(task, NOTES_LIMIT), NOTES_LIMIT),
   );
   const foot = paragraphs(
     section('proof', proofSection(task, Math.floor(limit / 2))),
-    raceReport,
+    appendix,
     '---',
     `${runFacts(task)} · Task: ${taskLink(task, taskUrl)}`,
   );

@@ -1,4 +1,5 @@
-import type { Issue, Tracker } from '../../adapters/forges/index.js';
+import type { Issue, Tracker } from '../../adapters/trackers/index.js';
+import { issueReference } from '../../contract/index.js';
 import type { People, Post } from '../../engine/intake/index.js';
 import type { JobContext } from '../../engine/pipeline/index.js';
 import type { Task } from '../../engine/tasks/index.js';
@@ -13,18 +14,18 @@ export interface Request {
 
 /** What the agent is asked. A submission is its sender's own text, and goes as it is. */
 export async function readRequest(context: JobContext, current: Issue | null, people: People): Promise<Request> {
-  const { task, repository, forge } = context;
-  if (task.issueNumber === null || !forge.tracker) return { text: inputOf(task).request, posts: [] };
+  const { task, repository, tracker } = context;
+  if (task.issueKey === null || !tracker) return { text: inputOf(task).request, posts: [] };
 
-  const issue = await approvedText(task, current, forge.tracker, people);
-  const steering = await people.steering(forge.tracker, await forge.tracker.comments(task.issueNumber));
+  const issue = await approvedText(task, current, tracker, people);
+  const steering = await people.steering(tracker, await tracker.comments(task.issueKey));
   const comments = [];
   for (const { author, body } of steering) {
     const text = await visibleText(body);
     if (text) comments.push(paragraphs(`### ${author.login} wrote`, text));
   }
   const text = paragraphs(
-    `Resolve issue #${task.issueNumber} of ${repository.name}.`,
+    `Resolve issue ${issueReference(task.issueKey)} of ${repository.name}.`,
     `# ${withoutInvisibles(issue.title)}`,
     await visibleText(issue.body),
     comments.length > 0 && "## Comments by the repository's maintainers, oldest first",

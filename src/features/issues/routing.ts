@@ -1,19 +1,12 @@
 import type { ForgeRepository } from '../../adapters/forges/index.js';
 import { hasCode, PullwrightError } from '../../contract/index.js';
 import type { Accounts, Routing } from '../../domain/agent-accounts/index.js';
+import { readEffort } from '../../engine/intake/index.js';
 
 const MAX_FAN_OUT = 12;
-const efforts = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'];
-
 export interface Route extends Routing {
   baseBranch: string | null;
   effort: string | null;
-}
-
-export function readEffort(text: string): string {
-  const effort = text.trim().toLowerCase();
-  if (efforts.includes(effort)) return effort;
-  throw new PullwrightError('invalid_input', `There is no effort level "${text}"; use one of ${efforts.join(', ')}.`);
 }
 
 /** One route for each base × model that the labels name, or everything that is wrong with them. */

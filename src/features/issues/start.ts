@@ -1,29 +1,30 @@
 import { randomUUID } from 'node:crypto';
-import type { ForgeRepository, Issue, Tracker } from '../../adapters/forges/index.js';
+import type { ForgeRepository } from '../../adapters/forges/index.js';
+import type { Issue, Tracker } from '../../adapters/trackers/index.js';
 import type { Repository } from '../../contract/index.js';
 import {
   type Application,
   CLOCK_SLACK_MS,
-  laterOneStarted,
-  recordVerdict,
-  type Verdict,
-  verdictOn,
+  FORGE_CLOCK_STEP_MS,
+  hasLabel,
+  type IntakeParts,
+  sameLabel,
 } from '../../engine/intake/index.js';
+import { onIssue } from '../../engine/outbox/index.js';
 import { stateLabels } from '../../engine/reports/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
 import { code, inline, paragraphs } from '../../platform/markdown/index.js';
-import { raceId } from '../races/index.js';
+import { type IssueRef, laterOneStarted, recordVerdict, type Verdict, verdictOn } from './applications.js';
 import type { IssueInput } from './input.js';
-import type { IntakeParts, IssueKey } from './parts.js';
+import { ISSUE_JOB } from './job.js';
 import { type Route, readRoutes } from './routing.js';
-import { FORGE_CLOCK_STEP_MS, hasLabel, sameLabel } from './withdrawal.js';
 
 interface Candidate {
   repository: Repository;
   forge: ForgeRepository;
   tracker: Tracker;
   issue: Issue;
-  key: IssueKey;
+  key: IssueRef;
   application: Application;
 }
 
@@ -46,7 +47,7 @@ export async function considerApplication(parts: IntakeParts, found: Omit<Candid
   const earlier = await verdictOn(parts.db, key, application);
   if (earlier !== undefined && earlier !== 'wanted') return;
   // Read again, so that its text and routing labels are no older than the application.
-  const issue = await tracker.issue(key.number);
+  const issue = await tracker.issue(key.issue_key);
   if (!issue?.open || !hasLabel(issue, application.trigger)) return;
   const candidate = { ...found, issue };
   const proposed = await decide(parts, candidate, earlier);
@@ -59,7 +60,7 @@ export async function considerApplication(parts: IntakeParts, found: Omit<Candid
     if (decision.verdict === 'explained') await explain(parts, trx, candidate, decision.problems);
     return decision.verdict;
   });
-  const facts = { repository: repository.name, issue: issue.number, by: application.event.actor?.login, correlationId };
+  const facts = { repository: repository.name, issue: issue.key, by: application.event.actor?.login, correlationId };
   if (verdict) parts.logger.info(facts, logMessages[verdict]);
 }
 
@@ -79,11 +80,7 @@ async function decide({ people, accounts }: IntakeParts, candidate: Candidate, e
 
 /** A second trigger adds nothing to work that another one had under way when it was applied. */
 async function isRedundant({ tasks }: IntakeParts, trx: Database, { key, application }: Candidate): Promise<boolean> {
-  const filter = {
-    repositoryIds: [key.repository_id],
-    issueNumber: key.number,
-    jobType: 'processGitHubIssue' as const,
-  };
+  const filter = { repositoryIds: [key.repository_id], issueKey: key.issue_key };
   const overlaps = (await tasks.list(filter, trx)).some(
     ({ triggerLabel, state, finishedAt }) =>
       !sameLabel(triggerLabel ?? '', application.trigger) &&
@@ -94,7 +91,7 @@ async function isRedundant({ tasks }: IntakeParts, trx: Database, { key, applica
 }
 
 async function createTasks(
-  { tasks }: IntakeParts,
+  { tasks, workItems }: IntakeParts,
   trx: Database,
   { repository, issue, application: { trigger, event } }: Candidate,
   routes: Route[],
@@ -102,12 +99,17 @@ async function createTasks(
 ): Promise<void> {
   const by = event.actor?.login ?? '';
   const asked = { request: issue.body, uploads: issue.uploads, application: { eventId: event.id, at: event.at, by } };
-  const shared = { repository, title: issue.title, issueNumber: issue.number, correlationId };
+  const shared = { repository, title: issue.title, issueKey: issue.key, correlationId };
+  const own = { kind: 'issue', key: issue.key } as const;
+  const parentId = await workItems.ensure(trx, { ...own, repositoryId: repository.id, title: issue.title });
   for (const route of routes) {
     const races = hasLabel(issue, 'race') && routes.filter((other) => other.baseBranch === route.baseBranch).length > 1;
-    const input: IssueInput = races ? { ...asked, race: raceId(correlationId, route.baseBranch) } : asked;
+    // A race is one application of a label on one base.
+    const race = `${correlationId}:${route.baseBranch ?? ''}`;
+    const input: IssueInput = races ? { ...asked, race } : asked;
+    const item = races ? ({ kind: 'race', key: race, parentId } as const) : own;
     await tasks.create(
-      { jobType: 'processGitHubIssue', ...shared, ...route, input, triggerLabel: trigger, requestedBy: by },
+      { jobType: ISSUE_JOB, item, ...shared, ...route, input, triggerLabel: trigger, requestedBy: by },
       trx,
     );
   }
@@ -115,7 +117,7 @@ async function createTasks(
 
 async function explain({ outbox }: IntakeParts, trx: Database, candidate: Candidate, problems: string[]) {
   const { trigger, event } = candidate.application;
-  const about = { repositoryId: candidate.repository.id, number: candidate.issue.number, taskId: null };
+  const about = { repositoryId: candidate.repository.id, subject: onIssue(candidate.issue.key), taskId: null };
   const body = paragraphs(
     '**Not started.**',
     problems.map((problem) => `- ${inline(problem, 4000)}`).join('\n'),

@@ -1,31 +1,22 @@
 import { isTerminal, type Outcome } from '../../contract/index.js';
 import {
   agentAndModel,
+  attemptLine,
   concernsList,
-  formatCost,
-  formatTime,
+  needsInput,
   notesList,
+  progress,
   readProposal,
   runFacts,
   type TaskUrl,
   taskLink,
   whyItEnded,
 } from '../../engine/reports/index.js';
-import type { Task, WaitReason } from '../../engine/tasks/index.js';
+import type { Task } from '../../engine/tasks/index.js';
 import { code, paragraphs, quote } from '../../platform/markdown/index.js';
 
 const SUMMARY_LIMIT = 20_000;
 const NOTES_LIMIT = 4000;
-
-const waitDescriptions: Record<WaitReason, string> = {
-  usage_limit: "the agent's usage limit was reached",
-  daily_budget: 'the daily budget is used up',
-  capacity: 'the repository is running as many tasks as it may',
-  disk: 'the service is short of disk space',
-  forge: 'the forge could not be reached',
-  restart: 'the service is restarting',
-  job: 'its next step is not due yet',
-};
 
 /** The comment for one lineage. `attempts` is oldest first, and ends with `task`. */
 export function statusComment(task: Task, attempts: Task[], taskUrl: TaskUrl, raceNote: string | null = null): string {
@@ -68,19 +59,6 @@ const headlines: Record<Outcome, (task: Task) => string> = {
   cancelled: (task) => paragraphs(`**Cancelled.** ${whyItEnded({ ...task, error: null })}`, startAgain(task)),
 };
 
-export function needsInput({ id }: Task): string {
-  return `**Needs input.** The agent cannot go on without a person. Nothing was pushed, and its files are kept: once it has what it asks for, ${code(`pullwright task retry ${id}`, 400)} continues from them.`;
-}
-
-/** The steps of a run share one text: forges limit how often we may write. */
-export function progress({ state, waitReason, resumesAt }: Task): string {
-  if (state === 'queued') return '**Queued.** Pullwright starts on this when a worker is free.';
-  if (state !== 'waiting') return '**Working.** Pullwright is working on this.';
-  const until = resumesAt ? ` until ${formatTime(resumesAt)}` : '';
-  const because = waitReason ? `, because ${waitDescriptions[waitReason]}` : '';
-  return `**Waiting**${until}${because}. The work continues by itself.`;
-}
-
 function result({ pullRequest, branch }: Task): string {
   return pullRequest ? `[pull request #${pullRequest.number}](${pullRequest.url})` : `the branch ${code(branch ?? '')}`;
 }
@@ -92,12 +70,4 @@ function startAgain({ triggerLabel, terminalReason }: Task): string {
   if (terminalReason === 'cancelled_label_removed') return `To start afresh, apply ${code(triggerLabel)} again.`;
   const reopen = terminalReason === 'cancelled_issue_closed' ? 'reopen the issue, ' : '';
   return `To start afresh, ${reopen}remove ${code(triggerLabel)} and apply it again.`;
-}
-
-export function attemptLine(attempt: Task, taskUrl: TaskUrl): string {
-  const { outcome } = attempt;
-  const lead = `- Attempt ${attempt.attemptNumber}, ${taskLink(attempt, taskUrl)}`;
-  if (outcome === null) return `${lead}: under way.`;
-  const ending = attempt.replacedByTaskId ? 'replaced' : outcome.replace('_', ' ');
-  return `${lead}: ${ending}, cost ${formatCost(attempt)}. ${whyItEnded(attempt)}`.trimEnd();
 }

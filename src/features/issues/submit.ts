@@ -1,15 +1,10 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { PullwrightError } from '../../contract/index.js';
+import { type IntakeParts, readSubmission, type Submission } from '../../engine/intake/index.js';
 import type { NewTask, Task } from '../../engine/tasks/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
-import { cut } from '../../platform/markdown/index.js';
 import type { IssueInput } from './input.js';
-import type { IntakeParts } from './parts.js';
-import { readEffort } from './routing.js';
-import type { Submission } from './types.js';
-
-const MAX_INSTRUCTION_BYTES = 1024 * 1024;
-const TITLE_LIMIT = 255;
+import { ISSUE_JOB } from './job.js';
 
 /** Checks the agent and the base, and makes exactly one task. */
 export async function submit(
@@ -20,8 +15,11 @@ export async function submit(
   const { request, ...asked } = await readSubmission({ repos, accounts }, submission);
   const input: IssueInput = { request, digest: digestOf(submission) };
   const seal = await submission.profile?.extensions.sealer(submission.profile.request, asked);
+  const correlationId = randomUUID();
   const task: NewTask = {
-    jobType: 'processGitHubIssue',
+    jobType: ISSUE_JOB,
+    item: { kind: 'submission', key: correlationId },
+    correlationId,
     repository,
     input,
     ...asked,
@@ -38,38 +36,6 @@ export async function submit(
   const result = await (seal ? inTransaction(db, createSealed) : tasks.create(task));
   if (result.task.input.digest === input.digest) return result;
   throw new PullwrightError('conflict', 'That idempotency key was used for another request; send a new key.');
-}
-
-/** What is asked, of whom and from which base, each checked. */
-export async function readSubmission(
-  { repos, accounts }: Pick<IntakeParts, 'repos' | 'accounts'>,
-  submission: Submission,
-) {
-  const { repository, overrides } = submission;
-  const request = readInstruction(submission.instruction);
-  const effort = submission.effort ? readEffort(submission.effort) : null;
-  const baseBranch = submission.baseBranch || null;
-  const routing = overrides?.agentCommand
-    ? { agent: 'command', model: submission.model ?? null }
-    : await accounts.route({ agent: submission.agent, model: submission.model });
-  if (baseBranch && !(await repos.forge(repository).branchExists(baseBranch))) {
-    throw new PullwrightError('unknown_branch', `${repository.name} has no branch "${baseBranch}"; name one it has.`);
-  }
-  const title = cut(request.trimStart().split('\n', 1).join('').trim(), TITLE_LIMIT);
-  return { title, request, ...routing, baseBranch, effort };
-}
-
-export function readInstruction(instruction: string): string {
-  if (Buffer.byteLength(instruction) > MAX_INSTRUCTION_BYTES) {
-    throw new PullwrightError('too_large', 'The instruction is over 1 MB; put long material in the repository.');
-  }
-  if (instruction.includes('\0')) {
-    throw new PullwrightError('invalid_input', 'The instruction is not text (it has a NUL byte); send it as UTF-8.');
-  }
-  if (instruction.trim() === '') {
-    throw new PullwrightError('invalid_input', 'The instruction is empty; say what should be changed.');
-  }
-  return instruction.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
 }
 
 function digestOf({

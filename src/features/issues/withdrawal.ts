@@ -1,18 +1,8 @@
-import type { ForgeRepository, Issue, LabelEvent } from '../../adapters/forges/index.js';
+import type { Issue, LabelEvent, Tracker } from '../../adapters/trackers/index.js';
 import type { CancelReason } from '../../contract/index.js';
+import { FORGE_CLOCK_STEP_MS, hasLabel, sameLabel } from '../../engine/intake/index.js';
 import type { Task } from '../../engine/tasks/index.js';
-import { inputOf } from './input.js';
-
-/** Forges give times in whole seconds. */
-export const FORGE_CLOCK_STEP_MS = 1000;
-
-export function sameLabel(one: string, other: string): boolean {
-  return one.toLowerCase() === other.toLowerCase();
-}
-
-export function hasLabel(issue: Issue, name: string): boolean {
-  return issue.labels.some((label) => sameLabel(label, name));
-}
+import { applicationOf } from './input.js';
 
 /** Why the issue, as it is now, no longer asks for this task. */
 export function withdrawalReason(task: Task, issue: Issue | null, events: LabelEvent[]): CancelReason | null {
@@ -25,15 +15,15 @@ export function withdrawalReason(task: Task, issue: Issue | null, events: LabelE
   return stillApplied ? null : 'cancelled_label_removed';
 }
 
-/** The same, from a fresh read of the forge. */
-export async function currentWithdrawal(task: Task, { tracker }: ForgeRepository): Promise<CancelReason | null> {
-  if (task.issueNumber === null || !tracker) return null;
-  const issue = await tracker.issue(task.issueNumber);
-  return withdrawalReason(task, issue, issue?.open ? await tracker.labelEvents(task.issueNumber) : []);
+/** The same, from a fresh read of the tracker. */
+export async function currentWithdrawal(task: Task, tracker: Tracker | null): Promise<CancelReason | null> {
+  if (task.issueKey === null || !tracker) return null;
+  const issue = await tracker.issue(task.issueKey);
+  return withdrawalReason(task, issue, issue?.open ? await tracker.labelEvents(task.issueKey) : []);
 }
 
 function wasReapplied(task: Task, trigger: string, events: LabelEvent[]): boolean {
-  const eventId = inputOf(task).application?.eventId;
+  const eventId = applicationOf(task)?.eventId;
   const own = events.findIndex((event) => event.id === eventId);
   if (own < 0) return false;
   // A person may retry the task of an older application: only what happened since then withdraws it.

@@ -1,27 +1,44 @@
 import type { Updateable } from 'kysely';
-import type { PullRequests, Tracker } from '../../adapters/forges/index.js';
-import { type DraftIssue, inDependencyOrder, isSettled, PullwrightError } from '../../contract/index.js';
+import type { PullRequests } from '../../adapters/forges/index.js';
+import type { Tracker } from '../../adapters/trackers/index.js';
+import {
+  type DraftIssue,
+  inDependencyOrder,
+  isSettled,
+  issueReference,
+  PullwrightError,
+} from '../../contract/index.js';
 import { type Database, inTransaction, type Tables } from '../../platform/database/index.js';
+import { ISSUE_JOB } from '../issues/index.js';
+import { effectiveDependencies } from './dependencies.js';
 import { taskFields } from './drafting.js';
+import { issueStateOf, pullStates } from './issue-state.js';
 import { draftOf, type IssueRow, issueRows, issueTasks, type PlanRow, planRow, updateWhile } from './rows.js';
-import { pullStates, standingOf } from './standing.js';
 import type { PlanParts } from './types.js';
+import { wordIssue } from './wording.js';
 
 /** Compares an approved plan with the forge and with its tasks, and does what is due. Any step can be repeated. */
-export async function advance(parts: PlanParts, plan: PlanRow, mayGoOn: () => Promise<boolean>): Promise<void> {
+export async function advance(
+  parts: PlanParts,
+  plan: PlanRow,
+  itemId: string,
+  mayGoOn: () => Promise<boolean>,
+): Promise<void> {
   const repository = await parts.repos.get(plan.repository_id);
-  const { tracker, pullRequests } = parts.repos.forge(repository);
+  const { pullRequests } = parts.repos.forge(repository);
+  const tracker = parts.repos.tracker(repository);
   if (!repository.watched || !tracker || !pullRequests) {
     throw new PullwrightError('not_found', `${plan.repository} is no longer watched; add it again.`);
   }
   if (!(await createIssues(parts, plan, tracker, mayGoOn))) return;
   await follow(parts, plan, pullRequests);
-  await startWhatIsReady(parts, plan);
+  await startWhatIsReady(parts, plan, itemId);
 }
 
-function wording({ wordIssue }: PlanParts, plan: PlanRow, issue: DraftIssue, rows: IssueRow[]) {
-  const needs = rows.flatMap(({ key, number }) => (issue.dependsOn.includes(key) ? (number ?? []) : []));
-  return wordIssue(issue, { planTitle: plan.title, needs: needs.sort((one, other) => one - other) });
+function wording(plan: PlanRow, issue: DraftIssue, rows: IssueRow[]) {
+  const needs = rows.flatMap(({ key, issue_key }) => (issue.dependsOn.includes(key) ? (issue_key ?? []) : []));
+  needs.sort((one, other) => one.localeCompare(other, 'en', { numeric: true }));
+  return wordIssue(issue, { planTitle: plan.title, needs });
 }
 
 /** In dependency order, so that each can name those that it needs. False while some are still missing. */
@@ -30,14 +47,14 @@ async function createIssues(parts: PlanParts, plan: PlanRow, tracker: Tracker, m
   const rows = await issueRows(db, plan.id);
   for (const [place, issue] of inDependencyOrder(draftOf(plan)).entries()) {
     const row = rows.find(({ key }) => key === issue.key);
-    if (!row || row.number !== null || row.state === 'skipped') continue;
+    if (!row || row.issue_key !== null || row.state === 'skipped') continue;
     if (!(await mayGoOn()) || (await planRow(db, plan.id)).status !== 'running') return false;
     const shown = { ...plan, title: redactor.redact(plan.title) };
-    const { title, body } = wording(parts, shown, redactor.redactDeep(issue), rows);
+    const { title, body } = wording(shown, redactor.redactDeep(issue), rows);
     const marker = `plan-${plan.correlation_id}-${place + 1}`;
-    const { number, url } = await tracker.ensureIssue(marker, { title, body, labels: [] }, plan.approved_at ?? 0);
-    await issueUpdate(db, row, { number, url }).execute();
-    row.number = number;
+    const { key, url } = await tracker.ensureIssue(marker, { title, body, labels: [] }, plan.approved_at ?? 0);
+    await issueUpdate(db, row, { issue_key: key, url }).execute();
+    row.issue_key = key;
   }
   return true;
 }
@@ -51,10 +68,10 @@ const issueUpdate = (db: Database, { plan_id, key }: IssueRow, changes: Updateab
 async function follow({ db, tasks, inbox }: PlanParts, plan: PlanRow, pullRequests: PullRequests): Promise<void> {
   const stateOfPull = pullStates(pullRequests);
   for (const row of await issueRows(db, plan.id)) {
-    if (row.number === null || isSettled(row.state)) continue;
-    const standing = await standingOf(await tasks.list(issueTasks(plan, row.number)), stateOfPull);
-    if (!standing) continue;
-    const { state, task, problem } = standing;
+    if (row.issue_key === null || isSettled(row.state)) continue;
+    const found = await issueStateOf(await tasks.list(issueTasks(plan, row.issue_key)), stateOfPull);
+    if (!found) continue;
+    const { state, task, problem } = found;
     const pull = { pull_number: task.pullRequest?.number ?? null, pull_url: task.pullRequest?.url ?? null };
     if (state === row.state && task.id === row.task_id && pull.pull_number === row.pull_number) continue;
     await inTransaction(db, async (trx) => {
@@ -65,7 +82,7 @@ async function follow({ db, tasks, inbox }: PlanParts, plan: PlanRow, pullReques
       await inbox.add(trx, {
         key: `plan:${plan.correlation_id}:stuck:${task.id}`,
         severity: 'warning',
-        title: `Plan held up by #${row.number}: ${plan.title}`,
+        title: `Plan held up by ${issueReference(row.issue_key ?? row.key)}: ${plan.title}`,
         body: `${problem} Retry its task, or run \`pullwright plan skip ${plan.id} ${row.key}\`.`,
         taskId: task.id,
         repositoryId: plan.repository_id,
@@ -74,20 +91,23 @@ async function follow({ db, tasks, inbox }: PlanParts, plan: PlanRow, pullReques
   }
 }
 
-function startWhatIsReady(parts: PlanParts, plan: PlanRow): Promise<void> {
+function startWhatIsReady(parts: PlanParts, plan: PlanRow, parentId: string): Promise<void> {
   const { db, tasks, inbox } = parts;
   return inTransaction(db, async (trx) => {
     // Holds the status, so that nothing starts once a pause has been answered.
     if (!(await updateWhile(trx, plan.id, ['running'], { status: 'running' }))) return;
     const rows = await issueRows(trx, plan.id);
     const settled = rows.filter(({ state }) => isSettled(state)).map(({ key }) => key);
-    for (const issue of draftOf(plan)) {
+    const issues = draftOf(plan);
+    const isSkipped = (key: string) => rows.some((row) => row.key === key && row.state === 'skipped');
+    for (const issue of issues) {
       const row = rows.find(({ key }) => key === issue.key);
-      if (row?.state !== 'waiting' || row.number === null || !issue.dependsOn.every((key) => settled.includes(key)))
-        continue;
-      const { title, input } = wording(parts, plan, issue, rows);
-      const asked = { title, input, issueNumber: row.number, requestedBy: plan.approved_by ?? undefined };
-      const { task } = await tasks.create({ jobType: 'processGitHubIssue', ...taskFields(plan), ...asked }, trx);
+      const needs = effectiveDependencies(issues, issue.dependsOn, isSkipped);
+      if (row?.state !== 'waiting' || row.issue_key === null || !needs.every((key) => settled.includes(key))) continue;
+      const { title, input } = wording(plan, issue, rows);
+      const item = { kind: 'issue', key: row.issue_key, parentId } as const;
+      const asked = { item, title, input, issueKey: row.issue_key, requestedBy: plan.approved_by ?? undefined };
+      const { task } = await tasks.create({ jobType: ISSUE_JOB, ...taskFields(plan), ...asked }, trx);
       await issueUpdate(trx, row, { state: 'working', task_id: task.id }).execute();
     }
     if (settled.length < rows.length) return;

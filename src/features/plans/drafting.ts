@@ -1,7 +1,8 @@
 import type { DraftIssue } from '../../contract/index.js';
 import { createFirstTask, type NewTask, type Task, type WorkRequest } from '../../engine/tasks/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
-import { type PlanRow, requireRevision, requireUpdate } from './rows.js';
+import { withInheritedDependencies } from './dependencies.js';
+import { draftOf, type PlanRow, requireRevision, requireUpdate } from './rows.js';
 import type { PlanParts } from './types.js';
 
 interface PlannerAnswer {
@@ -12,7 +13,7 @@ interface PlannerAnswer {
 }
 
 /** What every task of a plan has in common. */
-export function taskFields(plan: PlanRow): Omit<NewTask, 'jobType' | 'title' | 'input'> {
+export function taskFields(plan: PlanRow): Omit<NewTask, 'jobType' | 'item' | 'title' | 'input'> {
   return {
     repository: { id: plan.repository_id, name: plan.repository },
     agent: plan.agent,
@@ -31,16 +32,21 @@ export class Drafting {
   create(asked: WorkRequest): Promise<number> {
     const { db, tasks } = this.parts;
     return inTransaction(db, async (trx) => {
-      const { task, created } = await createFirstTask(tasks, trx, 'processPlan', {
-        ...asked,
-        title: `Plan: ${asked.title}`,
-      });
+      const { task, created } = await createFirstTask(
+        tasks,
+        trx,
+        { jobType: 'processPlan', kind: 'plan' },
+        {
+          ...asked,
+          title: `Plan: ${asked.title}`,
+        },
+      );
       if (created) await trx.insertInto('plans').values(newRow(asked, task)).execute();
       return (await this.ofTask(task, trx)).id;
     });
   }
 
-  ofTask({ correlationId }: Task, db = this.parts.db): Promise<PlanRow> {
+  ofTask({ correlationId }: Pick<Task, 'correlationId'>, db = this.parts.db): Promise<PlanRow> {
     return db.selectFrom('plans').selectAll().where('correlation_id', '=', correlationId).executeTakeFirstOrThrow();
   }
 
@@ -53,7 +59,7 @@ export class Drafting {
       requireRevision(plan, revision);
       await requireUpdate(trx, id, ['review'], {
         title,
-        draft: issues && JSON.stringify(issues),
+        draft: issues && JSON.stringify(withInheritedDependencies(draftOf(plan), issues)),
         revision: plan.revision + 1,
       });
     });
@@ -69,6 +75,7 @@ export class Drafting {
       // The repository's index is searched for `request`.
       const input = { request: `${plan.description}\n\n${text}` };
       const asked = {
+        item: { kind: 'plan', key: plan.correlation_id } as const,
         title: `Refine plan: ${plan.title}`,
         input,
         correlationId: plan.correlation_id,
@@ -135,6 +142,5 @@ function newRow(asked: WorkRequest, task: Task) {
     max_cost_usd: asked.maxCostUsd || null,
     created_by: asked.requestedBy,
     created_at: Date.now(),
-    look_at: 0,
   };
 }

@@ -1,10 +1,12 @@
-import type { ApiParts, Handlers } from '../../app/api/index.js';
 import { PullwrightError } from '../../contract/index.js';
-import { type Caller, canSee } from '../../domain/access/index.js';
+import { type Caller, canSee, type FeatureHandlers } from '../../domain/access/index.js';
+import type { Accounts } from '../../domain/agent-accounts/index.js';
+import type { Repos } from '../../domain/repositories/index.js';
 import { listedRepositories, readWorkRequest } from '../../engine/intake/index.js';
 import { readPage } from '../../platform/database/index.js';
+import type { Plans } from './plans.js';
 
-export function planHandlers(parts: ApiParts) {
+export function planHandlers(parts: { plans: Plans; repos: Repos; accounts: Accounts }) {
   const { plans } = parts;
 
   async function visible(id: number, caller: Caller) {
@@ -36,5 +38,5 @@ export function planHandlers(parts: ApiParts) {
     resumePlan: ({ id }, caller) => change(id, caller, () => plans.resume(id)),
     cancelPlan: ({ id }, caller) => change(id, caller, () => plans.cancel(id)),
     skipPlanIssue: ({ id, key }, caller) => change(id, caller, () => plans.skip(id, key)),
-  } satisfies Partial<Handlers>;
+  } satisfies FeatureHandlers;
 }

@@ -1,8 +1,9 @@
 import { PullwrightError } from '../../contract/index.js';
-import { inTransaction } from '../../platform/database/index.js';
+import type { ItemKind } from '../../engine/work-items/index.js';
+import { type Database, inTransaction } from '../../platform/database/index.js';
 import { Drafting } from './drafting.js';
+import { planKind } from './item.js';
 import { draftOf, issueRows, planRow, requireRevision, requireUpdate } from './rows.js';
-import { Runner } from './runner.js';
 import type { PlanParts } from './types.js';
 import { planDetail, planSummary, tasksOf } from './view.js';
 
@@ -10,11 +11,11 @@ export const createPlans = (parts: PlanParts) => new Plans(parts);
 
 export class Plans {
   readonly drafting: Drafting;
-  private readonly runner: Runner;
+  readonly kind: ItemKind;
 
   constructor(private readonly parts: PlanParts) {
     this.drafting = new Drafting(parts);
-    this.runner = new Runner(parts);
+    this.kind = planKind(parts, this.drafting);
   }
 
   async list({ repositoryIds, before, limit }: { repositoryIds?: string[]; before?: number; limit: number }) {
@@ -29,16 +30,16 @@ export class Plans {
     return planDetail(this.parts, await planRow(this.parts.db, id));
   }
 
-  /** Only records the approval: the runner does the rest, and so finishes it after any crash. Repeating it is harmless. */
+  /** Only records the approval: its work item does the rest, and so finishes it after any crash. Repeating it is harmless. */
   async approve(id: number, revision: number | undefined, approvedBy?: string): Promise<void> {
     const { db, repos } = this.parts;
     const { repository_id, repository } = await planRow(db, id);
-    if (!repos.forge(await repos.get(repository_id)).tracker) {
+    if (!repos.tracker(await repos.get(repository_id))) {
       const problem = `${repository} is a local repository, which has no issues`;
       throw new PullwrightError('invalid_input', `${problem}; start the plan's steps with \`pullwright task create\`.`);
     }
-    await inTransaction(db, async (trx) => {
-      const plan = await requireUpdate(trx, id, ['review', 'running', 'paused', 'done'], { look_at: 0 });
+    await this.change(id, async (trx) => {
+      const plan = await requireUpdate(trx, id, ['review', 'running', 'paused', 'done'], { repository });
       requireRevision(plan, revision);
       if (plan.status !== 'review') return;
       const issues = draftOf(plan).map(({ key }) => ({ plan_id: id, key, state: 'waiting' as const }));
@@ -49,24 +50,24 @@ export class Plans {
       const approval = { approved_by: approvedBy, approved_at: Date.now() };
       await requireUpdate(trx, id, ['review'], { status: 'running', error: null, ...approval });
     });
-    this.runner.trigger();
   }
 
   async pause(id: number): Promise<void> {
-    await requireUpdate(this.parts.db, id, ['running', 'paused'], { status: 'paused' });
+    await this.change(id, (trx) => requireUpdate(trx, id, ['running', 'paused'], { status: 'paused' }));
   }
 
   async resume(id: number): Promise<void> {
-    await requireUpdate(this.parts.db, id, ['running', 'paused'], { status: 'running', error: null, look_at: 0 });
-    this.runner.trigger();
+    await this.change(id, (trx) => requireUpdate(trx, id, ['running', 'paused'], { status: 'running', error: null }));
   }
 
   async cancel(id: number): Promise<void> {
     const { db, tasks } = this.parts;
-    const plan = await requireUpdate(db, id, ['drafting', 'review', 'running', 'paused', 'cancelled'], {
-      status: 'cancelled',
-      error: null,
-    });
+    const plan = await this.change(id, (trx) =>
+      requireUpdate(trx, id, ['drafting', 'review', 'running', 'paused', 'cancelled'], {
+        status: 'cancelled',
+        error: null,
+      }),
+    );
     const { planning, implementation } = await tasksOf(this.parts, plan);
     for (const task of [...planning, ...implementation]) await tasks.cancel(task.id, 'cancelled_by_user');
     await db
@@ -77,8 +78,8 @@ export class Plans {
   }
 
   async skip(id: number, key: string): Promise<void> {
-    await inTransaction(this.parts.db, async (trx) => {
-      await requireUpdate(trx, id, ['running', 'paused'], { look_at: 0 });
+    await this.change(id, async (trx) => {
+      await requireUpdate(trx, id, ['running', 'paused'], { error: null });
       const issues = await issueRows(trx, id);
       const state = issues.find((issue) => issue.key === key)?.state;
       if (!state) {
@@ -94,14 +95,16 @@ export class Plans {
         .where((row) => row.and({ plan_id: id, key }))
         .execute();
     });
-    this.runner.trigger();
   }
 
-  start(): void {
-    this.runner.start();
-  }
-
-  stop(): Promise<void> {
-    return this.runner.stop();
+  /** Makes a change, and has the plan's work item act on it. */
+  private change<Result>(id: number, work: (trx: Database) => Promise<Result>): Promise<Result> {
+    const { db, workItems } = this.parts;
+    return inTransaction(db, async (trx) => {
+      const result = await work(trx);
+      const { repository_id: repositoryId, correlation_id: key, title } = await planRow(trx, id);
+      await workItems.requestReconcile(trx, await workItems.ensure(trx, { kind: 'plan', key, repositoryId, title }));
+      return result;
+    });
   }
 }

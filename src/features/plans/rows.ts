@@ -2,6 +2,7 @@ import type { Selectable, Updateable } from 'kysely';
 import { type DraftIssue, type PlanStatus, PullwrightError } from '../../contract/index.js';
 import type { TaskFilter } from '../../engine/tasks/index.js';
 import type { Database, Tables } from '../../platform/database/index.js';
+import { ISSUE_JOB } from '../issues/index.js';
 
 export type PlanRow = Selectable<Tables['plans']>;
 export type IssueRow = Selectable<Tables['plan_issues']>;
@@ -19,8 +20,8 @@ export function issueRows(db: Database, planId: number): Promise<IssueRow[]> {
 }
 
 /** Retries count, and so does a task that someone started by labelling the issue. */
-export function issueTasks(plan: PlanRow, issueNumber: number): TaskFilter {
-  return { repositoryIds: [plan.repository_id], issueNumber, jobType: 'processGitHubIssue' };
+export function issueTasks(plan: PlanRow, issueKey: string): TaskFilter {
+  return { repositoryIds: [plan.repository_id], issueKey, jobType: ISSUE_JOB };
 }
 
 /** Changes a plan only while it has one of these statuses; in a transaction, it then keeps that status until the commit. */

@@ -1,5 +1,6 @@
-import { isSettled, type Plan, type PlanDetail, type PlanIssue } from '../../contract/index.js';
+import { isSettled, issueLink, type Plan, type PlanDetail, type PlanIssue } from '../../contract/index.js';
 import { totalUsage } from '../../engine/tasks/index.js';
+import { ISSUE_JOB } from '../issues/index.js';
 import { draftOf, type IssueRow, issueRows, issueTasks, type PlanRow } from './rows.js';
 import type { PlanParts } from './types.js';
 
@@ -15,7 +16,7 @@ function issuesOf(plan: PlanRow, rows: IssueRow[]): PlanIssue[] {
       ...issue,
       state: row?.state ?? 'draft',
       problem: row?.problem ?? null,
-      issue: link(row?.number, row?.url),
+      issue: issueLink(row?.issue_key, row?.url),
       taskId: row?.task_id ?? null,
       pullRequest: link(row?.pull_number, row?.pull_url),
     };
@@ -71,8 +72,8 @@ export async function planDetail(parts: PlanParts, plan: PlanRow): Promise<PlanD
 
 export async function tasksOf({ db, tasks }: PlanParts, plan: PlanRow) {
   const implementation = [];
-  for (const { number } of await issueRows(db, plan.id)) {
-    if (number !== null) implementation.push(...(await tasks.list(issueTasks(plan, number))));
+  for (const { issue_key } of await issueRows(db, plan.id)) {
+    if (issue_key !== null) implementation.push(...(await tasks.list(issueTasks(plan, issue_key))));
   }
   return { planning: await tasks.list({ correlationId: plan.correlation_id }), implementation };
 }
@@ -80,7 +81,7 @@ export async function tasksOf({ db, tasks }: PlanParts, plan: PlanRow) {
 /** The mean of what this agent's latest finished issues cost here. */
 async function usualCost({ tasks }: PlanParts, { repository_id, agent }: PlanRow): Promise<number | null> {
   const filter = { repositoryIds: [repository_id], agent, limit: TASKS_IN_ESTIMATE };
-  const latest = await tasks.list({ ...filter, jobType: 'processGitHubIssue', states: ['completed'] });
+  const latest = await tasks.list({ ...filter, jobType: ISSUE_JOB, states: ['completed'] });
   const finished = latest.filter(({ outcome }) => outcome === 'done' || outcome === 'needs_review');
   const costs = finished.flatMap(({ usage }) => usage.costUsd ?? []);
   return costs.length === 0 ? null : costs.reduce((sum, cost) => sum + cost, 0) / costs.length;

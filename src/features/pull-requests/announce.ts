@@ -1,14 +1,12 @@
 import { isTerminal, outcomeOfChange } from '../../contract/index.js';
-import type { ForgeWrite } from '../../engine/outbox/index.js';
+import { type ForgeWrite, onIssue, onPull } from '../../engine/outbox/index.js';
 import { proofStatus, stateByOutcome, stateLabels } from '../../engine/reports/index.js';
-import type { Task } from '../../engine/tasks/index.js';
+import { openedPull, type Task } from '../../engine/tasks/index.js';
 import type { Database } from '../../platform/database/index.js';
-import { inputOf } from '../issues/index.js';
 import { pullComment } from './comment.js';
-import { earlierTasks, openedPull } from './history.js';
+import { earlierTasks } from './history.js';
 import { workOf } from './input.js';
 import type { PullJobParts } from './parts.js';
-import { afterRound } from './ultrafix.js';
 import { wholeChange } from './verdict.js';
 
 /** Says what should be on the forge now. The outbox drops what it has already been asked for. */
@@ -16,22 +14,20 @@ export async function announce(parts: PullJobParts, trx: Database, task: Task): 
   const { tasks, outbox, taskUrl } = parts;
   const { repositoryId, targetPullNumber: number, lineageRootId, commit } = task;
   if (number === null || task.pendingReplacement || task.replacedByTaskId) return;
-  const owe = async (write: ForgeWrite | null, topic?: string) => {
-    if (write) await outbox.add(trx, { repositoryId, number, taskId: task.id, write, topic });
+  const enqueue = async (write: ForgeWrite | null, topic?: string) => {
+    if (write) await outbox.add(trx, { repositoryId, subject: onPull(number), taskId: task.id, write, topic });
   };
 
   if (commit && isTerminal(task.state)) {
     const history = [...(await earlierTasks(tasks, task, trx)), task];
     const change = wholeChange(history) ?? task;
-    await owe(proofStatus(change, taskUrl(task.id)), 'proof');
+    await enqueue(proofStatus(change, taskUrl(task.id)), 'proof');
     await relabelIssue(parts, trx, change, history.findLast(openedPull));
   }
   if (isWorthAComment(task)) {
     const attempts = (await tasks.list({ lineageRootId }, trx)).reverse();
-    await owe({ kind: 'comment', marker: `status-${lineageRootId}`, body: pullComment(task, attempts, taskUrl) });
+    await enqueue({ kind: 'comment', marker: `status-${lineageRootId}`, body: pullComment(task, attempts, taskUrl) });
   }
-  const next = afterRound(task)?.next;
-  if (next) await tasks.create(next, trx);
 }
 
 /** Nobody asked for an update, and it may find no conflict: it speaks only once it has something to say. */
@@ -42,16 +38,17 @@ function isWorthAComment(task: Task): boolean {
 
 /** The issue's label follows its pull request, unless other attempts at the issue have a say in it. */
 async function relabelIssue({ tasks, outbox }: PullJobParts, trx: Database, task: Task, origin: Task | undefined) {
-  if (!origin?.triggerLabel || origin.issueNumber === null || task.state !== 'completed') return;
-  const { repositoryId, issueNumber, jobType, triggerLabel, correlationId } = origin;
-  const ofIssue = await tasks.list({ repositoryIds: [repositoryId], issueNumber, jobType }, trx);
-  const { race } = inputOf(origin);
-  const others = ofIssue.filter((other) => other.id !== origin.id && !(race && inputOf(other).race === race));
+  if (!origin?.triggerLabel || origin.issueKey === null || task.state !== 'completed') return;
+  const { repositoryId, issueKey, triggerLabel, correlationId, itemKind, workItemId } = origin;
+  const ofIssue = await tasks.list({ repositoryIds: [repositoryId], issueKey }, trx);
+  const others = ofIssue.filter((other) =>
+    itemKind === 'race' ? other.workItemId !== workItemId : other.id !== origin.id,
+  );
   if (others.some((other) => !other.replacedByTaskId && other.state !== 'cancelled')) return;
   const write = stateLabels(triggerLabel, [stateByOutcome[outcomeOfChange(task)]]);
   await outbox.add(trx, {
     repositoryId,
-    number: issueNumber,
+    subject: onIssue(issueKey),
     taskId: task.id,
     write,
     topic: `labels:${correlationId}`,

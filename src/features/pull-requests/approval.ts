@@ -1,4 +1,5 @@
-import type { Review, Tracker, User } from '../../adapters/forges/index.js';
+import type { Review } from '../../adapters/forges/index.js';
+import type { Members, User } from '../../adapters/trackers/index.js';
 
 /** Gitea does not mark an account as a bot's. */
 const BOT_NAME = /[-_.]bot$|\[bot\]$/i;
@@ -15,10 +16,10 @@ export function latestVerdicts(reviews: Review[]): Review[] {
 }
 
 /** The newest standing approval of this very commit, by a person with write access. */
-export async function approvalOf(commit: string, reviews: Review[], tracker: Tracker): Promise<Review | null> {
+export async function approvalOf(commit: string, reviews: Review[], members: Members): Promise<Review | null> {
   const approvals = latestVerdicts(reviews).filter((review) => review.state === 'approved' && review.commit === commit);
   for (const review of approvals.sort((one, other) => other.submittedAt - one.submittedAt)) {
-    if (isPerson(review.author, await tracker.self()) && (await tracker.canWrite(review.author))) return review;
+    if (isPerson(review.author, await members.self()) && (await members.canWrite(review.author))) return review;
   }
   return null;
 }

@@ -58,15 +58,15 @@ function taskText(task: Task): string {
 }
 
 async function earlierDiscussion({ people }: PullJobParts, { task, forge }: JobContext, { pull }: Place) {
-  const { tracker, pullRequests } = forge;
-  if (!pull || !tracker || !pullRequests) return '';
+  const { pullRequests } = forge;
+  if (!pull || !pullRequests) return '';
   const own = remarksOf(task);
   const until = own[0]?.at ?? Date.parse(task.createdAt);
   // What was written later has a task of its own.
-  const posts = (await postsOn(tracker, pullRequests, pull.number)).filter(
+  const posts = (await postsOn(pullRequests, pull.number)).filter(
     ({ body, createdAt }) => body !== '' && createdAt <= until && !own.some((remark) => remark.body === body),
   );
-  const trusted = new Set((await people.steering(tracker, posts)).map(({ author }) => author.id));
+  const trusted = new Set((await people.steering(pullRequests, posts)).map(({ author }) => author.id));
   const shown = posts.filter(({ author, marker }) => marker === null && author && trusted.has(author.id));
   return remarksText(shown.slice(-MOST_REMARKS).map((post) => toRemark({ ...post, body: cut(post.body, TEXT_LIMIT) })));
 }

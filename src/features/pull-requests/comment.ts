@@ -1,8 +1,11 @@
 import { isTerminal, type Outcome } from '../../contract/index.js';
 import {
   agentAndModel,
+  attemptLine,
   concernsList,
+  needsInput,
   notesList,
+  progress,
   proofSection,
   readProposal,
   runFacts,
@@ -12,7 +15,6 @@ import {
 } from '../../engine/reports/index.js';
 import type { Task } from '../../engine/tasks/index.js';
 import { code, inline, paragraphs, quote } from '../../platform/markdown/index.js';
-import { attemptLine, needsInput, progress } from '../issues/index.js';
 import { reviewOf } from './background.js';
 import { type PullWork, remarksOf, workOf } from './input.js';
 import { scoreLine } from './review.js';

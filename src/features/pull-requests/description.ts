@@ -1,8 +1,7 @@
-import { outcomeOfChange } from '../../contract/index.js';
+import { issueReference, outcomeOfChange } from '../../contract/index.js';
 import { proofSection, readProposal } from '../../engine/reports/index.js';
-import type { Task } from '../../engine/tasks/index.js';
+import { openedPull, type Task } from '../../engine/tasks/index.js';
 import { literal, paragraphs, quote, replaceSection } from '../../platform/markdown/index.js';
-import { openedPull } from './history.js';
 import { workOf } from './input.js';
 import { wholeChange } from './verdict.js';
 
@@ -27,10 +26,10 @@ const draftReasons = {
 export function updatedDescription(body: string, history: Task[], limit: number): string {
   const change = wholeChange(history);
   if (!change) return body;
-  const issue = history.findLast(openedPull)?.issueNumber;
-  let kept = replaceSection(body, 'draft', '').replace(
-    new RegExp(`^(?:Part of|Closes) #${issue}\\b`),
-    `${change.incomplete ? 'Part of' : 'Closes'} #${issue}`,
+  const issueKey = history.findLast(openedPull)?.issueKey;
+  const closing = change.incomplete ? 'Part of' : 'Closes';
+  let kept = replaceSection(body, 'draft', '').replace(/^(?:Part of|Closes) (#?[\w-]+)/, (line, named) =>
+    issueKey && named === issueReference(issueKey) ? `${closing} ${named}` : line,
   );
   const roomFor = (name: 'summary' | 'changes' | 'proof', share: number) =>
     Math.min(Math.floor(limit * share), limit - replaceSection(kept, name, '').length - MARGIN);

@@ -1,24 +1,23 @@
-import { attachedImages } from '../../engine/intake/index.js';
-import type { Arrangement, Assignment, Checkout, JobContext } from '../../engine/pipeline/index.js';
+import type { Arrangement, Change, Checkout, JobContext } from '../../engine/pipeline/index.js';
 import { askForProposal, readProposal } from '../../engine/reports/index.js';
-import type { Task } from '../../engine/tasks/index.js';
+import { openedPull, type Task } from '../../engine/tasks/index.js';
 import { paragraphs, plainLine } from '../../platform/markdown/index.js';
 import { background, reviewOf, reviewText } from './background.js';
 import { deliverChange } from './deliver.js';
 import { ASK_FOR_SUMMARY } from './description.js';
 import { failedChecks, failedChecksText } from './failed-checks.js';
-import { earlierTasks, openedPull } from './history.js';
-import { type PullWork, remarksOf, workOf } from './input.js';
+import { earlierTasks } from './history.js';
+import { type PullWork, workOf } from './input.js';
 import type { PullJobParts } from './parts.js';
-import { findPlace } from './place.js';
+import { findPlace, imagesOf } from './place.js';
 import { remarksText } from './remarks.js';
 import { finishesWork, isUnfinished } from './verdict.js';
 
 const SUBJECT_LIMIT = 72;
 
-type Change = Extract<PullWork, { kind: 'follow_up' | 'fix' | 'fix_ci' }>;
+type FollowUpWork = Extract<PullWork, { kind: 'follow_up' | 'fix' | 'fix_ci' }>;
 
-export async function assignFollowUp(parts: PullJobParts, context: JobContext, work: Change): Promise<Assignment> {
+export async function assignFollowUp(parts: PullJobParts, context: JobContext, work: FollowUpWork): Promise<Change> {
   const place = await findPlace(context, { pushes: true });
   const { pull, branch, baseBranch, remote } = place;
   const { task, repository } = context;
@@ -40,13 +39,18 @@ export async function assignFollowUp(parts: PullJobParts, context: JobContext, w
         await askForProposal(workspace, baseCommit),
       );
     },
-    attachments: async () => (pull ? attachedImages(context, pull.number, remarksOf(task)) : []),
+    attachments: async () => imagesOf(context, pull),
     commitMessage: (finished) => commitMessage({ ...finished, title: parts.redactor.redact(finished.title) }),
     deliver: (finished) => deliverChange(parts, context, finished),
   };
 }
 
-async function ask({ redactor }: PullJobParts, { forge }: JobContext, work: Change, earlier: Task[]): Promise<string> {
+async function ask(
+  { redactor }: PullJobParts,
+  { forge }: JobContext,
+  work: FollowUpWork,
+  earlier: Task[],
+): Promise<string> {
   switch (work.kind) {
     case 'follow_up':
       return paragraphs(

@@ -1,19 +1,5 @@
-import type { Task, Tasks } from '../../engine/tasks/index.js';
+import { type Task, type Tasks, tasksOfPull } from '../../engine/tasks/index.js';
 import type { Database } from '../../platform/database/index.js';
-
-/** Every task of a pull request, oldest first. Those that opened it have no `targetPullNumber`. */
-export async function tasksOfPull(tasks: Tasks, repositoryId: string, number: number, db?: Database): Promise<Task[]> {
-  const repositoryIds = [repositoryId];
-  const published = await tasks.list({ repositoryIds, pullNumber: number }, db);
-  const later = await tasks.list({ repositoryIds, targetPullNumber: number }, db);
-  return [...later, ...published.filter(openedPull)]
-    .reverse()
-    .sort((one, other) => one.createdAt.localeCompare(other.createdAt));
-}
-
-export function openedPull(task: Task): boolean {
-  return task.pullRequest !== null && task.targetPullNumber === null;
-}
 
 /** The tasks before this one on its pull request, oldest first. Those of a bare branch share a correlation id. */
 export async function earlierTasks(tasks: Tasks, task: Task, db?: Database): Promise<Task[]> {

@@ -1,8 +1,9 @@
-export { autoMergeVariables, considerAutoMerge, mergeWhatIsReady } from './auto-merge/auto-merge.js';
-export { pullSerialKey, remarksOf } from './input.js';
-export { followUp, revert } from './intake/direct.js';
-export { PullsLook } from './intake/look.js';
+export { autoMergeTopic, autoMergeVariables } from './auto-merge/auto-merge.js';
+export { remarksOf } from './input.js';
+export { PullsComparison } from './intake/compare.js';
+export { type FollowUp, followUp, type Revert, revert } from './intake/direct.js';
 export { pollPulls } from './intake/poll.js';
-export { pullJobs } from './jobs.js';
+export type { PullIntakeParts } from './intake/watched.js';
+export { followPullRequests, pullRequestKind } from './item.js';
+export { concernsOnBranch, pullJobs } from './jobs.js';
 export { Orders } from './orders.js';
-export { isReady, lastingConcerns } from './verdict.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { JobName } from '../../contract/index.js';
-import type { NewTask, Task } from '../../engine/tasks/index.js';
+import { type NewTask, pullSerialKey, type Task } from '../../engine/tasks/index.js';
 
 /** Something that a maintainer wrote, as it was when it asked for the work. */
 const remarkSchema = z.object({
@@ -51,6 +51,8 @@ const workSchema = z.discriminatedUnion('kind', [
 ]);
 export type PullWork = z.infer<typeof workSchema>;
 
+export const pullInputSchema = z.object({ branch: z.string(), work: workSchema });
+
 const jobNames: Record<PullWork['kind'], JobName> = {
   follow_up: 'processPullRequestComment',
   review: 'processPullRequestComment',
@@ -69,16 +71,14 @@ export interface Subject {
   baseBranch: string | null;
 }
 
-export const pullSerialKey = (repositoryId: string, subject: number | string) => `pull:${repositoryId}:${subject}`;
-
-/** The tasks of one subject run in turn. */
-export function pullTask({ repository, number, branch, baseBranch }: Subject, work: PullWork) {
+/** `parentId` is the work item that a branch without a pull request came from. */
+export function pullTask({ repository, number, branch, baseBranch }: Subject, work: PullWork, parentId?: string) {
   return {
+    item: { kind: 'pull_request', key: String(number ?? `branch ${branch}`), parentId },
     jobType: jobNames[work.kind],
     repository,
     baseBranch,
     input: { branch, work },
-    issueNumber: number ?? undefined,
     targetPullNumber: number ?? undefined,
     serialKey: pullSerialKey(repository.id, number ?? `branch ${branch}`),
   } satisfies Partial<NewTask>;
@@ -96,7 +96,7 @@ export function remarksOf(task: Task): Remark[] {
 
 /** What a task works on, or what it has published to. Null for one that has published nothing. */
 export function subjectOf(task: Task): Subject | null {
-  const branch = workOf(task) ? z.string().parse(task.input.branch) : task.branch;
+  const branch = workOf(task) ? pullInputSchema.parse(task.input).branch : task.branch;
   if (branch === null) return null;
   const number = task.targetPullNumber ?? task.pullRequest?.number ?? null;
   return { repository: { id: task.repositoryId, name: task.repository }, number, branch, baseBranch: task.baseBranch };

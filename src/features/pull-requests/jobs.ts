@@ -1,45 +1,52 @@
-import { PullwrightError } from '../../contract/index.js';
 import { outsiderOfPull, outsiderOfTasks } from '../../engine/intake/index.js';
-import type { Assignment, JobContext, JobType } from '../../engine/pipeline/index.js';
-import { announce } from './announce.js';
+import { type Change, defineJob, type JobContext, type JobType, type Question } from '../../engine/pipeline/index.js';
+import { lastingConcerns } from '../../engine/reports/index.js';
+import type { Task, Tasks } from '../../engine/tasks/index.js';
 import { assignFollowUp } from './follow-up.js';
 import { earlierTasks } from './history.js';
-import { workOf } from './input.js';
+import { type PullWork, pullInputSchema, workOf } from './input.js';
 import { assignMerge } from './merge.js';
 import type { PullJobParts } from './parts.js';
 import { currentPull, withdrawal } from './place.js';
 import { assignRevert } from './revert.js';
 import { assignReview } from './review.js';
-import { lastingConcerns } from './verdict.js';
 
 /** The work on a pull request after it is opened. */
 export function pullJobs(parts: PullJobParts): JobType[] {
-  const shared: Pick<JobType, 'withdrawal' | 'assign' | 'announce'> = {
-    withdrawal,
-    assign: async (context) => ({
-      ...(await assign(parts, context)),
-      outsider: await outsiderOf(parts, context),
-      earlierConcerns: (branch) => lastingConcerns(parts.tasks, context.task, branch),
-    }),
-    announce: (trx, task) => announce(parts, trx, task),
-  };
+  const job = (own: Pick<JobType, 'name' | 'recovery' | 'agentOnlyForConflicts'>) =>
+    defineJob({
+      ...own,
+      input: pullInputSchema,
+      withdrawal,
+      assign: async (context, { work }) => ({
+        ...(await assign(parts, context, work)),
+        outsider: await outsiderOf(parts, context),
+        earlierConcerns: (branch: string) => concernsOnBranch(parts.tasks, context.task, branch),
+      }),
+    });
   return [
-    { ...shared, name: 'processPullRequestComment', replaceable: true },
-    { ...shared, name: 'processMergeConflict', replaceable: true, agentOnlyForConflicts: true },
-    // Its order is good for one task, so that task itself goes on after a lost worker.
-    { ...shared, name: 'processSystemTask', replaceable: false, survivesWorker: true },
+    job({ name: 'processPullRequestComment', recovery: 'replace' }),
+    job({ name: 'processMergeConflict', recovery: 'replace', agentOnlyForConflicts: true }),
+    // A signed order can be used by one task only, so a replacement would be refused.
+    job({ name: 'processSystemTask', recovery: 'resume' }),
   ];
+}
+
+export function concernsOnBranch(tasks: Tasks, task: Task, branch: string) {
+  return lastingConcerns(tasks, task, branch, (each) => {
+    const work = workOf(each);
+    return work?.kind === 'revert' ? work.order.commit : null;
+  });
 }
 
 async function outsiderOf({ tasks }: PullJobParts, context: JobContext): Promise<string | null> {
   const pull = await currentPull(context);
   const ofPull = pull && (await outsiderOfPull(context.forge, pull));
-  return ofPull ?? outsiderOfTasks(context.forge, await earlierTasks(tasks, context.task));
+  return ofPull ?? outsiderOfTasks(context.tracker, await earlierTasks(tasks, context.task));
 }
 
-async function assign(parts: PullJobParts, context: JobContext): Promise<Assignment> {
-  const work = workOf(context.task);
-  switch (work?.kind) {
+function assign(parts: PullJobParts, context: JobContext, work: PullWork): Promise<Change | Question<unknown>> {
+  switch (work.kind) {
     case 'follow_up':
     case 'fix':
     case 'fix_ci':
@@ -51,7 +58,5 @@ async function assign(parts: PullJobParts, context: JobContext): Promise<Assignm
       return assignMerge(parts, context, { onlyConflicts: work.kind === 'update_branch' });
     case 'revert':
       return assignRevert(parts, context, work.order);
-    case undefined:
-      throw new PullwrightError('internal', `${context.task.jobType} is no work on a pull request.`);
   }
 }

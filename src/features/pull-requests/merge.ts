@@ -1,4 +1,4 @@
-import type { Arrangement, Assignment, Checkout, JobContext } from '../../engine/pipeline/index.js';
+import type { Arrangement, Change, Checkout, JobContext } from '../../engine/pipeline/index.js';
 import { paragraphs, plainLine } from '../../platform/markdown/index.js';
 import { background } from './background.js';
 import { deliverChange } from './deliver.js';
@@ -11,7 +11,7 @@ export async function assignMerge(
   parts: PullJobParts,
   context: JobContext,
   { onlyConflicts }: { onlyConflicts: boolean },
-): Promise<Assignment> {
+): Promise<Change> {
   const place = await findPlace(context, { pushes: true });
   const { branch, baseBranch, remote } = place;
   return {

@@ -1,5 +1,6 @@
-import type { Comment, LineComment, PullRequests, Review, Tracker } from '../../adapters/forges/index.js';
-import { FORGE_CLOCK_STEP_MS } from '../issues/index.js';
+import type { LineComment, PullRequests, Review } from '../../adapters/forges/index.js';
+import type { Comment } from '../../adapters/trackers/index.js';
+import { FORGE_CLOCK_STEP_MS } from '../../engine/intake/index.js';
 import type { Remark } from './input.js';
 
 /** A comment, a review's own text, or a comment on a line. */
@@ -15,8 +16,8 @@ export interface PullPost extends Comment {
 }
 
 /** Everything that was written on a pull request, oldest first. */
-export async function postsOn(tracker: Tracker, pullRequests: PullRequests, number: number): Promise<PullPost[]> {
-  const comments = (await tracker.comments(number)).map((comment): PullPost => {
+export async function postsOn(pullRequests: PullRequests, number: number): Promise<PullPost[]> {
+  const comments = (await pullRequests.comments(number)).map((comment): PullPost => {
     const key = `comment:${comment.id}`;
     return { ...comment, key, batch: key, kind: 'comment', asksNothing: false };
   });

@@ -1,4 +1,4 @@
-import type { User } from '../../adapters/forges/index.js';
+import type { User } from '../../adapters/trackers/index.js';
 import { visibleText } from '../../platform/markdown/index.js';
 
 const commandNames = ['review', 'fix', 'ultrafix', 'merge', 'switch', 'use', 'stop'] as const;

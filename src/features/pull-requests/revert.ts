@@ -1,5 +1,5 @@
 import { PullwrightError } from '../../contract/index.js';
-import type { Arrangement, Assignment, Checkout, JobContext } from '../../engine/pipeline/index.js';
+import type { Arrangement, Change, Checkout, JobContext } from '../../engine/pipeline/index.js';
 import { cut, paragraphs, plainLine } from '../../platform/markdown/index.js';
 import { deliverChange } from './deliver.js';
 import type { RevertOrder } from './input.js';
@@ -8,7 +8,7 @@ import { findPlace } from './place.js';
 
 export const shortCommit = (commit: string) => commit.slice(0, 10);
 
-export async function assignRevert(parts: PullJobParts, context: JobContext, order: RevertOrder): Promise<Assignment> {
+export async function assignRevert(parts: PullJobParts, context: JobContext, order: RevertOrder): Promise<Change> {
   const { task, mirror } = context;
   const { branch, baseBranch, remote } = await findPlace(context, { pushes: true });
   await parts.orders.spend(order, { taskId: task.id, repositoryId: task.repositoryId, branch });

@@ -1,32 +1,25 @@
 import type { ReviewDraft } from '../../adapters/forges/index.js';
-import { attachedImages } from '../../engine/intake/index.js';
-import type { Assignment, JobContext } from '../../engine/pipeline/index.js';
+import { type JobContext, question } from '../../engine/pipeline/index.js';
 import { agentAndModel } from '../../engine/reports/index.js';
-import {
-  HIGHEST_SCORE,
-  parseReview,
-  type ReviewAnswer,
-  reviewProblem,
-  reviewPrompt,
-} from '../../engine/reviews/index.js';
+import { HIGHEST_SCORE, type ReviewAnswer, readReview, reviewPrompt } from '../../engine/reviews/index.js';
 import type { Task } from '../../engine/tasks/index.js';
 import { code, paragraphs, quote } from '../../platform/markdown/index.js';
 import { purposeOf } from './background.js';
 import { earlierTasks } from './history.js';
 import { remarksOf } from './input.js';
 import type { PullJobParts } from './parts.js';
-import { findPlace } from './place.js';
+import { findPlace, imagesOf } from './place.js';
 import { remarksText } from './remarks.js';
 
 const TEXT_LIMIT = 4000;
 
-export async function assignReview({ tasks, redactor }: PullJobParts, context: JobContext): Promise<Assignment> {
+export async function assignReview({ tasks, redactor }: PullJobParts, context: JobContext) {
   const place = await findPlace(context, { pushes: false });
   const { pull, branch, baseBranch, remote } = place;
   const remarks = remarksOf(context.task);
-  return {
+  return question({
     baseBranch,
-    target: { kind: 'read_only', branch, remote },
+    at: { branch, remote },
     request: async ({ workspace, baseCommit }) =>
       reviewPrompt(workspace, {
         base: baseCommit,
@@ -34,17 +27,15 @@ export async function assignReview({ tasks, redactor }: PullJobParts, context: J
         purpose: await purposeOf(await earlierTasks(tasks, context.task), place),
         focus: await remarksText(remarks),
       }),
-    attachments: async () => (pull ? attachedImages(context, pull.number, remarks) : []),
-    answerProblem: reviewProblem,
-    commitMessage: ({ title }) => title,
-    async deliver(task, { workspace }) {
-      const review = parseReview(task.summary);
+    attachments: () => imagesOf(context, pull),
+    read: readReview,
+    async deliver(review, task, { workspace }) {
       if (!pull || !review) return {};
       const draft = reviewDraft(task, redactor.redactDeep(review), workspace.base);
       await context.forge.pullRequests?.ensureReview(pull.number, `review-${task.lineageRootId}`, draft);
       return { pullRequest: { number: pull.number, url: pull.url } };
     },
-  };
+  });
 }
 
 export function scoreLine({ score, findings }: ReviewAnswer): string {

@@ -1,4 +1,5 @@
-import type { NewTask, Task } from '../../engine/tasks/index.js';
+import type { NewTask, Task, Tasks } from '../../engine/tasks/index.js';
+import type { Database } from '../../platform/database/index.js';
 import { reviewOf } from './background.js';
 import { type Loop, pullTask, subjectOf, workOf } from './input.js';
 
@@ -35,9 +36,18 @@ export function afterRound(task: Task): { sentence: string; next?: NewTask } | n
       overrides: left === null ? {} : { maxCostUsd: left },
       correlationId: task.correlationId,
       idempotencyKey: `ultrafix:${task.id}`,
-      notBefore: review ? undefined : Date.now() + loop.pauseMs,
+      notBefore: review ? undefined : Date.parse(task.finishedAt ?? '') + loop.pauseMs,
     },
   };
+}
+
+/** Queues the next step of each `/ultrafix` among these tasks that has none yet. */
+export async function continueLoops(tasks: Tasks, db: Database, history: Task[]): Promise<void> {
+  for (const task of history) {
+    const isLastStep = history.findLast((other) => other.correlationId === task.correlationId) === task;
+    const next = isLastStep && !task.pendingReplacement && afterRound(task)?.next;
+    if (next) await tasks.create(next, db);
+  }
 }
 
 export function roundTitle(kind: 'review' | 'fix', { fixes }: Loop, number: number | null): string {

@@ -1,6 +1,4 @@
-import { type Concern, isLasting, outcomeOfChange } from '../../contract/index.js';
-import type { Task, Tasks } from '../../engine/tasks/index.js';
-import { tasksOfPull } from './history.js';
+import type { Task } from '../../engine/tasks/index.js';
 import { workOf } from './input.js';
 
 /** The tasks whose commits are on the branch and were not reverted, oldest first. */
@@ -29,19 +27,4 @@ export function wholeChange(history: Task[], commit?: string): Task | undefined 
   const index = history.findLastIndex((task) => task.commit !== null && task.commit === (commit ?? task.commit));
   const author = history[index];
   return author && { ...author, incomplete: isUnfinished(history.slice(0, index + 1)) };
-}
-
-/** A change that needs review is ready too: a draft asks nobody to look. */
-export function isReady(change: Task | undefined): boolean {
-  return !change || ['done', 'needs_review'].includes(outcomeOfChange(change));
-}
-
-/** What a new commit on this branch inherits from ours before it, however clean its own proof is. */
-export async function lastingConcerns(tasks: Tasks, task: Task, branch: string): Promise<Concern[]> {
-  const related = (await tasks.list({ correlationId: task.correlationId })).filter((each) => each.branch === branch);
-  const number = task.targetPullNumber ?? related.find(({ pullRequest }) => pullRequest)?.pullRequest?.number;
-  const history = number === undefined ? related : await tasksOfPull(tasks, task.repositoryId, number);
-  const work = workOf(task);
-  const undone = work?.kind === 'revert' ? work.order.commit : null;
-  return standingWork(history).flatMap(({ commit, concerns }) => (commit === undone ? [] : concerns.filter(isLasting)));
 }

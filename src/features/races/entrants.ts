@@ -1,6 +1,5 @@
-import { isTerminal } from '../../contract/index.js';
 import { type Task, totalUsage } from '../../engine/tasks/index.js';
-import { inputOf } from '../issues/index.js';
+import { ISSUE_JOB } from '../issues/index.js';
 
 /** One model's try at the issue, with its replacements and retries. */
 export interface Entrant {
@@ -13,12 +12,10 @@ export interface Entrant {
   costUsd: number | null;
 }
 
-export const isUnderWay = (task: Task) => !isTerminal(task.state) || task.pendingReplacement !== null;
-
-/** `tasks` are issue tasks, oldest first. */
-export function entrantsOf(raceId: string, tasks: Task[]): Entrant[] {
+/** `tasks` are those of one race, oldest first. */
+export function entrantsOf(tasks: Task[]): Entrant[] {
   const chains: Task[][] = [];
-  for (const task of tasks.filter((each) => inputOf(each).race === raceId)) {
+  for (const task of tasks.filter(({ jobType }) => jobType === ISSUE_JOB)) {
     const chain = chains.find((attempts) => attempts.at(-1)?.id === task.replacesTaskId);
     if (chain) chain.push(task);
     else chains.push([task]);

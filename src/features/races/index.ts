@@ -1,4 +1,3 @@
-export { isUnderWay } from './entrants.js';
-export { judgeRaces } from './judge.js';
-export { followEntrant, raceId, raceNote, resultOf, statesWithRaces } from './results.js';
-export { raceReviewJob, standingFor } from './review-job.js';
+export { raceKind } from './judge.js';
+export { raceReviewJob } from './review-job.js';
+export { racePullRequests, raceWinnerJob } from './winner-job.js';

@@ -1,63 +1,70 @@
-import type { ForgeRepository } from '../../adapters/forges/index.js';
-import { reasonDescriptions } from '../../contract/index.js';
+import { isTerminal, reasonDescriptions, type WorkItem } from '../../contract/index.js';
 import type { Repos } from '../../domain/repositories/index.js';
-import { taskUrlOf } from '../../engine/reports/index.js';
-import { type AgendaParts, type Subject, workThroughAgenda } from '../../engine/scheduler/index.js';
-import { isRemoved, type Task } from '../../engine/tasks/index.js';
-import type { Environment } from '../../platform/config/index.js';
+import { isRemoved, isUnderWay } from '../../engine/tasks/index.js';
+import type { ItemKind, Reconciled, WorkItems } from '../../engine/work-items/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
-import type { Redactor } from '../../platform/secrets/index.js';
-import { type AnnounceParts, announce, currentWithdrawal, openPullRequest } from '../issues/index.js';
-import { type Entrant, entrantsOf, isUnderWay } from './entrants.js';
+import { type AnnounceParts, announce, currentWithdrawal } from '../issues/index.js';
+import { type Entrant, entrantsOf } from './entrants.js';
+import { REVIEW_JOB, WINNER_JOB } from './job-names.js';
 import { bestByProof, ranked } from './ranking.js';
 import { raceReport } from './report.js';
-import { correlationOf, RACE_TOPIC, type RaceResult, resultOf } from './results.js';
+import { type RaceResult, raceOf, racePresentation, resultOf } from './results.js';
 import { unpublished } from './review-job.js';
 import { ensureReviews, type ReviewParts, scoreOf } from './reviews.js';
+import { publicationOf } from './winner-job.js';
 
-const RETRY_PAUSE_MS = 10_000;
-
-interface JudgeParts extends AgendaParts, ReviewParts, AnnounceParts {
+interface JudgeParts extends ReviewParts, AnnounceParts {
+  db: Database;
   repos: Repos;
-  currentSecrets(): Promise<Redactor>;
+  workItems: WorkItems;
+}
+
+/** A race owns its entrants, their reviews, and the task that publishes the winner. */
+export function raceKind(parts: JudgeParts): ItemKind {
+  return {
+    name: 'race',
+    reconcile: (item) => judge(parts, item),
+    async announce(trx, task) {
+      if (task.jobType === REVIEW_JOB) return;
+      const race = raceOf(task);
+      // A retry opens a race that nobody won again.
+      if (isUnderWay(task)) {
+        await trx.deleteFrom('race_results').where('race_id', '=', race).where('task_id', 'is', null).execute();
+      }
+      await announce(parts, trx, task, racePresentation(trx));
+      // The other entrants' comments name the pull request.
+      if (task.jobType === WINNER_JOB && isTerminal(task.state)) await announceAll(parts, trx, task.workItemId);
+    },
+  };
 }
 
 /** Each step is stored before the next begins, so any process can take a race up wherever it stands. */
-export function judgeRaces(given: Omit<JudgeParts, 'taskUrl'> & { environment: Environment }): Promise<void> {
-  const parts = { ...given, taskUrl: taskUrlOf(given.environment) };
-  return workThroughAgenda(parts, {
-    name: RACE_TOPIC,
-    pauseMs: RETRY_PAUSE_MS,
-    failureTitle: 'A race could not be decided',
-    async look(subject) {
-      await judge(parts, subject);
-      // The end of each entrant and review puts the race on the agenda again.
-      return 'settled';
-    },
-  });
-}
-
-async function judge(parts: JudgeParts, { repositoryId, subject: race }: Subject): Promise<void> {
-  const { db, repos } = parts;
-  if (await isRemoved(db, repositoryId)) return;
-  const forge = repos.forge(await repos.get(repositoryId));
-  if (!(await resultOf(db, race))) {
-    const entrants = await readEntrants(parts, db, race);
-    if (entrants.some(({ latest }) => isUnderWay(latest))) return;
-    const result = await decide(parts, forge, race, entrants);
-    if (result) await record(parts, result, entrants);
+async function judge(parts: JudgeParts, item: WorkItem): Promise<Reconciled> {
+  const { db, tasks } = parts;
+  if (await isRemoved(db, item.repositoryId)) return {};
+  if (!(await resultOf(db, item.key))) {
+    const entrants = await readEntrants(parts, db, item.id);
+    if (entrants.some(({ latest }) => isUnderWay(latest))) return {};
+    const result = await decide(parts, item, entrants);
+    if (result) await record(parts, item, result, entrants);
   }
-  const result = await resultOf(db, race);
-  if (result?.task_id) await publishWinner(parts, forge, result, await parts.tasks.get(result.task_id));
+  const result = await resultOf(db, item.key);
+  if (!result?.task_id || !result.branch) return {};
+  const winner = await tasks.get(result.task_id);
+  if (!winner.pullRequest) await tasks.create(publicationOf(winner, result.branch));
+  return {};
 }
 
-async function readEntrants({ tasks }: JudgeParts, db: Database, race: string): Promise<Entrant[]> {
-  const all = await tasks.list({ correlationId: correlationOf(race), jobType: 'processGitHubIssue' }, db);
-  return entrantsOf(race, all.toReversed());
+async function readEntrants({ workItems }: JudgeParts, db: Database, itemId: string): Promise<Entrant[]> {
+  return entrantsOf(await workItems.tasksOf(itemId, db));
 }
 
 /** Null while reviews are under way. */
-async function decide(parts: JudgeParts, forge: ForgeRepository, race: string, entrants: Entrant[]) {
+async function decide(parts: JudgeParts, item: WorkItem, entrants: Entrant[]) {
+  const { repos } = parts;
+  const race = item.key;
+  const repository = await repos.get(item.repositoryId);
+  const forge = repos.forge(repository);
   const nobody = (why: string): RaceResult => {
     return { race_id: race, task_id: null, branch: null, report: `The race opened no pull request: ${why}.` };
   };
@@ -70,10 +77,10 @@ async function decide(parts: JudgeParts, forge: ForgeRepository, race: string, e
   const newest = entrants
     .map(({ latest }) => latest)
     .reduce((one, other) => (other.createdAt > one.createdAt ? other : one));
-  const withdrawal = await currentWithdrawal(unpublished(newest), forge);
+  const withdrawal = await currentWithdrawal(unpublished(newest), repos.tracker(repository));
   if (withdrawal) return nobody(reasonDescriptions[withdrawal]);
 
-  const reviews = tied.length > 1 ? await ensureReviews(parts, race, tied) : [];
+  const reviews = tied.length > 1 ? await ensureReviews(parts, item, tied) : [];
   if (reviews.some(isUnderWay)) return null;
   const placed = ranked(finishers.map((finisher) => ({ ...finisher, score: scoreOf(finisher.result, reviews) })));
   const others = entrants.filter(({ latest }) => !placed.some((finisher) => finisher.latest === latest));
@@ -82,30 +89,20 @@ async function decide(parts: JudgeParts, forge: ForgeRepository, race: string, e
 }
 
 /** The first result stands. One that a retry has overtaken is dropped: the retry's end calls the judge again. */
-function record(parts: JudgeParts, result: RaceResult, judged: Entrant[]): Promise<void> {
+function record(parts: JudgeParts, item: WorkItem, result: RaceResult, judged: Entrant[]): Promise<void> {
   return inTransaction(parts.db, async (trx) => {
-    const entrants = await readEntrants(parts, trx, result.race_id);
+    const entrants = await readEntrants(parts, trx, item.id);
     if (entrants.some(({ latest }, index) => latest.id !== judged[index]?.latest.id)) return;
     await trx
       .insertInto('race_results')
       .values(result)
       .onConflict((conflict) => conflict.column('race_id').doNothing())
       .execute();
-    if (result.task_id === null) await announceAll(parts, trx, result.race_id);
+    if (result.task_id === null) await announceAll(parts, trx, item.id);
   });
 }
 
-async function publishWinner(parts: JudgeParts, forge: ForgeRepository, result: RaceResult, winner: Task) {
-  if (winner.pullRequest) return;
-  const redactor = await parts.currentSecrets();
-  const pullRequest = await openPullRequest({ ...parts, redactor }, forge, winner, result.report);
-  if (!pullRequest) return;
-  await inTransaction(parts.db, async (trx) => {
-    await parts.tasks.attachPullRequest(winner.id, pullRequest, trx);
-    await announceAll(parts, trx, result.race_id);
-  });
-}
-
-async function announceAll(parts: JudgeParts, trx: Database, race: string): Promise<void> {
-  for (const { latest } of await readEntrants(parts, trx, race)) await announce(parts, trx, latest);
+async function announceAll(parts: JudgeParts, trx: Database, itemId: string): Promise<void> {
+  for (const { latest } of await readEntrants(parts, trx, itemId))
+    await announce(parts, trx, latest, racePresentation(trx));
 }

@@ -1,8 +1,9 @@
-import { hasCode } from '../../contract/index.js';
+import { hasCode, type WorkItem } from '../../contract/index.js';
 import type { Accounts } from '../../domain/agent-accounts/index.js';
 import { parseReview } from '../../engine/reviews/index.js';
 import type { Task, Tasks } from '../../engine/tasks/index.js';
-import { correlationOf } from './results.js';
+import { applicationOf } from '../issues/index.js';
+import { REVIEW_JOB } from './job-names.js';
 import { type RaceReviewInput, reviewInputOf } from './review-job.js';
 
 export interface ReviewParts {
@@ -11,28 +12,28 @@ export interface ReviewParts {
 }
 
 /** Gives the race's reviews, newest first, after starting those that these results lack. */
-export async function ensureReviews(parts: ReviewParts, race: string, results: Task[]): Promise<Task[]> {
+export async function ensureReviews(parts: ReviewParts, race: WorkItem, results: Task[]): Promise<Task[]> {
   const { tasks } = parts;
-  const list = async () => {
-    const all = await tasks.list({ correlationId: correlationOf(race), jobType: 'processRaceReview' });
-    return all.filter((review) => reviewInputOf(review).race === race);
-  };
+  const list = () => tasks.list({ itemId: race.id, jobType: REVIEW_JOB });
   const [earlier] = await list();
   // Scores compare only if one model gives them all.
   const reviewer = earlier ?? (await defaultReviewer(parts)) ?? results[0];
   for (const result of results) {
-    const { id, repositoryId, repository, branch, commit, correlationId, baseBranch, issueNumber } = result;
+    const { id, repositoryId, repository, branch, commit, correlationId, baseBranch } = result;
     if (!reviewer || !branch || !commit) continue;
-    const input: RaceReviewInput = { race, reviewedTaskId: id, branch, commit };
+    const input: RaceReviewInput = { race: race.key, reviewedTaskId: id, branch, commit };
     await tasks.create({
-      jobType: 'processRaceReview',
+      jobType: REVIEW_JOB,
+      item: { kind: 'race', id: race.id },
       repository: { id: repositoryId, name: repository },
       title: `Score the attempt of ${result.model ?? result.agent}: ${result.title}`,
-      input,
+      // With the label and its application, taking that off the issue stops the review too.
+      input: { ...input, application: applicationOf(result) },
+      triggerLabel: result.triggerLabel ?? undefined,
       agent: reviewer.agent,
       model: reviewer.model,
       baseBranch,
-      issueNumber: issueNumber ?? undefined,
+      issueKey: result.issueKey ?? undefined,
       correlationId,
       requestedBy: result.requestedBy ?? undefined,
       idempotencyKey: `race-review:${id}`,

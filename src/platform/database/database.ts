@@ -5,6 +5,7 @@ import { variable } from '../config/index.js';
 import { DATABASE_FILE, emptiedPostgres, hadDatabase, inspectSqlite, sizeOf } from './damage.js';
 import { migrate } from './migrate.js';
 import type { Tables } from './schema.js';
+import { copyBeforeUpgrade } from './upgrade-copy.js';
 
 /**
  * The database, or a transaction on it. Writers take turns, so a transaction needs no lock of its own. Inside one, use
@@ -43,17 +44,12 @@ export async function openDatabase({ dataDir, url, onDamage, ...options }: Datab
       const tables = await (await import('./postgres.js')).tableNames(db as unknown as Kysely<unknown>);
       if (tables.length === 0) throw emptiedPostgres(dataDir);
     }
-    await migrate(db, dialectOf(db));
+    await migrate(db, dialectOf(db), url ? undefined : () => copyBeforeUpgrade(dataDir));
     return db;
   } catch (error) {
     await db.destroy();
     throw error;
   }
-}
-
-/** Runs the work in the caller's transaction if there is one, else in a new one. */
-export function inTransaction<Result>(db: Database, work: (trx: Database) => Promise<Result>): Promise<Result> {
-  return db.isTransaction ? work(db) : db.transaction().execute(work);
 }
 
 /** For the little that portable SQL cannot say. */

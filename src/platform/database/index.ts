@@ -1,8 +1,10 @@
 export { DATABASE_FILE, hadDatabase, MACHINE_ID_FILE } from './damage.js';
-export { type Database, dialectOf, inTransaction, openDatabase, storeVariables } from './database.js';
+export { type Database, dialectOf, openDatabase, storeVariables } from './database.js';
 export { endOfFeed, readFeed } from './feed.js';
 export { DatabaseHealth } from './health.js';
 export { holdLease, releaseLease } from './leases.js';
 export { applyMigrations, unknownMigration } from './migrate.js';
 export { readPage } from './page.js';
 export type { Tables } from './schema.js';
+export { afterCommit, inTransaction, withoutWriteLock } from './transactions.js';
+export { removeUpgradeCopy, UPGRADE_COPY_FILE } from './upgrade-copy.js';

@@ -8,16 +8,21 @@ type Dialect = 'sqlite' | 'postgres';
 export const unknownMigration = (names: string[]) => names.find((name) => !Object.hasOwn(migrations, name));
 
 /** One transaction applies and records them all, so a crash or a second process never sees half a schema. */
-export async function migrate(db: Kysely<Tables>, dialect: Dialect): Promise<void> {
+export async function migrate(db: Kysely<Tables>, dialect: Dialect, beforeUpgrade?: () => void): Promise<void> {
   const postgres = dialect === 'postgres' ? await import('./postgres.js') : null;
   await db.transaction().execute(async (trx) => {
     await postgres?.refuseForeignDatabase(trx as unknown as Kysely<unknown>);
-    await applyMigrations(trx, dialect);
+    await applyMigrations(trx, dialect, undefined, beforeUpgrade);
   });
 }
 
 /** Those that are wanted and not yet applied, in the caller's transaction. */
-export async function applyMigrations(trx: Kysely<Tables>, dialect: Dialect, wanted = Object.keys(migrations)) {
+export async function applyMigrations(
+  trx: Kysely<Tables>,
+  dialect: Dialect,
+  wanted = Object.keys(migrations),
+  beforeUpgrade?: () => void,
+) {
   const untyped = trx as unknown as Kysely<unknown>;
   await trx.schema
     .createTable('migrations')
@@ -34,11 +39,12 @@ export async function applyMigrations(trx: Kysely<Tables>, dialect: Dialect, wan
   }
   const pending = Object.entries(migrations).filter(([name]) => wanted.includes(name) && !applied.includes(name));
   if (pending.length === 0) return;
+  if (applied.length > 0) beforeUpgrade?.();
   const apply = async () => {
     for (const [name, migration] of pending) {
       await migration(schemaTools(untyped, dialect));
       await trx.insertInto('migrations').values({ name }).execute();
     }
   };
-  await (dialect === 'postgres' ? (await import('./postgres.js')).withTurnTriggers(untyped, apply) : apply());
+  await (dialect === 'postgres' ? (await import('./postgres.js')).withLockTriggers(untyped, apply) : apply());
 }

@@ -12,23 +12,33 @@ import { PullwrightError } from '../../contract/index.js';
 import { openPool } from './postgres-pool.js';
 
 /**
- * Writers take turns, as in SQLite: every rule then holds on both, and ids are committed in order, which readers that
- * resume from an id rely on. A transaction takes its turn when it begins, and a lone statement through a trigger.
+ * One writer at a time, as in SQLite: every rule then holds on both, and ids are committed in order, which readers that
+ * resume from an id rely on. A transaction takes the lock when it begins, and a lone statement through a trigger.
  */
-const TAKE_TURN = 'pg_advisory_xact_lock(1886743660)';
-/** The server ends the turn of a process that froze in the middle of it. */
-const LONGEST_IDLE_TURN = '10s';
+const TAKE_LOCK = 'pg_advisory_xact_lock(1886743660)';
+/** The server takes the lock from a process that froze while holding it. */
+const MAX_IDLE_WITH_LOCK = '10s';
 
-class TurnTakingDriver extends PostgresDriver {
+/** Writes to these are frequent or large, and each is safe by itself, so they hold no change of a task up. */
+const UNLOCKED_TABLES = [
+  ...['log_chunks', 'blobs', 'check_observations'],
+  ...['search_indexes', 'search_files', 'search_text'],
+  ...['task_queue', 'scheduled_jobs', 'leases', 'agent_offers'],
+];
+
+class LockingDriver extends PostgresDriver {
   private lastInLine = Promise.resolve();
   private readonly leaving = new Map<DatabaseConnection, () => void>();
 
-  override async beginTransaction(connection: DatabaseConnection, { accessMode }: TransactionSettings): Promise<void> {
-    const begin =
-      accessMode === 'read only'
-        ? 'begin isolation level repeatable read read only'
-        : `begin; set local idle_in_transaction_session_timeout = '${LONGEST_IDLE_TURN}'; select ${TAKE_TURN}`;
-    if (accessMode !== 'read only') await this.lineUp(connection);
+  override async beginTransaction(connection: DatabaseConnection, settings: TransactionSettings): Promise<void> {
+    const { accessMode, isolationLevel } = settings;
+    let begin = `begin; set local idle_in_transaction_session_timeout = '${MAX_IDLE_WITH_LOCK}'`;
+    if (accessMode === 'read only') begin = 'begin isolation level repeatable read read only';
+    // Only `withoutWriteLock` names a level.
+    else if (!isolationLevel) {
+      begin += `; select ${TAKE_LOCK}`;
+      await this.lineUp(connection);
+    }
     await connection.executeQuery(CompiledQuery.raw(begin));
   }
 
@@ -38,7 +48,7 @@ class TurnTakingDriver extends PostgresDriver {
     return super.releaseConnection(connection);
   }
 
-  /** A process asks for one turn at a time. If it froze with ten waiting, each would hold everyone up in its turn. */
+  /** A process asks for the lock once at a time. If it froze with ten requests waiting, each would hold everyone up. */
   private lineUp(connection: DatabaseConnection): Promise<void> {
     const before = this.lastInLine;
     this.lastInLine = new Promise((leave) => this.leaving.set(connection, leave));
@@ -49,22 +59,31 @@ class TurnTakingDriver extends PostgresDriver {
 export function postgresDialect(url: string): Dialect {
   const config = { pool: openPool(url) };
   const dialect = new PostgresDialect(config);
-  dialect.createDriver = () => new TurnTakingDriver(config);
+  dialect.createDriver = () => new LockingDriver(config);
   return dialect;
 }
 
-/** Runs migrations, and makes lone statements take their turn on the tables that they add. */
-export async function withTurnTriggers(trx: Kysely<unknown>, migrate: () => Promise<void>): Promise<void> {
-  const before = await tableNames(trx);
+/** Runs migrations, and makes lone statements take the lock on those of our tables that need it. */
+export async function withLockTriggers(trx: Kysely<unknown>, migrate: () => Promise<void>): Promise<void> {
+  const triggers = sql<{ name: string }>`select relname as name from pg_trigger join pg_class on pg_class.oid = tgrelid
+    where tgname = 'take_turn' and relnamespace = current_schema()::regnamespace`;
+  const withTrigger = async () => (await triggers.execute(trx)).rows.map(({ name }) => name);
+  const ours = await withTrigger();
+  const foreign = (await tableNames(trx)).filter((table) => !ours.includes(table));
   await migrate();
   await sql
     .raw(`create or replace function take_turn() returns trigger language plpgsql
-      as 'begin perform ${TAKE_TURN}; return null; end'`)
+      as 'begin perform ${TAKE_LOCK}; return null; end'`)
     .execute(trx);
+  const locked = await withTrigger();
   for (const table of await tableNames(trx)) {
-    if (before.includes(table)) continue;
-    await sql`create trigger take_turn before insert or update or delete on ${sql.table(table)}
-      for each statement execute function take_turn()`.execute(trx);
+    const needsLock = !UNLOCKED_TABLES.includes(table) && !foreign.includes(table);
+    if (needsLock === locked.includes(table)) continue;
+    const change = needsLock
+      ? sql`create trigger take_turn before insert or update or delete on ${sql.table(table)}
+          for each statement execute function take_turn()`
+      : sql`drop trigger take_turn on ${sql.table(table)}`;
+    await change.execute(trx);
   }
 }
 

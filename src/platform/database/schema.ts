@@ -1,6 +1,7 @@
 import type { Migration } from './columns.js';
 import { type AccessTables, createAccessTables } from './tables/access.js';
 import { type AccountsTables, createAccountsTables } from './tables/accounts.js';
+import { type ArtifactsTables, createArtifactsTables } from './tables/artifacts.js';
 import { type AuthorityTables, createCredentialSources } from './tables/authority.js';
 import { type AutomationsTables, createAutomationsTables } from './tables/automations.js';
 import { createDetectionTables, type DetectionTables } from './tables/detection.js';
@@ -10,20 +11,28 @@ import { createImportsTables, type ImportsTables } from './tables/imports.js';
 import { createInboxTables, type InboxTables } from './tables/inbox.js';
 import { createInstanceTables, type InstanceTables } from './tables/instance.js';
 import { createIntakeTables, type IntakeTables } from './tables/intake.js';
+import { addIssueKeys } from './tables/issue-keys.js';
 import { createLogsTables, type LogsTables } from './tables/logs.js';
 import { createMergingTables, type MergingTables } from './tables/merging.js';
 import { createOutboxTables, type OutboxTables } from './tables/outbox.js';
 import { createPlansTables, type PlansTables } from './tables/plans.js';
 import { createProofTables, type ProofTables } from './tables/proofs.js';
 import { createPullsTables, type PullsTables } from './tables/pulls.js';
+import { createQueueTables, type QueueTables } from './tables/queue.js';
 import { createReposTables, markRemovedRepositories, type ReposTables } from './tables/repos.js';
+import { createSchedulerTables, type SchedulerTables } from './tables/scheduler.js';
 import { createSearchTables, type SearchTables } from './tables/search.js';
 import { addSpendColumns } from './tables/spend.js';
 import { addTaskOutcomes } from './tables/task-outcomes.js';
 import { createTasksTables, type TasksTables } from './tables/tasks.js';
 import { createVaultTables, type VaultTables } from './tables/vault.js';
+import { createWorkItemsTables, type WorkItemsTables } from './tables/work-items.js';
 
 export type Tables = InstanceTables &
+  QueueTables &
+  SchedulerTables &
+  WorkItemsTables &
+  ArtifactsTables &
   DetectionTables &
   ProofTables &
   PullsTables &
@@ -71,4 +80,9 @@ export const migrations: Record<string, Migration> = {
   'mark-removed-repositories': markRemovedRepositories,
   'create-proof-tables': createProofTables,
   'create-detection-tables': createDetectionTables,
+  'create-queue': createQueueTables,
+  'create-scheduler': createSchedulerTables,
+  'add-issue-keys': addIssueKeys,
+  'create-work-items': createWorkItemsTables,
+  'create-artifacts': createArtifactsTables,
 };

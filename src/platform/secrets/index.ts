@@ -1,3 +1,4 @@
+export { removeUnnamedBlobs, stageBlob } from './blobs.js';
 export { SHORTEST_SECRET } from './encodings.js';
 export { redactKeys } from './linter.js';
 export { isSecretVariable } from './ordinary.js';

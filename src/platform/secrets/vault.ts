@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import type { Environment } from '../config/index.js';
-import { type Database, inTransaction } from '../database/index.js';
+import { afterCommit, type Database, inTransaction } from '../database/index.js';
+import { openBlob } from './blobs.js';
 import { assertRootUnchanged, settleRoot } from './vault-root.js';
 import type { Vault } from './vault-types.js';
 
@@ -18,26 +19,39 @@ interface VaultOptions {
 export async function openVault(options: VaultOptions): Promise<Vault> {
   const cipher = await settleRoot(options.db, options.environment, options.moveRoot ?? false);
   const rowsOf = (db: Database, domain: string) =>
-    db.selectFrom('vault').select(['key', 'sealed']).where('domain', '=', domain);
-  const unseal = async (db: Database, domain: string, row: { key: string; sealed: Buffer }) => {
+    db
+      .selectFrom('vault')
+      .leftJoin('blobs', 'blobs.id', 'blob_id')
+      .select(['key', 'vault.sealed', 'blob_id', 'blobs.sealed as blob'])
+      .where('domain', '=', domain);
+  type Row = { key: string; sealed: Buffer; blob_id: string | null; blob: Buffer | null };
+  const unseal = async (db: Database, domain: string, row: Row) => {
     try {
-      return cipher.open(domain, row.key, row.sealed);
+      const value = cipher.open(domain, row.key, row.sealed);
+      return row.blob_id ? openBlob(value, row.blob ?? Buffer.alloc(0)) : value;
     } catch (error) {
       await assertRootUnchanged(db, cipher);
       throw error;
     }
   };
+  async function remove(trx: Database, domain: string, key: string): Promise<void> {
+    const row = trx.deleteFrom('vault').where('domain', '=', domain).where('key', '=', key);
+    const id = (await row.returning('blob_id').executeTakeFirst())?.blob_id;
+    // Its key is gone, so a failure here leaves only noise, for `removeUnnamedBlobs`.
+    const removeBlob = (id: string) => options.db.deleteFrom('blobs').where('id', '=', id).execute();
+    if (id) afterCommit(trx, () => void removeBlob(id).catch(() => {}));
+  }
   return {
-    async put(db, domain, key, plain) {
+    async put(db, domain, key, value) {
+      const isBlob = typeof value !== 'string' && !Buffer.isBuffer(value);
+      const plain = isBlob ? value.key : value;
       const sealed = cipher.seal(domain, key, typeof plain === 'string' ? Buffer.from(plain) : plain);
       await inTransaction(db, async (trx) => {
         await assertRootUnchanged(trx, cipher);
+        await remove(trx, domain, key);
         await trx
           .insertInto('vault')
-          .values({ domain, key, sealed })
-          .onConflict((conflict) =>
-            conflict.columns(['domain', 'key']).doUpdateSet((row) => ({ sealed: row.ref('excluded.sealed') })),
-          )
+          .values({ domain, key, sealed, blob_id: isBlob ? value.id : null })
           .execute();
       });
     },
@@ -54,9 +68,6 @@ export async function openVault(options: VaultOptions): Promise<Vault> {
       }
       return values;
     },
-    delete: (db, domain, key) =>
-      inTransaction(db, async (trx) => {
-        await trx.deleteFrom('vault').where('domain', '=', domain).where('key', '=', key).execute();
-      }),
+    delete: (db, domain, key) => inTransaction(db, (trx) => remove(trx, domain, key)),
   };
 }

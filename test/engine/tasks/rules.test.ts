@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
 import { hasCode, isTerminal } from '../../../src/contract/index.js';
-import { createInProcessQueue } from '../../../src/engine/queue/index.js';
-import { Claims, createTasks, presenceLease, Replacements, TaskWriter } from '../../../src/engine/tasks/index.js';
+import { Claims, createInProcessQueue } from '../../../src/engine/queue/index.js';
+import { createTasks, presenceLease, Replacements, TaskWriter } from '../../../src/engine/tasks/index.js';
 import { holdLease } from '../../../src/platform/database/index.js';
 import { createRedactor } from '../../../src/platform/secrets/index.js';
 import { testDatabase } from '../../support/store.js';

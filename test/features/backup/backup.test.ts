@@ -6,17 +6,12 @@ import { Writable } from 'node:stream';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
+import { restore } from '../../../src/app/service/index.js';
 import { resetQueue } from '../../../src/app/service/reset-queue.js';
 import { createClient, OWNER_ID, selectionOf } from '../../../src/contract/index.js';
 import { writeProgress } from '../../../src/engine/tasks/index.js';
 import { allTables, exportedTables } from '../../../src/features/backup/contents.js';
-import {
-  announcePresence,
-  exportToFile,
-  exportToStream,
-  resetFully,
-  restore,
-} from '../../../src/features/backup/index.js';
+import { announcePresence, exportToFile, exportToStream, resetFully } from '../../../src/features/backup/index.js';
 import { withDatabase } from '../../../src/features/backup/store.js';
 import { Environment } from '../../../src/platform/config/index.js';
 import { migrations } from '../../../src/platform/database/schema.js';

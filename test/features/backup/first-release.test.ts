@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { restore } from '../../../src/features/backup/index.js';
+import { restore } from '../../../src/app/service/index.js';
 import { Environment } from '../../../src/platform/config/index.js';
 import { startApi } from '../../support/api.js';
 import { git } from '../../support/git.js';

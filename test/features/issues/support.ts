@@ -1,18 +1,16 @@
 import { expect } from 'vitest';
-import { mergeWhatIsReady } from '../../../src/features/pull-requests/index.js';
-import { judgeRaces } from '../../../src/features/races/index.js';
+import { runDue, runNow } from '../../support/scheduled.js';
 import { watch } from '../pull-requests/bench.js';
 
-/** An instance that watches `repo`. Each agent is a shell line. Races and merges move on only in `step`. */
+/** An instance that watches `repo`. Each agent is a shell line. Merges happen only in `step`. */
 export async function watching(forge, repo, commands: Record<string, string>, variables = {}) {
   const agents = Object.entries(commands).map(([alias, command]) => ({ alias, command }));
   const pw = await watch(forge, repo, variables, agents);
 
   /** As two processes would do it at once. */
   async function step() {
-    await pw.db.updateTable('agenda').set({ due_at: 0 }).execute();
-    await Promise.all([judgeRaces(pw), judgeRaces(pw), mergeWhatIsReady(pw), mergeWhatIsReady(pw)]);
-    await pw.outbox.flush();
+    await Promise.all([runNow(pw, 'reconcile', 'auto-merge'), runDue(pw, 'reconcile', 'auto-merge')]);
+    await pw.idle();
   }
   /** Polls, and gives the tasks, oldest first, once all have ended. */
   async function ended(count: number) {

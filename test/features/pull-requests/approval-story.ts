@@ -84,7 +84,7 @@ export async function webhookApprovalStory(forge) {
   async function approve() {
     const review = await repo.review(number, { event: 'APPROVE' });
     await repo.deliverWebhook?.(url, WEBHOOK_SECRET, number, 'submitted', 'pull_request_review');
-    await expect.poll(() => pw.outbox.flush().then(() => statusOf(task))).toEqual(['success']);
+    await expect.poll(() => pw.flush().then(() => statusOf(task))).toEqual(['success']);
     return review;
   }
 

@@ -1,9 +1,6 @@
-import { onTestFinished, vi } from 'vitest';
-import { createIntake } from '../../../src/app/service/intake.js';
-import { pollRepository } from '../../../src/app/service/poller.js';
+import { vi } from 'vitest';
+import { pollRepository } from '../../../src/app/intake/topics.js';
 import { isTerminal } from '../../../src/contract/index.js';
-import { People } from '../../../src/engine/intake/index.js';
-import { Orders } from '../../../src/features/pull-requests/index.js';
 import { testInstance } from '../../support/instance.js';
 
 /** Logs its prompt. Then it runs the repository's `review.sh`, or the first line of the prompt that starts with RUN. */
@@ -22,22 +19,14 @@ export const review = (score: number, findings: object[] = []) =>
 export async function watch(forge, repo, env: Record<string, string> = {}, agents: object[] = [CODER]) {
   const instance = await testInstance({ ...forge.env, ...env });
   for (const agent of agents) await instance.accounts.add({ type: 'command', ...agent });
-  const intake = createIntake(instance);
-  onTestFinished(() => intake.stop());
-  const { repository } = await intake.addRepository(repo.url, { backfill: false });
-  const parts = {
-    ...instance,
-    people: new People(instance.environment),
-    orders: new Orders(instance),
-    triggers: ['AI'],
-  };
+  const { repository } = await instance.intake.addRepository(repo.url, { backfill: false });
   const all = async () => (await instance.tasks.list({})).reverse();
 
   /** One poll, and the writes that follow from it. Gives the tasks that it made. */
   async function poll() {
     const before = (await all()).length;
-    await pollRepository(parts, repository);
-    await instance.outbox.flush();
+    await pollRepository(instance, repository);
+    await instance.flush();
     return (await all()).slice(before);
   }
 
@@ -50,8 +39,12 @@ export async function watch(forge, repo, env: Record<string, string> = {}, agent
 
   async function idle() {
     const ended = (task) => isTerminal(task.state) && !task.pendingReplacement;
-    await vi.waitUntil(async () => (await all()).every(ended), { timeout: 90_000, interval: 75 });
-    await instance.outbox.flush();
+    async function isIdle() {
+      const before = await all();
+      await instance.flush();
+      return before.every(ended) && (await all()).length === before.length;
+    }
+    await vi.waitUntil(isIdle, { timeout: 90_000, interval: 75 });
     return all();
   }
 
@@ -67,7 +60,7 @@ export async function watch(forge, repo, env: Record<string, string> = {}, agent
   const lastComment = async (number: number) => (await bodies(number)).at(-1);
   const commentOf = async ({ id, targetPullNumber }) =>
     (await bodies(targetPullNumber)).find((body) => body.includes(id));
-  return { ...instance, commentOf, intake, repo, all, poll, settle, idle, openPull, bodies, lastComment };
+  return { ...instance, commentOf, repo, all, poll, settle, idle, openPull, bodies, lastComment };
 }
 
 /** A person's pull request with the trigger label. */

@@ -162,7 +162,7 @@ describe.skipIf(giteaMissing)('pull requests in Gitea', () => {
     await repo.label(number, 'AI');
     const [task] = await pw.ended(1);
     expect(task.error).toBeNull();
-    await pw.outbox.flush();
+    await pw.flush();
 
     const prompt = await repo.readFile('hello', task.branch);
     expect(prompt).toMatch(/\n<!-- Say why\. -->\n## Why\n.*- chore\(ci\): add the rules/s);

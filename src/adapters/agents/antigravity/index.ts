@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { variable } from '../../../platform/config/index.js';
 import type { AgentType, LaunchContext } from '../adapter.js';
+import { lineDriver } from '../driver.js';
 import { nearestEffort } from '../effort.js';
 import type { Launch, LaunchRequest } from '../types.js';
 import { antigravityLogin, FILE_LOGIN_ENV } from './login.js';
@@ -40,9 +41,9 @@ function launch(request: LaunchRequest, context: LaunchContext, timeoutMs: numbe
   const env = { ANTIGRAVITY_CLI: '1', ANTIGRAVITY_CLI_TRUST_WORKSPACE: 'true', ...FILE_LOGIN_ENV, ...context.env };
   const settings = { enableTelemetry: false, ...(context.env.GEMINI_API_KEY && { modelProvider: 'gemini' }) };
   return {
-    command: { argv, env, stdin: request.prompt },
+    command: { argv, env },
     homeFiles: { '.gemini/antigravity-cli/settings.json': JSON.stringify(settings) },
-    parser: antigravityParser(model, context.env.TZ),
+    driver: lineDriver(request.prompt, antigravityParser(model, context.env.TZ)),
   };
 }
 

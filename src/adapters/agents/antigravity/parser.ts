@@ -1,10 +1,10 @@
 import type { TokenCounts } from '../../../contract/index.js';
+import type { OutputParser } from '../driver.js';
 import { count, type JsonObject, object, parseObject, shown, text } from '../json.js';
 import { classify } from '../output/classify.js';
 import { jsonLinesParser, type RecordReader, RunReport } from '../output/run-report.js';
 import { StreamedText } from '../output/streamed-text.js';
 import { RunningTotals } from '../output/tokens.js';
-import type { OutputParser } from '../types.js';
 
 const tokensOf = (usage: JsonObject): TokenCounts => ({
   inputTokens: count(usage.input_tokens),

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Billing } from '../../../contract/index.js';
 import { variable } from '../../../platform/config/index.js';
 import type { AgentType, LaunchContext } from '../adapter.js';
+import { lineDriver } from '../driver.js';
 import { nearestEffort } from '../effort.js';
 import { sdkVariables } from '../providers.js';
 import type { Launch, LaunchRequest, McpServer } from '../types.js';
@@ -57,9 +58,9 @@ function launch(request: LaunchRequest, context: LaunchContext, maxTurns: number
     ...sdkVariables(request.endpoints),
   };
   return {
-    command: { argv, env, stdin: request.prompt },
+    command: { argv, env },
     homeFiles: {},
-    parser: claudeParser(context.env.TZ),
+    driver: lineDriver(request.prompt, claudeParser(context.env.TZ)),
   };
 }
 

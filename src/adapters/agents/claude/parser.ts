@@ -1,10 +1,10 @@
 import type { TokenCounts } from '../../../contract/index.js';
+import type { OutputParser } from '../driver.js';
 import { contentText, count, type JsonObject, object, objects, shown, text } from '../json.js';
 import { classify, type FailureKind } from '../output/classify.js';
 import { jsonLinesParser, type RecordReader, RunReport } from '../output/run-report.js';
 import { StreamedText } from '../output/streamed-text.js';
 import { RunningTotals } from '../output/tokens.js';
-import type { OutputParser } from '../types.js';
 
 const ERROR_KINDS = new Map<unknown, FailureKind>([
   ['rate_limit', 'limit'],

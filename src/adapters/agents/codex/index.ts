@@ -3,6 +3,7 @@ import { stringify } from 'smol-toml';
 import { SANDBOX_WORKSPACE } from '../../../contract/index.js';
 import { type ValuesOf, variable } from '../../../platform/config/index.js';
 import type { AgentType, LaunchContext } from '../adapter.js';
+import { lineDriver } from '../driver.js';
 import { nearestEffort } from '../effort.js';
 import type { Launch, LaunchRequest } from '../types.js';
 import { codexLogin } from './login.js';
@@ -98,10 +99,10 @@ function launch(request: LaunchRequest, context: LaunchContext, values: Values):
     ? { ...context.env, [TOKEN_VARIABLE]: endpoint.token }
     : { ...context.env, RUST_LOG: `${context.env.RUST_LOG || 'error'},${USAGE_LOG_FILTER}` };
   return {
-    command: { argv, env, stdin: request.prompt },
+    command: { argv, env },
     refusedFiles: mcpServers && PROJECT_CONFIGS,
     homeFiles: provider && !mcpServers ? { '.codex/config.toml': configFile(provider, values) } : {},
-    parser: codexParser(model, context.env.TZ),
+    driver: lineDriver(request.prompt, codexParser(model, context.env.TZ)),
   };
 }
 

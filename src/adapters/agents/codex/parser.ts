@@ -1,7 +1,7 @@
 import type { TokenCounts } from '../../../contract/index.js';
+import type { OutputParser } from '../driver.js';
 import { contentText, count, type JsonObject, object, shown, text } from '../json.js';
 import { jsonLinesParser, type RecordReader, RunReport } from '../output/run-report.js';
-import type { OutputParser } from '../types.js';
 
 /** Codex's events give tokens only at the very end, too late for a cap; with this filter it logs each answer's. */
 export const USAGE_LOG_FILTER = 'codex_otel.trace_safe[{input_token_count}]=info';

@@ -1,8 +1,8 @@
 import { variable } from '../../../platform/config/index.js';
 import type { AgentType } from '../adapter.js';
+import { lineDriver, type OutputParser } from '../driver.js';
 import { head, RunReport, tail } from '../output/run-report.js';
 import { sdkVariables } from '../providers.js';
-import type { OutputParser } from '../types.js';
 
 const SUMMARY_LIMIT = 100_000;
 
@@ -58,10 +58,9 @@ export const command: AgentType = {
           ...context.env,
           ...sdkVariables(endpoints),
         },
-        stdin: prompt,
       },
       homeFiles: {},
-      parser: commandParser(),
+      driver: lineDriver(prompt, commandParser()),
     }),
   }),
 };

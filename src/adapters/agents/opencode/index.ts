@@ -2,6 +2,7 @@ import { join, resolve } from 'node:path';
 import { SANDBOX_HOME } from '../../../contract/index.js';
 import { variable } from '../../../platform/config/index.js';
 import type { AgentType, LaunchContext } from '../adapter.js';
+import { lineDriver } from '../driver.js';
 import { nearestEffort } from '../effort.js';
 import type { Launch, LaunchRequest } from '../types.js';
 import { DATA_HOME, opencodeLogin } from './login.js';
@@ -59,10 +60,10 @@ function launch(request: LaunchRequest, context: LaunchContext): Launch {
     };
   const env = { ...DEFAULT_ENV, OPENCODE_CONFIG_CONTENT: JSON.stringify(config), ...context.env, ...gatewayEnv };
   return {
-    command: { argv, env, stdin: request.prompt },
+    command: { argv, env },
     // Keeps it from fetching its plugin kit; the variable for that would take the agent's own npm offline too.
     homeFiles: { '.config/opencode/.npmrc': 'offline=true\n' },
-    parser: opencodeParser(model?.name ?? '', context.env.TZ),
+    driver: lineDriver(request.prompt, opencodeParser(model?.name ?? '', context.env.TZ)),
   };
 }
 

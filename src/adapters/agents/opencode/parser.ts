@@ -1,7 +1,7 @@
+import type { OutputParser } from '../driver.js';
 import { count, type JsonObject, object, shown, text } from '../json.js';
 import { classify } from '../output/classify.js';
 import { jsonLinesParser, type RecordReader, RunReport } from '../output/run-report.js';
-import type { OutputParser } from '../types.js';
 
 const EXHAUSTED = /FreeUsageLimitError|Free usage exceeded|usage limit (has been )?reached/i;
 

@@ -1,7 +1,7 @@
 import type { AgentEvent, TokenCounts } from '../../../contract/index.js';
 import type { Exit } from '../../sandboxes/index.js';
+import type { OutputParser } from '../driver.js';
 import { type JsonObject, parseObject } from '../json.js';
-import type { OutputParser } from '../types.js';
 import { classify, type FailureKind } from './classify.js';
 import { resetTime } from './reset-time.js';
 

@@ -70,7 +70,7 @@ function launch(request: LaunchRequest, context: LaunchContext, maxTurns: number
     ...(endpoint && { MISTRAL_API_KEY: endpoint.token }),
   };
   return {
-    command: { argv, env, stdin: '' },
+    command: { argv, env },
     homeFiles: {
       [PROMPT_FILE]: request.prompt,
       ...(endpoint && { '.vibe/config.toml': gatewayConfig(endpoint, model) }),

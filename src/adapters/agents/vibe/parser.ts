@@ -1,4 +1,5 @@
 import type { Exit } from '../../sandboxes/index.js';
+import { lineDriver } from '../driver.js';
 import { contentText, type JsonObject, object, objects, shown, text } from '../json.js';
 import { head, jsonLinesParser, type RecordReader, RunReport } from '../output/run-report.js';
 import type { Launch } from '../types.js';
@@ -64,11 +65,12 @@ class VibeReader implements RecordReader {
   }
 }
 
-export function vibeOutput(home: string, model: string): Pick<Launch, 'parser' | 'pollTranscript'> {
+export function vibeOutput(home: string, model: string): Pick<Launch, 'driver' | 'pollTranscript'> {
   const report = new RunReport('Vibe');
   const transcript = new VibeTranscript(home, report, model);
   return {
-    parser: jsonLinesParser(report, new VibeReader(report, transcript)),
+    // It reads its prompt from a file.
+    driver: lineDriver('', jsonLinesParser(report, new VibeReader(report, transcript))),
     pollTranscript: () => transcript.poll(),
   };
 }

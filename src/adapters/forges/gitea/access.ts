@@ -1,8 +1,8 @@
 import { type Finding, PullwrightError } from '../../../contract/index.js';
+import type { User } from '../../trackers/index.js';
 import { refusedWith, tolerate } from '../rest/failures.js';
 import type { Scope } from '../rest/scope.js';
 import { sameName, type WireRepository } from '../rest/wire.js';
-import type { User } from '../types.js';
 
 interface Team {
   permission: string;

@@ -1,11 +1,11 @@
 import { downloadFile } from '../rest/download.js';
 import { linksIn, UUID } from '../rest/links.js';
+import type { NumberedIssues } from '../rest/numbered.js';
 import type { Scope } from '../rest/scope.js';
-import type { Tracker } from '../types.js';
 
 const PATH = new RegExp(`/attachments/(${UUID.source})$`);
 
-export function giteaAttachments(scope: Scope): Pick<Tracker, 'attachmentLinks' | 'attachment'> {
+export function giteaAttachments(scope: Scope): Pick<NumberedIssues, 'attachmentLinks' | 'attachment'> {
   const base = `${scope.webUrl}/`;
 
   /** The editor writes a link without a host. */

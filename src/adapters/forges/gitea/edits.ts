@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import type { Issue, User } from '../../trackers/index.js';
 import { unreachable } from '../rest/failures.js';
 import type { Scope } from '../rest/scope.js';
 import { toUser } from '../rest/wire.js';
-import type { Issue, User } from '../types.js';
 import { type TimelineEntry, timeline } from './timeline.js';
 
 const historySchema = z.object({ results: z.array(z.object({ name: z.string() })).nullable() });
@@ -34,10 +34,10 @@ export async function editedByOutsiderSince(
   since: number,
 ): Promise<boolean> {
   if (issue.author && (await canWrite(issue.author))) return false;
-  const recent = (await timeline(scope, issue.number)).filter((entry) => Date.parse(entry.created_at) >= since);
+  const recent = (await timeline(scope, Number(issue.key))).filter((entry) => Date.parse(entry.created_at) >= since);
   const byAuthor = (entry: TimelineEntry) => toUser(entry.user)?.id === issue.author?.id;
   if (recent.some((entry) => entry.type === 'change_title' && byAuthor(entry))) return true;
-  const edits = await bodyEditTimes(scope, issue.number);
+  const edits = await bodyEditTimes(scope, Number(issue.key));
   if (edits) return edits.some((time) => time >= since);
 
   // All that is left is the time of the last change. It must be a writer's, since anything an outsider does could

@@ -1,16 +1,20 @@
 import { PullwrightError } from '../../../contract/index.js';
 import { variable } from '../../../platform/config/index.js';
 import { createHttpClient } from '../../../platform/http/index.js';
+import type { User } from '../../trackers/index.js';
 import { type Adapter, addressVariable, type ForgeContext, sharedVariables, tokenVariable } from '../adapter.js';
 import { Api } from '../rest/api.js';
 import { canonicalName, diagnoseLogin, findings, repositoryProblems } from '../rest/hosted.js';
+import { asTracker, discussionsOf } from '../rest/numbered.js';
 import { remember } from '../rest/remember.js';
 import { Scope } from '../rest/scope.js';
 import { oauthSignIn } from '../rest/sign-in.js';
+import { hubWebhooks } from '../rest/webhooks.js';
 import type { WireRepository } from '../rest/wire.js';
 import { hostedName } from '../sources.js';
-import type { ForgeRepository, User } from '../types.js';
+import type { ForgeRepository } from '../types.js';
 import { giteaAccess } from './access.js';
+import { OpenLists } from './open-list.js';
 import { giteaPullRequests } from './pull-requests.js';
 import { giteaTracker } from './tracker.js';
 
@@ -52,6 +56,7 @@ export function createGitea({ environment, logger, onSecret }: ForgeContext): Ad
     return { api, self, url };
   }
 
+  const openLists = new OpenLists();
   const connection = webUrl && token ? connect(webUrl, token) : null;
   function connected() {
     if (connection) return connection;
@@ -65,24 +70,25 @@ export function createGitea({ environment, logger, onSecret }: ForgeContext): Ad
     locate: async (name) => canonicalName(connected().api, name),
     open(name) {
       const { api, url, self } = connected();
-      return openRepository(new Scope(api, url, name, self), values.GITHUB_USER_WHITELIST);
+      return openRepository(new Scope(api, url, name, self), values.GITHUB_USER_WHITELIST, openLists);
     },
     signIn(client) {
       if (!webUrl) throw new PullwrightError('invalid_config', 'Gitea is not set up; set GITEA_URL.');
       return oauthSignIn({ webUrl, scope: 'read:user', options, onSecret }, client);
     },
-    sentWebhook: (headers) => headers.has('x-gitea-event') || headers.has('x-forgejo-event'),
+    webhooks: hubWebhooks(['x-gitea-event', 'x-forgejo-event']),
     diagnose: () => diagnoseLogin('Gitea', webUrl ?? '', async () => connected().self()),
   };
 }
 
-function openRepository(scope: Scope, allowList: string[]): ForgeRepository {
+function openRepository(scope: Scope, allowList: string[], openLists: OpenLists): ForgeRepository {
   const access = giteaAccess(scope, allowList);
+  const issues = giteaTracker(scope, access.canWrite, openLists);
   return {
     remote: scope.remote(),
     hosts: [new URL(scope.webUrl).hostname],
-    tracker: giteaTracker(scope, access.canWrite),
-    pullRequests: giteaPullRequests(scope),
+    issues: asTracker(issues),
+    pullRequests: giteaPullRequests(scope, discussionsOf(issues), openLists),
     branchExists: async (branch) =>
       (await scope.find<{ name: string }>('/branches/{branch}', { branch }))?.name === branch,
     readOnlyToken: async () => null,

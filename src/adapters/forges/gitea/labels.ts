@@ -1,10 +1,10 @@
 import { PullwrightError } from '../../../contract/index.js';
 import { tolerate } from '../rest/failures.js';
+import type { NumberedIssues } from '../rest/numbered.js';
 import type { Scope } from '../rest/scope.js';
-import { sameName, type WireIssue, type WireLabel, withLabel } from '../rest/wire.js';
-import type { Tracker } from '../types.js';
+import { sameName, type WireLabel } from '../rest/wire.js';
 
-interface Labelling extends Pick<Tracker, 'labelledIssues' | 'ensureLabel' | 'changeLabels'> {
+interface Labelling extends Pick<NumberedIssues, 'ensureLabel' | 'changeLabels'> {
   /** Creates those that are missing. */
   labelIds(names: string[]): Promise<number[]>;
 }
@@ -30,9 +30,6 @@ export function giteaLabels(scope: Scope): Labelling {
 
   return {
     labelIds,
-    // Not filtered by the forge: its filter misses an organisation's label, another letter case and a duplicate.
-    labelledIssues: async (label) =>
-      withLabel(await scope.list<WireIssue>('/issues', { state: 'open', type: 'issues' }), label),
     async ensureLabel(name, look) {
       await labelId(name, look);
     },

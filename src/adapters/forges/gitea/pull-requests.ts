@@ -1,3 +1,4 @@
+import type { Discussions } from '../../trackers/index.js';
 import { refusedWith, tolerate } from '../rest/failures.js';
 import { cut } from '../rest/markers.js';
 import type { Scope } from '../rest/scope.js';
@@ -5,6 +6,7 @@ import { toPullRequest, type WirePull } from '../rest/wire.js';
 import type { PullRequest, PullRequestDraft, PullRequests } from '../types.js';
 import { giteaChecks } from './checks.js';
 import { giteaMerging } from './merging.js';
+import type { OpenLists } from './open-list.js';
 import { giteaReviews } from './reviews.js';
 import { brokenRules } from './rules.js';
 import { MAX_BODY_LENGTH, MAX_TITLE_LENGTH } from './tracker.js';
@@ -12,7 +14,7 @@ import { MAX_BODY_LENGTH, MAX_TITLE_LENGTH } from './tracker.js';
 /** On Gitea a draft is a title that starts like this. */
 const DRAFT_PREFIX = /^(?:WIP:|\[WIP\])\s*/i;
 
-export function giteaPullRequests(scope: Scope): PullRequests {
+export function giteaPullRequests(scope: Scope, discussions: Discussions<number>, openLists: OpenLists): PullRequests {
   const read = (pull: WirePull): PullRequest => ({
     ...toPullRequest(pull, scope),
     title: pull.title.replace(DRAFT_PREFIX, ''),
@@ -58,11 +60,12 @@ export function giteaPullRequests(scope: Scope): PullRequests {
   }
 
   return {
+    ...discussions,
     ...giteaReviews(scope),
     ...giteaChecks(scope),
     ...giteaMerging(scope),
     brokenRules: (push) => brokenRules(scope, push),
-    listOpen: async () => (await scope.list<WirePull>('/pulls', { state: 'open' })).map(read),
+    listOpen: async () => (await openLists.pulls<WirePull>(scope)).map(read),
     async get(number) {
       const pull = await scope.find<WirePull>('/pulls/{number}', { number });
       return pull && read(pull);

@@ -39,7 +39,7 @@ export function giteaReviews(scope: Scope): Pick<PullRequests, 'reviews' | 'ensu
         reviews.push(
           ...toReview(
             review,
-            comments.map(read).sort((one, other) => one.id - other.id),
+            comments.map(read).sort((one, other) => Number(one.id) - Number(other.id)),
           ),
         );
       }

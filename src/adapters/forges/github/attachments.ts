@@ -1,7 +1,7 @@
 import { downloadFile } from '../rest/download.js';
 import { linksIn, UUID } from '../rest/links.js';
+import type { NumberedIssues } from '../rest/numbered.js';
 import type { Scope } from '../rest/scope.js';
-import type { Tracker } from '../types.js';
 
 const PATH = new RegExp(
   `^/(?:user-attachments/(?:assets/${UUID.source}|files/\\d+/[^/]+)|[^/]+/[^/]+/assets/\\d+/${UUID.source}|storage/user/\\d+/files/${UUID.source})$`,
@@ -13,7 +13,7 @@ interface Rendered {
   body_html?: string;
 }
 
-export function githubAttachments(scope: Scope): Pick<Tracker, 'attachmentLinks' | 'attachment'> {
+export function githubAttachments(scope: Scope): Pick<NumberedIssues, 'attachmentLinks' | 'attachment'> {
   const site = new URL(scope.webUrl);
   const isStorage = ({ protocol, host }: URL) =>
     protocol === 'https:' &&

@@ -1,14 +1,17 @@
 import { PullwrightError } from '../../../contract/index.js';
 import { variable } from '../../../platform/config/index.js';
 import { createHttpClient } from '../../../platform/http/index.js';
+import type { User } from '../../trackers/index.js';
 import { type Adapter, addressVariable, type ForgeContext, sharedVariables, tokenVariable } from '../adapter.js';
 import { Api } from '../rest/api.js';
 import { canonicalName, diagnoseLogin, findings } from '../rest/hosted.js';
+import { asTracker, discussionsOf } from '../rest/numbered.js';
 import { remember } from '../rest/remember.js';
 import { Scope } from '../rest/scope.js';
 import { oauthSignIn } from '../rest/sign-in.js';
+import { hubWebhooks } from '../rest/webhooks.js';
 import { hostedName } from '../sources.js';
-import type { ForgeRepository, User } from '../types.js';
+import type { ForgeRepository } from '../types.js';
 import { githubAddresses } from './addresses.js';
 import { Installation } from './credentials.js';
 import { diagnoseRepository } from './diagnose.js';
@@ -81,17 +84,18 @@ export function createGitHub({ environment, logger, onSecret }: ForgeContext): A
     locate: async (name) => canonicalName(connected(), name),
     open: (name) => openRepository(new Scope(connected(), webUrl, name, self), app),
     signIn: (client) => oauthSignIn({ webUrl, scope: '', options, onSecret }, client),
-    sentWebhook: (headers) => headers.has('x-github-event'),
+    webhooks: hubWebhooks(['x-github-event']),
     diagnose: () => diagnoseLogin('GitHub', webUrl, self),
   };
 }
 
 function openRepository(scope: Scope, app: Installation | null): ForgeRepository {
+  const issues = githubTracker(scope);
   return {
     remote: scope.remote(),
     hosts: githubAddresses(scope.api.options.baseUrl).hosts,
-    tracker: githubTracker(scope),
-    pullRequests: githubPullRequests(scope),
+    issues: asTracker(issues),
+    pullRequests: githubPullRequests(scope, discussionsOf(issues)),
     // A renamed branch redirects to its new name.
     branchExists: async (branch) =>
       (await scope.find<{ name: string }>('/branches/{branch}', { branch }))?.name === branch,

@@ -1,4 +1,5 @@
 import { hasCode } from '../../../contract/index.js';
+import type { Discussions } from '../../trackers/index.js';
 import { refusedWith, tolerate } from '../rest/failures.js';
 import { cut } from '../rest/markers.js';
 import type { Scope } from '../rest/scope.js';
@@ -13,7 +14,7 @@ import { MAX_BODY_LENGTH, MAX_TITLE_LENGTH } from './tracker.js';
 
 const MAX_STATUS_DESCRIPTION_LENGTH = 140;
 
-export function githubPullRequests(scope: Scope): PullRequests {
+export function githubPullRequests(scope: Scope, discussions: Discussions<number>): PullRequests {
   async function existing({ headBranch }: PullRequestDraft): Promise<WirePull | undefined> {
     // The owner as it is now: after a transfer, the old name would match nothing.
     const [owner] = (await scope.get<WireRepository>('')).full_name.split('/');
@@ -58,6 +59,7 @@ export function githubPullRequests(scope: Scope): PullRequests {
   }
 
   return {
+    ...discussions,
     ...githubReviews(scope),
     ...githubChecks(scope),
     ...githubMerging(scope),

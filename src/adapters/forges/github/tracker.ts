@@ -2,6 +2,7 @@ import { commentsOf } from '../rest/comments.js';
 import { refusedWith, tolerate } from '../rest/failures.js';
 import { ensureIssue } from '../rest/issues.js';
 import { cut, marked } from '../rest/markers.js';
+import type { NumberedIssues } from '../rest/numbered.js';
 import type { Scope } from '../rest/scope.js';
 import {
   sameName,
@@ -12,7 +13,6 @@ import {
   type WireUser,
   withLabel,
 } from '../rest/wire.js';
-import type { Tracker } from '../types.js';
 import { githubAttachments } from './attachments.js';
 import { bodyEditorsSince } from './edits.js';
 
@@ -28,7 +28,7 @@ interface IssueEvent {
   created_at: string;
 }
 
-export function githubTracker(scope: Scope): Tracker {
+export function githubTracker(scope: Scope): NumberedIssues {
   const events = (number: number) => scope.list<IssueEvent>('/issues/{issue_number}/events', { issue_number: number });
 
   async function mayWrite(username: string): Promise<boolean> {
@@ -56,7 +56,7 @@ export function githubTracker(scope: Scope): Tracker {
           labels,
         }),
       ),
-    async react({ id, onLine }, content) {
+    async react(_number, { id, onLine }, content) {
       await scope.write('POST', `/${onLine ? 'pulls' : 'issues'}/comments/{comment_id}/reactions`, {
         comment_id: id,
         content,
@@ -83,7 +83,8 @@ export function githubTracker(scope: Scope): Tracker {
             }
           : [],
       ),
-    async editedByOutsiderSince({ number }, since) {
+    async editedByOutsiderSince({ key }, since) {
+      const number = Number(key);
       const renames = (await events(number)).filter(
         (each) => each.event === 'renamed' && Date.parse(each.created_at) >= since,
       );

@@ -46,7 +46,7 @@ export function createLocal({ environment }: ForgeContext): Adapter {
     open: (folder) => ({
       remote: { url: folder },
       hosts: [],
-      tracker: null,
+      issues: null,
       pullRequests: null,
       async branchExists(branch) {
         const { exitCode } = await git(folder, 'show-ref', '--verify', '--quiet', `refs/heads/${branch}`);
@@ -57,7 +57,6 @@ export function createLocal({ environment }: ForgeContext): Adapter {
       diagnose: () =>
         findings(folder, async () => [{ status: 'ok', detail: `Results become branches in ${await locate(folder)}.` }]),
     }),
-    sentWebhook: () => false,
     diagnose: async () => [],
   };
 }

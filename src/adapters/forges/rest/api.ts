@@ -9,7 +9,7 @@ import { loadOctokit } from './octokit.js';
 import { fetchWithinOrigin } from './redirects.js';
 import { remember } from './remember.js';
 
-export type Parameters = Record<string, unknown>;
+export type RequestParameters = Record<string, unknown>;
 
 export interface Credentials {
   token(): Promise<string>;
@@ -46,22 +46,22 @@ export class Api {
 
   constructor(readonly options: ApiOptions) {}
 
-  async get<Data>(path: string, parameters: Parameters = {}): Promise<Data> {
+  async get<Data>(path: string, parameters: RequestParameters = {}): Promise<Data> {
     return (await this.read(path, parameters)).data as Data;
   }
 
-  find<Data>(path: string, parameters: Parameters = {}): Promise<Data | null> {
+  find<Data>(path: string, parameters: RequestParameters = {}): Promise<Data | null> {
     return this.get<Data>(path, parameters).catch(tolerate(404, 410));
   }
 
   /** Every page. `within` names the field that holds the items, where the answer is not the list itself. */
-  async list<Item>(path: string, parameters: Parameters = {}, within?: string): Promise<Item[]> {
+  async list<Item>(path: string, parameters: RequestParameters = {}, within?: string): Promise<Item[]> {
     const { parameter, size } = this.options.pageSize;
     const items: Item[] = [];
-    let position: Parameters | null = { page: 1 };
+    let position: RequestParameters | null = { page: 1 };
     for (let page = 1; position; page++) {
       const { data, headers } = await this.read(path, { ...parameters, [parameter]: size, ...position });
-      const found = ((within ? (data as Parameters)[within] : data) ?? []) as Item[];
+      const found = ((within ? (data as RequestParameters)[within] : data) ?? []) as Item[];
       items.push(...found);
       // Only the link's query is used: its host may not be the configured one.
       const next = /<[^>?]*\?([^>]*)>;\s*rel="next"/.exec(String(headers.link))?.[1];
@@ -74,14 +74,14 @@ export class Api {
   }
 
   /** Sent once: when the answer is lost, only the caller can find out whether it took effect. */
-  async write<Data>(route: string, parameters: Parameters = {}): Promise<Data> {
+  async write<Data>(route: string, parameters: RequestParameters = {}): Promise<Data> {
     const wait = Math.max(0, this.nextWriteAt - Date.now());
     this.nextWriteAt = Date.now() + wait + (this.options.writeSpacingMs ?? 0);
     if (this.options.writeSpacingMs) await sleep(wait);
     return (await this.exchange(route, parameters)).data as Data;
   }
 
-  private async read(path: string, parameters: Parameters): Promise<Answer> {
+  private async read(path: string, parameters: RequestParameters): Promise<Answer> {
     const key = JSON.stringify([path, parameters]);
     const cached = this.cache.get(key);
     const headers = { ...(parameters.headers as object), ...(cached && { 'if-none-match': cached.headers.etag }) };
@@ -97,7 +97,7 @@ export class Api {
   }
 
   /** One request, with no cache. Only a refused token or a brief limit, which mean that nothing was done, make a second. */
-  async exchange(route: string, parameters: Parameters, mayRepeat = true): Promise<Answer> {
+  async exchange(route: string, parameters: RequestParameters, mayRepeat = true): Promise<Answer> {
     const { credentials, wording, logger } = this.options;
     const pauseMs = this.limitedUntil - Date.now();
     if (pauseMs > LONGEST_PAUSE_MS) throw rateLimited(wording, pauseMs);
@@ -119,7 +119,7 @@ export class Api {
     throw failure;
   }
 
-  private async send(route: string, parameters: Parameters, token: string): Promise<Answer> {
+  private async send(route: string, parameters: RequestParameters, token: string): Promise<Answer> {
     const octokit = await this.octokit();
     const fetch = (url: string, init: RequestInit) => fetchWhole(this.options.http, url, init);
     try {
@@ -144,7 +144,7 @@ export class Api {
 }
 
 /** No escaping keeps a name like `..` in its place in a URL, and no branch or user has one. */
-function leavesItsPath(route: string, parameters: Parameters): boolean {
+function leavesItsPath(route: string, parameters: RequestParameters): boolean {
   return [...route.matchAll(/\{(\w+)\}/g)].some(([, name = '']) => /^\.{0,2}$/.test(String(parameters[name])));
 }
 

@@ -1,14 +1,15 @@
-import type { Tracker } from '../types.js';
+import type { Id } from '../../trackers/index.js';
 import { marked } from './markers.js';
+import type { NumberedIssues } from './numbered.js';
 import type { Scope } from './scope.js';
 import { toComment, type WireComment } from './wire.js';
 
 /** Comments have the same paths on GitHub and Gitea. */
-export function commentsOf(scope: Scope, maxLength: number): Pick<Tracker, 'comments' | 'ensureComment'> {
+export function commentsOf(scope: Scope, maxLength: number): Pick<NumberedIssues, 'comments' | 'ensureComment'> {
   const comments = async (number: number) =>
     (await scope.list<WireComment>('/issues/{issue_number}/comments', { issue_number: number })).map(toComment);
 
-  async function earlierPost(number: number, marker: string, knownId?: number) {
+  async function earlierPost(number: number, marker: string, knownId?: Id) {
     const self = await scope.self();
     const isOurs = (comment: ReturnType<typeof toComment>) =>
       comment.marker === marker && comment.author?.id === self.id;

@@ -1,5 +1,5 @@
 import { PullwrightError } from '../../../contract/index.js';
-import type { Attachment } from '../types.js';
+import type { Attachment } from '../../trackers/index.js';
 import { failureOf, unreachable } from './failures.js';
 import { MAX_REDIRECTS, redirectOf } from './redirects.js';
 import type { Scope } from './scope.js';

@@ -1,5 +1,5 @@
 import { type Finding, messageOf, PullwrightError } from '../../../contract/index.js';
-import type { User } from '../types.js';
+import type { User } from '../../trackers/index.js';
 import type { Api } from './api.js';
 import type { WireRepository } from './wire.js';
 

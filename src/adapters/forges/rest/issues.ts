@@ -1,4 +1,4 @@
-import type { Issue } from '../types.js';
+import type { Issue } from '../../trackers/index.js';
 import { markerOf } from './markers.js';
 import type { Scope } from './scope.js';
 import { toIssue, type WireIssue } from './wire.js';

@@ -1,3 +1,4 @@
+import type { Id } from '../../trackers/index.js';
 import type { LineComment, Review, ReviewDraft } from '../types.js';
 import { markerOf } from './markers.js';
 import { toComment, toUser, type WireComment, type WireUser } from './wire.js';
@@ -50,7 +51,7 @@ export function toLineComment(comment: WireLineComment, place: Pick<LineComment,
   return { ...toComment(comment), path: comment.path, diffHunk: comment.diff_hunk, ...place };
 }
 
-export const findOurs = (reviews: WireReview[], selfId: number, marker: string) =>
+export const findOurs = (reviews: WireReview[], selfId: Id, marker: string) =>
   reviews.find((review) => review.state in STATES && review.user?.id === selfId && markerOf(review.body) === marker);
 
 /** The review's text, followed by the comments that cannot stand on their lines. */

@@ -1,6 +1,6 @@
 import type { Remote } from '../../git/index.js';
-import type { User } from '../types.js';
-import type { Api, Parameters } from './api.js';
+import type { User } from '../../trackers/index.js';
+import type { Api, RequestParameters } from './api.js';
 
 /** One repository's part of the API: paths are relative to `/repos/{owner}/{repo}`. */
 export class Scope {
@@ -16,22 +16,22 @@ export class Scope {
     [this.owner = '', this.repo = ''] = name.split('/');
   }
 
-  get<Data>(path: string, parameters?: Parameters) {
+  get<Data>(path: string, parameters?: RequestParameters) {
     return this.api.get<Data>(...this.within(path, parameters));
   }
 
   /** Null only when the thing is gone: a repository that we can no longer see answers 404 too, and that throws. */
-  async find<Data>(path: string, parameters?: Parameters): Promise<Data | null> {
+  async find<Data>(path: string, parameters?: RequestParameters): Promise<Data | null> {
     const found = await this.api.find<Data>(...this.within(path, parameters));
     if (!found) await this.get('');
     return found;
   }
 
-  list<Item>(path: string, parameters?: Parameters, field?: string) {
+  list<Item>(path: string, parameters?: RequestParameters, field?: string) {
     return this.api.list<Item>(...this.within(path, parameters), field);
   }
 
-  write<Data>(method: 'POST' | 'PATCH' | 'PUT' | 'DELETE', path: string, parameters?: Parameters) {
+  write<Data>(method: 'POST' | 'PATCH' | 'PUT' | 'DELETE', path: string, parameters?: RequestParameters) {
     const [route, filled] = this.within(path, parameters);
     return this.api.write<Data>(`${method} ${route}`, filled);
   }
@@ -56,7 +56,7 @@ export class Scope {
     };
   }
 
-  private within(path: string, parameters?: Parameters): [string, Parameters] {
+  private within(path: string, parameters?: RequestParameters): [string, RequestParameters] {
     return [`/repos/{owner}/{repo}${path}`, { ...parameters, owner: this.owner, repo: this.repo }];
   }
 }

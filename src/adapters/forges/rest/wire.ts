@@ -1,4 +1,5 @@
-import type { Comment, Issue, PullRequest, User } from '../types.js';
+import type { Comment, Issue, User } from '../../trackers/index.js';
+import type { PullRequest } from '../types.js';
 import { markerOf } from './markers.js';
 import type { Scope } from './scope.js';
 
@@ -87,10 +88,12 @@ function toThread(thread: WireThread) {
 const toUploads = (assets?: Assets) => (assets ?? []).map(({ uuid }) => `/attachments/${uuid}`);
 
 export function toIssue(issue: WireIssue): Issue {
+  const { number, ...thread } = toThread(issue);
   return {
-    ...toThread(issue),
+    ...thread,
+    key: String(number),
     open: issue.state === 'open',
-    isPullRequest: Boolean(issue.pull_request),
+    pullNumber: issue.pull_request ? number : null,
     uploads: toUploads(issue.assets),
   };
 }
@@ -127,6 +130,6 @@ export function toPullRequest(pull: WirePull, scope: Scope): PullRequest {
 export function withLabel(issues: WireIssue[], label: string): Issue[] {
   const unique = new Map(issues.map((issue) => [issue.number, toIssue(issue)]));
   return [...unique.values()].filter(
-    (issue) => !issue.isPullRequest && issue.labels.some((name) => sameName(name, label)),
+    (issue) => issue.pullNumber === null && issue.labels.some((name) => sameName(name, label)),
   );
 }

@@ -6,7 +6,7 @@ import type { Writable } from 'node:stream';
 import type { Mount } from '../../../contract/index.js';
 import { lastWords, systemTool } from '../host.js';
 import { baseSetup, initArguments } from '../launch.js';
-import { agentUser, serviceIsRoot, type User } from '../ownership.js';
+import { agentUser, type HostUser, serviceIsRoot } from '../ownership.js';
 import type { RunFolder } from '../run-folders.js';
 import type { Enclosure } from '../session.js';
 import type { SandboxSpec } from '../types.js';
@@ -16,12 +16,12 @@ import type { Limiter } from './limits.js';
 
 export interface Identity {
   /** The agent's ids as it sees them. */
-  inside: User;
+  inside: HostUser;
   options: string[];
   beforeInit: string[];
   beforeCommands: string[];
   /** For the launcher to take. */
-  user?: User;
+  user?: HostUser;
 }
 
 /** How the agent becomes unprivileged, and is kept from tracing process 1 and the launcher. */

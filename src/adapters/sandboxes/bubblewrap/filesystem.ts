@@ -4,7 +4,7 @@ import type { Mount } from '../../../contract/index.js';
 import { isWithin } from '../host.js';
 import { accountMounts, generatedMount, writeReadable } from '../launch.js';
 import { makeFolder, makeMountPoints, temporaryMounts } from '../mounts.js';
-import type { User } from '../ownership.js';
+import type { HostUser } from '../ownership.js';
 import type { RunFolder } from '../run-folders.js';
 import { SYSTEM_FOLDERS, systemFiles } from './system-files.js';
 import type { StandIn, Toolchains } from './toolchains.js';
@@ -18,7 +18,7 @@ const readOnly = (path: string): Mount => ({ source: path, target: path, writabl
 const entryAt = (path: string) => lstatSync(path, { throwIfNoEntry: false });
 
 /** Every mount of a sandbox, in order. */
-export function layOut(common: Mount[], toolchains: Toolchains, folder: RunFolder, user: User): Mount[] {
+export function layOut(common: Mount[], toolchains: Toolchains, folder: RunFolder, user: HostUser): Mount[] {
   const scratch = (name: string, target: string, mode: number): Mount => {
     return { source: makeFolder(join(folder.path, name), mode), target, writable: true };
   };

@@ -16,6 +16,7 @@ type Exec = Extract<Request, { type: 'exec' }>;
 type Send = (kind: Frame['kind'], payload: Buffer) => void;
 
 export interface Command {
+  input(text: string | null): void;
   stop(graceMs: number): void;
   consumed(stream: StreamName, bytes: number): void;
 }
@@ -24,8 +25,10 @@ export function startCommand(setup: Setup, { argv, env, stdin = '' }: Exec, send
   const outputs: Partial<Record<StreamName, Output>> = {};
   const memoryKills = countMemoryKills();
   let pid: number | undefined;
+  let input: Socket | undefined;
 
   function finish(code: number | null, signal: string | null): void {
+    input?.destroy();
     for (const output of Object.values(outputs)) output.finish();
     // A shell reports its child's SIGKILL as 137.
     const outOfMemory = (signal === 'SIGKILL' || code === 137) && countMemoryKills() > memoryKills;
@@ -45,6 +48,7 @@ export function startCommand(setup: Setup, { argv, env, stdin = '' }: Exec, send
   try {
     const streams = openStreams(stdin);
     stdio = streams.theirs;
+    if (streams.stdin !== null) input = new Socket({ fd: streams.stdin, readable: false }).on('error', () => {});
     outputs.stdout = new Output(streams.stdout, (chunk) => send('stdout', chunk));
     outputs.stderr = new Output(streams.stderr, (chunk) => send('stderr', chunk));
     const [program = '', ...args] = [...setup.prefix, ...argv];
@@ -59,6 +63,8 @@ export function startCommand(setup: Setup, { argv, env, stdin = '' }: Exec, send
   for (const fd of stdio) closeSync(fd);
 
   return {
+    // Ending a pipe's stream does not close its descriptor, and only that tells the reader.
+    input: (text) => void (text === null ? input?.write('', () => input?.destroy()) : input?.write(text)),
     consumed: (stream, bytes) => outputs[stream]?.consumed(bytes),
     stop(graceMs) {
       signalGroup(pid, 'SIGTERM');
@@ -76,18 +82,23 @@ function signalGroup(pid: number | undefined, signal: NodeJS.Signals): void {
 }
 
 /** Node's own pipes are sockets, on which `echo > /dev/stderr` and `cat /dev/stdin` fail. */
-function openStreams(stdin: string): { stdout: number; stderr: number; theirs: number[] } {
+function openStreams(stdin: NonNullable<Exec['stdin']>) {
   const dir = mkdtempSync('/tmp/.launcher-');
   try {
     const [input, stdout, stderr] = [`${dir}/in`, `${dir}/out`, `${dir}/err`];
-    writeFileSync(input, stdin, { flag: 'wx' });
-    execFileSync('mkfifo', [stdout, stderr], { stdio: 'ignore', env: { PATH: '/usr/bin:/bin' } });
+    const isOpen = typeof stdin !== 'string';
+    if (!isOpen) writeFileSync(input, stdin, { flag: 'wx' });
+    const pipes = [stdout, stderr, ...(isOpen ? [input] : [])];
+    execFileSync('mkfifo', pipes, { stdio: 'ignore', env: { PATH: '/usr/bin:/bin' } });
     const reading = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
     const writing = constants.O_WRONLY | constants.O_NOFOLLOW;
+    // A pipe's reader is opened before its writer, which would otherwise wait for one.
+    const theirInput = openSync(input, reading);
     return {
+      stdin: isOpen ? openSync(input, writing) : null,
       stdout: openSync(stdout, reading),
       stderr: openSync(stderr, reading),
-      theirs: [openSync(input, reading), openSync(stdout, writing), openSync(stderr, writing)],
+      theirs: [theirInput, openSync(stdout, writing), openSync(stderr, writing)],
     };
   } finally {
     rmSync(dir, { recursive: true, force: true });

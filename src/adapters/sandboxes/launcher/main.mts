@@ -53,6 +53,8 @@ function handle(request: Request): void {
     const { id } = request;
     const command = startCommand(setup, request, (kind, payload) => send({ kind, id, payload }));
     commands.set(id, command);
+  } else if (request.type === 'input') {
+    commands.get(request.id)?.input(request.text);
   } else if (request.type === 'stop') {
     commands.get(request.id)?.stop(request.graceMs);
   } else if (request.type === 'consumed') {

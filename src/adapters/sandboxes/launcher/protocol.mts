@@ -28,7 +28,9 @@ export interface Setup {
 export type Request =
   | ({ type: 'setup' } & Setup)
   | { type: 'heartbeat' }
-  | { type: 'exec'; id: number; argv: string[]; env: Record<string, string>; stdin?: string }
+  | { type: 'exec'; id: number; argv: string[]; env: Record<string, string>; stdin?: string | { open: true } }
+  /** Null closes it. */
+  | { type: 'input'; id: number; text: string | null }
   | { type: 'stop'; id: number; graceMs: number }
   | { type: 'consumed'; id: number; stream: StreamName; bytes: number };
 

@@ -11,12 +11,13 @@ function warningsOf({ alias, envVars = {} }: Pick<AgentAccountInput, 'alias' | '
     );
 }
 
-export function agentHandlers({ accounts, redactor, tasks }: ApiParts) {
+export function agentHandlers({ accounts, redactor, tasks, holds }: ApiParts) {
   async function applying<Result>(change: Promise<Result>): Promise<Result> {
     const result = await change;
     redactor.add(...(await accounts.secrets()));
     // A new key or a fallback may end the wait, which can otherwise last for days.
-    await tasks.wake('usage_limit');
+    await tasks.signal('usage_limit');
+    await holds.probeNow();
     return result;
   }
 

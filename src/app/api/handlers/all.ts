@@ -14,11 +14,13 @@ import { searchHandlers } from './search.js';
 import { settingHandlers } from './settings.js';
 import { taskHandlers } from './tasks.js';
 import { webhookHandlers } from './webhook.js';
+import { artifactHandlers, workItemHandlers } from './work-items.js';
 
 export function createHandlers(parts: ApiParts): Handlers {
   return {
     ...instanceHandlers(parts),
     ...taskHandlers(parts),
+    ...workItemHandlers(parts),
     ...repositoryHandlers(parts),
     ...checkHandlers(parts),
     ...agentHandlers(parts),
@@ -35,5 +37,5 @@ export function createHandlers(parts: ApiParts): Handlers {
 }
 
 export function createRawHandlers(parts: ApiParts): RawHandlers {
-  return { ...webhookHandlers(parts), ...controlPlaneRawHandlers(parts) };
+  return { ...webhookHandlers(parts), ...artifactHandlers(parts), ...controlPlaneRawHandlers(parts) };
 }

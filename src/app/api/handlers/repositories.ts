@@ -5,7 +5,7 @@ import { visibleRepository } from '../../../engine/intake/index.js';
 import { cancelTasksOf } from '../../../engine/tasks/index.js';
 import type { ApiParts, Handlers } from '../types.js';
 
-export function repositoryHandlers({ repos, tasks, intake, redactor }: ApiParts) {
+export function repositoryHandlers({ repos, tasks, intake, search, redactor }: ApiParts) {
   return {
     async listRepositories(_, caller) {
       return { repositories: (await repos.list()).filter(({ id }) => canSee(caller, id)) };
@@ -25,6 +25,8 @@ export function repositoryHandlers({ repos, tasks, intake, redactor }: ApiParts)
         await cancelTasksOf(trx, tasks, id);
         await setAccepted(trx, id, null);
       });
+      // That pass drops the index.
+      await search.request(id);
       return {};
     },
 

@@ -3,8 +3,8 @@ import type { ApiParts, Handlers } from '../types.js';
 export function settingHandlers({ settings, tasks }: ApiParts) {
   async function store(key: string, value: unknown) {
     const setting = await settings.update(key, value);
-    if (setting.key === 'daily_max_cost_usd') await tasks.wake('daily_budget');
-    if (setting.key === 'min_free_disk_mb') await tasks.wake('disk');
+    if (setting.key === 'daily_max_cost_usd') await tasks.signal('daily_budget');
+    if (setting.key === 'min_free_disk_mb') await tasks.signal('disk');
     return setting;
   }
 

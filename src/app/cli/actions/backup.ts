@@ -7,9 +7,9 @@ import {
   exportToStream,
   requireInstance,
   resetFully,
-  restore,
 } from '../../../features/backup/index.js';
 import { Environment } from '../../../platform/config/index.js';
+import { restore } from '../../service/index.js';
 import { askYesOrNo } from '../input.js';
 import { loadService } from '../linux.js';
 import { type JsonOption, say, show } from '../terminal.js';

@@ -1,17 +1,19 @@
-import type { PullRequest, PullRequests, Review, Tracker } from '../../../adapters/forges/index.js';
+import type { PullRequest, PullRequests, Review } from '../../../adapters/forges/index.js';
 import type { Git, Mirror } from '../../../adapters/git/index.js';
-import { isTerminal } from '../../../contract/index.js';
+import { messageOf } from '../../../contract/index.js';
 import { readWorkflow, type Workflow } from '../../../domain/repo-config/index.js';
 import type { Repos } from '../../../domain/repositories/index.js';
-import type { Outbox } from '../../../engine/outbox/index.js';
-import { type AgendaParts, putOnAgenda, type Subject, workThroughAgenda } from '../../../engine/scheduler/index.js';
-import type { Task, TaskListener, Tasks } from '../../../engine/tasks/index.js';
+import type { Holds } from '../../../engine/holds/index.js';
+import { type Outbox, onPull } from '../../../engine/outbox/index.js';
+import { keyWithin, type Scheduler, splitKey, type Topic } from '../../../engine/scheduler/index.js';
+import { openedPull, type Task, type Tasks, tasksOfPull, unlinkedRetries } from '../../../engine/tasks/index.js';
 import { type Environment, variable } from '../../../platform/config/index.js';
 import type { Database } from '../../../platform/database/index.js';
 import { code, inline } from '../../../platform/markdown/index.js';
 import { approvalOf } from '../approval.js';
-import { decidedEvents, openedPull, tasksOfPull } from '../history.js';
+import { decidedEvents } from '../history.js';
 import { postsOn } from '../posts.js';
+import { continueLoops } from '../ultrafix.js';
 import { wholeChange } from '../verdict.js';
 import { commentObstacle } from './conversation.js';
 import {
@@ -25,6 +27,7 @@ import {
 } from './verdict.js';
 
 const TOPIC = 'auto-merge';
+const MAX_PAUSE_FACTOR = 10;
 
 export const autoMergeVariables = {
   AUTO_MERGE_DELAY_MS: variable.milliseconds(
@@ -34,7 +37,9 @@ export const autoMergeVariables = {
   ),
 };
 
-interface AutoMergeParts extends AgendaParts {
+interface AutoMergeParts {
+  db: Database;
+  holds: Holds;
   environment: Environment;
   tasks: Tasks;
   repos: Repos;
@@ -47,43 +52,45 @@ interface Candidate {
   baseCommit: string;
   rules: Workflow['autoMerge'];
   mirror: Mirror;
-  tracker: Tracker;
   pullRequests: PullRequests;
 }
 
-/** Whenever a task of any kind ends on a pull request, that is looked at afresh. */
-export function considerAutoMerge(environment: Environment): TaskListener {
-  return async (trx, { repositoryId, pullRequest, targetPullNumber, state }) => {
-    const number = targetPullNumber ?? pullRequest?.number;
-    if (number !== undefined && isTerminal(state))
-      await scheduleAutoMerge(trx, repositoryId, number, Date.now(), environment);
+/** The first try comes once the forge's checks have had time to appear on a commit that was pushed at `pushedAt`. */
+export function scheduleAutoMerge(
+  { scheduler, environment }: { scheduler: Scheduler; environment: Environment },
+  trx: Database,
+  { repositoryId, number, pushedAt }: { repositoryId: string; number: number; pushedAt: number },
+): Promise<void> {
+  const at = pushedAt + environment.read(autoMergeVariables).AUTO_MERGE_DELAY_MS;
+  return scheduler.schedule(trx, TOPIC, keyWithin(repositoryId, number), at);
+}
+
+export function autoMergeTopic(parts: AutoMergeParts): Topic {
+  const delayMs = parts.environment.read(autoMergeVariables).AUTO_MERGE_DELAY_MS;
+  return {
+    name: TOPIC,
+    // A merge changes the base of the next pull request.
+    concurrency: 1,
+    backoff: { firstMs: Math.min(delayMs, 1000), maxMs: delayMs * MAX_PAUSE_FACTOR },
+    run(key, { count }) {
+      const { repositoryId, name } = splitKey(key);
+      return parts.holds.unlessHeld(repositoryId, async () => {
+        const result = await consider(parts, repositoryId, Number(name));
+        return result === 'settled' ? null : Date.now() + delayMs * Math.min(count, MAX_PAUSE_FACTOR);
+      });
+    },
+    notice: async (key, error) => ({
+      key: `${TOPIC}:${key}`,
+      severity: 'error',
+      title: 'Auto-merge failed',
+      body: `${messageOf(error)} It is tried again by itself.`,
+      repositoryId: splitKey(key).repositoryId,
+    }),
   };
 }
 
-/** Looks once the forge's checks have had time to appear on a commit that was pushed at `pushedAt`. */
-export function scheduleAutoMerge(
-  trx: Database,
-  repositoryId: string,
-  number: number,
-  pushedAt: number,
-  environment: Environment,
-) {
-  const at = pushedAt + environment.read(autoMergeVariables).AUTO_MERGE_DELAY_MS;
-  return putOnAgenda(trx, TOPIC, { repositoryId, subject: String(number) }, at);
-}
-
-export function mergeWhatIsReady(parts: AutoMergeParts): Promise<void> {
-  return workThroughAgenda(parts, {
-    name: TOPIC,
-    pauseMs: parts.environment.read(autoMergeVariables).AUTO_MERGE_DELAY_MS,
-    failureTitle: 'Auto-merge failed',
-    look: (subject) => look(parts, subject),
-  });
-}
-
-async function look(parts: AutoMergeParts, { repositoryId, subject }: Subject): Promise<'settled' | 'again'> {
+async function consider(parts: AutoMergeParts, repositoryId: string, number: number): Promise<'settled' | 'again'> {
   const { db, tasks, outbox } = parts;
-  const number = Number(subject);
   const opener = (await tasksOfPull(tasks, repositoryId, number)).find(openedPull);
   // A person's pull request is theirs to merge, whatever we added to it.
   const candidate = opener && (await readCandidate(parts, repositoryId, number));
@@ -91,24 +98,24 @@ async function look(parts: AutoMergeParts, { repositoryId, subject }: Subject): 
 
   const result = await tryToMerge(
     candidate,
-    () => historyOf(tasks, opener, number),
+    () => historyOf(parts, repositoryId, number),
     () => decidedEvents(db, { repository_id: repositoryId, number }),
   );
   const body = typeof result === 'string' ? result : explain(result);
-  await outbox.add(db, { repositoryId, number, taskId: opener.id, write: { kind: 'comment', marker: TOPIC, body } });
+  await outbox.add(db, {
+    repositoryId,
+    subject: onPull(number),
+    taskId: opener.id,
+    write: { kind: 'comment', marker: TOPIC, body },
+  });
   return typeof result !== 'string' && result.passes ? 'again' : 'settled';
 }
 
-/** A retry of the task that opened the pull request is not linked to it until it has pushed. */
-async function historyOf(tasks: Tasks, opener: Task, number: number): Promise<Task[]> {
-  const history = await tasksOfPull(tasks, opener.repositoryId, number);
-  for (let id = history.findLast(openedPull)?.replacedByTaskId; id; ) {
-    const retry = await tasks.get(id);
-    if (retry.pullRequest) break;
-    if (retry.commit === null || retry.branch === opener.branch) history.push(retry);
-    id = retry.replacedByTaskId;
-  }
-  return history;
+async function historyOf({ db, tasks }: AutoMergeParts, repositoryId: string, number: number): Promise<Task[]> {
+  // An `/ultrafix` that is between two steps is still at work.
+  await continueLoops(tasks, db, await tasksOfPull(tasks, repositoryId, number));
+  const history = await tasksOfPull(tasks, repositoryId, number);
+  return [...history, ...(await unlinkedRetries(tasks, history))];
 }
 
 function explain({ passes, reason }: Obstacle): string {
@@ -119,14 +126,14 @@ function explain({ passes, reason }: Obstacle): string {
 async function readCandidate({ repos, git }: AutoMergeParts, repositoryId: string, number: number) {
   const repository = await repos.get(repositoryId);
   if (!repository.watched) return null;
-  const { tracker, pullRequests, remote } = repos.forge(repository);
+  const { pullRequests, remote } = repos.forge(repository);
   const pull = await pullRequests?.get(number);
-  if (!tracker || !pullRequests || pull?.state !== 'open') return null;
+  if (!pullRequests || pull?.state !== 'open') return null;
   const mirror = git.mirror(repositoryId, remote);
   const baseCommit = await mirror.fetchBranch(pull.baseBranch);
   if (!baseCommit) return null;
   const { autoMerge: rules } = await readWorkflow((path, maxBytes) => mirror.readFile(baseCommit, path, maxBytes));
-  return rules.enabled ? { pull, baseCommit, rules, mirror, tracker, pullRequests } : null;
+  return rules.enabled ? { pull, baseCommit, rules, mirror, pullRequests } : null;
 }
 
 /** Gives what stands in the way, or the news that nothing did. */
@@ -135,11 +142,11 @@ async function tryToMerge(
   history: () => Promise<Task[]>,
   decided: () => Promise<Set<string>>,
 ): Promise<Obstacle | string> {
-  const { pull, rules, mirror, tracker, pullRequests } = candidate;
+  const { pull, rules, mirror, pullRequests } = candidate;
   // The branch itself is asked: a pull request shows a push only some time later.
   const commit = await mirror.fetchBranch(pull.headBranch);
   if (!commit) return refused('Its branch was deleted.');
-  const approvalNow = async () => approvalOf(commit, await pullRequests.reviews(pull.number), tracker);
+  const approvalNow = async () => approvalOf(commit, await pullRequests.reviews(pull.number), pullRequests);
   const ofTasks = async (approval: Review | null) =>
     taskObstacle(await history(), commit, pull.baseBranch, approval !== null);
   const early =
@@ -151,11 +158,11 @@ async function tryToMerge(
 
   // What people said is read last, and the tasks again: either may have changed while the forge was being read.
   const reviews = await pullRequests.reviews(pull.number);
-  const approval = await approvalOf(commit, reviews, tracker);
-  const posts = await postsOn(tracker, pullRequests, pull.number);
+  const approval = await approvalOf(commit, reviews, pullRequests);
+  const posts = await postsOn(pullRequests, pull.number);
   const obstacle =
-    (await reviewObstacle(reviews, tracker)) ??
-    (await commentObstacle({ posts, approval, decided: await decided(), history: await history() }, tracker)) ??
+    (await reviewObstacle(reviews, pullRequests)) ??
+    (await commentObstacle({ posts, approval, decided: await decided(), history: await history() }, pullRequests)) ??
     (await ofTasks(approval));
   if (obstacle) return obstacle;
 

@@ -1,4 +1,5 @@
-import type { Review, Tracker } from '../../../adapters/forges/index.js';
+import type { Review } from '../../../adapters/forges/index.js';
+import type { Members } from '../../../adapters/trackers/index.js';
 import type { Task } from '../../../engine/tasks/index.js';
 import { code } from '../../../platform/markdown/index.js';
 import { isPerson } from '../approval.js';
@@ -20,14 +21,14 @@ interface Conversation {
  * A maintainer's comment holds the merge until it is served: a command once it is taken, and anything else once a
  * change was pushed for it. One that led to no change may be an objection, so only a later approval lifts that.
  */
-export async function commentObstacle(conversation: Conversation, tracker: Tracker): Promise<Obstacle | null> {
+export async function commentObstacle(conversation: Conversation, members: Members): Promise<Obstacle | null> {
   const { posts, decided, history, approval } = conversation;
-  const self = await tracker.self();
+  const self = await members.self();
   const served = history.filter(({ commit }) => commit !== null);
   for (const { key, author, body, marker, asksNothing, createdAt, url } of posts) {
     if (marker !== null || !isPerson(author, self)) continue;
     const intent = await readIntent(body);
-    if (intent === 'courtesy' || (asksNothing && intent !== 'objection') || !(await tracker.canWrite(author))) continue;
+    if (intent === 'courtesy' || (asksNothing && intent !== 'objection') || !(await members.canWrite(author))) continue;
 
     const comment = `${url ? `[A comment](${url})` : 'A comment'} by ${code(author.login)}`;
     if (!decided.has(key)) return waiting(`${comment} has not been read yet.`);

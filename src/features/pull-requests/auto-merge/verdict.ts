@@ -1,9 +1,9 @@
-import type { Check, Review, Tracker } from '../../../adapters/forges/index.js';
+import type { Check, Review } from '../../../adapters/forges/index.js';
+import type { Members } from '../../../adapters/trackers/index.js';
 import { matchesPaths } from '../../../domain/repo-config/index.js';
 import { STATUS_CONTEXT } from '../../../engine/reports/index.js';
-import type { Task } from '../../../engine/tasks/index.js';
+import { isUnderWay, type Task } from '../../../engine/tasks/index.js';
 import { code } from '../../../platform/markdown/index.js';
-import { isUnderWay } from '../../races/index.js';
 import { latestVerdicts } from '../approval.js';
 import { finishesWork, isUnfinished } from '../verdict.js';
 
@@ -70,9 +70,9 @@ export function checkObstacle(checks: Check[]): Obstacle | null {
 }
 
 /** A maintainer's objection holds even where no branch rule makes the forge enforce it. */
-export async function reviewObstacle(reviews: Review[], tracker: Tracker): Promise<Obstacle | null> {
+export async function reviewObstacle(reviews: Review[], members: Members): Promise<Obstacle | null> {
   for (const { author, state } of latestVerdicts(reviews)) {
-    if (author && state === 'changes_requested' && (await tracker.canWrite(author))) {
+    if (author && state === 'changes_requested' && (await members.canWrite(author))) {
       return waiting(`${code(author.login)} asked for changes.`);
     }
   }

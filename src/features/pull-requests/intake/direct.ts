@@ -1,17 +1,25 @@
 import { PullwrightError } from '../../../contract/index.js';
-import type { Task } from '../../../engine/tasks/index.js';
+import { readInstruction, type Submission } from '../../../engine/intake/index.js';
+import { type Task, tasksOfPull } from '../../../engine/tasks/index.js';
 import { cut } from '../../../platform/markdown/index.js';
-import { type FollowUp, type IntakeParts, type Revert, readInstruction } from '../../issues/index.js';
-import { tasksOfPull } from '../history.js';
 import { pullTask, type Subject, subjectOf } from '../input.js';
 import { obstacleOn } from '../place.js';
 import { shortCommit } from '../revert.js';
 import { firstLine } from './plan.js';
 import { usualRouting } from './routing.js';
+import type { PullIntakeParts } from './watched.js';
 
 const TITLE_LIMIT = 255;
 
-export async function followUp(parts: IntakeParts, earlier: Task, request: FollowUp): Promise<Task> {
+export type FollowUp = Pick<Submission, 'instruction' | 'agent' | 'model' | 'overrides' | 'requestedBy'>;
+
+export interface Revert {
+  /** The start of the commit that the branch must be at. */
+  expectedHead?: string;
+  requestedBy?: string;
+}
+
+export async function followUp(parts: PullIntakeParts, earlier: Task, request: FollowUp): Promise<Task> {
   const { tasks, accounts, redactor } = parts;
   const { agent, model, overrides, requestedBy } = request;
   const body = readInstruction(request.instruction);
@@ -28,11 +36,15 @@ export async function followUp(parts: IntakeParts, earlier: Task, request: Follo
         });
   const remark = { author: requestedBy ?? 'The owner', body, verbatim: true, at: Date.now(), url: null, uploads: [] };
   const title = cut(redactor.redact(firstLine(body) || 'Follow up'), TITLE_LIMIT);
-  const task = { ...pullTask(subject, { kind: 'follow_up', remarks: [remark] }), title, ...routing };
+  const task = { ...pullTask(subject, { kind: 'follow_up', remarks: [remark] }, parentOf(earlier)), title, ...routing };
   return (await tasks.create({ ...task, overrides, requestedBy, correlationId })).task;
 }
 
-export async function revert(parts: IntakeParts, earlier: Task, { expectedHead, requestedBy }: Revert): Promise<Task> {
+export async function revert(
+  parts: PullIntakeParts,
+  earlier: Task,
+  { expectedHead, requestedBy }: Revert,
+): Promise<Task> {
   const { commit, repositoryId } = earlier;
   if (commit === null) {
     throw new PullwrightError(
@@ -50,14 +62,19 @@ export async function revert(parts: IntakeParts, earlier: Task, { expectedHead, 
     throw new PullwrightError('conflict', `${moved}; look at what is new, and ask again.`);
   }
   const order = await parts.orders.sign({ repositoryId, branch, head, commit });
-  const task = { ...pullTask(subject, { kind: 'revert', order }), title: `Revert ${shortCommit(commit)}` };
+  const task = {
+    ...pullTask(subject, { kind: 'revert', order }, parentOf(earlier)),
+    title: `Revert ${shortCommit(commit)}`,
+  };
   return (await parts.tasks.create({ ...task, agent: null, model: null, requestedBy, correlationId })).task;
 }
+
+const parentOf = ({ itemKind, workItemId }: Task) => (itemKind === 'pull_request' ? undefined : workItemId);
 
 const deleted = ({ branch }: Subject) =>
   new PullwrightError('unknown_branch', `The branch ${branch} was deleted; restore it, or start a new task.`);
 
-async function placeOf({ repos }: IntakeParts, task: Task) {
+async function placeOf({ repos }: PullIntakeParts, task: Task) {
   const subject = subjectOf(task);
   if (!subject) {
     const remedy = 'wait for it, retry it or start a new task';

@@ -1,13 +1,13 @@
 import { type Database, inTransaction } from '../../../platform/database/index.js';
-import type { IssueKey } from '../../issues/index.js';
 import { decidedEvents } from '../history.js';
+import type { PullKey } from './watched.js';
 
 const DAY_MS = 24 * 60 * 60_000;
 
 /** Records the events and acts on them in one transaction. False when another process has decided them already. */
 export function decideOnce(
   db: Database,
-  key: IssueKey,
+  key: PullKey,
   { events, takenFrom = null }: { events: string[]; takenFrom?: string | null },
   act?: (trx: Database) => Promise<unknown>,
 ): Promise<boolean> {
@@ -27,7 +27,7 @@ export function decideOnce(
   });
 }
 
-export async function requestsInLastDay(db: Database, key: IssueKey, login: string): Promise<number> {
+export async function requestsInLastDay(db: Database, key: PullKey, login: string): Promise<number> {
   const rows = await db
     .selectFrom('pull_events')
     .select('event')

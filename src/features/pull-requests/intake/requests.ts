@@ -1,4 +1,4 @@
-import type { User } from '../../../adapters/forges/index.js';
+import type { User } from '../../../adapters/trackers/index.js';
 import { hasCode } from '../../../contract/index.js';
 import { code, inline, paragraphs } from '../../../platform/markdown/index.js';
 import { isPerson } from '../approval.js';
@@ -30,13 +30,13 @@ export async function considerRequest(watched: WatchedPull, posts: [PullPost, ..
 
 async function decide(watched: WatchedPull, posts: PullPost[], author: User | null): Promise<Decision> {
   const { people, settings, db } = watched.parts;
-  const { tracker } = watched.forge;
-  const self = await tracker.self();
+  const { pullRequests } = watched;
+  const self = await pullRequests.self();
   if (!isPerson(author, self)) {
     return { skipped: 'its author is a bot, or is gone' };
   }
   if (posts.every((post) => post.asksNothing)) return { skipped: 'it is an approval, or was dismissed' };
-  if (!(await people.mayStart(tracker, author))) return { skipped: 'its author may not start work' };
+  if (!(await people.mayStart(pullRequests, author))) return { skipped: 'its author may not start work' };
   const names = namesOf(self);
   const read: ReadPost[] = [];
   for (const post of posts) read.push({ post, reading: await readComment(post.body, names) });

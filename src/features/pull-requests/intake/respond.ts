@@ -1,6 +1,8 @@
 import { isTerminal } from '../../../contract/index.js';
+import { continuingRetries } from '../../../engine/tasks/index.js';
 import type { Database } from '../../../platform/database/index.js';
 import type { PullPost } from '../posts.js';
+import { continueLoops } from '../ultrafix.js';
 import type { Plan } from './plan.js';
 import { switchModel } from './routing.js';
 import type { WatchedPull } from './watched.js';
@@ -23,16 +25,16 @@ export async function carryOut(
   const comment = posts.find(({ kind }) => kind !== 'review');
   if (comment) {
     const reaction = refused ? 'confused' : plan.tasks.length > 0 ? 'eyes' : '+1';
-    await watched.owe(trx, {
+    await watched.enqueue(trx, {
       kind: 'reaction',
       comment: { id: comment.id, onLine: comment.kind === 'line' },
       reaction,
     });
   }
-  if (plan.reply) await watched.owe(trx, { kind: 'comment', marker, body: plan.reply });
+  if (plan.reply) await watched.enqueue(trx, { kind: 'comment', marker, body: plan.reply });
   if (plan.switchTo) await switchModel(trx, watched.key, plan.switchTo);
   if (plan.stops && !(await stopAll(watched, trx))) {
-    await watched.owe(trx, {
+    await watched.enqueue(trx, {
       kind: 'comment',
       marker,
       body: '**Nothing to stop.** No task is running or queued here.',
@@ -42,10 +44,13 @@ export async function carryOut(
     await watched.parts.tasks.create({ ...task, requestedBy: posts[0].author?.login }, trx);
 }
 
-/** Looks again after each cancellation: a step of an `/ultrafix` that has just ended has queued the next. */
 async function stopAll(watched: WatchedPull, trx: Database): Promise<boolean> {
-  const active = (await watched.history(trx)).filter((task) => !isTerminal(task.state));
-  for (const { id } of active) await watched.parts.tasks.cancel(id, 'cancelled_by_user', trx);
-  if (active.length > 0) await stopAll(watched, trx);
+  const { tasks } = watched.parts;
+  // An `/ultrafix` may be between two steps, with none to cancel.
+  await continueLoops(tasks, trx, await watched.history(trx));
+  const history = await watched.history(trx);
+  const all = [...history, ...(await continuingRetries(tasks, history, trx))];
+  const active = all.filter((task) => !isTerminal(task.state));
+  for (const { id } of active) await tasks.cancel(id, 'cancelled_by_user', trx);
   return active.length > 0;
 }

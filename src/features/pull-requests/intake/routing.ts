@@ -1,22 +1,21 @@
 import { hasCode } from '../../../contract/index.js';
 import type { Routing } from '../../../domain/agent-accounts/index.js';
-import type { Task } from '../../../engine/tasks/index.js';
+import { openedPull, type Task } from '../../../engine/tasks/index.js';
 import type { Database } from '../../../platform/database/index.js';
-import type { IntakeParts, IssueKey } from '../../issues/index.js';
-import { openedPull } from '../history.js';
 import { workOf } from '../input.js';
+import type { PullIntakeParts, PullKey } from './watched.js';
 
 const MODEL_LABEL = /^llm-/i;
 
 /** A model as a command names it: like its label, with or without `llm-`. */
-export function routeName({ accounts }: IntakeParts, name: string): Promise<Routing> {
+export function routeName({ accounts }: PullIntakeParts, name: string): Promise<Routing> {
   return accounts.routeLabel(name.replace(MODEL_LABEL, ''));
 }
 
 /** What `/switch` chose, else the pull request's `llm-` label, else whoever made the branch, else the default. */
 export async function usualRouting(
-  parts: IntakeParts,
-  { key, labels, history }: { key: IssueKey | null; labels: string[]; history: Task[] },
+  parts: PullIntakeParts,
+  { key, labels, history }: { key: PullKey | null; labels: string[]; history: Task[] },
 ): Promise<Routing & { effort: string | null }> {
   const { db, accounts } = parts;
   const switched =
@@ -43,7 +42,7 @@ export async function usualRouting(
   }
 }
 
-export async function switchModel(trx: Database, key: IssueKey, { agent, model }: Routing): Promise<void> {
+export async function switchModel(trx: Database, key: PullKey, { agent, model }: Routing): Promise<void> {
   await trx
     .insertInto('pull_models')
     .values({ ...key, agent, model })

@@ -37,7 +37,7 @@ async function update(watched: WatchedPull, base: Base, history: Task[], decided
   });
   if (gaveUp || decided.has(event) || (await base.mirror.fetchBranch(headBranch)) !== head) return false;
   const suspect =
-    (await changeSameFiles(base, head)) || (await watched.forge.pullRequests.mergeability(number)) === 'conflicting';
+    (await changeSameFiles(base, head)) || (await watched.pullRequests.mergeability(number)) === 'conflicting';
   if (suspect && (await conflicts(base, head))) {
     return start(watched, event, { kind: 'update_branch', head }, mergeTitle(watched));
   }
@@ -58,10 +58,10 @@ async function changeSameFiles({ mirror, commit }: Base, head: string): Promise<
 }
 
 async function fixChecks(watched: WatchedPull, base: Base, history: Task[], decided: Set<string>): Promise<void> {
-  const { parts, key, pull, forge } = watched;
+  const { parts, key, pull, pullRequests } = watched;
   const head = pull.headCommit;
   const event = `checks:${head}`;
-  const failed = decided.has(event) ? [] : await failedChecks(forge.pullRequests, head);
+  const failed = decided.has(event) ? [] : await failedChecks(pullRequests, head);
   // A pull request shows a push only some time later.
   if (failed.length === 0 || (await base.mirror.fetchBranch(pull.headBranch)) !== head) return;
   const limit = (await parts.settings.read()).max_ci_fixes;
@@ -72,7 +72,7 @@ async function fixChecks(watched: WatchedPull, base: Base, history: Task[], deci
   }
   const body = `**The checks still fail.** This pull request has had all its automatic fixes (\`max_ci_fixes\` is ${limit}); ask for another in a comment.`;
   await decideOnce(parts.db, key, { events: [event] }, (trx) =>
-    watched.owe(trx, { kind: 'comment', marker: 'checks-still-fail', body }),
+    watched.enqueue(trx, { kind: 'comment', marker: 'checks-still-fail', body }),
   );
 }
 

@@ -1,21 +1,29 @@
-import type { PullRequest, PullRequests, Tracker } from '../../../adapters/forges/index.js';
+import type { PullRequest, PullRequests } from '../../../adapters/forges/index.js';
 import type { Repository } from '../../../contract/index.js';
-import type { ForgeWrite } from '../../../engine/outbox/index.js';
-import type { Task } from '../../../engine/tasks/index.js';
+import type { IntakeParts } from '../../../engine/intake/index.js';
+import { type ForgeWrite, onPull } from '../../../engine/outbox/index.js';
+import { type Task, tasksOfPull } from '../../../engine/tasks/index.js';
 import type { Database } from '../../../platform/database/index.js';
-import type { IntakeParts, IssueKey } from '../../issues/index.js';
-import { tasksOfPull } from '../history.js';
 import type { Subject } from '../input.js';
+import type { Orders } from '../orders.js';
+
+export type PullIntakeParts = IntakeParts & { orders: Orders };
+
+/** The columns that name a pull request. */
+export interface PullKey {
+  repository_id: string;
+  number: number;
+}
 
 /** An open pull request that is ours, or has a trigger label. */
 export class WatchedPull {
-  readonly key: IssueKey;
+  readonly key: PullKey;
   readonly subject: Subject;
 
   constructor(
-    readonly parts: IntakeParts,
+    readonly parts: PullIntakeParts,
     readonly repository: Repository,
-    readonly forge: { tracker: Tracker; pullRequests: PullRequests },
+    readonly pullRequests: PullRequests,
     readonly pull: PullRequest,
   ) {
     const { number, headBranch, baseBranch } = pull;
@@ -27,10 +35,10 @@ export class WatchedPull {
     return tasksOfPull(this.parts.tasks, this.repository.id, this.pull.number, db);
   }
 
-  owe(trx: Database, write: ForgeWrite): Promise<void> {
+  enqueue(trx: Database, write: ForgeWrite): Promise<void> {
     return this.parts.outbox.add(trx, {
       repositoryId: this.repository.id,
-      number: this.pull.number,
+      subject: onPull(this.pull.number),
       taskId: null,
       write,
     });

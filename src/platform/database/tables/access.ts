@@ -50,8 +50,6 @@ export interface AccessTables {
     min_severity: 'info' | 'warning' | 'error';
     /** The last inbox item that was dealt with. */
     sent_up_to: number;
-    failures: number;
-    retry_at: number;
     last_error: string | null;
   };
   /** The latest of each agent. What was typed and not yet read is in the vault. */

@@ -11,7 +11,7 @@ export interface ImportsTables {
     list: string | null;
     task_id: string | null;
   };
-  /** Every issue that any import was approved to create. One without a number or a refusal is still owed. */
+  /** Every issue that any import was approved to create. One without a key or a refusal is pending. */
   imported_issues: {
     id: Generated<number>;
     repository_id: string;
@@ -19,11 +19,9 @@ export interface ImportsTables {
     fingerprint: string;
     draft: string;
     approved_at: number;
-    due_at: number;
-    failures: number;
     refused: number;
     error: string | null;
-    number: number | null;
+    issue_key: string | null;
     url: string | null;
   };
 }

@@ -4,16 +4,14 @@ export interface IntakeTables {
   /** Each application of a trigger label that was seen, and what came of it. */
   label_applications: {
     repository_id: string;
-    number: number;
+    issue_key: string;
     event_id: string;
     applied_at: number;
     /** `held` is older than the repository's watch; a backfill makes it `wanted`. The others are final. */
     verdict: 'held' | 'wanted' | 'started' | 'explained' | 'refused' | 'redundant';
   };
-  /** How each labelled issue looked when it was last examined. */
-  seen_issues: { repository_id: string; number: number; fingerprint: string; first_seen_at: number; settled: number };
-  /** Issues to look at. Deliveries about one issue share a row, and count `revision` up. */
-  deliveries: { repository_id: string; number: number; revision: number; due_at: number; failures: number };
+  /** How each labelled issue and watched pull request looked when it was last examined. */
+  seen_issues: { repository_id: string; subject: string; fingerprint: string; first_seen_at: number; settled: number };
 }
 
 export const createIntakeTables: Migration = async ({ db }) => {

@@ -1,8 +1,6 @@
 import type { Migration } from '../columns.js';
 
 export interface MergingTables {
-  /** Races and pull requests to look at. Asking again for one counts `revision` up. */
-  agenda: { topic: string; repository_id: string; subject: string; revision: number; due_at: number; looks: number };
   /** A race's winner, which never changes, or nulls. `report` is Markdown: the standings, or why nobody won. */
   race_results: { race_id: string; task_id: string | null; branch: string | null; report: string };
 }

@@ -6,7 +6,7 @@ export interface OutboxTables {
   outbox: {
     id: Generated<number>;
     repository_id: string;
-    number: number;
+    subject: string;
     task_id: string | null;
     topic: string | null;
     write: string;
@@ -15,7 +15,15 @@ export interface OutboxTables {
     rejections: number;
   };
   /** What was last asked for under each topic, and the comment that holds it. */
-  outbox_topics: { repository_id: string; number: number; topic: string; digest: string; comment_id: number | null };
+  outbox_topics: {
+    repository_id: string;
+    subject: string;
+    topic: string;
+    digest: string;
+    /** As JSON, since trackers differ in the type of their ids. */
+    comment_id: string | null;
+    updated_at: number;
+  };
 }
 
 export const createOutboxTables: Migration = async ({ db, countedTable }) => {

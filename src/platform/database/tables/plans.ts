@@ -26,8 +26,6 @@ export interface PlansTables {
     created_at: number;
     approved_by: string | null;
     approved_at: number | null;
-    /** When the forge is next asked about it. */
-    look_at: number;
   };
   plan_messages: {
     id: Generated<number>;
@@ -43,7 +41,7 @@ export interface PlansTables {
     key: string;
     state: PlanIssueState;
     problem: string | null;
-    number: number | null;
+    issue_key: string | null;
     url: string | null;
     task_id: string | null;
     pull_number: number | null;

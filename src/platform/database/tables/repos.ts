@@ -9,6 +9,9 @@ export interface ReposTables {
     /** The name as it is compared: in lower case, unless it is a path. */
     name_key: string;
     source: string;
+    /** Both are null where the issues are the forge's own. */
+    tracker: string | null;
+    tracker_project: string | null;
     watched: number;
     /** Unlike one that only `pullwright run` has used, a removed repository takes no work from the service. */
     removed: number;

@@ -2,7 +2,7 @@ import { type Generated, sql } from 'kysely';
 import type { Migration } from '../columns.js';
 
 export interface SearchTables {
-  /** Each repository's index, and its place in the indexing queue. */
+  /** Each repository's index. */
   search_indexes: {
     id: Generated<number>;
     repository_id: string;
@@ -14,15 +14,10 @@ export interface SearchTables {
     skipped: number;
     indexed_at: number | null;
     error: string | null;
-    failures: number;
-    due_at: number;
-    /** A pass was asked for that has not started. */
-    requested: number;
-    /** That pass reads every file again. */
+    /** The next pass reads every file again. */
     rebuild: number;
-    /** The pass that holds the lease. No other can write. */
+    /** The pass that began last. No other can write. */
     holder: string | null;
-    lease_until: number;
   };
   search_files: {
     id: Generated<number>;

@@ -1,11 +1,13 @@
 import type { Generated } from 'kysely';
-import type { Billing, JobName, Outcome, TaskState, TerminalReason } from '../../../contract/index.js';
+import type { Billing, JobName, Outcome, TaskState, TerminalReason, WorkItemKind } from '../../../contract/index.js';
 import type { Migration } from '../columns.js';
 
 interface TasksTable {
   /** Orders tasks by age; `uid` is the id that users see. */
   id: Generated<number>;
   uid: string;
+  item_id: string;
+  item_kind: WorkItemKind;
   correlation_id: string;
   idempotency_key: string | null;
   job_type: JobName;
@@ -18,6 +20,8 @@ interface TasksTable {
   model: string | null;
   effort: string | null;
   base_branch: string | null;
+  issue_key: string | null;
+  /** What the API shows and filters by: the issue's number, or that of the pull request that it works on. */
   issue_number: number | null;
   target_pull_number: number | null;
   trigger_label: string | null;
@@ -27,9 +31,8 @@ interface TasksTable {
   terminal_reason: TerminalReason | null;
   error: string | null;
   wait_reason: string | null;
+  /** When its wait ends; 0 where only a signal ends it. */
   run_after: Generated<number>;
-  /** Passing forge and git failures in a row. */
-  setbacks: Generated<number>;
 
   branch: string | null;
   base_commit: string | null;
@@ -54,8 +57,6 @@ interface TasksTable {
   billed_usd: Generated<number>;
   cost_unknown: Generated<number>;
   cost_estimated: Generated<number>;
-  /** The likely cost of the model requests in flight. It counts only while the task is leased. */
-  reserved_usd: Generated<number>;
   budget_usd: number | null;
   budget_source: 'task' | 'repository' | 'instance' | null;
 
@@ -70,14 +71,6 @@ interface TasksTable {
 
   serial_key: string;
   reserved_for: string | null;
-  lease_owner: string | null;
-  lease_expires_at: number | null;
-  fence: Generated<number>;
-  claimed_at: number | null;
-  orphan_seen_at: number | null;
-  holds_capacity: Generated<number>;
-  capacity_limit: number | null;
-  exclusive_account: string | null;
 
   created_at: number;
   started_at: number | null;

@@ -1,7 +1,7 @@
 import type { Migration } from '../columns.js';
 
 export interface VaultTables {
-  vault: { domain: string; key: string; sealed: Buffer };
+  vault: { domain: string; key: string; sealed: Buffer; blob_id: string | null };
   /** One row: where the root key came from, and a value that only that key opens. */
   vault_root: { source: string; proof: Buffer };
 }

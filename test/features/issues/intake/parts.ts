@@ -2,78 +2,53 @@ import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { createForges } from '../../../../src/adapters/forges/index.js';
-import { createGit } from '../../../../src/adapters/git/index.js';
-import { createIntake } from '../../../../src/app/service/intake.js';
-import { pollRepository } from '../../../../src/app/service/poller.js';
-import { createAccounts } from '../../../../src/domain/agent-accounts/index.js';
-import { createInbox } from '../../../../src/domain/inbox/index.js';
-import { createRepos } from '../../../../src/domain/repositories/index.js';
-import { Settings } from '../../../../src/domain/settings/index.js';
-import { People } from '../../../../src/engine/intake/index.js';
-import { createOutbox } from '../../../../src/engine/outbox/index.js';
-import { createInProcessQueue } from '../../../../src/engine/queue/index.js';
-import { taskUrlOf } from '../../../../src/engine/reports/index.js';
-import { Claims, createTasks, Replacements, TaskWriter } from '../../../../src/engine/tasks/index.js';
-import { issueJob } from '../../../../src/features/issues/index.js';
+import { pollRepository } from '../../../../src/app/intake/topics.js';
+import { openInstance } from '../../../../src/app/service/instance.js';
 import { Environment } from '../../../../src/platform/config/index.js';
-import { createRedactor, openVault } from '../../../../src/platform/secrets/index.js';
 import { type Gitea, startGitea } from '../../../support/gitea.js';
-import { silentLogger as logger, testDatabase } from '../../../support/store.js';
+import { runDue, runNow } from '../../../support/scheduled.js';
 import { tempDir } from '../../../support/temp.js';
 
 /** The service's parts, with no worker: a test moves tasks on by hand. The same `dataDir` again is a second process. */
 export async function openParts(
   variables: Record<string, string> = {},
-  { dataDir = tempDir(), leaseMs = 15_000 } = {},
+  { dataDir = tempDir(), leaseMs = 600_000 } = {},
 ) {
-  const environment = new Environment({ PATH: process.env.PATH, HOME: dataDir, PROPR_DATA_DIR: dataDir, ...variables });
-  const db = await testDatabase(dataDir);
-  const redactor = createRedactor();
-  const vault = await openVault({ db, environment });
-  const forges = createForges({ environment, logger, onSecret: (secret) => redactor.add(secret) });
-  const repos = createRepos({ db, vault, forges });
-  const accounts = createAccounts({ db, vault, environment, logger, hasProgram: async () => false });
+  const environment = new Environment({
+    ...{ PATH: process.env.PATH, HOME: dataDir, PROPR_DATA_DIR: dataDir, LOG_LEVEL: 'silent' },
+    TASK_STATE_RECONCILIATION_ORPHAN_GRACE_MS: String(leaseMs),
+    ...variables,
+  });
+  const instance = await openInstance(environment);
+  onTestFinished(instance.close);
+  const { accounts, tasks, repos, git, intake } = instance;
   if ((await accounts.list()).length === 0) {
     const models = { supportedModels: ['small', 'large'], defaultModel: 'small' };
     await accounts.add({ alias: 'coder', type: 'command', command: 'true', ...models });
   }
-  const inbox = createInbox({ db, redactor });
-  const writer = new TaskWriter(createInProcessQueue(), redactor);
-  const tasks = createTasks({ db, writer });
-  const outbox = createOutbox({ db, repos, inbox, redactor, logger, leaseMs, backoffMs: 1 });
-  const people = new People(environment);
-  const job = issueJob({ db, tasks, outbox, redactor, people, taskUrl: taskUrlOf(environment) });
-  writer.onChange(job.announce);
-  const git = createGit({ environment, logger });
-  const settings = new Settings(db, environment);
-  const shared = { db, logger, tasks, repos, forges, accounts, outbox, inbox, git, settings, redactor, vault };
-  const intake = createIntake({ ...shared, environment });
-  onTestFinished(async () => {
-    await intake.stop();
-    await outbox.stop();
-  });
-  const claims = new Claims(db, writer, { workerId: 'test', leaseMs: 600_000, reservedOnly: false });
+  /** With no pause before a write that has failed. */
+  async function flush() {
+    await instance.db.updateTable('outbox').set({ due_at: 0 }).execute();
+    await runDue(instance, 'reconcile');
+    await runNow(instance, 'outbox');
+  }
 
   return {
-    ...shared,
-    dataDir,
-    redactor,
-    intake,
-    job,
-    replacements: new Replacements(db, writer),
+    ...instance,
+    job: instance.jobTypes.find(({ name }) => name === 'processGitHubIssue'),
+    flush,
     watch: async (source: string) => (await intake.addRepository(source, { backfill: false })).repository,
     /** One poll of every repository, and the writes that follow from it. */
     async poll() {
-      const parts = { ...shared, people, triggers: ['AI', 'propr'] };
-      for (const repository of await repos.list()) await pollRepository(parts, repository);
-      await outbox.flush();
+      await runDue(instance, 'reconcile');
+      for (const repository of await repos.list()) await pollRepository(instance, repository);
+      await flush();
     },
     /** Oldest first. */
     all: async () => (await tasks.list({})).reverse(),
     /** Takes the oldest queued task, as a worker does. */
     async claim() {
-      const lease = await claims.next();
+      const lease = await instance.leases.next();
       if (!lease) throw new Error('No task is ready.');
       await lease.advance('running', 'Running');
       return lease;
@@ -82,7 +57,14 @@ export async function openParts(
       const task = await tasks.get(taskId);
       const repository = await repos.get(task.repositoryId);
       const forge = repos.forge(repository);
-      return { task, repository, forge, mirror: git.mirror(repository.id, forge.remote), record: async () => {} };
+      return {
+        task,
+        repository,
+        forge,
+        tracker: repos.tracker(repository),
+        mirror: git.mirror(repository.id, forge.remote),
+        record: async () => {},
+      };
     },
   };
 }

@@ -1,0 +1,35 @@
+import type { AgentEvent } from '../../contract/index.js';
+import type { Exit } from '../sandboxes/index.js';
+
+/** The standard input of an agent's process. */
+export interface AgentInput {
+  write(text: string): void;
+  end(): void;
+}
+
+/** Turns a CLI's output into events. Stateful: one for each launch. */
+export interface OutputParser {
+  /** One line, without its end. A line past the size limit arrives cut. */
+  stdout(line: string): AgentEvent[];
+  stderr(line: string): AgentEvent[];
+  /** The CLI has given its last answer, and waits only for its background jobs. */
+  isIdle?(): boolean;
+  /** After the sandbox is closed. Over a whole run there is exactly one `result` event. */
+  end(exit: Exit): Promise<AgentEvent[]>;
+}
+
+/** Drives an agent over its standard input and output. One that speaks a two-way protocol keeps the input open. */
+export interface AgentDriver extends OutputParser {
+  /** Called once, as the process starts. */
+  start(input: AgentInput): void;
+}
+
+/** For a CLI that takes its whole prompt, and then only prints. */
+export function lineDriver(prompt: string, parser: OutputParser): AgentDriver {
+  return Object.assign(parser, {
+    start(input: AgentInput) {
+      input.write(prompt);
+      input.end();
+    },
+  });
+}

@@ -1,0 +1,37 @@
+import { issueNumberOf, PullwrightError } from '../../../contract/index.js';
+import type { Discussions, Issue, Tracker } from '../../trackers/index.js';
+
+/** GitHub and Gitea number issues and pull requests together, and talk on both through the same paths. */
+export interface NumberedIssues
+  extends Discussions<number>,
+    Pick<Tracker, 'labelledIssues' | 'editedByOutsiderSince' | 'ensureIssue' | 'ensureLabel'> {
+  issue(number: number): Promise<Issue | null>;
+  changeLabels(number: number, change: { add: string[]; remove: string[] }): Promise<void>;
+}
+
+function numberOf(key: string): number {
+  const number = issueNumberOf(key);
+  if (number !== null) return number;
+  throw new PullwrightError('forge_not_found', `"${key}" is not the number of an issue.`);
+}
+
+export function asTracker(issues: NumberedIssues): Tracker {
+  return {
+    ...issues,
+    // The forge's own probe has used the same credentials.
+    async verify() {},
+    issue: async (key) => (issueNumberOf(key) === null ? null : issues.issue(numberOf(key))),
+    labelEvents: async (key) => issues.labelEvents(numberOf(key)),
+    comments: async (key) => issues.comments(numberOf(key)),
+    ensureComment: async (key, ...rest) => issues.ensureComment(numberOf(key), ...rest),
+    react: async (key, ...rest) => issues.react(numberOf(key), ...rest),
+    attachment: async (key, ...rest) => issues.attachment(numberOf(key), ...rest),
+    changeLabels: async (key, change) => issues.changeLabels(numberOf(key), change),
+  };
+}
+
+export function discussionsOf(issues: NumberedIssues): Discussions<number> {
+  const { maxBodyLength, self, canWrite, labelEvents, comments, ensureComment, react } = issues;
+  const { attachmentLinks, attachment } = issues;
+  return { maxBodyLength, self, canWrite, labelEvents, comments, ensureComment, react, attachmentLinks, attachment };
+}

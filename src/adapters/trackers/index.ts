@@ -1,0 +1,2 @@
+export { createTrackers, type TrackerRegistry, type Trackers } from './trackers.js';
+export type { Attachment, Comment, Discussions, Id, Issue, LabelEvent, Members, Tracker, User } from './types.js';

@@ -1,0 +1,55 @@
+import { PullwrightError } from '../../../contract/index.js';
+import { canSee } from '../../../domain/access/index.js';
+import { listedRepositories, visibleTask } from '../../../engine/intake/index.js';
+import { noSuchItem } from '../../../engine/work-items/index.js';
+import { readPage } from '../../../platform/database/index.js';
+import type { ApiParts, Handlers, RawHandlers } from '../types.js';
+
+/** A browser shows these, and none of them can hold a script. Anything else is only offered for download. */
+const IMAGE_TYPES: Record<string, string> = { png: 'png', jpg: 'jpeg', jpeg: 'jpeg', gif: 'gif', webp: 'webp' };
+
+export function workItemHandlers(parts: ApiParts) {
+  const { workItems } = parts;
+  return {
+    async listWorkItems({ repository, limit, ...filter }, caller) {
+      const repositoryIds = await listedRepositories(parts, caller, repository);
+      const { rows, next } = await readPage(limit, (limit) => workItems.list({ ...filter, repositoryIds, limit }));
+      return { items: rows, next };
+    },
+
+    async getWorkItem({ id }, caller) {
+      const item = await workItems.get(id);
+      if (!canSee(caller, item.repositoryId)) throw noSuchItem(id);
+      const { tasks, actions, ...detail } = await workItems.detail(item);
+      // An automation's run may span repositories.
+      const visible = tasks.filter(({ repositoryId }) => canSee(caller, repositoryId));
+      return {
+        ...detail,
+        tasks: visible,
+        actions: actions.filter(({ taskId }) => visible.some((task) => task.id === taskId)),
+      };
+    },
+  } satisfies Partial<Handlers>;
+}
+
+export function artifactHandlers({ tasks, artifacts }: ApiParts) {
+  return {
+    async readArtifact({ req }, caller) {
+      const task = await visibleTask(tasks, caller, req.param('id') ?? '');
+      const number = req.param('artifact') ?? '';
+      const file = /^\d{1,15}$/.test(number) ? await artifacts.read(task.id, Number(number)) : null;
+      if (!file)
+        throw new PullwrightError('not_found', 'There is no such artifact, or it outlived log_retention_days.');
+      const extension = file.name.split('.').at(-1)?.toLowerCase() ?? '';
+      const image = Object.hasOwn(IMAGE_TYPES, extension) && IMAGE_TYPES[extension];
+      const name = (file.name.split('/').at(-1) ?? '').replace(/[^\w.-]/g, '_');
+      return new Response(new Uint8Array(file.content), {
+        headers: {
+          'Content-Type': image ? `image/${image}` : 'application/octet-stream',
+          'Content-Disposition': `${image ? 'inline' : 'attachment'}; filename="${name}"`,
+          'X-Content-Type-Options': 'nosniff',
+        },
+      });
+    },
+  } satisfies Partial<RawHandlers>;
+}

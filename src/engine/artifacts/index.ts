@@ -1,0 +1,1 @@
+export { type ArtifactFile, Artifacts, listArtifacts } from './store.js';

@@ -1,0 +1,1 @@
+export { accountHold, type Hold, Holds, maySuggestConnection, repositoryHold } from './holds.js';

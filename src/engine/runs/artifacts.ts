@@ -1,0 +1,58 @@
+import { constants } from 'node:fs';
+import { lstat, open, readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ARTIFACT_LIMITS } from '../../contract/index.js';
+import type { RunContext } from './types.js';
+
+/** In the sandbox's home. */
+export const ARTIFACTS_FOLDER = '.propr-artifacts';
+
+const MAX_DEPTH = 4;
+const MAX_ENTRIES = 1000;
+const MAX_NAME_LENGTH = 200;
+const MAX_NAMED = 10;
+
+/** Hands over the plain files that were left in `$PROPR_ARTIFACTS_DIR`. The sandbox must be closed; no link is followed. */
+export async function collectArtifacts(run: RunContext, home: string): Promise<void> {
+  const root = join(home, ARTIFACTS_FOLDER);
+  if (!run.keepArtifact || !(await lstat(root).catch(() => null))?.isDirectory()) return;
+  const leftOut: string[] = [];
+  for (const [index, name] of (await filesIn(root)).entries()) {
+    const content = index < ARTIFACT_LIMITS.files ? await readSmall(join(root, name)) : null;
+    const text = content?.toString('latin1') ?? '';
+    const shownName = run.redactor.redact(name.replace(/\p{Cc}/gu, ' ')).slice(-MAX_NAME_LENGTH);
+    const isSafe = content && run.redactor.redact(text) === text;
+    if (!(isSafe && (await run.keepArtifact({ name: shownName, content })))) leftOut.push(shownName);
+  }
+  if (leftOut.length === 0) return;
+  const { fileBytes, taskBytes, files } = ARTIFACT_LIMITS;
+  const limits = `${fileBytes / 2 ** 20} MB each, ${taskBytes / 2 ** 20} MB and ${files} files in all`;
+  const names = leftOut.slice(0, MAX_NAMED).join(', ') + (leftOut.length > MAX_NAMED ? ' and more' : '');
+  await run.record('artifacts.left_out', {
+    message: `Not kept, because they hold a secret or are past the limits (${limits}): ${names}`,
+  });
+}
+
+async function filesIn(root: string): Promise<string[]> {
+  const files: string[] = [];
+  const folders = [''];
+  let seen = 0;
+  for (const folder of folders) {
+    for (const entry of await readdir(join(root, folder), { withFileTypes: true }).catch(() => [])) {
+      if (++seen > MAX_ENTRIES) return files.sort();
+      const path = join(folder, entry.name);
+      if (entry.isFile()) files.push(path);
+      else if (entry.isDirectory() && path.split('/').length <= MAX_DEPTH) folders.push(path);
+    }
+  }
+  return files.sort();
+}
+
+async function readSmall(path: string): Promise<Buffer | null> {
+  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW).catch(() => null);
+  try {
+    return file && (await file.stat()).size <= ARTIFACT_LIMITS.fileBytes ? await file.readFile() : null;
+  } finally {
+    await file?.close();
+  }
+}

@@ -1,0 +1,4 @@
+export { reconcileTopic } from './reconcile.js';
+export { statusAfter } from './state.js';
+export type { ItemKind, ItemStatus, Reconciled } from './types.js';
+export { noSuchItem, WorkItems } from './work-items.js';

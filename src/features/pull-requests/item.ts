@@ -1,0 +1,76 @@
+import { isTerminal, outcomeOfChange, type WorkItem } from '../../contract/index.js';
+import type { Repos } from '../../domain/repositories/index.js';
+import type { Scheduler } from '../../engine/scheduler/index.js';
+import { continuingRetries, openedPull, type TaskListener, tasksOfPull } from '../../engine/tasks/index.js';
+import { type ItemKind, type Reconciled, statusAfter, type WorkItems } from '../../engine/work-items/index.js';
+import type { Environment } from '../../platform/config/index.js';
+import type { Database } from '../../platform/database/index.js';
+import { announce } from './announce.js';
+import { scheduleAutoMerge } from './auto-merge/auto-merge.js';
+import type { PullJobParts } from './parts.js';
+import { wasAbandoned } from './place.js';
+import { continueLoops } from './ultrafix.js';
+import { wholeChange } from './verdict.js';
+
+interface PullItemParts extends PullJobParts {
+  db: Database;
+  repos: Repos;
+  workItems: WorkItems;
+}
+
+/** A pull request that we tend, or in a local repository a branch. Its tasks are the work after it was opened. */
+export function pullRequestKind(parts: PullItemParts): ItemKind {
+  return {
+    name: 'pull_request',
+    reconcile: (item) => reconcile(parts, item),
+    announce: (trx, task) => announce(parts, trx, task),
+  };
+}
+
+async function reconcile({ db, repos, tasks, workItems }: PullItemParts, item: WorkItem): Promise<Reconciled> {
+  const number = pullNumberOf(item);
+  const repository = await repos.get(item.repositoryId);
+  if (number === null || !repository.watched) return {};
+  // Listed first: a task made after the forge was read must not be judged by that older reading.
+  const history = await tasksOfPull(tasks, repository.id, number);
+  const retries = await continuingRetries(tasks, history);
+  const pull = (await repos.forge(repository).pullRequests?.get(number)) ?? null;
+  if (pull?.state === 'merged') return { status: { state: 'merged', reason: null } };
+  if (wasAbandoned(pull)) {
+    // A retry that was asked for after the closing is meant.
+    const unwanted = [...history, ...(item.state === 'closed' ? [] : retries)];
+    for (const { id } of unwanted.filter(({ state }) => !isTerminal(state)))
+      await tasks.cancel(id, 'cancelled_pr_closed');
+    return { status: { state: 'closed', reason: 'pull_request_closed' } };
+  }
+
+  const own = await workItems.tasksOf(item.id);
+  await continueLoops(tasks, db, own);
+  const last = own.at(-1)?.outcome;
+  if (last === 'failed' || last === 'needs_input') return { status: statusAfter(last) };
+  const change = wholeChange(history);
+  return { status: statusAfter(change ? outcomeOfChange(change) : 'done') };
+}
+
+export const pullNumberOf = ({ key }: WorkItem) => (/^\d+$/.test(key) ? Number(key) : null);
+
+/** For the tasks of any item: one that opens a pull request makes its work item, and any end there calls auto-merge. */
+export function followPullRequests(parts: { workItems: WorkItems; scheduler: Scheduler; environment: Environment }) {
+  const listener: TaskListener = async (trx, task) => {
+    const { repositoryId, title, workItemId: parentId } = task;
+    const number = task.targetPullNumber ?? task.pullRequest?.number;
+    if (number === undefined) return;
+    if (openedPull(task)) {
+      const id = await parts.workItems.ensure(trx, {
+        kind: 'pull_request',
+        key: String(number),
+        repositoryId,
+        title,
+        parentId,
+      });
+      await parts.workItems.requestReconcile(trx, id);
+    }
+    if (isTerminal(task.state)) await scheduleAutoMerge(parts, trx, { repositoryId, number, pushedAt: Date.now() });
+  };
+  return listener;
+}

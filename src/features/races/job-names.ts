@@ -1,0 +1,2 @@
+export const REVIEW_JOB = 'processRaceReview';
+export const WINNER_JOB = 'processRaceWinner';
