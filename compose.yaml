@@ -1,4 +1,4 @@
-# docs/deployment.md explains this file. Start by copying .env.example to .env.
+# docs/operating/deployment.md explains this file. Start by copying .env.example to .env.
 name: pullwright
 
 x-shared: &shared

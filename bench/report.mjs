@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { markdownTable } from './harness/figures.mjs';
 import { PROJECT } from './harness/scope.mjs';
 
-const PAGE = join(PROJECT, 'docs/performance.md');
+const PAGE = join(PROJECT, 'docs/developing/performance.md');
 
 export function describeMachine() {
   const printed = (program, ...args) => execFileSync(program, args, { encoding: 'utf8' }).trim();

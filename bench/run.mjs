@@ -30,7 +30,7 @@ const options = program
   .option('--json', 'print the figures as JSON, in place of Markdown')
   .option('--only <names>', `run only these parts, separated by commas: ${Object.keys(PARTS).join(', ')}`)
   .option('--scale <factor>', 'multiply the repetitions, such as by 0.2 for a quick look', Number, 1)
-  .option('--write', 'put the tables into docs/performance.md')
+  .option('--write', 'put the tables into docs/developing/performance.md')
   .parse()
   .opts();
 const names = options.only?.split(',').map((name) => name.trim()) ?? Object.keys(PARTS);

@@ -36,7 +36,7 @@ export async function tryOut(provider: SandboxProvider, folders: RunFolders, ima
     stdout.resume();
     const [complaint, { code }] = await Promise.all([text(stderr), exit]).finally(sandbox.close);
     if (code === 0) return;
-    const message = `A command failed in the sandbox (${lastWords(complaint)}); see docs/sandboxes.md.`;
+    const message = `A command failed in the sandbox (${lastWords(complaint)}); see docs/operating/sandboxes.md.`;
     throw new PullwrightError('sandbox_unavailable', message);
   } finally {
     await folders.remove(scratch);

@@ -26,7 +26,7 @@ function table(heading: string, variables: Variables, spell = (name: string) => 
   return [`| ${heading} | default | meaning |`, '| --- | --- | --- |', ...rows].join('\n');
 }
 
-/** The text of docs/configuration.md. */
+/** The text of docs/operating/configuration.md. */
 export function referencePage(): string {
   const groups = Object.entries(variableGroups).flatMap(([title, variables]) => [
     `## ${title}`,

@@ -118,6 +118,6 @@ function rootUnavailable(source: string, roots: Root[], dataDir: string): Pullwr
       : [source, 'is not set', 'set it to the value that it had'];
   return new PullwrightError(
     'invalid_config',
-    `The database's secrets are encrypted under the root key in ${place}, which ${changed ? 'has changed' : problem}; ${remedy} (docs/secrets.md says how to replace a key).`,
+    `The database's secrets are encrypted under the root key in ${place}, which ${changed ? 'has changed' : problem}; ${remedy} (docs/operating/secrets.md says how to replace a key).`,
   );
 }

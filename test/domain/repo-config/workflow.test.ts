@@ -89,7 +89,7 @@ describe('readWorkflow', () => {
   );
 
   test("accepts the manual's example", async () => {
-    const [, example] = /```yaml\n(.*?)```/s.exec(readFileSync(packagePath('docs/workflow.md'), 'utf8')) ?? [];
+    const [, example] = /```yaml\n(.*?)```/s.exec(readFileSync(packagePath('docs/using/workflow.md'), 'utf8')) ?? [];
     expect((await read(example, { 'docs/agents.md': '' })).validation).toEqual(['npm test']);
   });
 

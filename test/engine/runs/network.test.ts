@@ -84,7 +84,7 @@ describe('a repository whose tests need PostgreSQL', () => {
   test("starts it with the manual's setup script, for the agent and afresh for the checks", async (context) => {
     needsPostgres(context);
     const [, script] =
-      /```bash\n(# \.propr\/setup\.sh.*?)```/s.exec(readFileSync(packagePath('docs/workflow.md'), 'utf8')) ?? [];
+      /```bash\n(# \.propr\/setup\.sh.*?)```/s.exec(readFileSync(packagePath('docs/using/workflow.md'), 'utf8')) ?? [];
     const use = query('create table marks as select 42 as mark; select mark from marks');
     const bench = await workbench(context, { files: { '.propr/setup.sh': script }, workflow: { validation: [use] } });
 
