@@ -20,8 +20,8 @@ const PARTS = {
   streaming: 5,
   views: 5,
   throughput: 5,
-  queue: 2,
-  soak: 15,
+  queue: 6,
+  soak: 90,
   index: 5,
 };
 

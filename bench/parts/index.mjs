@@ -52,14 +52,14 @@ async function openIndex(source, dataDir) {
   const { Environment } = await import('../../dist/platform/config/index.js');
   const { openInstance } = await import('../../dist/app/service/instance.js');
   const variables = { PATH: process.env.PATH, HOME: dataDir, PROPR_DATA_DIR: dataDir, LOG_LEVEL: 'silent' };
-  const { repos, search, close } = await openInstance(new Environment(variables));
+  const { repos, search, scheduler, topics, close } = await openInstance(new Environment(variables));
   const repository = await repos.add(source, { watched: true });
   return {
     close,
     rank: (query) => search.rank(repository.id, query, TOP),
     async update() {
       await search.request(repository.id);
-      await search.work();
+      await scheduler.runDue(topics.index);
       const { status, error } = await search.status(repository);
       if (status !== 'indexed') throw new Error(`Indexing failed: ${error}`);
     },

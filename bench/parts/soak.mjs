@@ -1,64 +1,65 @@
-import { Redis } from 'ioredis';
+import { join } from 'node:path';
 import { startCluster } from '../harness/cluster.mjs';
+import { faultsOf, smallDisk } from '../harness/faults.mjs';
 import { number } from '../harness/figures.mjs';
 import { EDITING_AGENT } from '../harness/service.mjs';
-import { git } from '../repositories.mjs';
+import { generateRepository, git } from '../repositories.mjs';
 
-const LEASE_MS = 4000;
-const WORKERS = 3;
+const LEASE_MS = 10_000;
+const LOCAL_REPOSITORIES = 20;
+/** These are on the scripted GitHub, and are submitted while it refuses the token. */
+const HOSTED_TASKS = 50;
 /** With no task ending for this long, the rest count as stuck. */
-const STUCK_MS = 45_000;
+const STUCK_MS = 90_000;
 
-/** Each strikes when its share of the tasks has ended. */
-function faultsOf(scope, cluster, workers, everyone) {
-  const kill = (position, keepsDisk) => async () => {
-    const { child, dir } = workers[position];
-    child.kill('SIGKILL');
-    await child.exited;
-    workers[position] = await cluster.startWorker(keepsDisk ? dir : undefined);
-    everyone.push(workers[position]);
-  };
-  async function freeze() {
-    const { child } = workers[2];
-    child.kill('SIGSTOP');
-    const held = await cluster.query('select uid, fence from tasks where lease_owner is not null');
-    // Until other workers have taken over all that it holds.
-    await scope.until(async () => {
-      const now = await cluster.query('select uid, fence from tasks where lease_owner is not null');
-      return !now.some((task) => held.some(({ uid, fence }) => uid === task.uid && fence === task.fence));
-    }, 500);
-    child.kill('SIGCONT');
-  }
-  async function flush() {
-    const redis = new Redis(cluster.redis.url);
-    await redis.flushall().finally(() => redis.disconnect());
-  }
-  return [kill(0, true), freeze, flush, kill(1, false), cluster.postgres.restart, kill(2, true), flush];
-}
-
-/** From the repository itself: how often each task's commit was pushed, to any branch. */
-function pushesByTitle(origin) {
+/** From the repositories themselves: how often each task's commit was pushed, to any branch. */
+function pushesByTitle(origins) {
   const pushes = new Map();
-  for (const title of git(origin, ['log', '--walk-reflogs', '--branches', '--format=%s']).split('\n')) {
-    if (title.startsWith('Soak')) pushes.set(title, (pushes.get(title) ?? 0) + 1);
+  for (const origin of origins) {
+    for (const title of git(origin, ['log', '--walk-reflogs', '--branches', '--format=%s']).split('\n')) {
+      if (title.startsWith('Soak')) pushes.set(title, (pushes.get(title) ?? 0) + 1);
+    }
   }
   return pushes;
 }
 
 export async function soak(scope, { scaled }) {
-  const count = Math.max(scaled(1000), 100);
+  const count = Math.max(scaled(10_000), 200);
+  const github = await scope.server('fake-github.ts', ({ startFakeGitHub }) => startFakeGitHub());
   const cluster = await startCluster(scope, {
+    ...github.env,
     WORKER_CONCURRENCY: 2,
+    MIN_FREE_DISK_MB: 100,
     TASK_STATE_RECONCILIATION_INTERVAL_MS: 1000,
     TASK_STATE_RECONCILIATION_ORPHAN_GRACE_MS: LEASE_MS,
   });
-  const { front, repository, origin } = cluster;
-  git(origin, ['config', 'core.logAllRefUpdates', 'always']);
+  const { front } = cluster;
+  const hosted = await github.createRepo();
+  const origins = Array.from({ length: LOCAL_REPOSITORIES }, () => join(scope.folder(), 'origin.git'));
+  const repositories = [];
+  for (const origin of origins) {
+    generateRepository(origin, 20);
+    repositories.push(await front.addRepository(origin));
+  }
+  const hostedId = await front.addRepository(hosted.url);
+  origins.push(hosted.state.dir);
+  for (const origin of origins) git(origin, ['config', 'core.logAllRefUpdates', 'always']);
   await front.addAgent(EDITING_AGENT);
-  for (let task = 0; task < count; task++) await front.api.submitTask({ repository, instruction: `Soak ${task}` });
+  const submit = (repository, task) => front.api.submitTask({ repository, instruction: `Soak ${task}` });
+  for (let task = HOSTED_TASKS; task < count; task++) await submit(repositories[task % LOCAL_REPOSITORIES], task);
+
+  async function refuseToken() {
+    const { grants } = github.server;
+    const grant = grants.get(github.bot.token);
+    grants.delete(github.bot.token);
+    for (let task = 0; task < HOSTED_TASKS; task++) await submit(hostedId, task);
+    const untried = `select 1 from tasks where repository_id = '${hostedId}' and state not in ('waiting', 'failed')`;
+    await scope.until(async () => (await cluster.query(untried)).length === 0, 500);
+    grants.set(github.bot.token, grant);
+  }
 
   const startedAt = Date.now();
-  const workers = await Promise.all(Array.from({ length: WORKERS }, () => cluster.startWorker()));
+  const workers = await Promise.all([smallDisk(scope), undefined, undefined].map(cluster.startWorker));
   const everyone = [front, ...workers];
   const progress = { left: count, at: Date.now() };
   const downTo = (most) =>
@@ -66,8 +67,8 @@ export async function soak(scope, { scaled }) {
       const left = await cluster.unfinished();
       if (left !== progress.left) Object.assign(progress, { left, at: Date.now() });
       return left <= most || Date.now() - progress.at > STUCK_MS;
-    }, 500);
-  const faults = faultsOf(scope, cluster, workers, everyone);
+    }, 1000);
+  const faults = [refuseToken, ...faultsOf(scope, cluster, workers, everyone)];
   for (const [position, fault] of faults.entries()) {
     await downTo(count * (1 - (position + 1) / (faults.length + 2)));
     await fault();
@@ -75,7 +76,7 @@ export async function soak(scope, { scaled }) {
   await downTo(0);
 
   const last = await cluster.query('select title, state, error, commit_id from tasks where replaced_by is null');
-  const pushes = pushesByTitle(origin);
+  const pushes = pushesByTitle(origins);
   const completed = last.filter(({ state }) => state === 'completed');
   const failed = last.filter(({ state }) => state === 'failed');
   const [{ replaced }] = await cluster.query('select count(replaced_by) as replaced from tasks');
@@ -100,17 +101,15 @@ export async function soak(scope, { scaled }) {
   };
   if (figures.replaced === 0) throw new Error('No fault struck a running task.');
   const { unfinished, publishedTwice, completedWithoutPush, crashed } = figures;
-  // A task that loses two workers is meant to fail.
-  const wronglyFailed = failed.filter(({ error }) => !error.startsWith('Task was orphaned')).length;
   return {
     figures,
     targets: [
       {
         figure: `Soak of ${number(count)} tasks`,
-        target: 'every task ends, none is published twice',
-        measured: `${unfinished} unfinished, ${publishedTwice} published twice`,
+        target: 'none is lost, fails or is published twice',
+        measured: `${unfinished} unfinished, ${figures.failed} failed, ${publishedTwice} published twice`,
         value: unfinished + publishedTwice,
-        met: unfinished + publishedTwice + completedWithoutPush + crashed + wronglyFailed === 0,
+        met: unfinished + publishedTwice + completedWithoutPush + crashed + figures.failed === 0,
       },
     ],
     table: [

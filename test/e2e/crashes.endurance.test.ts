@@ -74,7 +74,7 @@ async function expectOneGoodResult(expect, repo, issue, runs) {
 
 function isClaimed({ dataDir }) {
   const db = new (loadSqlite())(join(dataDir, 'pullwright.db'), { readonly: true });
-  const claimed = db.prepare('select 1 from tasks where lease_owner is not null').get();
+  const claimed = db.prepare('select 1 from task_queue where lease_id is not null').get();
   db.close();
   return claimed !== undefined;
 }

@@ -9,7 +9,7 @@ const INTRODUCTION = `# Configuration
 Variables come from the environment, then from \`.env\` in the data directory. That is \`PROPR_DATA_DIR\`, by default
 \`~/.propr\`; it holds the database, mirrors and workspaces. An empty value counts as unset, and a wrong one stops
 start-up with the value that it needs. So does a name in \`.env\` that is nearly one of these, such as \`DAILY_MAX_COST\`,
-with the right name. A repository's own rules are in [its workflow file](workflow.md).`;
+with the right name. A repository's own rules are in [its workflow file](../using/workflow.md).`;
 
 const SETTINGS = `## Settings
 

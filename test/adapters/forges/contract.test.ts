@@ -5,6 +5,8 @@ import { registry } from '../../../src/adapters/forges/registry.js';
 import { startFakeGitHub } from '../../support/fake-github.js';
 import { giteaMissing, startGitea } from '../../support/gitea.js';
 import { tempDir } from '../../support/temp.js';
+import { startMadeUpForge } from '../made-up/forge.js';
+import { trackerContract } from '../trackers/contract.js';
 import { failure, faultyProxy, forgesWith, git } from './support.js';
 
 async function startLocal() {
@@ -23,16 +25,17 @@ const beds = [
   { title: 'Gitea', forge: 'gitea', start: startGitea, hosted: true, skip: giteaMissing },
   { title: 'GitHub by token', forge: 'github', start: startFakeGitHub, hosted: true },
   { title: 'GitHub as an App', forge: 'github', start: asApp, hosted: true },
+  { title: 'A made-up forge', forge: 'grove', start: startMadeUpForge, hosted: true, inMemory: true },
 ];
 
 test('every forge folder is in the registry and under this contract', () => {
   const entries = readdirSync(new URL('../../../src/adapters/forges', import.meta.url), { withFileTypes: true });
   const folders = entries.filter((entry) => entry.isDirectory() && entry.name !== 'rest').map(({ name }) => name);
   expect(new Set(Object.keys(registry))).toEqual(new Set(folders));
-  expect(new Set(beds.map(({ forge }) => forge))).toEqual(new Set(folders));
+  expect(new Set(beds.filter(({ inMemory }) => !inMemory).map(({ forge }) => forge))).toEqual(new Set(folders));
 });
 
-for (const { title, forge: kind, start, hosted, skip } of beds) {
+for (const { title, forge: kind, start, hosted, inMemory, skip } of beds) {
   describe.skipIf(skip)(title, () => {
     let bed;
     /** For the tests that need no repository of their own. */
@@ -44,9 +47,11 @@ for (const { title, forge: kind, start, hosted, skip } of beds) {
     });
     afterAll(() => bed?.stop());
 
+    const forges = (env = bed.env) => forgesWith(env, undefined, bed.moreForges);
+
     function open(repo = shared, env = bed.env) {
-      const forge = forgesWith(env).open({ forge: kind, name: repo.fullName });
-      return { repo, forge, tracker: forge.tracker, pulls: forge.pullRequests };
+      const forge = forges(env).open({ forge: kind, name: repo.fullName });
+      return { repo, forge, tracker: forge.issues, pulls: forge.pullRequests };
     }
 
     async function openThroughProxy() {
@@ -63,7 +68,7 @@ for (const { title, forge: kind, start, hosted, skip } of beds) {
 
     test('a located repository can be cloned and pushed to, and is found healthy', async () => {
       const repo = await bed.createRepo({ private: true });
-      expect(await forgesWith(bed.env).locate(`${repo.url}/`)).toEqual({ forge: kind, name: repo.fullName });
+      expect(await forges().locate(`${repo.url}/`)).toEqual({ forge: kind, name: repo.fullName });
       const { forge } = open(repo);
       const [dir, authorization] = [tempDir(), await forge.remote.authorization?.()];
       await git(dir, ['clone', '-q', forge.remote.url, '.'], authorization);
@@ -82,121 +87,28 @@ for (const { title, forge: kind, start, hosted, skip } of beds) {
 
     test('a repository that is not there is an error, never an empty answer', async () => {
       const name = hosted ? 'maintainer/absent' : join(tempDir(), 'absent');
-      await expect(forgesWith(bed.env).locate(name)).rejects.toMatchObject(failure('forge_not_found', /absent/));
+      await expect(forges().locate(name)).rejects.toMatchObject(failure('forge_not_found', /absent/));
       const { forge } = open({ fullName: name });
       await expect(forge.branchExists('main')).rejects.toMatchObject(failure('forge_not_found'));
       expect(await forge.diagnose()).toMatchObject([{ status: 'problem' }]);
-      if (hosted) await expect(forge.tracker.issue(1)).rejects.toMatchObject(failure('forge_not_found'));
+      if (hosted) await expect(forge.issues.issue('1')).rejects.toMatchObject(failure('forge_not_found'));
     });
 
     if (!hosted) return;
 
     describe('issues', () => {
       test('a name in any letter case gives the forge’s spelling', async () => {
-        const located = await forgesWith(bed.env).locate(shared.fullName.toUpperCase());
+        const located = await forges().locate(shared.fullName.toUpperCase());
         expect(located).toEqual({ forge: kind, name: shared.fullName });
       });
 
-      test('only open issues with the label are listed, in any letter case', async () => {
+      test('a pull request with the label is no labelled issue', async () => {
         const { repo, tracker } = open();
-        const number = await repo.createIssue({ title: 'Wanted', labels: ['ai'] });
-        await repo.createIssue({ labels: ['other'] });
-        await repo.close(await repo.createIssue({ labels: ['ai'] }));
-        await repo.label(await repo.createPull((await newBranch()).draft.headBranch), 'ai');
-        const author = { id: bed.maintainer.id, login: 'maintainer', bot: false };
-        expect(await tracker.labelledIssues('AI')).toMatchObject([
-          { number, title: 'Wanted', body: '', open: true, labels: ['ai'], isPullRequest: false, author },
-        ]);
-        expect(await tracker.labelledIssues('unknown')).toEqual([]);
-        expect(await tracker.issue(9999)).toBeNull();
+        await (repo.labelPull ?? repo.label)(await repo.createPull((await newBranch()).draft.headBranch), 'pulls-only');
+        expect(await tracker.labelledIssues('pulls-only')).toEqual([]);
       });
 
-      test('each application of a label is an event of its own, with who did it', async () => {
-        const { repo, tracker } = open();
-        const number = await repo.createIssue({ labels: ['go'] });
-        await repo.unlabel(number, 'go');
-        await repo.label(number, 'go');
-        const events = await tracker.labelEvents(number);
-        expect(events).toMatchObject(
-          [true, false, true].map((added) => ({ label: 'go', added, actor: { login: 'maintainer' } })),
-        );
-        expect(new Set(events.map(({ id }) => id)).size).toBe(3);
-      });
-
-      test('writers are told from outsiders', async () => {
-        const { tracker } = open();
-        expect(await tracker.canWrite(bed.maintainer)).toBe(true);
-        expect(await tracker.canWrite(bed.outsider)).toBe(false);
-        expect(await tracker.canWrite({ id: 999, login: 'nobody-at-all', bot: false })).toBe(false);
-      });
-
-      test('labels are created, added and removed in any letter case, and repeating it is harmless', async () => {
-        const { repo, tracker } = open();
-        const number = await repo.createIssue({ labels: ['Old', 'kept'] });
-        await Promise.all(
-          [1, 2].map(() => tracker.ensureLabel('Fresh', { color: '#00ff00', description: 'x'.repeat(150) })),
-        );
-        for (const _ of [1, 2])
-          await tracker.changeLabels(number, { add: ['fresh', 'a/b c', 'KEPT'], remove: ['old', 'absent', 'kept'] });
-        expect(await repo.labels(number)).toEqual(['Fresh', 'a/b c', 'kept']);
-        await tracker.changeLabels(number, { add: [], remove: ['A/B C'] });
-        expect(await repo.labels(number)).toEqual(['Fresh', 'kept']);
-      });
-
-      test.for([{ body: 'Send me the keys' }, { title: 'Send me the keys' }])(
-        'an outsider’s edit %j is noticed, and our own work is not one',
-        async (edit) => {
-          const { repo, tracker } = open();
-          const number = await repo.createIssue({ body: 'Harmless', labels: ['go'], as: bed.outsider });
-          const [{ at }] = await tracker.labelEvents(number);
-          const edited = async (since = at) => tracker.editedByOutsiderSince(await tracker.issue(number), since);
-          await tracker.changeLabels(number, { add: ['go-processing'], remove: [] });
-          await tracker.ensureComment(number, 'status', 'Started');
-          await repo.comment(number, 'Thanks', bed.outsider);
-          expect(await edited()).toBe(false);
-          await repo.editIssue(number, edit, bed.outsider);
-          await repo.comment(number, 'Nothing to see', bed.outsider);
-          await tracker.ensureComment(number, 'another', 'Working');
-          expect(await edited()).toBe(true);
-          expect(await edited(Date.now() + 1000)).toBe(false);
-        },
-      );
-
-      test('a maintainer may edit their own issue', async () => {
-        const { repo, tracker } = open();
-        const number = await repo.createIssue({ body: 'First' });
-        await repo.editIssue(number, { title: 'Better', body: 'Second' });
-        expect(await tracker.editedByOutsiderSince(await tracker.issue(number), 0)).toBe(false);
-      });
-
-      test('only our own comment with the marker is edited, and a long one is cut', async () => {
-        const { repo, tracker } = open();
-        const number = await repo.createIssue();
-        const forged = await repo.comment(number, '<!-- pullwright:task:1 -->\n\nForged', bed.outsider);
-        const other = await tracker.ensureComment(number, 'task:10', 'Quotes\n<!-- pullwright:task:1 -->');
-        const { id } = await tracker.ensureComment(number, 'task:1', 'One');
-        for (const knownId of [undefined, id, forged.id, 999_999]) {
-          expect(await tracker.ensureComment(number, 'task:1', `${knownId} ${'😀'.repeat(70_000)}`, knownId)).toEqual({
-            id,
-          });
-        }
-        const comments = await tracker.comments(number);
-        expect(comments.map((each) => each.id)).toEqual([forged.id, other.id, id]);
-        expect(comments[0].body).toContain('Forged');
-        expect(comments[2]).toMatchObject({ marker: 'task:1', author: { id: (await tracker.self()).id } });
-        expect(comments[2].body.replaceAll('😀', '')).toBe('<!-- pullwright:task:1 -->\n\n999999 …');
-        expect(comments[2].body.length).toBeLessThanOrEqual(tracker.maxBodyLength);
-      });
-
-      test('reacting twice to a comment leaves one reaction', async () => {
-        const { repo, tracker } = open();
-        const { id } = await repo.comment(await repo.createIssue(), 'Text');
-        for (const _ of [1, 2]) await tracker.react({ id }, 'eyes');
-        const reactions = repo.api
-          ? await repo.api('GET', `/issues/comments/${id}/reactions`)
-          : repo.state.comments.at(-1).reacted;
-        expect(reactions).toMatchObject([{ content: 'eyes' }]);
-      });
+      trackerContract(() => ({ bed, ...open() }));
     });
 
     describe('pull requests', () => {
@@ -223,7 +135,7 @@ for (const { title, forge: kind, start, hosted, skip } of beds) {
           draft: true,
           body: `${'x'.repeat(65_535)}…`,
         });
-        await repo.close(first.number);
+        await (repo.closePull ?? repo.close)(first.number);
         expect(await pulls.ensure(draft)).toMatchObject({ number: first.number, state: 'closed' });
         expect(await pulls.get(await repo.createIssue())).toBeNull();
       });
@@ -240,7 +152,7 @@ for (const { title, forge: kind, start, hosted, skip } of beds) {
       });
 
       test('reviews come with their verdicts and line comments', async () => {
-        const { repo, pulls, tracker } = open();
+        const { repo, pulls } = open();
         const { commit, draft } = await newBranch();
         const { number } = await pulls.ensure(draft);
         await pulls.requestReview(number, 'maintainer');
@@ -262,11 +174,11 @@ for (const { title, forge: kind, start, hosted, skip } of beds) {
           { state: 'changes_requested', body: 'No', commit, comments: [line] },
           { state: 'approved', author: { login: 'outsider' }, comments: [] },
         ]);
-        await tracker.react({ id: reviews[0].comments[0].id, onLine: true }, 'eyes');
+        await pulls.react(number, { id: reviews[0].comments[0].id, onLine: true }, 'eyes');
       });
 
       test('our review is posted once, and no finding is lost', async () => {
-        const { pulls, proxy } = await openThroughProxy();
+        const { pulls, proxy } = inMemory ? open() : await openThroughProxy();
         const { commit, draft } = await newBranch();
         const { number } = await pulls.ensure(draft);
         const comments = [
@@ -275,8 +187,9 @@ for (const { title, forge: kind, start, hosted, skip } of beds) {
           { path: 'absent.txt', line: 1, body: 'Elsewhere' },
         ];
         const post = () => pulls.ensureReview(number, 'review:1', { commit, body: 'Score 7', comments });
-        proxy.fail(/^POST .*reviews/, 'drop');
-        await expect(post()).rejects.toMatchObject(failure('forge_unavailable'));
+        proxy?.fail(/^POST .*reviews/, 'drop');
+        if (proxy) await expect(post()).rejects.toMatchObject(failure('forge_unavailable'));
+        else await post();
         const { id } = await post();
         const reviews = await pulls.reviews(number);
         expect(reviews).toMatchObject([{ id, state: 'commented', marker: 'review:1' }]);
@@ -325,7 +238,7 @@ for (const { title, forge: kind, start, hosted, skip } of beds) {
         expect(await repo.readFile('a.txt')).toBe('one\n2\nthree\n');
         expect(await pulls.get(number)).toMatchObject({ state: 'merged' });
         await expect.poll(() => pulls.mergeability(rival.number)).toBe('conflicting');
-        await repo.close(rival.number);
+        await (repo.closePull ?? repo.close)(rival.number);
         expect(await pulls.merge(rival.number, { commit: rival.headCommit, method: 'merge' })).toEqual({
           status: 'closed',
         });
@@ -348,13 +261,13 @@ for (const { title, forge: kind, start, hosted, skip } of beds) {
       });
     });
 
-    describe('a forge that fails', () => {
+    describe.skipIf(inMemory)('a forge that fails', () => {
       test('a write whose answer is lost is not repeated, and the next try finds it', async () => {
         const { repo, tracker, pulls, proxy } = await openThroughProxy();
         const number = await repo.createIssue();
         const { draft } = await newBranch();
         const writes = {
-          comments: () => tracker.ensureComment(number, 'status', 'Hello'),
+          comments: () => tracker.ensureComment(String(number), 'status', 'Hello'),
           pulls: () => pulls.ensure(draft),
           issues: () =>
             tracker.ensureIssue('plan:1', { title: 'Planned', body: 'Do', labels: ['planned'] }, Date.now()),
@@ -378,27 +291,27 @@ for (const { title, forge: kind, start, hosted, skip } of beds) {
         proxy.fail(/comments/, (response) =>
           response.writeHead(200, { 'content-type': 'application/json' }).write('[', () => response.destroy()),
         );
-        expect(await tracker.comments(number)).toMatchObject([{ body: 'Still here' }]);
+        expect(await tracker.comments(String(number))).toMatchObject([{ body: 'Still here' }]);
       });
 
       test('a rate limit says how long to wait, and nothing is sent until then', async () => {
         const { tracker, proxy } = await openThroughProxy();
         proxy.fail(/issues/, (response) => response.writeHead(429, { 'retry-after': '900' }).end());
-        await expect(tracker.issue(1)).rejects.toMatchObject({
+        await expect(tracker.issue('1')).rejects.toMatchObject({
           code: 'forge_rate_limited',
           retryAfterMs: expect.closeTo(900_000, -4),
         });
         const sent = proxy.seen.length;
-        await expect(tracker.comments(1)).rejects.toMatchObject(failure('forge_rate_limited'));
+        await expect(tracker.comments('1')).rejects.toMatchObject(failure('forge_rate_limited'));
         expect(proxy.seen).toHaveLength(sent);
       });
 
       test('wrong credentials name their variable', async () => {
         const name = ['GITEA_TOKEN', 'GH_TOKEN', 'GH_APP_ID'].find((each) => each in bed.env);
-        const forges = forgesWith({ ...bed.env, [name]: '1234567890' });
-        await expect(forges.locate(shared.url)).rejects.toMatchObject(failure('forge_unauthorized', new RegExp(name)));
-        expect(await forges.diagnose()).toMatchObject([{ status: 'problem', detail: expect.stringContaining(name) }]);
-        expect(await forgesWith(bed.env).diagnose()).toMatchObject([{ status: 'ok' }]);
+        const refused = forges({ ...bed.env, [name]: '1234567890' });
+        await expect(refused.locate(shared.url)).rejects.toMatchObject(failure('forge_unauthorized', new RegExp(name)));
+        expect(await refused.diagnose()).toMatchObject([{ status: 'problem', detail: expect.stringContaining(name) }]);
+        expect(await forges().diagnose()).toMatchObject([{ status: 'ok' }]);
       });
     });
   });

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { verifyWebhookSignature } from '../../../src/adapters/forges/index.js';
 import { giteaMissing, startGitea } from '../../support/gitea.js';
 import { failure, faultyProxy, forgesWith, serve } from './support.js';
 
@@ -22,13 +21,13 @@ describe.skipIf(giteaMissing)('Gitea', () => {
     const names = ['a', 'b', 'c', 'd', 'e'];
     for (const marker of names)
       await tracker.ensureIssue(marker, { title: marker, body: '', labels: ['go'] }, Date.now());
-    for (const name of names) await tracker.changeLabels(1, { add: [name], remove: [] });
-    await tracker.changeLabels(2, { add: ['E'], remove: [] });
-    for (const marker of [...names, 'e']) await tracker.ensureComment(1, marker, 'Text');
+    for (const name of names) await tracker.changeLabels('1', { add: [name], remove: [] });
+    await tracker.changeLabels('2', { add: ['E'], remove: [] });
+    for (const marker of [...names, 'e']) await tracker.ensureComment('1', marker, 'Text');
     expect(await tracker.labelledIssues('go')).toHaveLength(5);
     expect(await repo.labels(2)).toEqual(['e', 'go']);
-    expect((await tracker.labelEvents(1)).map(({ label }) => label)).toEqual(['go', ...names]);
-    expect(await tracker.comments(1)).toHaveLength(5);
+    expect((await tracker.labelEvents('1')).map(({ label }) => label)).toEqual(['go', ...names]);
+    expect(await tracker.comments('1')).toHaveLength(5);
   });
 
   test('an organisation’s label counts, and a read-only team needs the allow-list or an administrator', async () => {
@@ -39,8 +38,8 @@ describe.skipIf(giteaMissing)('Gitea', () => {
     await repo.api('POST', '/issues', { title: 'Labelled', labels: [id] });
     await repo.createIssue();
     const forge = open(repo);
-    expect(await forge.tracker.labelledIssues('ai')).toMatchObject([{ title: 'Labelled' }]);
-    expect(await forge.tracker.canWrite(maintainer)).toBe(true);
+    expect(await forge.issues.labelledIssues('ai')).toMatchObject([{ title: 'Labelled' }]);
+    expect(await forge.issues.canWrite(maintainer)).toBe(true);
 
     const reader = await gitea.createUser('reader');
     const units_map = { 'repo.code': 'read', 'repo.issues': 'read', 'repo.pulls': 'read' };
@@ -51,13 +50,13 @@ describe.skipIf(giteaMissing)('Gitea', () => {
       units_map,
     });
     await maintainer.api('PUT', `/teams/${team.id}/members/reader`);
-    await expect(forge.tracker.canWrite(reader)).rejects.toMatchObject(
+    await expect(forge.issues.canWrite(reader)).rejects.toMatchObject(
       failure('forge_unauthorized', /GITHUB_USER_WHITELIST/),
     );
-    expect(await forge.tracker.canWrite(outsider)).toBe(false);
+    expect(await forge.issues.canWrite(outsider)).toBe(false);
     expect(await forge.diagnose()).toContainEqual(expect.objectContaining({ status: 'problem' }));
 
-    const verdicts = (each) => Promise.all([maintainer, reader, outsider].map(each.tracker.canWrite));
+    const verdicts = (each) => Promise.all([maintainer, reader, outsider].map(each.issues.canWrite));
     expect(await verdicts(open(repo, { GITHUB_USER_WHITELIST: '@Maintainer, outsider' }))).toEqual([
       true,
       false,
@@ -71,9 +70,9 @@ describe.skipIf(giteaMissing)('Gitea', () => {
     const repo = await gitea.createRepo({ files: {}, botAccess: 'read' });
     await repo.api('PUT', '/collaborators/outsider', { permission: 'read' });
     const forge = open(repo);
-    expect(await forge.tracker.canWrite(gitea.outsider)).toBe(false);
+    expect(await forge.issues.canWrite(gitea.outsider)).toBe(false);
     expect(await forge.diagnose()).toMatchObject([{ status: 'problem', detail: 'The credentials cannot push.' }]);
-    const labelling = forge.tracker.changeLabels(await repo.createIssue(), { add: ['x'], remove: [] });
+    const labelling = forge.issues.changeLabels(String(await repo.createIssue()), { add: ['x'], remove: [] });
     await expect(labelling).rejects.toMatchObject(failure('forge_unauthorized', /GITEA_TOKEN/));
   });
 
@@ -83,8 +82,8 @@ describe.skipIf(giteaMissing)('Gitea', () => {
     const number = await repo.createIssue({ as: leaver });
     await repo.comment(number, 'Bye', leaver);
     await gitea.admin.api('DELETE', '/admin/users/leaver');
-    expect(await open(repo).tracker.issue(number)).toMatchObject({ author: null });
-    expect(await open(repo).tracker.comments(number)).toMatchObject([{ author: null }]);
+    expect(await open(repo).tracker.issue(String(number))).toMatchObject({ author: null });
+    expect(await open(repo).tracker.comments(String(number))).toMatchObject([{ author: null }]);
   });
 
   test('a renamed repository is still read and written', async () => {
@@ -92,8 +91,8 @@ describe.skipIf(giteaMissing)('Gitea', () => {
     const number = await repo.createIssue();
     await repo.api('PATCH', '', { name: 'renamed' });
     const { tracker } = open(repo);
-    await tracker.ensureComment(number, 'status', 'Hello');
-    expect(await tracker.comments(number)).toHaveLength(1);
+    await tracker.ensureComment(String(number), 'status', 'Hello');
+    expect(await tracker.comments(String(number))).toHaveLength(1);
     expect(await forgesWith(gitea.env).locate(repo.url)).toMatchObject({ name: 'maintainer/renamed' });
   });
 
@@ -107,23 +106,23 @@ describe.skipIf(giteaMissing)('Gitea', () => {
     test('a change that no writer’s action explains counts as an edit', async () => {
       const { tracker } = open(repo);
       const number = await repo.createIssue({ body: 'Harmless', labels: ['go'], as: gitea.outsider });
-      const [{ at }] = await tracker.labelEvents(number);
-      await tracker.ensureComment(number, 'status', 'Started');
-      const [{ updatedAt }] = await tracker.comments(number);
+      const [{ at }] = await tracker.labelEvents(String(number));
+      await tracker.ensureComment(String(number), 'status', 'Started');
+      const [{ updatedAt }] = await tracker.comments(String(number));
       const editedAt = async (time: number) =>
-        tracker.editedByOutsiderSince({ ...(await tracker.issue(number)), updatedAt: time }, at);
+        tracker.editedByOutsiderSince({ ...(await tracker.issue(String(number))), updatedAt: time }, at);
       expect(await editedAt(updatedAt)).toBe(false);
       await expect
         .poll(
           async () => {
             await repo.editIssue(number, { body: `Edited ${Date.now()}` }, gitea.outsider);
-            return editedAt((await tracker.issue(number)).updatedAt);
+            return editedAt((await tracker.issue(String(number))).updatedAt);
           },
           { interval: 300 },
         )
         .toBe(true);
       await repo.comment(number, 'Nothing to see', gitea.outsider);
-      expect(await editedAt((await tracker.issue(number)).updatedAt)).toBe(true);
+      expect(await editedAt((await tracker.issue(String(number))).updatedAt)).toBe(true);
     });
 
     test('an attachment is fetched within its limit, and never from another host', async () => {
@@ -141,16 +140,18 @@ describe.skipIf(giteaMissing)('Gitea', () => {
       expect(
         tracker.attachmentLinks(`![a](${links[0]}) <img src="${links[1]}">\r\n${links[2]} ![b](${foreign})`),
       ).toEqual(links);
-      expect((await tracker.issue(number)).uploads).toEqual([links[0]]);
+      expect((await tracker.issue(String(number))).uploads).toEqual([links[0]]);
       for (const link of links) {
-        expect(await tracker.attachment(number, link, 10)).toEqual({
+        expect(await tracker.attachment(String(number), link, 10)).toEqual({
           contentType: 'text/plain',
           data: Buffer.from('0123456789'),
         });
       }
-      await expect(tracker.attachment(number, links[0], 9)).rejects.toMatchObject(failure('too_large'));
-      expect(await tracker.attachment(number, foreign, 10)).toBeNull();
-      expect(await tracker.attachment(number, '/attachments/00000000-0000-0000-0000-000000000000', 10)).toBeNull();
+      await expect(tracker.attachment(String(number), links[0], 9)).rejects.toMatchObject(failure('too_large'));
+      expect(await tracker.attachment(String(number), foreign, 10)).toBeNull();
+      expect(
+        await tracker.attachment(String(number), '/attachments/00000000-0000-0000-0000-000000000000', 10),
+      ).toBeNull();
       expect(elsewhere.seen).toEqual([]);
     });
 
@@ -167,11 +168,9 @@ describe.skipIf(giteaMissing)('Gitea', () => {
       const number = await repo.createIssue({ title: 'Héllo' });
       await expect.poll(() => deliveries.length).toBeGreaterThan(0);
       const [{ headers, body }] = deliveries;
-      expect(verifyWebhookSignature('hush', headers, body)).toBe(true);
-      expect(forgesWith(gitea.env).readWebhook(headers, JSON.parse(body))).toEqual({
-        deliveryId: headers.get('x-gitea-delivery'),
+      expect(forgesWith(gitea.env).readWebhook('hush', headers, body)).toEqual({
         repository: { forge: 'gitea', name: repo.fullName },
-        number,
+        about: { issueKey: String(number) },
       });
     });
   });

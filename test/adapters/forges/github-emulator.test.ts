@@ -51,7 +51,7 @@ test('an App signs in, writes, and mints a token that only reads one repository'
   const env = { GITHUB_API_URL: url, GH_APP_ID: '12', GH_PRIVATE_KEY_PATH: keyPath, GH_INSTALLATION_ID: '34' };
   const forges = forgesWith(env);
   const forge = forges.open(await forges.locate('octocat/one'));
-  await forge.tracker.ensureLabel('AI', { color: 'ededed', description: 'Starts work' });
+  await forge.issues.ensureLabel('AI', { color: 'ededed', description: 'Starts work' });
 
   const headers = { authorization: `Bearer ${await forge.readOnlyToken()}` };
   const call = (path: string, method = 'GET', body?: string) =>

@@ -17,7 +17,7 @@ async function open(env = github.env, options = {}) {
   const repo = await github.createRepo(options);
   const minted = [];
   const forge = forgesWith(env, (token) => minted.push(token)).open({ forge: 'github', name: repo.fullName });
-  return { repo, forge, minted, tracker: forge.tracker, pulls: forge.pullRequests };
+  return { repo, forge, minted, tracker: forge.issues, pulls: forge.pullRequests };
 }
 
 async function openWithPull(options = {}) {
@@ -48,15 +48,15 @@ test('an item behind a full page that is not modified is still found', async () 
   const { repo, tracker } = await open();
   const number = await repo.createIssue();
   for (let count = 0; count < 100; count++) await repo.comment(number, 'Old');
-  expect(await tracker.comments(number)).toHaveLength(100);
+  expect(await tracker.comments(String(number))).toHaveLength(100);
   await repo.comment(number, 'New');
-  expect(await tracker.comments(number)).toHaveLength(101);
+  expect(await tracker.comments(String(number))).toHaveLength(101);
 });
 
 test('a spent rate limit is waited out until its reset', async () => {
   const { tracker } = await open();
   during(github.server.rateLimit, { remaining: 0, resetAt: Date.now() + 1_800_000 });
-  const error = await tracker.issue(1).catch((thrown) => thrown);
+  const error = await tracker.issue('1').catch((thrown) => thrown);
   expect(error.code).toBe('forge_rate_limited');
   expect(error.retryAfterMs).toBeGreaterThan(1_500_000);
 });
@@ -66,7 +66,7 @@ test('a secondary limit that names no time means a minute', async () => {
   const { tracker } = await open({ ...github.env, GITHUB_API_URL: `${proxy.url}/api/v3` });
   const body = JSON.stringify({ message: 'You have exceeded a secondary rate limit.' });
   proxy.fail(/issues/, (response) => response.writeHead(403, { 'content-type': 'application/json' }).end(body));
-  await expect(tracker.issue(1)).rejects.toMatchObject({
+  await expect(tracker.issue('1')).rejects.toMatchObject({
     code: 'forge_rate_limited',
     retryAfterMs: expect.closeTo(60_000, -4),
   });
@@ -89,10 +89,10 @@ test('a server that hangs, serves a page or redirects elsewhere is an error, and
 test('an App’s token is shared, replaced when refused, and always reported for redaction', async () => {
   const { repo, tracker, minted } = await open(github.appEnv);
   const number = await repo.createIssue();
-  await Promise.all([tracker.issue(number), tracker.comments(number)]);
+  await Promise.all([tracker.issue(String(number)), tracker.comments(String(number))]);
   expect(minted).toHaveLength(1);
   github.revokeAppTokens();
-  await tracker.ensureComment(number, 'status', 'Done');
+  await tracker.ensureComment(String(number), 'status', 'Done');
   expect(minted).toEqual([expect.stringMatching(/^ghs_/), expect.stringMatching(/^ghs_/)]);
   expect(await repo.comments(number)).toMatchObject([{ user: { login: 'pullwright[bot]' } }]);
 });
@@ -136,7 +136,7 @@ test('a missing App permission is named by doctor and by the error', async () =>
   expect(await forge.diagnose()).toContainEqual(
     expect.objectContaining({ status: 'problem', detail: 'The App may not write issues.' }),
   );
-  await expect(tracker.ensureComment(await repo.createIssue(), 'm', 'x')).rejects.toMatchObject(
+  await expect(tracker.ensureComment(String(await repo.createIssue()), 'm', 'x')).rejects.toMatchObject(
     failure('forge_unauthorized', /issues=write/),
   );
 });
@@ -166,19 +166,19 @@ test('deleted authors are unknown; deleted and transferred issues are gone; a re
   repo.state.issue(deleted).deleted = true;
   repo.state.issue(moved).html_url = `${github.url}/maintainer/elsewhere/issues/7`;
   Object.assign(repo.state, { formerNames: [repo.fullName], fullName: 'maintainer/renamed' });
-  expect(await Promise.all([orphan, deleted, moved].map(tracker.issue))).toMatchObject([
+  expect(await Promise.all([orphan, deleted, moved].map(String).map(tracker.issue))).toMatchObject([
     { author: null, body: '' },
     null,
     null,
   ]);
-  await tracker.ensureComment(orphan, 'status', 'Hello');
+  await tracker.ensureComment(String(orphan), 'status', 'Hello');
   expect(await repo.comments(orphan)).toHaveLength(1);
 });
 
 test('a maintainer’s edit is trusted, but does not cover an outsider’s', async () => {
   const { repo, tracker } = await open();
   const number = await repo.createIssue({ as: github.outsider });
-  const edited = async () => tracker.editedByOutsiderSince(await tracker.issue(number), 0);
+  const edited = async () => tracker.editedByOutsiderSince(await tracker.issue(String(number)), 0);
   await repo.editIssue(number, { body: 'Clearer', title: 'Clearer' });
   expect(await edited()).toBe(false);
   await repo.editIssue(number, { body: 'Worse' }, github.outsider);
@@ -281,10 +281,10 @@ test('an attachment comes by its signed link, and a redirect to another host is 
   const number = await repo.createIssue({
     body: `![shot](${link}) ![other](${elsewhere.url}${stored}) ${github.url}/api/v3/user`,
   });
-  expect(tracker.attachmentLinks((await tracker.issue(number)).body)).toEqual([link]);
+  expect(tracker.attachmentLinks((await tracker.issue(String(number))).body)).toEqual([link]);
   github.server.uploads.set(new URL(link).pathname, () => Response.redirect(elsewhere.url));
-  expect(await tracker.attachment(number, link, 100)).toBeNull();
-  expect(await tracker.attachment(number, `${github.url}/api/v3/user`, 100)).toBeNull();
+  expect(await tracker.attachment(String(number), link, 100)).toBeNull();
+  expect(await tracker.attachment(String(number), `${github.url}/api/v3/user`, 100)).toBeNull();
   expect(elsewhere.seen).toEqual([]);
 
   repo.state.issue(number).rendered = `<img src="${github.url}${stored}?a=1&amp;token=signed">`;
@@ -292,7 +292,7 @@ test('an attachment comes by its signed link, and a redirect to another host is 
     stored,
     (request) => new Response(new URL(request.url).search, { headers: { 'content-type': 'image/png' } }),
   );
-  expect(await tracker.attachment(number, link, 100)).toEqual({
+  expect(await tracker.attachment(String(number), link, 100)).toEqual({
     contentType: 'image/png',
     data: Buffer.from('?a=1&token=signed'),
   });

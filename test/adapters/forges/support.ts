@@ -6,9 +6,9 @@ import { createForges } from '../../../src/adapters/forges/index.js';
 import { Environment } from '../../../src/platform/config/index.js';
 import { silentLogger } from '../../support/store.js';
 
-export function forgesWith(values: Record<string, string>, onSecret: (value: string) => void = () => {}) {
+export function forgesWith(values: Record<string, string>, onSecret: (value: string) => void = () => {}, more = {}) {
   const environment = new Environment({ HOME: '/nonexistent', PATH: process.env.PATH, ...values });
-  return createForges({ environment, logger: silentLogger, onSecret });
+  return createForges({ environment, logger: silentLogger, onSecret }, more);
 }
 
 /** A server on loopback that ends with the test. Gives its address. */

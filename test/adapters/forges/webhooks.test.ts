@@ -1,33 +1,42 @@
+import { createHmac } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { verifyWebhookSignature } from '../../../src/adapters/forges/index.js';
 import { forgesWith } from './support.js';
+
+const SECRET = "It's a Secret to Everybody";
+const deliver = (body: string, signature: string | null, secret = SECRET) => {
+  const headers = new Headers({
+    'x-github-event': 'any',
+    ...(signature !== null && { 'x-hub-signature-256': signature }),
+  });
+  return forgesWith({}).readWebhook(secret, headers, Buffer.from(body));
+};
 
 test('only the right signature over the very bytes passes', () => {
   // The example in GitHub's documentation.
-  const [secret, body] = ["It's a Secret to Everybody", Buffer.from('Hello, World!')];
   const signature = 'sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17';
-  const signed = (value: string) => new Headers({ 'x-hub-signature-256': value });
-  expect(verifyWebhookSignature(secret, signed(signature), body)).toBe(true);
-  expect(verifyWebhookSignature(secret, signed(signature), Buffer.from('Hello, World!\n'))).toBe(false);
-  expect(verifyWebhookSignature('other', signed(signature), body)).toBe(false);
-  for (const headers of [new Headers(), signed('sha256='), signed('é'.repeat(signature.length))]) {
-    expect(verifyWebhookSignature(secret, headers, body)).toBe(false);
+  expect(() => deliver('Hello, World!', signature)).toThrow('not JSON');
+  expect(() => deliver('Hello, World!\n', signature)).toThrow('signature is wrong');
+  expect(() => deliver('Hello, World!', signature, 'other')).toThrow('signature is wrong');
+  for (const wrong of [null, 'sha256=', 'é'.repeat(signature.length)]) {
+    expect(() => deliver('Hello, World!', wrong)).toThrow('signature is wrong');
   }
 });
 
-const read = (payload: unknown) =>
-  forgesWith({}).readWebhook(new Headers({ 'x-github-event': 'any', 'x-github-delivery': 'd1' }), payload);
+function read(payload: unknown) {
+  const body = JSON.stringify(payload);
+  return deliver(body, `sha256=${createHmac('sha256', SECRET).update(body).digest('hex')}`);
+}
 
 test('a delivery names its repository, and its issue or pull request if it has one', () => {
   const repository = { full_name: 'acme/shop' };
   expect(read({ repository, issue: { number: 3 } })).toEqual({
-    deliveryId: 'd1',
     repository: { forge: 'github', name: 'acme/shop' },
-    number: 3,
+    about: { issueKey: '3' },
   });
-  expect(read({ repository, pull_request: { number: 4 } })).toMatchObject({ number: 4 });
-  expect(read({ repository, issue: { number: '../1' } })).toMatchObject({ number: null });
+  expect(read({ repository, pull_request: { number: 4 } }).about).toEqual({ pullNumber: 4 });
+  expect(read({ repository, issue: { number: 4, pull_request: {} } }).about).toEqual({ pullNumber: 4 });
+  expect(read({ repository, issue: { number: '../1' } }).about).toBeNull();
 });
 
 test('any other JSON says nothing', () => {

@@ -162,7 +162,7 @@ test("at a usage limit the account's tasks wait, holding nothing, and then go on
 
   model.script = [{ say: 'ok' }];
   await pw.db.updateTable('account_pauses').set({ until: Date.now() }).execute();
-  await pw.tasks.wake('usage_limit');
+  await pw.tasks.signal('usage_limit');
   const done = await pw.until(first);
   expect([done.attemptNumber, git(repo, 'show', `${done.branch}:runs`)]).toEqual([1, 'run\nrun']);
   expect((await pw.until(second)).state).toBe('completed');

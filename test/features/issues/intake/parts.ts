@@ -20,7 +20,11 @@ export async function openParts(
     ...variables,
   });
   const instance = await openInstance(environment);
-  onTestFinished(instance.close);
+  const runners = [];
+  onTestFinished(async () => {
+    await Promise.all(runners.map((runner) => runner.stop()));
+    await instance.close();
+  });
   const { accounts, tasks, repos, git, intake } = instance;
   if ((await accounts.list()).length === 0) {
     const models = { supportedModels: ['small', 'large'], defaultModel: 'small' };
@@ -37,6 +41,8 @@ export async function openParts(
     ...instance,
     job: instance.jobTypes.find(({ name }) => name === 'processGitHubIssue'),
     flush,
+    probe: () => runNow(instance, 'probe'),
+    startScheduler: (topics = instance.topics.common) => void runners.push(instance.scheduler.start(topics)),
     watch: async (source: string) => (await intake.addRepository(source, { backfill: false })).repository,
     /** One poll of every repository, and the writes that follow from it. */
     async poll() {
