@@ -1,10 +1,13 @@
 import type { Instance } from '../../src/app/service/instance.js';
 
-/** Runs the jobs of these topics that are due, once each, as the service's scheduler would. */
-export function runDue({ scheduler, topics }: Instance, ...names: string[]) {
+export function topicsNamed({ topics }: Instance, ...names: string[]) {
   const all = Object.values(topics).flat();
-  return scheduler.runDue(names.map((name) => all.find((topic) => topic.name === name)));
+  return names.map((name) => all.find((topic) => topic.name === name));
 }
+
+/** Runs the jobs of these topics that are due, once each, as the service's scheduler would. */
+export const runDue = (instance: Instance, ...names: string[]) =>
+  instance.scheduler.runDue(topicsNamed(instance, ...names));
 
 /** As if the pause of every job of these topics were over. */
 export async function runNow(instance: Instance, ...names: string[]) {

@@ -60,7 +60,7 @@ export async function runAgentProcess(session: Session, launch: Launch, observer
  * Input that is whole from the start is given as a file. Unlike a pipe, that can be opened again as `/dev/stdin` after
  * its writer has gone, which scripts do.
  */
-function startDriven(sandbox: Sandbox, { command, driver }: Launch): SandboxProcess {
+export function startDriven(sandbox: Sandbox, { command, driver }: Launch): SandboxProcess {
   let process: SandboxProcess | undefined;
   const early = { text: '', hasEnded: false };
   driver.start({

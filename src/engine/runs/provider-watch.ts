@@ -65,7 +65,7 @@ export class ProviderWatch {
     const status = this.refusal?.status;
     const cause = this.error?.cause;
     if (this.refusal?.outOfCredit || cause === 'credit') {
-      const message = `The account of the agent ${alias} has no credit left at its provider; add credit there, then try again.`;
+      const message = `The account of the agent ${alias} has no credit left at its provider; add credit there.`;
       return { kind: 'failed', cause: 'credit', message };
     }
     if (this.limit || status === 429) {

@@ -25,8 +25,10 @@ describe.each([...adapters])('%s', (type, adapter) => {
     const prompt = `the-prompt ${'x'.repeat(200_000)}`;
     const env = { OWN: 'own-value', OPENAI_BASE_URL: 'http://own-value' };
     for (const request of [{ prompt, endpoints, effort: 'High' }, { prompt }]) {
-      const { command, homeFiles } = launchOf(type, request, { env });
-      expect([command.stdin, ...Object.values(homeFiles)]).toContain(prompt);
+      const { command, driver, homeFiles } = launchOf(type, request, { env });
+      const written = [];
+      driver.start({ write: (text) => written.push(text), end() {} });
+      expect([written.join(''), ...Object.values(homeFiles)]).toContain(prompt);
       expect(command.env.OWN).toBe('own-value');
       expect(command.argv.join(' ')).not.toMatch(/the-prompt|own-value|run-token/);
       expect(Object.keys(homeFiles).join('\n')).not.toMatch(/^(\/|\.\.|workspace)/m);

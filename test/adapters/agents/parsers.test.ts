@@ -85,9 +85,9 @@ test.each([
 });
 
 test("a time without a zone is in the agent's own TZ", () => {
-  const { parser } = launchOf('codex', {}, { env: { TZ: 'Europe/Berlin' } });
+  const { driver } = launchOf('codex', {}, { env: { TZ: 'Europe/Berlin' } });
   const line = turnFailed("You've hit your usage limit. Try again at Sep 3rd, 2099 3:05 PM.");
-  expect(parser.stdout(JSON.stringify(line))).toMatchObject([{ resetsAt: Date.parse('2099-09-03T13:05:00Z') }]);
+  expect(driver.stdout(JSON.stringify(line))).toMatchObject([{ resetsAt: Date.parse('2099-09-03T13:05:00Z') }]);
 });
 
 test("Claude's limit carries its reset time, in the old form and the new", async () => {
@@ -101,9 +101,9 @@ test("Claude's limit carries its reset time, in the old form and the new", async
 });
 
 test("Claude's endless whitespace shows at once, and the spaces within an answer do not", () => {
-  const { parser } = launchOf('claude');
+  const { driver } = launchOf('claude');
   const delta = (text: string) =>
-    parser.stdout(JSON.stringify({ type: 'stream_event', event: { type: 'content_block_delta', delta: { text } } }));
+    driver.stdout(JSON.stringify({ type: 'stream_event', event: { type: 'content_block_delta', delta: { text } } }));
   expect(['a', ' ', 'b', ' '].flatMap(delta)).toEqual([]);
   expect([' ', '\n', ' '].flatMap(delta)).toMatchObject([{ text: 'a b  ' }, { text: '\n' }, { text: ' ' }]);
 });
@@ -130,7 +130,7 @@ test("a command's blank lines are blank texts, and its summary is its end", asyn
 
 test("Vibe's newer entries are read, and its tokens come from its session while it runs", async () => {
   const home = tempDir();
-  const { parser, pollTranscript } = launchOf('vibe', {}, { home });
+  const { driver, pollTranscript } = launchOf('vibe', {}, { home });
   const save = (tokens: number) =>
     write(join(home, '.vibe/logs/session/s/meta.json'), { session_id: 's1', stats: { session_prompt_tokens: tokens } });
   const before = await pollTranscript?.();
@@ -145,8 +145,8 @@ test("Vibe's newer entries are read, and its tokens come from its session while 
     { type: 'message', role: 'assistant', content: [{ text: 'All done.' }] },
   ];
   const events = [
-    ...entries.flatMap((entry) => parser.stdout(JSON.stringify(entry))),
-    ...(await parser.end(exitWith(0))),
+    ...entries.flatMap((entry) => driver.stdout(JSON.stringify(entry))),
+    ...(await driver.end(exitWith(0))),
   ];
   expect(events.slice(1)).toMatchObject([
     { failed: true },

@@ -7,6 +7,7 @@ import { createGateway } from '../../../src/adapters/gateway/index.js';
 import { createSandboxes } from '../../../src/adapters/sandboxes/index.js';
 import type { PortForward, TokenCounts } from '../../../src/contract/index.js';
 import type { AgentChoice } from '../../../src/domain/agent-accounts/index.js';
+import { startDriven } from '../../../src/engine/runs/agent-process.js';
 import { testAccounts, write } from '../../domain/agent-accounts/setup.js';
 import { silentLogger as logger } from '../../support/store.js';
 import { tempDir } from '../../support/temp.js';
@@ -52,14 +53,17 @@ export async function realCli(variables: Record<string, string>, portForwards: P
       .get()
       .start({ runId: randomUUID(), workspace, home, mounts: [], programs: agent.programs, doors, leaseMs: 120_000 });
     onTestFinished(() => sandbox.close());
-    const cli = sandbox.exec({ ...launch.command, env: { ...gateway.env, ...launch.command.env } });
+    const cli = startDriven(sandbox, {
+      ...launch,
+      command: { ...launch.command, env: { ...gateway.env, ...launch.command.env } },
+    });
     const [stdout, stderr, exit] = await Promise.all([text(cli.stdout), text(cli.stderr), cli.exit]);
     await sandbox.close();
     await agent.close();
     const events = [
-      ...stdout.split('\n').flatMap((line) => launch.parser.stdout(line)),
-      ...stderr.split('\n').flatMap((line) => launch.parser.stderr(line)),
-      ...(await launch.parser.end(exit)),
+      ...stdout.split('\n').flatMap((line) => launch.driver.stdout(line)),
+      ...stderr.split('\n').flatMap((line) => launch.driver.stderr(line)),
+      ...(await launch.driver.end(exit)),
     ];
     return { events, stdout, stderr, exit };
   }

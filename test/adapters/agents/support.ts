@@ -36,12 +36,12 @@ export const recorded = (name: string) =>
     .split('\n');
 
 export async function parse(type: string, stdout: (string | object)[], code: number | null = 0, stderr: string[] = []) {
-  const { parser } = launchOf(type);
+  const { driver } = launchOf(type);
   const lines = stdout.map((line) => (typeof line === 'string' ? line : JSON.stringify(line)));
   return [
-    ...lines.flatMap((line) => parser.stdout(line)),
-    ...stderr.flatMap((line) => parser.stderr(line)),
-    ...(await parser.end(exitWith(code))),
+    ...lines.flatMap((line) => driver.stdout(line)),
+    ...stderr.flatMap((line) => driver.stderr(line)),
+    ...(await driver.end(exitWith(code))),
   ];
 }
 

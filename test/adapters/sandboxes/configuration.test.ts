@@ -12,7 +12,7 @@ import { tempDir } from '../../support/temp.js';
 import { testBed } from './support.js';
 
 test('each folder is a registered sandbox, and an unknown name gets the list', () => {
-  const entries = readdirSync(packagePath('src/sandbox'), { withFileTypes: true });
+  const entries = readdirSync(packagePath('src/adapters/sandboxes'), { withFileTypes: true });
   const folders = entries.filter((entry) => entry.isDirectory() && entry.name !== 'launcher');
   expect(folders.map(({ name }) => name)).toEqual(sandboxNames.toSorted());
   const { sandboxes } = testBed();

@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startApi } from '../../support/api.js';
+import { runDue } from '../../support/scheduled.js';
 
 test('inbox items go out in order, once for all processes, with retries', async () => {
   const received: unknown[] = [];
@@ -29,7 +30,7 @@ test('inbox items go out in order, once for all processes, with retries', async 
     inbox.add(db, { key: title, severity, title, body: '' });
   async function sentAfter(ms: number) {
     vi.setSystemTime(Date.now() + ms);
-    await Promise.all([api, other].map(({ instance }) => instance.inboxWebhook.sendDue()));
+    await Promise.all([api, other].map(({ instance }) => runDue(instance, 'inbox-webhook')));
     return received.splice(0);
   }
 

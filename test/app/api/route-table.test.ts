@@ -132,6 +132,7 @@ test("no route or tool gives a member another repository's data, or lets them ac
   }
   await api.owner.triggerAutomation({ id: 1 });
   const tasksBefore = await api.instance.tasks.list({ repositoryIds: [foreign] });
+  ids.add(tasksBefore[0].workItemId);
 
   async function ask(route, aim = {}) {
     const input = exampleInput(route, { text: 'anything', ...aim });
@@ -146,7 +147,7 @@ test("no route or tool gives a member another repository's data, or lets them ac
     const takesId = parametersOf(route).some((name) => name !== 'repository');
     if (!takesId) await ask(route);
     if (!takesId && !namesRepository(route)) continue;
-    const accepted = (id) => route.input.safeParse(exampleInput(route, { text: 'x', id })).success;
+    const accepted = (id) => route.input?.safeParse(exampleInput(route, { text: 'x', id })).success ?? true;
     const aims = takesId ? [...ids].filter(accepted) : [foreign];
     expect.soft(aims, `${route.name} accepts no example`).not.toEqual([]);
     // The answer is the very one that something absent gets.

@@ -151,7 +151,7 @@ describe('tasks', () => {
     const { body: task } = await service.api('GET', `/api/tasks/${id}`);
     expect(task).toMatchObject({ state: 'completed', title: 'Count', repository });
     expect(Object.keys(task).sort()).toEqual(Object.keys(taskDetailSchema.shape).sort());
-    const { events: _events, ...summary } = task;
+    const { events: _events, artifacts: _artifacts, ...summary } = task;
     expect((await service.api('GET', '/api/tasks?search=count')).body).toEqual({ tasks: [summary], next: null });
 
     const { body: description } = await service.api('GET', '/api/openapi.json');

@@ -210,7 +210,6 @@ test('a command gets the gateway only with a provider of its own', async () => {
   expect(agent.launch({ prompt: 'Work.', model: null, effort: null, endpoints }).command).toEqual({
     argv: ['sh', '-c', 'aider'],
     env: { OPENAI_BASE_URL: 'http://127.0.0.1:9/v1', OPENAI_API_KEY: 'run-token' },
-    stdin: 'Work.',
   });
 });
 

@@ -99,7 +99,7 @@ export async function bench(env: Record<string, string> = {}, files?: Files) {
   async function submit(profile, { memberId = OWNER_ID, allowWrite = false, ...choices } = {}) {
     const request = { selection: selectionOf(profile), memberId, allowWrite };
     const asked = { repository, instruction: 'Do the work', agent: 'claude', ...choices };
-    return (await instance.submit({ ...asked, profile: { request, extensions: instance.extensions } })).task;
+    return (await instance.intake.submit({ ...asked, profile: { request, extensions: instance.extensions } })).task;
   }
 
   /** What a run does before its sandbox is made. */

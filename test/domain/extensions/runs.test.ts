@@ -110,7 +110,7 @@ test('a task with a profile waits for its own agent instead of falling back, res
     agent: 'claude',
   });
   await db.deleteFrom('account_pauses').execute();
-  await tasks.wake('usage_limit');
+  await tasks.signal('usage_limit');
   expect((await until(id)).summary).toContain('knows cats');
   expect(await parts.log(id)).toContain('token [REDACTED].');
 });

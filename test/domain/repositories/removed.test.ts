@@ -42,7 +42,7 @@ test('a repository that an earlier release removed runs nothing that was queued,
   const { db, repos, queue } = instance;
   const queued = await submit('Queued before the removal');
   const oneOff = await repos.add(makeRepository(), { watched: false });
-  await instance.submit({ repository: oneOff, instruction: 'Once', reservedFor: 'terminal' });
+  await instance.intake.submit({ repository: oneOff, instruction: 'Once', reservedFor: 'terminal' });
   await sql`update repositories set watched = 0`.execute(db);
   await sql`alter table repositories drop column removed`.execute(db);
   await sql`delete from migrations where name = 'mark-removed-repositories'`.execute(db);

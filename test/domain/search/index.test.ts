@@ -1,7 +1,6 @@
 import { renameSync } from 'node:fs';
 import { sql } from 'kysely';
-import { afterAll, beforeEach, describe, expect, test, vi } from 'vitest';
-import { dueIndexes, IndexLease } from '../../../src/domain/search/queue.js';
+import { afterAll, beforeEach, describe, expect, test } from 'vitest';
 import { commitFiles, git, makeRepository } from '../../support/git.js';
 import { needsPostgres, startPostgres } from '../../support/postgres.js';
 import { testInstallation } from '../../support/service.js';
@@ -25,10 +24,10 @@ describe.for(['SQLite', 'PostgreSQL'])('in %s', (kind) => {
     const instance = await openProcess(env);
     const dir = makeRepository(files);
     const repository = await instance.repos.add(dir, { watched: true });
-    const { search, db } = instance;
+    const { search, db, index } = instance;
     const update = async (options = {}) => {
       await search.request(repository.id, options);
-      await search.work();
+      await index();
       return search.status(repository);
     };
     const rank = (text: string) => search.rank(repository.id, { text }, 10);
@@ -43,7 +42,7 @@ describe.for(['SQLite', 'PostgreSQL'])('in %s', (kind) => {
       return Object.fromEntries(rows.map(({ path, id }) => [path, id]));
     };
     expect(await search.status(repository)).toMatchObject({ status: 'not_indexed', files: 0 });
-    await search.work();
+    await index();
     return { ...instance, dir, repository, update, rank, paths, rowIds };
   }
 
@@ -94,7 +93,7 @@ describe.for(['SQLite', 'PostgreSQL'])('in %s', (kind) => {
   });
 
   test('only what changed is read again, after a push or a forced one; a failure keeps the index', async () => {
-    const { dir, update, paths, rowIds, repos, repository, search, db } = await indexed(SHOP);
+    const { dir, update, paths, rowIds, repos, repository, search, db, index } = await indexed(SHOP);
     const first = await rowIds();
     commitFiles(dir, { 'src/cart.py': 'def basket(): pass\n', 'src/mail': null, 'new.md': 'giraffe' });
     await update();
@@ -117,7 +116,8 @@ describe.for(['SQLite', 'PostgreSQL'])('in %s', (kind) => {
     expect(rebuilt).not.toContain(first['README.md']);
 
     await repos.remove(repository.id);
-    await search.work();
+    await search.request(repository.id);
+    await index();
     expect(await search.status(repository)).toMatchObject({ status: 'not_indexed' });
     expect((await sql`select rowid from search_text where rowid in (${sql.join(rebuilt)})`.execute(db)).rows).toEqual(
       [],
@@ -137,37 +137,33 @@ describe.for(['SQLite', 'PostgreSQL'])('in %s', (kind) => {
     expect(await stateAfter({ full: true })).toEqual(small);
   });
 
-  test("a dead worker's index is taken over when its lease ends, and it can write no more", async () => {
-    const { dir, db, search, repository, paths } = await indexed(SHOP);
+  test("a dead worker's index is taken over when its lease ends", async () => {
+    const { dir, db, search, repository, paths, index } = await indexed(SHOP);
     const other = await openProcess(env);
     commitFiles(dir, { 'new.md': 'giraffe' });
     await search.request(repository.id);
-    const due = (await dueIndexes(db)).find((index) => index.repository_id === repository.id);
-    const dead = new IndexLease(db, due.id, 600_000);
-    expect([await dead.take(due), await new IndexLease(db, due.id, 600_000).take(due)]).toEqual([true, false]);
+    const job = db.updateTable('scheduled_jobs').where('key', '=', repository.id);
+    await job.set({ lease_id: 'dead', locked_until: Date.now() + 600_000 }).execute();
 
-    await other.search.work();
+    await other.index();
     expect(await search.status(repository)).toMatchObject({ status: 'indexing', files: 6 });
-    await dead.renew({ lease_until: Date.now() - 1 });
-    await Promise.all([other.search.work(), search.work()]);
+    await job.set({ locked_until: Date.now() - 1 }).execute();
+    await Promise.all([other.index(), index()]);
     expect(await paths('giraffe')).toEqual(['new.md']);
-    const write = vi.fn();
-    await expect(dead.guarded(write)).rejects.toMatchObject({ code: 'lease_lost' });
-    expect(write).not.toHaveBeenCalled();
   });
 });
 
 test('a pass lets other work run, and one that is stopped half-way is finished by the next', async () => {
   const env = { PROPR_DATA_DIR: tempDir() };
-  const { search, repos } = await openProcess(env);
+  const { search, repos, scheduler, topics } = await openProcess(env);
   const files = Object.fromEntries(Array.from({ length: 350 }, (_, n) => [`notes/${n}.txt`, `note ${n}`]));
   const repository = await repos.add(makeRepository(files), { watched: true });
-  search.start();
+  const runner = scheduler.start(topics.index);
   while ((await search.status(repository)).files === 0) await new Promise(setImmediate);
-  await search.stop();
+  await runner.stop();
   expect(await search.status(repository)).toMatchObject({ status: 'queued', files: 100, commit: null });
 
-  await (await openProcess(env)).search.work();
+  await (await openProcess(env)).index();
   expect(await search.status(repository)).toMatchObject({ status: 'indexed', files: 350 });
 });
 

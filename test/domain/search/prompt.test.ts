@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { commitFiles, git, makeRepository } from '../../support/git.js';
 import { eventsOf, testInstance } from '../../support/instance.js';
 import { startModelServer } from '../../support/model-server.js';
+import { runDue } from '../../support/scheduled.js';
 import { SHOP } from './support.js';
 
 const TOOLS = join(import.meta.dirname, '../../tools/node_modules');
@@ -13,7 +14,7 @@ async function indexedShop(env = {}, files = {}) {
   const instance = await testInstance({ CONTEXT_ANALYSIS: 'true', CONTEXT_ANALYSIS_MIN_FILES: '1', ...env });
   const dir = makeRepository({ ...SHOP, ...files });
   const repository = await instance.repos.add(dir, { watched: true });
-  await instance.search.work();
+  await runDue(instance, 'index');
   return { ...instance, dir, repository };
 }
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { openInstance } from '../../../src/app/service/instance.js';
 import { Environment } from '../../../src/platform/config/index.js';
+import { runDue } from '../../support/scheduled.js';
 import { tempDir } from '../../support/temp.js';
 
 export const SHOP = {
@@ -21,9 +22,6 @@ export async function openProcess(env: Record<string, string> = {}) {
   const instance = await openInstance(
     new Environment({ PATH: '/usr/bin:/bin', HOME: home, LOG_LEVEL: 'silent', ...env }),
   );
-  onTestFinished(async () => {
-    await instance.search.stop();
-    await instance.close();
-  });
-  return instance;
+  onTestFinished(instance.close);
+  return { ...instance, index: () => runDue(instance, 'index') };
 }

@@ -3,6 +3,7 @@ import { launchBrowser } from '../../support/browser.js';
 import { giteaMissing, startGitea } from '../../support/gitea.js';
 import { testInstance } from '../../support/instance.js';
 import { startModelServer } from '../../support/model-server.js';
+import { runNow } from '../../support/scheduled.js';
 import { Installation } from '../../support/service.js';
 import { GOAL_FILES, goalStory } from './goal.js';
 import { importAndSearch, SHOP_FILES, WEBHOOK_SECRET } from './import.js';
@@ -72,46 +73,47 @@ describe.skipIf(giteaMissing)('with the built service and a browser', () => {
 describe.skipIf(giteaMissing)('importing', () => {
   async function setUp() {
     const [instance, repo] = await Promise.all([testInstance(gitea.env), gitea.createRepo()]);
-    return { ...instance, repo, repository: await instance.repos.add(repo.url, { watched: true }) };
+    const createIssues = () => runNow(instance, 'import-issues');
+    return { ...instance, createIssues, repo, repository: await instance.repos.add(repo.url, { watched: true }) };
   }
 
   test('each issue is created once, whatever is repeated or forgotten', async () => {
-    const { imports, repo, repository, db } = await setUp();
+    const { imports, createIssues, repo, repository, db } = await setUp();
     const tooLong = imports.preview({ repository, text: '- a task\n'.repeat(201) });
     await expect(tooLong).rejects.toMatchObject({ code: 'too_large' });
     const { id, status } = await imports.preview({
       repository,
       text: `- One\n  with ${gitea.bot.token}\n- Two\n- Three`,
     });
-    await imports.flush();
+    await createIssues();
     expect([status, await titlesOf(repo)]).toEqual(['preview', []]);
 
     await Promise.all([
       imports.approve(id, { items: [1, 2], labels: [] }),
       imports.approve(id, { items: [1], labels: [] }),
     ]);
-    await Promise.all([imports.flush(), imports.flush()]);
+    await Promise.all([createIssues(), createIssues()]);
     expect((await issuesOf(repo))[0].body).toMatch(/with \[REDACTED\]$/);
     // As if the service had died between creating the issues and recording them.
     await db.updateTable('imported_issues').set({ number: null, url: null }).execute();
     await repo.close(1);
-    await imports.flush();
+    await createIssues();
 
     const again = await imports.preview({ repository, text: 'Title;Body\nTWO;\nThree;' });
     expect(again.items).toMatchObject([{ state: 'created', issue: { number: 2 } }, { state: 'new' }]);
     await repo.api('PATCH', '', { has_issues: false });
     await imports.approve(again.id, { labels: [] });
-    await imports.flush();
+    await createIssues();
     expect(await imports.get(again.id)).toMatchObject({ status: 'failed', error: expect.any(String) });
     await repo.api('PATCH', '', { has_issues: true });
     await imports.approve(again.id, { labels: [] });
-    await imports.flush();
+    await createIssues();
     expect(await titlesOf(repo)).toEqual(['One', 'Two', 'Three']);
     expect((await imports.get(id)).status).toBe('done');
   });
 
   test('an agent drafts issues from prose, with one repair try, and is not paid twice', async () => {
-    const { imports, repo, repository, accounts, until, tasks } = await setUp();
+    const { imports, createIssues, repo, repository, accounts, until, tasks } = await setUp();
     const answer = `printf '%s\\n' 'Here:' '\`\`\`json' '[{"title": "Speed up login", "body": "See README.md"}]' '\`\`\`'`;
     await accounts.add({ alias: 'chatty', type: 'command', command: 'echo No idea' });
     await accounts.add({ alias: 'slow', type: 'command', command: `grep -q 'not valid' && ${answer} || echo Hm` });
@@ -127,7 +129,7 @@ describe.skipIf(giteaMissing)('importing', () => {
     expect(await imports.preview(request)).toMatchObject({ id, status: 'preview', items: [{ body: 'See README.md' }] });
     expect(await tasks.list({})).toHaveLength(2);
     await imports.approve(id, { labels: [] });
-    await imports.flush();
+    await createIssues();
     expect([await titlesOf(repo), await repo.branches()]).toEqual([['Speed up login'], ['main']]);
   });
 });

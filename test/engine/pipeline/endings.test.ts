@@ -216,7 +216,7 @@ test('too little disk holds a task back with a message', async () => {
   const task = await pw.until(id, ({ state }) => state === 'waiting');
   expect(eventsOf(task, 'task.waiting')[0].message).toMatch(/MB of disk are free.*min_free_disk_mb/);
   await pw.settings.update('min_free_disk_mb', 0);
-  await pw.tasks.wake('disk');
+  await pw.tasks.signal('disk');
   expect((await pw.until(id)).state).toBe('completed');
 });
 

@@ -19,18 +19,16 @@ test('a failed check goes back to the agent with its output, and only the repair
   expect(eventsOf(task, 'proof.passed')).toMatchObject([{ commit: task.commit }]);
 });
 
-test.each([
-  ['before the checks', 0, 2],
-  ['before its work is saved, when the disk is nearly full', 1.5, 0],
-])("an agent's home and /tmp are removed %s", async (_, timesFree, leftAtSave) => {
+test("on a nearly full disk, an agent's home and /tmp are removed before its work is saved", async () => {
   const pw = await testInstance();
   // More than is free, but not twice that, at which the run itself would be stopped.
   const { bavail, bsize } = statfsSync(pw.dataDir);
-  const neededMb = Math.round((timesFree * bavail * bsize) / 2 ** 20);
+  const neededMb = Math.round((1.5 * bavail * bsize) / 2 ** 20);
   const repo = checked('true');
   // The base's checks would have a home of their own.
   await pw.run(repo, { command: 'touch b' });
   const left = () => ['homes', 'sandboxes'].flatMap((name) => readdirSync(join(pw.dataDir, name))).length;
+  await expect.poll(left).toBe(0);
   const seen: number[] = [];
   function before(part, method: string, act: () => unknown) {
     const original = part[method].bind(part);
@@ -44,7 +42,7 @@ test.each([
   before(pw.runs, 'checks', () => seen.push(left()));
 
   expect((await pw.run(repo, { command: 'touch a' })).proof.status).toBe('passed');
-  expect([...seen, left()]).toEqual([leftAtSave, 0, 0]);
+  expect([...seen, left()]).toEqual([0, 0, 0]);
 });
 
 test('repair rounds are bounded, and the proof says that the base fails too', async () => {

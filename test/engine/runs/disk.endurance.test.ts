@@ -96,7 +96,7 @@ describe('bubblewrap', () => {
     writeFileSync(join(instance.disk, 'other'), Buffer.alloc(Math.floor(instance.freeMb() - 15) * MB));
     await instance.until(id, ({ state }) => state === 'waiting');
     rmSync(join(instance.disk, 'other'));
-    await instance.tasks.wake('disk');
+    await instance.tasks.signal('disk');
     expect(await instance.until(id)).toMatchObject({ outcome: 'done' });
   });
 });

@@ -5,7 +5,6 @@ import { automationDefaults, OWNER_ID, selectionOf } from '../../../src/contract
 import { pauseAccount } from '../../../src/engine/tasks/index.js';
 import { addToDailySpend } from '../../../src/engine/tasks/spend.js';
 import { profileRequest } from '../../../src/features/automations/checks.js';
-import { startWhatIsDue } from '../../../src/features/automations/scheduler.js';
 import { bench, wiki } from '../../domain/extensions/bench.js';
 import { TOOLS_BIN } from '../../engine/runs/workbench.js';
 import { startApi } from '../../support/api.js';
@@ -13,9 +12,11 @@ import { git, makeRepository } from '../../support/git.js';
 import { WAIT } from '../../support/http.js';
 import { startModelServer } from '../../support/model-server.js';
 import { needsPostgres, startPostgres } from '../../support/postgres.js';
+import { runDue, runNow } from '../../support/scheduled.js';
 
 const refusal = (code, text = '') => ({ code, message: expect.stringContaining(text) });
 const HOUR = 3_600_000;
+const startWhatIsDue = (instance) => runNow(instance, 'automation-schedule', 'reconcile');
 
 async function service(env = {}, options = {}) {
   const api = await startApi(env, options);
@@ -30,8 +31,8 @@ async function service(env = {}, options = {}) {
 async function settled(instance, id) {
   const run = instance.db.selectFrom('automation_runs').select('state').where('id', '=', id);
   async function isSettled() {
+    await runDue(instance, 'reconcile');
     const { state } = await run.executeTakeFirstOrThrow();
-    if (state === 'report_ready') await startWhatIsDue(instance);
     return !['queued', 'running', 'report_ready', 'acting'].includes(state);
   }
   await vi.waitUntil(isSettled, { ...WAIT, interval: 100 });

@@ -99,11 +99,14 @@ test('a pause and an urgent message stop the agent and keep its files, and a dea
 test('a deadline ends the wait for a usage limit', async () => {
   const { client, instance, repository, goal } = await workshop(makeRepository(), 'echo Never run');
   await pauseAccount(instance.db, (await instance.accounts.profile({ agent: 'shell' })).accountKey, Date.now() + 1e8);
-  const { id } = await client.createGoal({ repository, objective: 'Wait' });
+  const { id } = await client.createGoal({
+    repository,
+    objective: 'Wait',
+    deadline: new Date(Date.now() + 3_600_000).toISOString(),
+  });
   await goal(id, { status: 'active', task: { state: 'waiting' } });
   await instance.db.updateTable('goals').set({ deadline_at: Date.now() }).execute();
-  await instance.goals.stop();
-  instance.goals.start();
+  await instance.db.updateTable('scheduled_jobs').set({ due_at: 0 }).execute();
   await goal(id, { status: 'stopped', task: { terminalReason: 'timed_out' } });
 });
 

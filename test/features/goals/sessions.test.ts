@@ -74,9 +74,9 @@ test('a usage limit is waited out in the same session, and an outage does not en
   const { id, goal, model, instance, events } = await realGoal('claude', script);
   await goal(id, { status: 'active', task: { state: 'waiting' } });
   await instance.db.deleteFrom('account_pauses').execute();
-  await instance.tasks.wake('usage_limit');
+  await instance.tasks.signal('usage_limit');
   await expect.poll(() => events('task.waiting')).toMatchObject([{ reason: 'usage_limit' }, { reason: 'job' }]);
-  await instance.tasks.wake('job');
+  await instance.tasks.signal('job');
   await goal(id, { status: 'done', roundCount: 1, usage: { inputTokens: 200 } });
   expect(remembers(model.requests.at(-1))).toBe(true);
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { assignmentOf } from '../../../src/engine/pipeline/job.js';
 import { NO_PROOF } from '../../../src/engine/tasks/index.js';
 import { giteaMissing } from '../../support/gitea.js';
 import { withGitea } from './intake/parts.js';
@@ -22,13 +23,13 @@ describe.skipIf(giteaMissing)('the issue job', () => {
 
   async function setUp(issue = {}, options = {}) {
     const parts = await setUpParts({ PROPR_PUBLIC_URL: `${PUBLIC_URL}/` }, options);
-    const { repo, job, outbox, context } = parts;
+    const { repo, job, flush, context } = parts;
     const number = await repo.createIssue({ title: 'Add a greeting', labels: ['AI'], ...issue });
     await parts.poll();
 
     /** Does what the pipeline does after the agent. */
     async function publish(lease, facts = {}, ending = {}) {
-      const assignment = await job.assign(await context(lease.task.id));
+      const assignment = await assignmentOf(job, await context(lease.task.id));
       const { branch } = assignment.target;
       const message = assignment.commitMessage(lease.task);
       const commit = await repo.commit({ 'hello.txt': 'Hello\n' }, { newBranch: branch, message });
@@ -37,11 +38,11 @@ describe.skipIf(giteaMissing)('the issue job', () => {
       await assignment.deliver(task, {});
       await lease.learn(await assignment.deliver(task, {}));
       await lease.end({ state: 'completed', message: 'Completed', ...ending });
-      await outbox.flush();
+      await flush();
       return (await repo.pulls()).find((pull) => pull.head.ref === branch);
     }
     async function shown() {
-      await outbox.flush();
+      await flush();
       const labels = (await repo.labels(number)).filter((label) => label.startsWith('AI-'));
       return { labels, comments: await parts.bodies(number) };
     }
@@ -121,7 +122,7 @@ describe.skipIf(giteaMissing)('the issue job', () => {
       comments: [expect.stringContaining("until 2100-01-02 15:05 UTC, because the agent's usage limit")],
     });
 
-    await tasks.wake('usage_limit');
+    await tasks.signal('usage_limit');
     const resumed = await claim();
     await resumed.learn({ summary: 'It is already there.' });
     await resumed.end({ state: 'completed', message: 'Completed' });

@@ -45,9 +45,9 @@ test('images are fetched once and up to a limit, never from a hidden comment; on
     },
   };
   const skipped = [];
-  const context = { forge: { tracker }, record: async (_type, { message }) => skipped.push(message) };
+  const record = async (_type, { message }) => skipped.push(message);
   const names = async (body: string) =>
-    (await attachedImages(context, 1, [{ body, uploads: ['/a/one'] }])).map(({ name }) => name);
+    (await attachedImages(tracker, '1', [{ body, uploads: ['/a/one'] }], record)).map(({ name }) => name);
   expect(await names('/a/big /a/one <!-- /a/hidden --> /a/svg')).toEqual(['1-one.jpg']);
   expect(skipped).toEqual([expect.stringContaining('Too large'), expect.stringContaining('not a PNG')]);
   expect(await names(Array.from({ length: 30 }, (_, index) => `/a/${index}`).join(' '))).toHaveLength(20);

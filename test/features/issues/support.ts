@@ -10,7 +10,7 @@ export async function watching(forge, repo, commands: Record<string, string>, va
   /** As two processes would do it at once. */
   async function step() {
     await Promise.all([runNow(pw, 'reconcile', 'auto-merge'), runDue(pw, 'reconcile', 'auto-merge')]);
-    await pw.idle();
+    await pw.flush();
   }
   /** Polls, and gives the tasks, oldest first, once all have ended. */
   async function ended(count: number) {

@@ -31,6 +31,7 @@ const awkward = fc.array(fc.constantFrom(...pieces), { maxLength: 30 }).map((par
 const task = (changes = {}) => ({
   id: 'the-task',
   issueNumber: 7,
+  issueKey: '7',
   title: 'Add a greeting',
   agent: 'claude',
   model: 'opus',

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startFakeGitHub } from '../../support/fake-github.js';
 import { makeRepository } from '../../support/git.js';
 import { issue, workshop } from '../../support/workshop.js';
@@ -20,8 +20,7 @@ test('a draft is repaired once, edited and refined, and outlives a malformed ans
     *) ${answer(issue('a', 'b'), issue('b', 'a'))};; esac`;
   const source = makeRepository({ 'src/vouchers.js': 'export function redeemVoucher() {}\n', 'README.md': 'Hi\n' });
   const { client, instance, repository, plan, inbox, caller } = await workshop(source, planner);
-  instance.search.start();
-  onTestFinished(() => instance.search.stop());
+  instance.startScheduler(instance.topics.index);
   await instance.search.request(repository);
   await expect.poll(async () => (await instance.search.status(await instance.repos.get(repository))).files).toBe(2);
 
@@ -76,7 +75,7 @@ test('approved issues run side by side or after a merge, and a person can pause,
     *) touch "$(echo "$prompt" | sed -n 's/^# Add //p').txt";; esac`;
   const repo = await github.createRepo();
   const { client, instance, repository, plan, inbox } = await workshop(repo.fullName, agent, github.env);
-  const { tracker, pullRequests } = instance.repos.forge(await instance.repos.get(repository));
+  const { issues: tracker, pullRequests } = instance.repos.forge(await instance.repos.get(repository));
   const states = (...list: string[]) => ({ issues: list.map((state) => ({ state })) });
 
   const { id } = await client.createPlan({ repository, description: 'A shop', maxCostUsd: 3 });
@@ -85,8 +84,8 @@ test('approved issues run side by side or after a merge, and a person can pause,
   await Promise.all([client.approvePlan({ id, revision: 1 }), client.approvePlan({ id })]);
   const [c, a, b] = (await plan(id, states('waiting', 'review', 'review', 'waiting'))).issues;
   expect([a, b, c].map(({ issue }) => issue.number)).toEqual([1, 2, 3]);
-  expect((await tracker.issue(3)).body).toMatch(/waits for #1, #2\..*- \[ \] c\.txt exists/s);
-  expect((await tracker.issue(1)).body).not.toMatch(/@everyone|<Cart>/);
+  expect((await tracker.issue('3')).body).toMatch(/waits for #1, #2\..*- \[ \] c\.txt exists/s);
+  expect((await tracker.issue('1')).body).not.toMatch(/@everyone|<Cart>/);
   expect(await client.getTask({ id: a.taskId })).toMatchObject({ budgetUsd: 3, issueNumber: 1 });
   await expect(client.updatePlan({ id, title: 'Late' })).rejects.toThrow('already approved');
 
@@ -111,7 +110,30 @@ test('approved issues run side by side or after a merge, and a person can pause,
   expect(await client.getTask({ id: taskId })).toMatchObject({ state: 'cancelled' });
 });
 
-test('a plan that the forge refuses pauses with the reason, and goes on when resumed', async () => {
+test.for(['skipped', 'removed'])('in a chain whose middle is %s, the last still waits for the first', async (how) => {
+  const agent = `case "$(cat)" in "Plan this"*) ${answer(issue('a'), issue('b', 'a'), issue('c', 'b'))};; *) touch "$PROPR_TASK_ID";; esac`;
+  const { client, instance, repository, plan } = await workshop(
+    (await github.createRepo()).fullName,
+    agent,
+    github.env,
+  );
+  const { id } = await client.createPlan({ repository, description: 'A shop' });
+  const { issues } = await plan(id, { status: 'review' });
+  if (how === 'removed') await client.updatePlan({ id, issues: [issues[0], issues[2]] });
+  await client.approvePlan({ id });
+  if (how === 'skipped') await client.skipPlanIssue({ id, key: 'b' });
+  const states = (first, last) => ({
+    issues: [first, ...(how === 'skipped' ? [how] : []), last].map((state) => ({ state })),
+  });
+  const [{ pullRequest }] = (await plan(id, states('review', 'waiting'))).issues;
+
+  const { pullRequests } = instance.repos.forge(await instance.repos.get(repository));
+  const { headCommit } = await pullRequests.get(pullRequest.number);
+  await pullRequests.merge(pullRequest.number, { commit: headCommit, method: 'merge' });
+  await plan(id, states('merged', 'review'));
+});
+
+test('a plan waits for a refused token, and goes on by itself', async () => {
   const repo = await github.createRepo();
   const { client, callTool, repository, plan, inbox } = await workshop(repo.fullName, answer(issue('a')), github.env);
   const { id } = await client.createPlan({ repository, description: 'A shop' });
@@ -120,11 +142,9 @@ test('a plan that the forge refuses pauses with the reason, and goes on when res
   const grant = github.server.grants.get(github.bot.token);
   github.server.grants.delete(github.bot.token);
   await callTool('approve_plan', { id });
-  await plan(id, { status: 'paused', error: expect.stringMatching(/token|credentials/i) });
-  expect(await inbox()).toContain('Plan paused: Shop');
+  await expect.poll(inbox).toContain('Work waits for the connection to github');
 
   github.server.grants.set(github.bot.token, grant);
-  await client.resumePlan({ id });
   await plan(id, { error: null, issues: [{ state: 'stuck', problem: 'The agent changed nothing.' }] });
   await client.skipPlanIssue({ id, key: 'a' });
   await plan(id, { status: 'done' });

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished, vi } from 'vitest';
+import { topicsNamed } from '../../support/scheduled.js';
 import { rules, watching } from '../issues/support.js';
 
 const WEBHOOK_SECRET = 'a sample webhook secret';
@@ -70,8 +71,7 @@ export async function approvalStory(forge) {
 /** An approval arrives by webhook alone, is dismissed, and is given again. */
 export async function webhookApprovalStory(forge) {
   const { repo, pw, task, number, pull, statusOf, expectMerge } = await needingReview(forge);
-  await pw.db.insertInto('leases').values({ name: 'intake:polling', holder: 'other', expires_at: 9e15 }).execute();
-  pw.intake.start();
+  pw.startScheduler(topicsNamed(pw, 'issue-delivery', 'pull-delivery', 'reconcile', 'outbox'));
   const server = createServer(async (request, response) => {
     await pw.intake.receiveWebhook(new Headers(request.headers as Record<string, string>), await buffer(request));
     response.end();

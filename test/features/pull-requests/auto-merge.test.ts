@@ -34,7 +34,7 @@ test('only a proved change outside the protected paths is merged, and the others
       (text) => expect.stringMatching(text),
     ),
   );
-  expect(await pw.db.selectFrom('agenda').selectAll().execute()).toEqual([]);
+  expect(await pw.db.selectFrom('scheduled_jobs').where('topic', '=', 'auto-merge').selectAll().execute()).toEqual([]);
 });
 
 test("a change cannot switch auto-merge on: the base's file decides", async () => {

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { holdLease } from '../../../src/platform/database/index.js';
 import { startFakeGitHub } from '../../support/fake-github.js';
+import { topicsNamed } from '../../support/scheduled.js';
 import { labelledPull, watch } from './bench.js';
 
 let github;
@@ -120,16 +120,16 @@ test('a fork that takes no push gets an explanation, and can still be reviewed',
 
 test('by webhook, a comment and a review start tasks, and closing the pull request cancels them', async () => {
   const secret = 'a-webhook-secret';
-  const { repo, number, intake, db, all, outbox, lastComment } = await setUp({ GH_WEBHOOK_SECRET: secret });
+  const service = await setUp({ GH_WEBHOOK_SECRET: secret });
+  const { repo, number, intake, all, lastComment } = service;
   const receiver = createServer(async (request, response) => {
     await intake.receiveWebhook(new Headers(request.headers), await buffer(request));
     response.end();
   });
   await once(receiver.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void receiver.close().closeAllConnections());
-  // Held by another, so that no poll can do a delivery's work.
-  await holdLease(db, 'intake:polling', 'another process', 3_600_000);
-  intake.start();
+  // Without the poll, which could do a delivery's work.
+  service.startScheduler(topicsNamed(service, 'issue-delivery', 'pull-delivery', 'reconcile'));
   async function deliver(event: string, action: string, states: string[]) {
     await repo.deliverWebhook(`http://127.0.0.1:${receiver.address().port}`, secret, number, action, event);
     await expect.poll(async () => (await all()).map((task) => task.terminalReason ?? task.state)).toEqual(states);
@@ -141,6 +141,5 @@ test('by webhook, a comment and a review start tasks, and closing the pull reque
   await deliver('pull_request_review', 'submitted', ['queued', 'queued']);
   await repo.close(number);
   await deliver('pull_request', 'closed', ['cancelled_pr_closed', 'cancelled_pr_closed']);
-  await outbox.flush();
-  expect(await lastComment(number)).toContain('**Cancelled.**');
+  await expect.poll(() => service.flush().then(() => lastComment(number))).toContain('**Cancelled.**');
 });

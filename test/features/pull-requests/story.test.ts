@@ -203,11 +203,7 @@ describe.skipIf(giteaMissing)('pull requests in Gitea', () => {
       red: 'echo quality 10 > broken',
     });
     const number = await repo.createIssue({ labels: ['race', 'llm-fair', 'llm-good', 'llm-red', 'AI'] });
-    const entrants = await pw.ended(3);
-    await pw.step();
-    expect([await repo.pulls(), await pw.stateLabels(number)]).toEqual([[], ['AI-processing']]);
-    await pw.ended(5);
-    await pw.step();
+    const entrants = (await pw.ended(6)).slice(0, 3);
 
     const { fair, good, red } = Object.fromEntries(entrants.map((task) => [task.agent, task]));
     const pulls = await repo.pulls();

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseReview, reviewProblem } from '../../../src/engine/reviews/index.js';
+import { parseReview, readReview } from '../../../src/engine/reviews/index.js';
 import { readLoopOptions } from '../../../src/features/pull-requests/intake/loop-options.js';
 import { readComment } from '../../../src/features/pull-requests/reading.js';
 import { quote, replaceSection, section } from '../../../src/platform/markdown/index.js';
@@ -96,10 +96,10 @@ test('a review is found among prose and code, and a wrong one is named', () => {
     `\`\`\`js\nif (a) {}\n\`\`\`\n\`\`\`json\r\n${json}\r\n\`\`\`\nBye {you}`,
   ]) {
     expect(parseReview(answer)).toEqual(review);
-    expect(reviewProblem(answer)).toBeNull();
+    expect(readReview(answer)).toEqual(review);
   }
-  expect(reviewProblem('Looks fine.')).toBe('It holds no valid JSON object.');
-  expect(reviewProblem(JSON.stringify({ ...review, score: 70 }))).toContain('"score"');
+  expect(() => readReview('Looks fine.')).toThrow('It holds no valid JSON object.');
+  expect(() => readReview(JSON.stringify({ ...review, score: 70 }))).toThrow('"score"');
 });
 
 test("a section is replaced whatever the agent's words around it are", () => {

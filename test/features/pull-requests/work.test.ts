@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { reconcile, reconcilerVariables } from '../../../src/engine/pipeline/index.js';
-import { mergeWhatIsReady } from '../../../src/features/pull-requests/index.js';
+import { workerVariables } from '../../../src/app/service/variables.js';
+import { recoveryTopic } from '../../../src/engine/pipeline/index.js';
 import { startApi } from '../../support/api.js';
 import { startFakeGitHub } from '../../support/fake-github.js';
 import { commitFiles, git, makeRepository } from '../../support/git.js';
+import { runNow } from '../../support/scheduled.js';
 import { AGENT, labelledPull, review, watch } from './bench.js';
 
 let github;
@@ -81,7 +82,7 @@ test('a follow-up, which gets the image of its line comment, finishes incomplete
     `Closes #${issue}`,
     false,
   ]);
-  await mergeWhatIsReady(service);
+  await runNow(service, 'auto-merge');
   expect(await repo.readFile('b.txt')).toBe('whole');
 });
 
@@ -290,9 +291,9 @@ test('a follow-up that loses its worker is replaced, under the same comment', as
   await service.stopWorker();
   await repo.comment(number, 'RUN touch b.txt');
   const [lost] = await service.poll();
-  await (await service.claims.next()).advance('running', 'Running');
-  await db.updateTable('tasks').set({ lease_expires_at: 1, orphan_seen_at: 1 }).execute();
-  await reconcile(service, service.environment.read(reconcilerVariables));
+  await (await service.leases.next()).advance('running', 'Running');
+  await db.updateTable('task_queue').set({ lease_until: 1, orphan_seen_at: 1 }).execute();
+  await service.scheduler.runDue([recoveryTopic(service, service.environment.read(workerVariables))]);
   service.startWorker();
   const [, replacement] = await service.idle();
   expect(replacement).toMatchObject({ replacesTaskId: lost.id, commit: repo.state.head('work') });

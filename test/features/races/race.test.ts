@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { outcomeOfChange } from '../../../src/contract/index.js';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { outcomeOfChange, PullwrightError } from '../../../src/contract/index.js';
 import { bestByProof, ranked } from '../../../src/features/races/ranking.js';
 import { type FakeGitHub, startFakeGitHub } from '../../support/fake-github.js';
 import { REVIEWER, rules, watching } from '../issues/support.js';
@@ -29,45 +29,44 @@ test('each base gets one pull request, whatever fails or is stopped, and a late 
   await step();
   expect([await repo.pulls(), await stateLabels(number)]).toEqual([[], ['AI-processing']]);
   for (const { id } of await tasks.list({ agent: 'slow' })) await tasks.cancel(id, 'cancelled_by_user');
-  await step();
+  await ended(8);
   const pulls = await repo.pulls();
   expect(pulls.map((pull) => pull.base.ref).sort()).toEqual(['main', 'next']);
   expect(pulls[0].body).toMatch(/1\. `good`.*\n2\. `crash`: failed.*no branch\n3\. `slow`: cancelled/);
   expect(await stateLabels(number)).toEqual(['AI-done']);
 
-  await tasks.retry((await tasks.list({ agent: 'good' }))[0].id, {});
-  expect((await ended(7)).at(-1)).toMatchObject({ commit: expect.any(String), pullRequest: null });
+  await tasks.retry((await tasks.list({ agent: 'good', jobType: 'processGitHubIssue' }))[0].id, {});
+  expect((await ended(9)).at(-1)).toMatchObject({ commit: expect.any(String), pullRequest: null });
   await step();
   expect(await repo.pulls()).toHaveLength(2);
 });
 
 test('without scores the cheaper wins, and a pull request whose opening was not recorded is found again', async () => {
-  const { repo, db, tasks, step, ended } = await race({ dear: 'touch a', cheap: 'touch b' }, [], 'exit 1');
-  for (const { id, agent } of await ended(2)) {
+  const { repo, db, tasks, poll, until, ended } = await race({ dear: 'touch a', cheap: 'touch b' }, [], 'exit 1');
+  for (const { id, agent } of await poll()) {
+    await until(id);
     await db
       .updateTable('tasks')
       .set({ cost_unknown: 0, cost_usd: agent === 'dear' ? 2 : 0.5 })
       .where('uid', '=', id)
       .execute();
   }
-  await step();
-  await ended(4);
-  const { attachPullRequest } = tasks;
-  tasks.attachPullRequest = () => Promise.reject(new Error('The process died.'));
-  await step();
-  tasks.attachPullRequest = attachPullRequest;
-  await step();
+  const outage = new PullwrightError('database_unavailable', 'The database is restarting.');
+  const attach = vi.spyOn(tasks, 'attachPullRequest').mockRejectedValueOnce(outage);
+  await ended(5);
+  expect(attach).toHaveBeenCalledTimes(2);
   expect(await repo.pulls()).toMatchObject([
     { body: expect.stringMatching(/1\. `cheap`.*\$0\.50.*\n2\. `dear`.*\$2\.00/) },
   ]);
-  expect(await tasks.list({ pullNumber: 2 })).toMatchObject([{ agent: 'cheap' }]);
+  expect(await tasks.list({ pullNumber: 2 })).toMatchObject([{ agent: 'cheap' }, { agent: 'cheap' }]);
 });
 
 test("a closed issue's race opens nothing; a retry opens it again, and the winner's retry updates its pull request", async () => {
   const mends =
     'if test -f broken && test -f twice; then rm broken; elif test -f broken; then touch twice; else touch broken; fi';
-  const { repo, number, tasks, step, ended, said, stateLabels } = await race({ mends, idle: 'true' });
-  const first = (await ended(2)).find(({ agent }) => agent === 'mends');
+  const { repo, number, tasks, step, poll, until, ended, said, stateLabels } = await race({ mends, idle: 'true' });
+  const entrants = await Promise.all((await poll()).map(({ id }) => until(id)));
+  const first = entrants.find(({ agent }) => agent === 'mends');
   await repo.close(number);
   await step();
   expect([await repo.pulls(), await stateLabels(number)]).toEqual([[], ['AI-cancelled']]);
@@ -75,23 +74,23 @@ test("a closed issue's race opens nothing; a retry opens it again, and the winne
 
   await repo.editIssue(number, { state: 'open' });
   const second = await tasks.retry(first.id, {});
-  await ended(3);
+  await ended(4);
   await step();
   expect([await repo.pulls(), await stateLabels(number)]).toMatchObject([[{ draft: true }], ['AI-incomplete']]);
   await tasks.retry(second.id, {});
-  await ended(4);
+  await ended(5);
   await step();
   expect(await repo.pulls()).toMatchObject([{ draft: false, body: expect.stringContaining('## Race') }]);
   expect(await stateLabels(number)).toEqual(['AI-done']);
 });
 
 test('removing the label cancels the reviews that are running', async () => {
-  const { repo, number, step, ended, all, untilLogged } = await race(
+  const { repo, number, step, poll, until, ended, all, untilLogged } = await race(
     { a: 'touch a', b: 'touch b' },
     [],
     'echo Reading; sleep 600',
   );
-  await ended(2);
+  for (const { id } of await poll()) await until(id);
   await step();
   for (const { id } of (await all()).slice(2)) await untilLogged(id, 'Reading');
   await repo.unlabel(number, 'AI');

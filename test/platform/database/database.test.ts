@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { sql } from 'kysely';
 import pg from 'pg';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { pauseAccount } from '../../../src/engine/tasks/index.js';
 import { Environment } from '../../../src/platform/config/index.js';
 import {
   type Database,
@@ -66,27 +67,25 @@ describe.each(Object.entries(places))('%s', (_name, newPlace) => {
 
   test('no write comes between the read and the write of a transaction, and a failed one leaves nothing', async (context) => {
     const db = await open(await newPlace(context));
-    await addLease(db, 'counter');
+    const counter = db.updateTable('account_pauses');
+    const read = async (from) =>
+      (await from.selectFrom('account_pauses').select('until').executeTakeFirstOrThrow()).until;
+    await pauseAccount(db, 'counter', 0);
     const inTransaction = () =>
       db.transaction().execute(async (trx) => {
-        const [{ expires_at }] = await leases(trx);
         await trx
-          .updateTable('leases')
-          .set({ expires_at: expires_at + 1 })
+          .updateTable('account_pauses')
+          .set({ until: (await read(trx)) + 1 })
           .execute();
       });
-    const alone = () =>
-      db
-        .updateTable('leases')
-        .set((row) => ({ expires_at: row('expires_at', '+', 1) }))
-        .execute();
+    const alone = () => counter.set((row) => ({ until: row('until', '+', 1) })).execute();
     await Promise.all(Array.from({ length: 60 }, (_, index) => (index % 2 ? alone() : inTransaction())));
     const twice = db.transaction().execute(async (trx) => {
       await addLease(trx, 'twice');
       await addLease(trx, 'twice');
     });
     await expect(twice).rejects.toThrow(/unique/i);
-    expect(await leases(db)).toEqual([{ name: 'counter', holder: '', expires_at: 60 }]);
+    expect([await read(db), await leases(db)]).toEqual([60, []]);
   });
 
   test('times, counts and sums are numbers, bytes stay bytes, and any text can be stored', async (context) => {

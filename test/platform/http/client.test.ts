@@ -9,6 +9,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { Environment } from '../../../src/platform/config/index.js';
 import { createHttpClient } from '../../../src/platform/http/index.js';
 import { startApi } from '../../support/api.js';
+import { runDue } from '../../support/scheduled.js';
 import { tempDir } from '../../support/temp.js';
 
 async function portOf(server) {
@@ -103,7 +104,7 @@ test('the proxy and the authority in .env serve the forge, its sign-in and the i
   expect(await signIn.identify({ code: 'code', codeVerifier: 'verifier' })).toMatchObject({ login: 'ada' });
   await inboxWebhook.set({ url: 'https://hooks.test/in', format: 'json', minSeverity: 'info' });
   await inbox.add(db, { key: 'one', severity: 'info', title: 'Hello', body: '' });
-  await inboxWebhook.sendDue();
+  await runDue(api.instance, 'inbox-webhook');
 
   expect(seen.site).toEqual(['POST /login/oauth/access_token', 'GET /api/v1/user', 'POST /in']);
   expect([...new Set(seen.proxy)]).toEqual(['forge.test:443', 'hooks.test:443']);

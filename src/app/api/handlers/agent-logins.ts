@@ -1,7 +1,7 @@
 import { PullwrightError } from '../../../contract/index.js';
 import type { ApiParts, Handlers } from '../types.js';
 
-export function agentLoginHandlers({ accounts, loginSessions, leavesTasksToOthers }: ApiParts) {
+export function agentLoginHandlers({ accounts, loginSessions, holds, leavesTasksToOthers }: ApiParts) {
   return {
     async listAgentChoices() {
       const enabled = (await accounts.list()).filter((agent) => agent.enabled);
@@ -23,7 +23,11 @@ export function agentLoginHandlers({ accounts, loginSessions, leavesTasksToOther
       throw new PullwrightError('not_found', `There is no agent "${agentId}"; \`pullwright agent list\` shows them.`);
     },
 
-    getAgentLogin: ({ sessionId }, { memberId }) => loginSessions.get(sessionId, memberId),
+    async getAgentLogin({ sessionId }, { memberId }) {
+      const login = await loginSessions.get(sessionId, memberId);
+      if (login.state === 'succeeded') await holds.probeNow();
+      return login;
+    },
     sendAgentLoginInput: ({ sessionId, text, key }, { memberId }) =>
       loginSessions.send(sessionId, memberId, { text, key }),
     cancelAgentLogin: ({ sessionId }, { memberId }) => loginSessions.cancel(sessionId, memberId),

@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { giteaMissing } from '../../../support/gitea.js';
+import { topicsNamed } from '../../../support/scheduled.js';
 import { signedDelivery } from './deliveries.js';
 import { withGitea } from './parts.js';
 
@@ -135,7 +136,9 @@ describe.skipIf(giteaMissing)('intake on Gitea', () => {
       const { repo, intake, poll, all } = await setUp({}, { watch: false });
       const old = await repo.createIssue({ title: 'Old', labels: ['propr'] });
       const { alreadyLabelled } = await intake.addRepository(repo.fullName, { backfill: false });
-      expect(alreadyLabelled).toEqual([{ number: old, title: 'Old', url: expect.stringContaining(`/issues/${old}`) }]);
+      expect(alreadyLabelled).toEqual([
+        { key: String(old), number: old, title: 'Old', url: expect.stringContaining(`/issues/${old}`) },
+      ]);
       expect((await repo.api('GET', '/labels')).map(({ name }) => name).sort()).toEqual(['AI', 'propr']);
 
       const fresh = await repo.createIssue({ labels: ['AI'] });
@@ -217,13 +220,15 @@ describe.skipIf(giteaMissing)('intake on Gitea', () => {
     });
 
     test('closing does not cancel a task that has its pull request; deleting the issue cancels others', async () => {
-      const { repo, poll, all, claim } = await setUp();
+      const { repo, poll, all, claim } = await setUp({}, README);
       const [published, deleted] = [
         await repo.createIssue({ labels: ['AI'] }),
         await repo.createIssue({ labels: ['AI'] }),
       ];
       await poll();
-      await (await claim()).learn({ pullRequest: { number: 9, url: `${repo.url}/pulls/9` } });
+      await repo.commit({ 'a.txt': 'a' }, { newBranch: 'topic' });
+      const number = await repo.createPull('topic');
+      await (await claim()).learn({ pullRequest: { number, url: `${repo.url}/pulls/${number}` } });
       await repo.close(published);
       await repo.api('DELETE', `/issues/${deleted}`);
       await poll();
@@ -267,44 +272,44 @@ describe.skipIf(giteaMissing)('intake on Gitea', () => {
     });
 
     test('one process polls, and another takes over when it stops', async () => {
-      const { db, repo, intake, all, another } = await setUp({ POLLING_INTERVAL_MS: '100' });
-      const holders = () => db.selectFrom('leases').select('holder').where('name', '=', 'intake:polling').execute();
-      intake.start();
-      await expect.poll(holders).toHaveLength(1);
-      const first = await holders();
-      (await another()).intake.start();
-      await intake.stop();
+      const { repo, proxy, intake, scheduler, all, another } = await setUp({ POLLING_INTERVAL_MS: '100' });
+      proxy.requests.length = 0;
+      const first = scheduler.start(intake.topics);
+      await expect.poll(() => proxy.requests).not.toEqual([]);
+      const other = await another();
+      other.startScheduler(other.intake.topics);
+      await first.stop();
       await repo.createIssue({ labels: ['AI'] });
       await expect.poll(all).toHaveLength(1);
-      expect(await holders()).not.toEqual(first);
     });
 
     test('a repository that keeps failing gets one notice, and holds up no other', async () => {
-      const { gitea, repo, proxy, intake, inbox, watch, all } = await setUp({ POLLING_INTERVAL_MS: '20' });
+      const { gitea, repo, proxy, intake, startScheduler, inbox, watch, all } = await setUp({
+        POLLING_INTERVAL_MS: '20',
+      });
       const healthy = await gitea.createRepo({ files: {} });
       await watch(healthy.fullName);
       await healthy.createIssue({ labels: ['AI'] });
       const isBroken = (line: string) => line.includes(`${repo.fullName}/issues`);
-      proxy.fault = (line) => (isBroken(line) ? { status: 403 } : undefined);
-      intake.start();
+      proxy.fault = (line) => (isBroken(line) ? { status: 422 } : undefined);
+      startScheduler(intake.topics);
 
       await expect.poll(() => proxy.requests.filter(isBroken).length).toBeGreaterThan(14);
       await expect.poll(all).toMatchObject([{ repository: healthy.fullName }]);
       expect(await inbox.list({ limit: 10 })).toMatchObject([
-        { title: `Polling ${repo.fullName} keeps failing`, body: expect.stringContaining('GITEA_TOKEN') },
+        { title: `Polling ${repo.fullName} keeps failing`, body: expect.stringContaining('Scripted fault') },
       ]);
     });
   });
 
   describe('webhooks', () => {
-    const stored = (db) => db.selectFrom('deliveries').selectAll().execute();
-    /** Keeps the poll out, so that only a delivery can start anything. */
-    const blockPolling = (db) =>
-      db.insertInto('leases').values({ name: 'intake:polling', holder: 'other', expires_at: 9e15 }).execute();
+    const stored = (db) => db.selectFrom('scheduled_jobs').where('topic', 'like', '%-delivery').selectAll().execute();
+    /** Without the poll, so that only a delivery can start anything. */
+    const takeDeliveries = (parts) => parts.startScheduler(topicsNamed(parts, 'issue-delivery', 'pull-delivery'));
 
     test('a stored delivery survives a restart and a failed read, counts once, and is removed', async () => {
       const { db, repo, proxy, intake, all, another } = await setUp(WEBHOOKS);
-      await blockPolling(db);
+
       const number = await repo.createIssue({ labels: ['AI'] });
       const payload = { repository: { full_name: repo.fullName }, issue: { number } };
       await intake.receiveWebhook(...signedDelivery(payload, WEBHOOKS.GH_WEBHOOK_SECRET));
@@ -313,26 +318,24 @@ describe.skipIf(giteaMissing)('intake on Gitea', () => {
 
       const faults = [{ status: 401 }];
       proxy.fault = () => faults.pop();
-      (await another()).intake.start();
+      takeDeliveries(await another());
       await expect.poll(() => stored(db)).toEqual([]);
       expect(await all()).toHaveLength(1);
     });
 
     test('a delivery is left to the process that is looking at its repository', async () => {
       const { db, repo, proxy, intake, another } = await setUp(WEBHOOKS);
-      await blockPolling(db);
+
       const payload = { repository: { full_name: repo.fullName }, issue: { number: await repo.createIssue({}) } };
       await intake.receiveWebhook(...signedDelivery(payload, WEBHOOKS.GH_WEBHOOK_SECRET));
-      const other = await another();
-      for (const process of [intake, other.intake]) process.start();
+      for (const process of [await another(), await another()]) takeDeliveries(process);
       await expect.poll(() => stored(db)).toEqual([]);
-      await Promise.all([intake.stop(), other.intake.stop()]);
       expect(proxy.requests.filter((request) => request.endsWith(`/issues/${payload.issue.number}`))).toHaveLength(1);
     });
 
     test("Gitea's own deliveries are accepted as a form too, and a pull request's start nothing", async () => {
-      const { db, repo, intake, all } = await setUp(WEBHOOKS, README);
-      await blockPolling(db);
+      const { repo, intake, all, another } = await setUp(WEBHOOKS, README);
+
       await repo.commit({ 'a.txt': 'a' }, { newBranch: 'topic' });
       const pull = await repo.api('POST', '/pulls', { head: 'topic', base: 'main', title: 'Topic' });
       await repo.label(pull.number, 'AI');
@@ -347,15 +350,15 @@ describe.skipIf(giteaMissing)('intake on Gitea', () => {
       const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/webhook`;
       const config = { url, content_type: 'form', secret: WEBHOOKS.GH_WEBHOOK_SECRET };
       await repo.api('POST', '/hooks', { type: 'gitea', active: true, events: ['issue_label'], config });
-      intake.start();
+      takeDeliveries(await another());
 
       const number = await repo.createIssue({ title: 'Größe & 100% + more', labels: ['AI'] });
       await expect.poll(all).toMatchObject([{ issueNumber: number }]);
     });
 
     test('the slow poll finds an issue whose delivery was lost', async () => {
-      const { repo, intake, all } = await setUp({ ...WEBHOOKS, POLLING_INTERVAL_MS: '20' });
-      intake.start();
+      const { repo, intake, startScheduler, all } = await setUp({ ...WEBHOOKS, POLLING_INTERVAL_MS: '20' });
+      startScheduler(intake.topics);
       await repo.createIssue({ labels: ['AI'] });
       await expect.poll(all).toHaveLength(1);
     });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { assignmentOf } from '../../../../src/engine/pipeline/job.js';
 import { makeRepository } from '../../../support/git.js';
 import { signedDelivery } from './deliveries.js';
 import { openParts } from './parts.js';
@@ -19,7 +20,7 @@ describe('a submission', () => {
     expect(await all()).toMatchObject([{ title: 'Add a greeting', agent: 'coder', effort: 'high', issueNumber: null }]);
     expect(await db.selectFrom('outbox').selectAll().execute()).toEqual([]);
     expect(await job.withdrawal(await context(task.id))).toBeNull();
-    const assignment = await job.assign(await context(task.id));
+    const assignment = await assignmentOf(job, await context(task.id));
     expect(assignment.baseBranch).toBe('main');
     expect(assignment.target.branch).toMatch(/^pullwright\/small-add-a-greeting-\d{8}-\d{4}-\w{6}$/);
     expect(await assignment.request({})).toBe(`\n  Add a greeting \n${details}`);
@@ -75,7 +76,7 @@ describe('a delivery', () => {
     }
     await intake.receiveWebhook(headers, body);
     await intake.receiveWebhook(...signedDelivery('null', 'the-secret'));
-    expect(await db.selectFrom('deliveries').selectAll().execute()).toEqual([]);
+    expect(await db.selectFrom('scheduled_jobs').selectAll().execute()).toEqual([]);
   });
 });
 
