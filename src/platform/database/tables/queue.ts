@@ -55,6 +55,15 @@ export const createQueueTables: Migration = async ({ db }) => {
   await sql`create index task_queue_by_time on task_queue (status, ready_at)`.execute(db);
   await sql`create index task_queue_by_serial_key on task_queue (serial_key)`.execute(db);
 
+  // An issue's task now takes turns with those of the pull request that it opened, and so do its retries.
+  await sql`update tasks set serial_key = series.pull_key from (
+    select id, (
+      select 'pull:' || repository_id || ':' || pull_number from tasks opener
+      where opener.serial_key = later.serial_key and opener.id <= later.id and pull_number is not null
+      order by opener.id desc limit 1
+    ) as pull_key from tasks later where job_type = 'processGitHubIssue'
+  ) series where series.id = tasks.id and series.pull_key is not null`.execute(db);
+
   // A task that waited is looked at once, and then waits again with all that the queue needs to know.
   await sql`insert into task_queue (
       task_id, repository_id, job_type, position, serial_key, reserved_for, lane, status, ready_at, signal, retries,
