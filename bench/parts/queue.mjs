@@ -50,7 +50,7 @@ async function rates(scope, count) {
       return { submitted: (count * 1000) / submitMs, ended: (count * 1000) / drainMs };
     };
   }
-  const samples = await interleave(sides, { rounds: ROUNDS });
+  const samples = await interleave(sides, { rounds: ROUNDS, warmUps: 2 });
   const median = (store, name) => Math.round(spread(samples[store].map((sample) => sample[name])).median);
   return (store) => ({ submittedPerSecond: median(store, 'submitted'), endedPerSecond: median(store, 'ended') });
 }

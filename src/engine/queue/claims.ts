@@ -127,7 +127,8 @@ export class Claims {
         .updateTable('task_queue')
         .set({ ...this.newLease(), holds_capacity })
         .where('task_id', '=', taskId)
-        .where('status', '=', 'ready')
+        // Not `= 'ready'`, for which PostgreSQL may go through the lane's whole index in place of the key.
+        .where('status', 'not in', ['active', 'delayed', 'blocked'])
         .where('lane', 'in', ['', ...among.map(({ lane }) => lane)])
         .returningAll()
         .executeTakeFirst();

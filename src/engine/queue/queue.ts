@@ -57,13 +57,20 @@ export class Queue {
   async removeIfIdle(trx: Database, taskId: string): Promise<QueueEntry | undefined> {
     const idle = trx.deleteFrom('task_queue').where('task_id', '=', taskId).where('status', '!=', 'active');
     const entry = await idle.returningAll().executeTakeFirst();
-    if (entry) await this.afterRemoval(trx, entry);
+    if (!entry) return undefined;
+    this.changed(trx, taskId, null);
+    await this.keepInOrder(trx, entry.serial_key);
     return entry;
   }
 
   async remove(trx: Database, entry: QueueEntry): Promise<void> {
-    await trx.deleteFrom('task_queue').where('task_id', '=', entry.task_id).execute();
-    await this.afterRemoval(trx, entry);
+    const { task_id, serial_key } = entry;
+    const other = sql<string | null>`(select other.task_id from task_queue as other
+      where other.serial_key = ${serial_key} and other.task_id != ${task_id} limit 1)`;
+    const removal = trx.deleteFrom('task_queue').where('task_id', '=', task_id);
+    const removed = await removal.returning(other.as('other')).executeTakeFirst();
+    this.changed(trx, task_id, null);
+    if (removed?.other) await this.keepInOrder(trx, serial_key);
   }
 
   async giveBack(trx: Database, { task_id }: QueueEntry, delay: Delay): Promise<void> {
@@ -157,11 +164,6 @@ export class Queue {
 
   notify(): void {
     for (const listener of this.listeners) setImmediate(listener);
-  }
-
-  private async afterRemoval(trx: Database, entry: QueueEntry): Promise<void> {
-    this.changed(trx, entry.task_id, null);
-    await this.keepInOrder(trx, entry.serial_key);
   }
 
   private changed(trx: Database, taskId: string, entry: QueueEntry | null, isNew = false): void {

@@ -17,7 +17,7 @@ describe.skipIf(giteaMissing)('Gitea', () => {
 
   test('lists are read to their end when the server has smaller pages', async () => {
     const repo = await gitea.createRepo({ files: {} });
-    const { tracker } = open(repo);
+    const { issues: tracker } = open(repo);
     const names = ['a', 'b', 'c', 'd', 'e'];
     for (const marker of names)
       await tracker.ensureIssue(marker, { title: marker, body: '', labels: ['go'] }, Date.now());
@@ -82,15 +82,15 @@ describe.skipIf(giteaMissing)('Gitea', () => {
     const number = await repo.createIssue({ as: leaver });
     await repo.comment(number, 'Bye', leaver);
     await gitea.admin.api('DELETE', '/admin/users/leaver');
-    expect(await open(repo).tracker.issue(String(number))).toMatchObject({ author: null });
-    expect(await open(repo).tracker.comments(String(number))).toMatchObject([{ author: null }]);
+    expect(await open(repo).issues.issue(String(number))).toMatchObject({ author: null });
+    expect(await open(repo).issues.comments(String(number))).toMatchObject([{ author: null }]);
   });
 
   test('a renamed repository is still read and written', async () => {
     const repo = await gitea.createRepo({ files: {} });
     const number = await repo.createIssue();
     await repo.api('PATCH', '', { name: 'renamed' });
-    const { tracker } = open(repo);
+    const { issues: tracker } = open(repo);
     await tracker.ensureComment(String(number), 'status', 'Hello');
     expect(await tracker.comments(String(number))).toHaveLength(1);
     expect(await forgesWith(gitea.env).locate(repo.url)).toMatchObject({ name: 'maintainer/renamed' });
@@ -104,7 +104,7 @@ describe.skipIf(giteaMissing)('Gitea', () => {
     });
 
     test('a change that no writer’s action explains counts as an edit', async () => {
-      const { tracker } = open(repo);
+      const { issues: tracker } = open(repo);
       const number = await repo.createIssue({ body: 'Harmless', labels: ['go'], as: gitea.outsider });
       const [{ at }] = await tracker.labelEvents(String(number));
       await tracker.ensureComment(String(number), 'status', 'Started');
@@ -133,7 +133,7 @@ describe.skipIf(giteaMissing)('Gitea', () => {
       const { uuid } = await (
         await fetch(upload, { method: 'POST', body, headers: { authorization: `token ${gitea.maintainer.token}` } })
       ).json();
-      const { tracker } = open(repo);
+      const { issues: tracker } = open(repo);
       const elsewhere = await faultyProxy(gitea.url);
       const links = [`/attachments/${uuid}`, `attachments/${uuid}`, `${repo.url}/attachments/${uuid}`];
       const foreign = `${elsewhere.url}/attachments/${uuid}`;

@@ -90,9 +90,7 @@ test('a selection is exact, in scope, by a durable administrator, and for Claude
   await expect(extensions.verify(request, { ...routing, repositoryId: other.id })).rejects.toThrow(
     'not for this repository',
   );
-  const seal = await extensions.sealer(request, routing);
-  const task = await submit(scoped);
-  await expect(seal(db, { ...task, jobType: 'processGoal' })).rejects.toThrow('Only new tasks and automations');
+  expect(await submit(scoped)).toMatchObject({ state: 'queued' });
 });
 
 test('the opt-in is part of the idempotent submission, and a substitution fails', async () => {

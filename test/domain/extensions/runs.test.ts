@@ -199,7 +199,7 @@ test('so does Codex, and a project configuration that setup leaves refuses the r
 describe('in Docker', () => {
   const engine = testEngine();
 
-  test('Claude Code does the same, and a bind that the engine cannot see fails the launch', async (context) => {
+  test('Claude Code does the same, and a bind that the engine cannot see makes the task wait', async (context) => {
     const env = { ...engine.env, PROPR_SANDBOX: 'docker' };
     await realRun(context, 'claude', env);
     const lost = await bench({
@@ -208,8 +208,9 @@ describe('in Docker', () => {
       HOST_PROPR_EGRESS_SOCKET_DIR: join(tempDir(), 'absent'),
     });
     lost.startWorker();
-    const task = await lost.until((await lost.submit(await lost.profile({ skills: [await lost.skill()] }))).id);
-    expect(task).toMatchObject({ state: 'failed', error: expect.stringContaining('HOST_PROPR_EGRESS_SOCKET_DIR') });
+    const { id } = await lost.submit(await lost.profile({ skills: [await lost.skill()] }));
+    const { events } = await lost.until(id, ({ state }) => state === 'waiting');
+    expect(events.at(-1).data.message).toContain('HOST_PROPR_EGRESS_SOCKET_DIR');
   });
 });
 

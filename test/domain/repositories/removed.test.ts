@@ -39,7 +39,7 @@ test('removing a repository stops its work, and none starts there until it is ad
 
 test('a repository that an earlier release removed runs nothing that was queued, unlike one that only `run` used', async () => {
   const { instance, ended, repository, submit } = await withRepository('touch change.txt', false);
-  const { db, repos, queue } = instance;
+  const { db, repos } = instance;
   const queued = await submit('Queued before the removal');
   const oneOff = await repos.add(makeRepository(), { watched: false });
   await instance.intake.submit({ repository: oneOff, instruction: 'Once', reservedFor: 'terminal' });
@@ -49,7 +49,7 @@ test('a repository that an earlier release removed runs nothing that was queued,
 
   await applyMigrations(db, 'sqlite');
   expect([await isRemoved(db, repository.id), await isRemoved(db, oneOff.id)]).toEqual([true, false]);
-  const worker = startWorker(instance, queue, 1);
+  const worker = startWorker(instance, 1);
   const task = await ended(queued.id).finally(worker.stop);
   expect(task).toMatchObject({ state: 'failed', commit: null, error: removed.message });
 });

@@ -95,7 +95,7 @@ describe.skipIf(giteaMissing)('importing', () => {
     await Promise.all([createIssues(), createIssues()]);
     expect((await issuesOf(repo))[0].body).toMatch(/with \[REDACTED\]$/);
     // As if the service had died between creating the issues and recording them.
-    await db.updateTable('imported_issues').set({ number: null, url: null }).execute();
+    await db.updateTable('imported_issues').set({ issue_key: null, url: null }).execute();
     await repo.close(1);
     await createIssues();
 

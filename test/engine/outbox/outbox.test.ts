@@ -168,7 +168,8 @@ describe.skipIf(giteaMissing).each(databases)('the outbox on %s', (_name, addres
     expect(await bodies(number)).toEqual([]);
 
     await job.set({ locked_until: Date.now() }).execute();
-    await Promise.all([flush(), (await another()).flush(), flush()]);
+    const other = await another();
+    await Promise.all([flush(), other.flush(), flush()]);
     expect((await bodies(number)).map((body) => body.at(-1))).toEqual(['a', 'b', 'c']);
   });
 });

@@ -120,7 +120,7 @@ test('an automation is checked when saved, and is private to its owner', async (
     lastRun: { state: 'failed', reason: expect.stringContaining('may no longer use') },
   });
 
-  const reported = { state: 'awaiting_approval', due_at: null };
+  const reported = { state: 'awaiting_approval', due_at: null, definition: JSON.stringify(hers) };
   await instance.db.updateTable('automation_runs').set(reported).where('automation_id', '=', hers.id).execute();
   const { lastRun } = await mia.client.getAutomation({ id: hers.id });
   expect(await mia.client.rejectAutomationRun({ id: lastRun.id })).toMatchObject({ state: 'rejected', steps: [] });

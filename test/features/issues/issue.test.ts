@@ -33,7 +33,7 @@ describe.skipIf(giteaMissing)('the issue job', () => {
       const { branch } = assignment.target;
       const message = assignment.commitMessage(lease.task);
       const commit = await repo.commit({ 'hello.txt': 'Hello\n' }, { newBranch: branch, message });
-      await lease.learn({ branch, commit, summary: 'Added it.', ...facts });
+      await lease.learn({ baseBranch: assignment.baseBranch, branch, commit, summary: 'Added it.', ...facts });
       const task = { ...lease.task, ...ending, terminalReason: ending.reason ?? null };
       await assignment.deliver(task, {});
       await lease.learn(await assignment.deliver(task, {}));

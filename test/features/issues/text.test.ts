@@ -68,7 +68,7 @@ describe('a pull request', () => {
       fc.property(awkward, awkward, awkward, awkward, (summary, note, command, output) => {
         const proof = failedProof([check(command, output)], { deletedTests: [command], notes: [note] });
         const concerns = [{ kind: 'flaky', message: note + command }];
-        const changes = { issueNumber: null, summary, notes: [note], proof, concerns, incomplete: true, error: note };
+        const changes = { issueKey: null, summary, notes: [note], proof, concerns, incomplete: true, error: note };
         const body = pullRequestBody(task(changes), () => null, 65_536);
         expect(body).not.toMatch(ACTS);
         const folds = output.replaceAll('\u001b[31m', '').trim() ? 2 : 1;

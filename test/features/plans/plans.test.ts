@@ -119,7 +119,7 @@ test.for(['skipped', 'removed'])('in a chain whose middle is %s, the last still 
   );
   const { id } = await client.createPlan({ repository, description: 'A shop' });
   const { issues } = await plan(id, { status: 'review' });
-  if (how === 'removed') await client.updatePlan({ id, issues: [issues[0], issues[2]] });
+  if (how === 'removed') await client.updatePlan({ id, issues: [issues[0], { ...issues[2], dependsOn: [] }] });
   await client.approvePlan({ id });
   if (how === 'skipped') await client.skipPlanIssue({ id, key: 'b' });
   const states = (first, last) => ({

@@ -52,7 +52,8 @@ export const createQueueTables: Migration = async ({ db }) => {
     exclusive_account text, reserved_usd double precision not null
   )`.execute(db);
   await sql`create index task_queue_by_lane on task_queue (status, lane, position)`.execute(db);
-  await sql`create index task_queue_by_time on task_queue (status, ready_at)`.execute(db);
+  // Partial, so that a planner with stale statistics cannot take it for the search of a lane.
+  await sql`create index task_queue_by_time on task_queue (ready_at) where status = 'delayed'`.execute(db);
   await sql`create index task_queue_by_serial_key on task_queue (serial_key)`.execute(db);
 
   // An issue's task now takes turns with those of the pull request that it opened, and so do its retries.

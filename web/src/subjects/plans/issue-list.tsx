@@ -53,7 +53,7 @@ function EditButtons({ plan, issue }: Props) {
         action={remove}
         confirm={{
           title: 'Remove this issue?',
-          body: `“${title}” leaves the draft, and no issue waits for it.`,
+          body: `“${title}” leaves the draft. What waited for it waits for its dependencies instead.`,
           label: 'Remove',
         }}
       />
