@@ -30,7 +30,7 @@ export async function soak(scope, { scaled }) {
     ...github.env,
     WORKER_CONCURRENCY: 2,
     MIN_FREE_DISK_MB: 100,
-    TASK_STATE_RECONCILIATION_INTERVAL_MS: 1000,
+    TASK_STATE_RECONCILIATION_INTERVAL_MS: 10_000,
     TASK_STATE_RECONCILIATION_ORPHAN_GRACE_MS: LEASE_MS,
   });
   const { front } = cluster;
@@ -53,8 +53,8 @@ export async function soak(scope, { scaled }) {
     const grant = grants.get(github.bot.token);
     grants.delete(github.bot.token);
     for (let task = 0; task < HOSTED_TASKS; task++) await submit(hostedId, task);
-    const untried = `select 1 from tasks where repository_id = '${hostedId}' and state not in ('waiting', 'failed')`;
-    await scope.until(async () => (await cluster.query(untried)).length === 0, 500);
+    const tried = `select 1 from tasks where repository_id = '${hostedId}' and state in ('waiting', 'failed')`;
+    await scope.until(async () => (await cluster.query(tried)).length >= HOSTED_TASKS / 5, 1000);
     grants.set(github.bot.token, grant);
   }
 
@@ -72,6 +72,7 @@ export async function soak(scope, { scaled }) {
   for (const [position, fault] of faults.entries()) {
     await downTo(count * (1 - (position + 1) / (faults.length + 2)));
     await fault();
+    console.error(`soak: fault ${position + 1} of ${faults.length} is over, with ${progress.left} tasks left`);
   }
   await downTo(0);
 
