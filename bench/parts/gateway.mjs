@@ -7,7 +7,7 @@ import { startService } from '../harness/service.mjs';
 import { generateRepository } from '../repositories.mjs';
 
 const CLIENT = join(PROJECT, 'bench/agents/first-byte.mjs');
-const MOST_EXTRA_MS = 5;
+const MAX_EXTRA_MS = 5;
 
 const event = (data) => `event: ${data.type}\ndata: ${JSON.stringify(data)}\n\n`;
 
@@ -45,10 +45,10 @@ export async function gateway(scope, { scaled }) {
     targets: [
       {
         figure: 'Model gateway, first byte of a streamed answer',
-        target: `at most ${MOST_EXTRA_MS} ms more than direct`,
+        target: `at most ${MAX_EXTRA_MS} ms more than direct`,
         measured: `${number(value)} ms more`,
         value,
-        met: value <= MOST_EXTRA_MS,
+        met: value <= MAX_EXTRA_MS,
       },
     ],
     table: [

@@ -2,7 +2,7 @@ import { startService } from '../harness/service.mjs';
 
 const POLL_MS = 1000;
 const SETTLE_MS = 5000;
-const MOST_MB = 150;
+const MAX_MB = 150;
 
 export async function idle(scope, { scaled }) {
   const github = await scope.server('fake-github.ts', ({ startFakeGitHub }) => startFakeGitHub());
@@ -25,10 +25,10 @@ export async function idle(scope, { scaled }) {
     targets: [
       {
         figure: 'Idle service',
-        target: `under ${MOST_MB} MB`,
+        target: `under ${MAX_MB} MB`,
         measured: `${figures.memoryMb} MB`,
         value: figures.memoryMb,
-        met: figures.memoryMb < MOST_MB,
+        met: figures.memoryMb < MAX_MB,
       },
       {
         figure: 'Idle polls of GitHub',

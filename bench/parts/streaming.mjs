@@ -7,7 +7,7 @@ import { generateRepository, wordSource } from '../repositories.mjs';
 const AGENTS = 100;
 const TICK_MS = 100;
 const LINES_PER_TICK = 10;
-const MOST_MB = 500;
+const MAX_MB = 500;
 
 /** A line too many counts too. */
 async function linesLost(api, id, sent) {
@@ -51,10 +51,10 @@ export async function streaming(scope, { scaled }) {
     targets: [
       {
         figure: `${AGENTS} agents streaming at once`,
-        target: `service under ${MOST_MB} MB, no log line lost`,
+        target: `service under ${MAX_MB} MB, no log line lost`,
         measured: `${figures.peakMb} MB at the peak, ${number(figures.lost)} of ${number(figures.lines)} lines lost`,
         value: figures.peakMb,
-        met: figures.peakMb < MOST_MB && figures.lost === 0,
+        met: figures.peakMb < MAX_MB && figures.lost === 0,
       },
     ],
   };

@@ -7,7 +7,7 @@ import { DEFAULT_HOSTS } from './default-hosts.js';
 import type { Outbound } from './outbound.js';
 import type { GatewaySpec } from './types.js';
 
-const MOST_REPORTED_DENIALS = 200;
+const MAX_REPORTED_DENIALS = 200;
 
 export type Verdict = { allowed: true; addresses: string[] } | { allowed: false; reason: string };
 
@@ -23,7 +23,7 @@ export function egressPolicy(spec: GatewaySpec, registries: Destination[], outbo
 
   const deny = (destination: Destination, reason: string, internal?: true): Verdict => {
     const key = `${authorityOf(destination)} ${internal}`;
-    if (reported.size < MOST_REPORTED_DENIALS && !reported.has(key)) {
+    if (reported.size < MAX_REPORTED_DENIALS && !reported.has(key)) {
       reported.add(key);
       spec.onDenied({ ...destination, reason, internal });
     }

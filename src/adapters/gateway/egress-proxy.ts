@@ -5,14 +5,14 @@ import type { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { messageOf } from '../../contract/index.js';
 import { authorityOf, type Destination, destinationOf, parseAuthority } from '../../platform/http/index.js';
-import { endToEndHeaders, splice } from './doors.js';
 import type { EgressPolicy } from './egress-policy.js';
 import type { Outbound } from './outbound.js';
 import { proxyAuthorization } from './parent-proxy.js';
+import { endToEndHeaders, splice } from './ports.js';
 import { Refusal } from './refusal.js';
 
-/** Requests can be pipelined, so the limit on a door's connections does not bound them. */
-const MOST_PLAIN_REQUESTS = 512;
+/** Requests can be pipelined, so the limit on a port's connections does not bound them. */
+const MAX_PLAIN_REQUESTS = 512;
 
 /** An HTTP proxy that tunnels CONNECT and forwards plain requests, where the policy allows. */
 export function egressProxy(policy: EgressPolicy, outbound: Outbound, onFailure: () => void): Server {
@@ -34,7 +34,7 @@ export function egressProxy(policy: EgressPolicy, outbound: Outbound, onFailure:
   };
   let active = 0;
   const server = createServer((incoming, response) => {
-    if (active >= MOST_PLAIN_REQUESTS) return void incoming.socket.destroy();
+    if (active >= MAX_PLAIN_REQUESTS) return void incoming.socket.destroy();
     active++;
     void forward(incoming, response, reach)
       .catch((error) => refuseRequest(response, error))

@@ -8,7 +8,6 @@ import {
   isLoopback,
   trustedAuthorities,
 } from '../../platform/http/index.js';
-import { type ClosableDoor, forwardingDoor, httpDoor } from './doors.js';
 import { egressPolicy } from './egress-policy.js';
 import { egressProxy } from './egress-proxy.js';
 import { createEndpoints } from './endpoints.js';
@@ -17,6 +16,7 @@ import { PROXY_PORT, toolSettings } from './host/tool-settings.js';
 import { ModelGateway } from './models/model-gateway.js';
 import { dialTcp, Outbound, resolveOnWorker } from './outbound.js';
 import { parentProxies } from './parent-proxy.js';
+import { type ClosablePort, forwardingPort, httpPort } from './ports.js';
 import type { Dialer, Gateway, GatewaySpec, Resolver, RunGateway } from './types.js';
 
 const FIRST_UNPRIVILEGED_PORT = 1024;
@@ -59,22 +59,22 @@ function openRun(spec: GatewaySpec, packages: HostPackages, outbound: Outbound, 
   const modelPort = freePort(forwards);
   const mcpPort = freePort(forwards, modelPort);
   let failedConnections = 0;
-  const doors: ClosableDoor[] = [
-    httpDoor(
+  const ports: ClosablePort[] = [
+    httpPort(
       PROXY_PORT,
       egressProxy(policy, outbound, () => failedConnections++),
     ),
-    ...(models ? [httpDoor(modelPort, models.server)] : []),
-    ...(spec.mcp ? [httpDoor(mcpPort, spec.mcp)] : []),
+    ...(models ? [httpPort(modelPort, models.server)] : []),
+    ...(spec.mcp ? [httpPort(mcpPort, spec.mcp)] : []),
     ...[...forwards].map(([port, target]) =>
-      forwardingDoor(port, target, outbound, (error) => {
+      forwardingPort(port, target, outbound, (error) => {
         failedConnections++;
         logger.warn({ target: authorityOf(target), cause: messageOf(error) }, 'A forwarded port could not be reached');
       }),
     ),
   ];
   return {
-    doors,
+    ports,
     env: { ...env, ...Object.fromEntries(mirrorEnv) },
     homeFiles,
     endpoints: models?.endpoints(modelPort) ?? [],
@@ -82,7 +82,7 @@ function openRun(spec: GatewaySpec, packages: HostPackages, outbound: Outbound, 
     failedConnections: () => failedConnections,
     async close() {
       const charged = models?.close();
-      for (const door of doors) door.close();
+      for (const served of ports) served.close();
       outbound.close();
       await charged;
     },

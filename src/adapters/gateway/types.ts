@@ -1,7 +1,7 @@
 import type { Server } from 'node:http';
 import type { Socket } from 'node:net';
 import type { PortForward, TokenCounts } from '../../contract/index.js';
-import type { Door } from '../sandboxes/index.js';
+import type { ServedPort } from '../sandboxes/index.js';
 
 export interface NetworkPolicy {
   mode: 'open' | 'restricted';
@@ -97,7 +97,7 @@ export interface GatewaySpec {
 }
 
 export interface RunGateway {
-  doors: Door[];
+  ports: ServedPort[];
   /** Points every common tool at the proxy and at the host's package registries. */
   env: Record<string, string>;
   /** Files for tools that ignore variables, by path relative to the sandbox's home. */

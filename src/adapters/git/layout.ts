@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readlinkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasErrno, makeDirectory, tryRename, writeFiles, writeGitDirectory } from './files.js';
 
-const LONGEST_SCRATCH_LIFE_MS = 48 * 3_600_000;
+const MAX_SCRATCH_LIFE_MS = 48 * 3_600_000;
 
 /**
  * One repository's folder. A workspace's state is the folder that it lies in, and changes by one rename, so a crash
@@ -65,7 +65,7 @@ export function ageOf(name: string): number {
 /** A process in another container cannot be seen from here, so only age tells that it is gone. */
 export function isAbandoned(scratchName: string): boolean {
   const [, , namespace, pid] = scratchName.split('-');
-  return ageOf(scratchName) > LONGEST_SCRATCH_LIFE_MS || (namespace === pidNamespace() && !isAlive(Number(pid)));
+  return ageOf(scratchName) > MAX_SCRATCH_LIFE_MS || (namespace === pidNamespace() && !isAlive(Number(pid)));
 }
 
 function pidNamespace(): string {

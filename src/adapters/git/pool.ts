@@ -8,7 +8,7 @@ import type { Repository } from './repository.js';
 import { scrub } from './scrub.js';
 import { type Occupancy, Slot } from './slot.js';
 
-const MOST_SPARES = 4;
+const MAX_SPARES = 4;
 
 /** A slot under `scratch` that holds exactly `occupancy.base`. `objects` is a store to copy into it. */
 export async function acquire(repository: Repository, occupancy: Occupancy, objects?: string): Promise<Slot> {
@@ -42,7 +42,7 @@ export async function recycle(repository: Repository, root: string): Promise<voi
   const { layout, git } = repository;
   const slot = new Slot(layout.newScratch(), git);
   if (!tryRename(root, slot.root)) return;
-  const hasRoom = () => spares(layout).length < MOST_SPARES;
+  const hasRoom = () => spares(layout).length < MAX_SPARES;
   try {
     if (hasRoom()) {
       const occupancy = slot.read();

@@ -5,7 +5,7 @@ import { isDependencyFolder } from './dependency-folders.js';
 import type { Slot } from './slot.js';
 
 /** With one more name this stays under the kernel's 4096 bytes, so git reaches no folder that we cannot. */
-const LONGEST_DIRECTORY_PATH = 3800;
+const MAX_DIRECTORY_PATH = 3800;
 const SLICE_MS = 10;
 
 /** Paths below a workspace are kept as `latin1` text, which holds any bytes. */
@@ -73,7 +73,7 @@ export async function sweep(slot: Slot, { openFiles = false } = {}) {
       else if (entry.isFile() || entry.isSymbolicLink()) {
         hasAttributes ||= entry.name === '.gitattributes';
         if (openFiles) grantOwner(below(slot.files, path), 0o400);
-      } else if (entry.isDirectory() && absolute.length + entry.name.length < LONGEST_DIRECTORY_PATH) {
+      } else if (entry.isDirectory() && absolute.length + entry.name.length < MAX_DIRECTORY_PATH) {
         directories.push(path);
       } else {
         evict(slot, below(slot.files, path));

@@ -16,7 +16,7 @@ import { applyStaged } from './staged.js';
 import { merge, overlay } from './trees.js';
 import type { Origin, Remote, Workspace } from './types.js';
 
-const LARGEST_COMMIT = 1024 * 1024;
+const MAX_COMMIT = 1024 * 1024;
 
 type Options<Method extends 'commit' | 'merge' | 'push' | 'pushLfs'> = Parameters<Workspace[Method]>[0];
 
@@ -89,7 +89,7 @@ export class GitWorkspace extends GitHistory implements Workspace {
   /** Without a new process, for the commits that every task asks about. */
   override async treeOf(commit: string) {
     const isPublished = commit === this.occupancy.published;
-    const stored = isPublished ? await this.repository.objects.read(objectId(commit), LARGEST_COMMIT) : null;
+    const stored = isPublished ? await this.repository.objects.read(objectId(commit), MAX_COMMIT) : null;
     const tree = stored?.type === 'commit' ? /^tree (\w+)/.exec(String(stored.content))?.[1] : undefined;
     return tree ?? this.treesOfOwnCommits.get(commit) ?? super.treeOf(commit);
   }

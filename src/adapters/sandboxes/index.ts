@@ -2,7 +2,6 @@ export { appArmorFix } from './bubblewrap/apparmor.js';
 export { buildImage } from './docker/image.js';
 export { createSandboxes, sandboxVariables } from './registry.js';
 export type {
-  Door,
   Exit,
   Postpone,
   Sandbox,
@@ -10,4 +9,5 @@ export type {
   Sandboxes,
   SandboxProcess,
   SandboxProvider,
+  ServedPort,
 } from './types.js';

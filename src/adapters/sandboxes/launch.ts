@@ -51,7 +51,7 @@ const pathPrefix = ({ path = [] }: SandboxSpec) => (path.length > 0 ? [...path, 
 
 export function baseSetup(spec: SandboxSpec): Setup {
   const env = { HOME: SANDBOX_HOME, USER: 'node', LOGNAME: 'node', LANG: 'C.UTF-8' };
-  const ports = spec.doors.map(({ port }) => port);
+  const ports = spec.ports.map(({ port }) => port);
   return { ports, workspace: SANDBOX_WORKSPACE, env, path: pathPrefix(spec), prefix: [] };
 }
 

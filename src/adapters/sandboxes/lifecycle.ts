@@ -1,14 +1,14 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { type Mount, messageOf, PullwrightError } from '../../contract/index.js';
 import type { Environment, Logger } from '../../platform/config/index.js';
-import { serveDoors } from './doors.js';
 import { lastWords } from './host.js';
 import { launcherMount } from './launch.js';
 import { EGRESS_DIR } from './launcher/protocol.mjs';
 import { makeMountPoints, removeMountPoints, requestedMounts } from './mounts.js';
 import { handOver, takeBack } from './ownership.js';
+import { servePorts } from './ports.js';
 import type { RunFolder, RunFolders } from './run-folders.js';
-import { type Enclosure, Session } from './session.js';
+import { type Enclosure, LauncherConnection } from './session.js';
 import type { Sandbox, SandboxSpec } from './types.js';
 
 export interface ProviderContext {
@@ -36,7 +36,7 @@ export async function startSandbox(context: ProviderContext, spec: SandboxSpec, 
   try {
     const { enclosure, folder, handedOver } = await prepare({ ...context, logger }, spec, recipe, undo);
     let lossReason: string | null = null;
-    const session = new Session(enclosure, spec.leaseMs, (reason) => {
+    const session = new LauncherConnection(enclosure, spec.leaseMs, (reason) => {
       lossReason = lastWords(reason) || 'it was killed';
       logger.warn({ reason }, 'the sandbox ended by itself');
     });
@@ -71,7 +71,7 @@ async function prepare(
     () => (spec.postpone ? spec.postpone(remove) : remove()),
     () => rmSync(folder.manifest, { force: true }),
   );
-  undo.push(await serveDoors(folder.egress, spec.doors));
+  undo.push(await servePorts(folder.egress, spec.ports));
   writeFileSync(folder.manifest, writable.join('\0'));
 
   const own = [launcherMount(folder, spec), { source: folder.egress, target: EGRESS_DIR, writable: false }];

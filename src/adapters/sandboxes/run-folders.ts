@@ -3,10 +3,10 @@ import { mkdirSync, realpathSync } from 'node:fs';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Environment } from '../../platform/config/index.js';
-import { isServed } from './doors.js';
 import { realPath, runTool } from './host.js';
 import { makeFolder } from './mounts.js';
 import { takeBack } from './ownership.js';
+import { isServed } from './ports.js';
 import { commonVariables } from './variables.js';
 
 /** A folder this young may belong to a worker that is just about to listen. */

@@ -15,7 +15,7 @@ import {
 import type { Exit, SandboxCommand, SandboxProcess } from './types.js';
 
 const START_TIMEOUT_MS = 120_000;
-const MOST_UNREAD_BYTES = WINDOW_BYTES + PIPE_BYTES + 8 * CHUNK_BYTES;
+const MAX_UNREAD_BYTES = WINDOW_BYTES + PIPE_BYTES + 8 * CHUNK_BYTES;
 const KEPT_ERROR_CHARACTERS = 2000;
 const exitSchema = z.object({ code: z.number().nullable(), signal: z.string().nullable(), outOfMemory: z.boolean() });
 const KILLED: Exit = { code: null, signal: 'SIGKILL', outOfMemory: false };
@@ -38,7 +38,7 @@ interface Running {
 }
 
 /** The worker's side of the conversation with a launcher. It trusts nothing that it is sent. */
-export class Session {
+export class LauncherConnection {
   /** Whether the launcher came up. */
   readonly started: Promise<boolean>;
   /** The end of what the launcher and its enclosure printed. */
@@ -141,7 +141,7 @@ class Output extends Readable {
 
   deliver(chunk: Buffer): void {
     this.unacknowledged += chunk.length;
-    if (this.unacknowledged > MOST_UNREAD_BYTES) throw new Error('the launcher sent more than it was asked for');
+    if (this.unacknowledged > MAX_UNREAD_BYTES) throw new Error('the launcher sent more than it was asked for');
     if (this.destroyed) this._read();
     else this.push(chunk);
   }

@@ -29,7 +29,7 @@ export async function tryOut(provider: SandboxProvider, folders: RunFolders, ima
       home: makeFolder(join(scratch.path, 'home'), 0o755),
       mounts: [],
       programs: [],
-      doors: [],
+      ports: [],
       leaseMs: 60_000,
     });
     const { stdout, stderr, exit } = sandbox.exec({ argv: ['sh', '-c', ': > trial'], env: {} });

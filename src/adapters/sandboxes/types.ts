@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import type { Finding, Mount } from '../../contract/index.js';
 
 /** A port on 127.0.0.1 inside the sandbox. Its connections reach `accept` through the run's socket. */
-export interface Door {
+export interface ServedPort {
   port: number;
   accept(connection: Socket): void;
 }
@@ -24,7 +24,7 @@ export interface SandboxSpec {
   programs: string[];
   /** Folders that go first on the PATH: within `mounts`, or the host's where the provider `sharesHostPrograms`. */
   path?: string[];
-  doors: Door[];
+  ports: ServedPort[];
   /** For sandboxes that have images; their default when absent. */
   image?: string;
   /** Whether the run may reach any public address. Only then does an administrator's choice of a real network apply. */

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { type Environment, variable } from '../../platform/config/index.js';
 
 const SIZE = /^(\d+(?:\.\d+)?) ?([kmgt]?)(?:(?<=[kmgt])i)?b?$/i;
-const LEAST_MEMORY_BYTES = 64 * 1024 ** 2;
+const MIN_MEMORY_BYTES = 64 * 1024 ** 2;
 
 /** As Docker reads sizes: every unit is a power of 1024. */
 function toBytes(text: string): number {
@@ -18,7 +18,7 @@ export const commonVariables = {
   AGENT_CONTAINER_MEMORY_LIMIT: variable.custom(
     'The memory that one sandbox may use.',
     'a size of at least 64m, such as 512m or 6g',
-    z.string().transform(toBytes).pipe(z.number().int().min(LEAST_MEMORY_BYTES)),
+    z.string().transform(toBytes).pipe(z.number().int().min(MIN_MEMORY_BYTES)),
     '6g',
   ),
   AGENT_CONTAINER_CPU_LIMIT: variable.custom(

@@ -48,8 +48,8 @@ export function createShell(
         await mkdir(dirname(join(home, name)), { recursive: true });
         await writeFile(join(home, name), content);
       }
-      const doors = network?.doors ?? [];
-      const spec = { runId, home, workspace, mounts, path, programs: [], doors, image, leaseMs: LEASE_MS };
+      const ports = network?.ports ?? [];
+      const spec = { runId, home, workspace, mounts, path, programs: [], ports, image, leaseMs: LEASE_MS };
       const sandbox = await provider.start(spec);
       const env = { ...network?.env, ...INSTALLER_ENV, ...settings.env };
       const command = sandbox.exec({ argv: ['sh', '-ec', script, 'sh', ...args], env });

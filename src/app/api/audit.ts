@@ -2,7 +2,7 @@ import { furtherPermissions, isAdministrative, REDACTED, type Route } from '../.
 import type { Caller } from '../../domain/access/index.js';
 import type { ApiParts } from './types.js';
 
-const LONGEST_VALUE = 2000;
+const MAX_VALUE = 2000;
 
 /**
  * Records a change that succeeded, from what the table says of its route. A text is kept only where the route
@@ -20,7 +20,7 @@ export async function audit(
     if (value === null || typeof value === 'number' || typeof value === 'boolean') return value;
     const isVouchedFor = route.audited?.includes(field) || furtherPermissions(route, { [field]: value }).length > 0;
     if (!isVouchedFor && !route.path.split('/').includes(`:${field}`)) return REDACTED;
-    return JSON.stringify(value).length > LONGEST_VALUE ? '[TOO LONG]' : redactor.redactDeep(value);
+    return JSON.stringify(value).length > MAX_VALUE ? '[TOO LONG]' : redactor.redactDeep(value);
   };
   const given = Object.entries(fields).filter(([, value]) => value !== undefined);
   const details = Object.fromEntries(given.map(([field, value]) => [field, kept(field, value)]));

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, linkSync, mkdirSync, readFileSync, rmSync, write
 import { dirname, join } from 'node:path';
 import { OWNER_TOKEN_FILE, PullwrightError } from '../../contract/index.js';
 
-const SHORTEST_TOKEN = 16;
+const MIN_TOKEN = 16;
 
 /** Reads the owner's token, which the first start makes. */
 export function loadOwnerToken(dataDir: string): string {
@@ -11,7 +11,7 @@ export function loadOwnerToken(dataDir: string): string {
   if (!existsSync(path)) createTokenFile(path);
   chmodSync(path, 0o600);
   const token = readFileSync(path, 'utf8').trim();
-  if (token.length >= SHORTEST_TOKEN) return token;
+  if (token.length >= MIN_TOKEN) return token;
   throw new PullwrightError('invalid_config', `The token in ${path} is too short; delete the file to get a new one.`);
 }
 

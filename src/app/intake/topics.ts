@@ -50,7 +50,7 @@ export function intakeTopics(parts: PullIntakeParts & { holds: Holds }, interval
     name: POLL_TOPIC,
     concurrency: 32,
     backoff: { firstMs: intervalMs, maxMs: intervalMs },
-    standingKeys: async () => (await repos.list()).map(({ id }) => id),
+    recurringKeys: async () => (await repos.list()).map(({ id }) => id),
     run: (id, { signal }) =>
       holds.unlessHeld(id, async () => {
         const next = Date.now() + intervalMs;

@@ -14,7 +14,7 @@ const IDLE_LIMIT_MS = 10 * 60_000;
 /** A session whose process gave no sign of life for this long is gone. */
 const LOST_AFTER_MS = 30_000;
 /** A shorter text is a menu's filter, not a code or a key. */
-const SHORTEST_SECRET = 12;
+const MIN_SECRET = 12;
 const KEYS = { enter: '\r', up: '\x1b[A', down: '\x1b[B' };
 
 type Ending = Pick<LoginSession, 'state' | 'error'>;
@@ -117,7 +117,7 @@ export class LoginSessions {
     try {
       while (await this.write(id, { ...(await ending()), output: redactor.redact(terminal.text()) })) {
         for (const { text, key } of await this.takeInput(id)) {
-          if (text.length >= SHORTEST_SECRET) redactor.add(text);
+          if (text.length >= MIN_SECRET) redactor.add(text);
           terminal.type(text);
           // A key that arrives with the text is taken for part of a paste.
           await sleep(RELAY_EVERY_MS);

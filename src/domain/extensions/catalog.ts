@@ -14,7 +14,7 @@ import type { Environment } from '../../platform/config/index.js';
 import { canonicalDigest } from './digest.js';
 import { extensionsVariables } from './variables.js';
 
-const LARGEST_FILE = 256 * 1024;
+const MAX_FILE = 256 * 1024;
 const INSTALLED = /^\/(usr\/local\/bin|usr\/bin|opt\/propr)\/[^\0]*[^/\0]$/;
 
 const variableName = z.string().regex(/^[A-Za-z_]\w{0,127}$/, "give a variable's name, never its value");
@@ -138,8 +138,7 @@ function readOperatorFile(path: string): Buffer {
   }
   try {
     const entry = fstatSync(file);
-    if (!entry.isFile() || entry.size > LARGEST_FILE)
-      throw unusable('is not a plain file of at most 256 KiB; make it one');
+    if (!entry.isFile() || entry.size > MAX_FILE) throw unusable('is not a plain file of at most 256 KiB; make it one');
     if (![0, process.getuid?.()].includes(entry.uid))
       throw unusable("belongs to another user; give it to root or to the service's");
     if (entry.mode & 0o022) throw unusable('can be written by its group or by others; run "chmod go-w" on it');

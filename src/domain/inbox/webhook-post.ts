@@ -2,12 +2,12 @@ import type { InboxItem } from '../../contract/index.js';
 import type { HttpClient } from '../../platform/http/index.js';
 
 const TIMEOUT_MS = 10_000;
-const LONGEST_RETRY_AFTER_MS = 60 * 60_000;
-const LONGEST_SLACK_TEXT = 3000;
+const MAX_RETRY_AFTER_MS = 60 * 60_000;
+const MAX_SLACK_TEXT = 3000;
 
 /** In Slack, `<!channel>` pings everyone and `<url|text>` is a disguised link. */
 const forSlack = (text: string) =>
-  text.slice(0, LONGEST_SLACK_TEXT).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  text.slice(0, MAX_SLACK_TEXT).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
 const formats = {
   json: ({ read: _read, ...item }: InboxItem, url: string | null) => ({ ...item, url }),
@@ -22,7 +22,7 @@ export type WebhookFormat = keyof typeof formats;
 interface Failure {
   /** Never holds the address, which is a secret. */
   reason: string;
-  passing: boolean;
+  isTransient: boolean;
   retryAfterMs?: number;
 }
 
@@ -43,14 +43,14 @@ export async function post(
   if (!response)
     return {
       reason: 'The address did not answer; check it, the network, and any proxy or SSL_CERT_FILE.',
-      passing: true,
+      isTransient: true,
     };
   await response.body?.cancel();
   if (response.ok) return null;
   const { status, headers } = response;
   return {
     reason: `The address answered with HTTP ${status}; check it, and the format.`,
-    passing: status >= 500 || status === 408 || status === 429,
-    retryAfterMs: Math.min(Math.ceil(Number(headers.get('Retry-After')) * 1000) || 0, LONGEST_RETRY_AFTER_MS),
+    isTransient: status >= 500 || status === 408 || status === 429,
+    retryAfterMs: Math.min(Math.ceil(Number(headers.get('Retry-After')) * 1000) || 0, MAX_RETRY_AFTER_MS),
   };
 }

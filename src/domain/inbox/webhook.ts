@@ -68,7 +68,7 @@ export class InboxWebhook {
     const item = toInboxItem(next);
     const wanted = SEVERITIES.indexOf(item.severity) >= SEVERITIES.indexOf(row.min_severity);
     const failure = wanted ? await post(this.http, url, row.format, item, publicUrlOf(environment)) : null;
-    const retries = failure?.passing && failures + 1 < MAX_ATTEMPTS;
+    const retries = failure?.isTransient && failures + 1 < MAX_ATTEMPTS;
     await db
       .updateTable('inbox_webhook')
       .set({ sent_up_to: retries ? row.sent_up_to : item.id, ...(wanted && { last_error: failure?.reason ?? null }) })

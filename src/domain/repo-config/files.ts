@@ -5,7 +5,7 @@ import type { ReadBaseFile } from './types.js';
 export const WORKFLOW_FILE = '.propr/workflow.yml';
 export const SETUP_FILE = '.propr/setup.sh';
 
-const LARGEST_FILE_BYTES = 128 * 1024;
+const MAX_FILE_BYTES = 128 * 1024;
 
 export function invalidFile(path: string, problem: string, line?: number): PullwrightError {
   return new PullwrightError('invalid_workflow', `Invalid ${path}: ${line ? `line ${line}: ` : ''}${problem}.`);
@@ -17,7 +17,7 @@ export async function readText(
   path: string,
   refuse = (problem: string) => invalidFile(path, `the file ${problem}`),
 ): Promise<string | null> {
-  const bytes = await read(path, LARGEST_FILE_BYTES).catch((error: unknown) => {
+  const bytes = await read(path, MAX_FILE_BYTES).catch((error: unknown) => {
     throw hasCode(error, 'too_large') ? refuse('is larger than 128 KiB; shorten it') : error;
   });
   if (bytes === null) return null;

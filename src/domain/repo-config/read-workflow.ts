@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { invalidFile, readText, SETUP_FILE, WORKFLOW_FILE } from './files.js';
 import type { ParsedWorkflow } from './parse.js';
-import { DEFAULT_CHECK_TIMEOUT_MS, LONGEST_COMMAND_MS } from './schema.js';
+import { DEFAULT_CHECK_TIMEOUT_MS, MAX_COMMAND_MS } from './schema.js';
 import type { ReadBaseFile, Workflow } from './types.js';
 
 const MISNAMED_FILE = '.propr/workflow.yaml';
@@ -23,7 +23,7 @@ export async function readWorkflow(read: ReadBaseFile): Promise<Workflow> {
       beforeRun: unlessBlank(hooks?.before_run),
       afterRun: unlessBlank(hooks?.after_run),
       beforeRemove: unlessBlank(hooks?.before_remove),
-      timeoutMs: hooks?.timeout_ms ?? LONGEST_COMMAND_MS,
+      timeoutMs: hooks?.timeout_ms ?? MAX_COMMAND_MS,
     },
     setupScript: unlessBlank(await readText(read, SETUP_FILE)),
     instructions: await readInstructions(read, parsed),

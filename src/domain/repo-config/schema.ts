@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { allowlistEntryProblem } from '../../adapters/gateway/index.js';
 
-export const LONGEST_COMMAND_MS = 600_000;
+export const MAX_COMMAND_MS = 600_000;
 export const DEFAULT_CHECK_TIMEOUT_MS = 3_600_000;
 const MAX_CHECK_TIMEOUT_MS = 24 * 3_600_000;
 const MAX_VARIABLES = 200;
@@ -92,7 +92,7 @@ export const workflowSchema = section({
     before_run: shellText.nullish(),
     after_run: shellText.nullish(),
     before_remove: shellText.nullish(),
-    timeout_ms: integer(1, LONGEST_COMMAND_MS),
+    timeout_ms: integer(1, MAX_COMMAND_MS),
   }),
   instructions: relativePath.nullish(),
   validation: commands,

@@ -1,6 +1,6 @@
 import { isProviderKeyName, PullwrightError } from '../../contract/index.js';
 import type { Database } from '../../platform/database/index.js';
-import { type KnownSecret, SHORTEST_SECRET, type Vault } from '../../platform/secrets/index.js';
+import { type KnownSecret, MIN_SECRET, type Vault } from '../../platform/secrets/index.js';
 import type { RepositorySecret } from './types.js';
 
 const DOMAIN = 'repository-secret';
@@ -21,10 +21,10 @@ export function repositorySecrets(vault: Vault) {
       if (value.includes('\0') || Buffer.byteLength(value) > MAX_VALUE_BYTES) {
         throw new PullwrightError('invalid_input', `${name} does not fit in a variable; give text of at most 64 KB.`);
       }
-      if (value.trim().length < SHORTEST_SECRET) {
+      if (value.trim().length < MIN_SECRET) {
         throw new PullwrightError(
           'invalid_input',
-          `${name} is too short to be hidden in logs and pull requests; give at least ${SHORTEST_SECRET} characters, or, if it is no secret, put it under "env" in .propr/workflow.yml.`,
+          `${name} is too short to be hidden in logs and pull requests; give at least ${MIN_SECRET} characters, or, if it is no secret, put it under "env" in .propr/workflow.yml.`,
         );
       }
       await vault.put(db, DOMAIN, `${id}/${name}`, JSON.stringify({ name, value, forAgent }));

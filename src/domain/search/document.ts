@@ -8,7 +8,7 @@ export const RULES_VERSION = 2;
 export const TOP_WEIGHT = 12;
 
 /** Keeps a file within PostgreSQL's limit of 1 MB for a tsvector. */
-const MOST_TERMS = 5000;
+const MAX_TERMS = 5000;
 /** How many uses in the text of a typical file one use elsewhere is worth. */
 const WORTH = { fileName: 24, folder: 8, symbol: 2 };
 /** BM25's k1 and b. The typical length is fixed, so that one file's change never touches another's weights. */
@@ -41,7 +41,7 @@ export function readDocument(path: string, text: string): Document {
     term,
     Math.max(1, Math.round((TOP_WEIGHT * times) / (times + SATURATION))),
   ]);
-  return { symbols, weights: weights.sort((one, other) => other[1] - one[1]).slice(0, MOST_TERMS) };
+  return { symbols, weights: weights.sort((one, other) => other[1] - one[1]).slice(0, MAX_TERMS) };
 }
 
 function tally(names: string[]): Map<string, number> {

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import type { RankedFile } from '../../contract/index.js';
 import type { Database } from '../../platform/database/index.js';
 import { TOP_WEIGHT } from './document.js';
@@ -7,8 +7,8 @@ import { findPostings } from './postings.js';
 import type { Query } from './types.js';
 import { joinedTerm, namesIn, termsOfName } from './words.js';
 
-const LONGEST_QUERY = 20_000;
-const MOST_TERMS = 200;
+const MAX_QUERY = 20_000;
+const MAX_TERMS = 200;
 const STRESS = 2;
 const SHOWN_SYMBOLS = 5;
 
@@ -32,9 +32,9 @@ export async function rankFiles(db: Database, indexId: number, query: Query, lim
 function queryTerms({ text, stressed = '' }: Query): Map<string, number> {
   const terms = new Map<string, number>();
   for (const [source, weight] of [[stressed, STRESS] as const, [text, 1] as const]) {
-    const names = namesIn(source.slice(0, LONGEST_QUERY));
+    const names = namesIn(source.slice(0, MAX_QUERY));
     const found = names.flatMap((name, at) => [...termsOfName(name), ...joinedTerm(names.slice(at, at + 2))]);
-    for (const term of found) if (!terms.has(term) && terms.size < MOST_TERMS) terms.set(term, weight);
+    for (const term of found) if (!terms.has(term) && terms.size < MAX_TERMS) terms.set(term, weight);
   }
   return terms;
 }
@@ -51,7 +51,7 @@ async function scoreFiles(db: Database, indexId: number, terms: Map<string, numb
       for (const id of fileIds) scores.set(id, (scores.get(id) ?? 0) + (stress * rarity * weight) / TOP_WEIGHT);
     }
     // SQLite answers without ever yielding.
-    await nextTurn();
+    await nextTick();
   }
   return scores;
 }

@@ -2,8 +2,8 @@ import picomatch from 'picomatch';
 import type { History } from '../../adapters/git/index.js';
 import { hasCode } from '../../contract/index.js';
 
-const LARGEST_FILE = 256 * 1024;
-const LONGEST_PATH = 1000;
+const MAX_FILE = 256 * 1024;
+const MAX_PATH = 1000;
 /** Lines of this length on average were not typed. */
 const MINIFIED_LINE = 1000;
 
@@ -21,8 +21,7 @@ export async function fileSelector(history: History, commit: string): Promise<(f
   const rules = (await attributeLines(history, commit)).flatMap(linguistRule);
   return ({ path, size }) => {
     // A path is repeated in prompts, where a line break in it could pose as an instruction.
-    if (size > LARGEST_FILE || path.length > LONGEST_PATH || /\p{Cc}/u.test(path) || BINARY_FILE.test(path))
-      return false;
+    if (size > MAX_FILE || path.length > MAX_PATH || /\p{Cc}/u.test(path) || BINARY_FILE.test(path)) return false;
     const generated = rules.findLast((rule) => rule.matches(path))?.generated;
     return !(generated ?? (GENERATED_FOLDER.test(path) || GENERATED_FILE.test(path)));
   };
@@ -39,7 +38,7 @@ export function searchableText(content: Buffer): string | null {
 
 async function attributeLines(history: History, commit: string): Promise<string[]> {
   try {
-    const content = await history.readFile(commit, '.gitattributes', LARGEST_FILE);
+    const content = await history.readFile(commit, '.gitattributes', MAX_FILE);
     return content ? new TextDecoder().decode(content).split('\n') : [];
   } catch (error) {
     if (hasCode(error, 'too_large')) return [];
@@ -51,7 +50,7 @@ async function attributeLines(history: History, commit: string): Promise<string[
 function linguistRule(line: string) {
   const [pattern = '', ...attributes] = line.trim().split(/\s+/);
   const attribute = attributes.findLast((each) => /^-?linguist-(generated|vendored)(=|$)/.test(each));
-  if (!attribute || /^[#!]/.test(pattern) || pattern.length > LONGEST_PATH) return [];
+  if (!attribute || /^[#!]/.test(pattern) || pattern.length > MAX_PATH) return [];
   const glob = pattern.includes('/') ? pattern.replace(/^\/(?=.)/, '') : `**/${pattern}`;
   const matches = picomatch(glob, { dot: true, nobrace: true, noextglob: true });
   return { matches, generated: !/^-|=false$/.test(attribute) };

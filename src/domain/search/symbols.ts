@@ -1,5 +1,5 @@
-const MOST_SYMBOLS = 200;
-const LONGEST_LINE = 300;
+const MAX_SYMBOLS = 200;
+const MAX_LINE = 300;
 
 const DECLARATIONS = [
   // Most languages put a keyword before the name; Go may put a receiver between them.
@@ -14,12 +14,12 @@ const DECLARATIONS = [
 export function declaredNames(text: string): string[] {
   const names = new Set<string>();
   for (const line of text.split('\n')) {
-    if (line.length > LONGEST_LINE) continue;
+    if (line.length > MAX_LINE) continue;
     const name = DECLARATIONS.reduce<string | undefined>(
       (found, pattern) => found ?? pattern.exec(line)?.[1],
       undefined,
     );
-    if (name && names.add(name).size === MOST_SYMBOLS) break;
+    if (name && names.add(name).size === MAX_SYMBOLS) break;
   }
   return [...names];
 }

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import type { History } from '../../adapters/git/index.js';
 import type { Database } from '../../platform/database/index.js';
 import { RULES_VERSION, readDocument } from './document.js';
@@ -43,7 +43,7 @@ export async function updateIndex(
   const others = few ? last.skipped + (await countFiles(db, writer.indexId)) - few.filesBefore : 0;
   const wanted = new Map(tree.filter(await fileSelector(history, commit)).map((file) => [file.path, file]));
   const stored = new Map((await storedFiles(db, writer.indexId, few?.paths)).map((file) => [file.path, file]));
-  await nextTurn();
+  await nextTick();
   await dropFiles(
     pass,
     [...stored.values()].filter(({ path }) => !wanted.has(path)),
@@ -81,14 +81,14 @@ async function fewChanges(history: History, from: string, to: string) {
 
 export async function dropFiles({ writer, signal }: Pass, files: { id: number }[]): Promise<void> {
   for (let start = 0; start < files.length; start += WRITE.files) {
-    await nextTurn(undefined, { signal });
+    await nextTick(undefined, { signal });
     const ids = files.slice(start, start + WRITE.files).map(({ id }) => id);
     await writer.guarded((trx) => removeFiles(trx, ids));
   }
 }
 
 async function readFile({ signal }: Pass, file: TreeFile, contents: Map<string, Buffer>): Promise<IndexedFile> {
-  await nextTurn(undefined, { signal });
+  await nextTick(undefined, { signal });
   const content = contents.get(file.blob);
   const text = content ? searchableText(content) : null;
   return { path: file.path, version: versionOf(file), document: text === null ? null : readDocument(file.path, text) };

@@ -1,6 +1,6 @@
 import { stemmer } from 'stemmer';
 
-const LONGEST_TERM = 40;
+const MAX_TERM = 40;
 const NAME = /[\p{L}\p{N}\p{M}_]+/gu;
 /** `parseHTTPHeader2` is parse, HTTP, Header and 2. */
 const PART = /\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|[\p{Lo}\p{Lm}\p{M}]+|\p{N}+/gu;
@@ -19,7 +19,7 @@ export function namesIn(text: string): string[] {
 /** What a name is found by: the stems of its parts and, if it has several, those joined. */
 export function termsOfName(name: string): string[] {
   if (UNSPACED.test(name)) return (name.match(PART) ?? []).flatMap(unspacedTerms);
-  if (name.length > 2 * LONGEST_TERM) return [];
+  if (name.length > 2 * MAX_TERM) return [];
   const parts = (name.match(PART) ?? []).map((part) => part.toLowerCase());
   const words = parts.length > 1 ? [...parts, parts.join('')] : parts;
   return words.filter(isTelling).map(stemmer);
@@ -36,7 +36,7 @@ export function joinedTerm(names: string[]): string[] {
 }
 
 function isTelling(word: string): boolean {
-  return word.length > 1 && word.length <= LONGEST_TERM && !FILLER.has(word);
+  return word.length > 1 && word.length <= MAX_TERM && !FILLER.has(word);
 }
 
 /** With no spaces to tell words by, each two neighbouring characters stand for one. */

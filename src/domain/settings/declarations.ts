@@ -63,7 +63,7 @@ export const settingDeclarations = {
     z.preprocess(parseJson, pricesSchema),
     '{}',
   ),
-  max_provider_replacements: variable.integer('New attempts after passing provider errors. 0 disables.', 2),
+  max_provider_replacements: variable.integer('New attempts after transient provider errors. 0 disables.', 2),
   infra_lost_replacement: variable.flag('Start one new attempt when a task loses its worker.', true),
   proof_tests_on_base: variable.flag("Once a change is published, run its new tests on the base's code.", true),
   followup_requires_mention: variable.flag(

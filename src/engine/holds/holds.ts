@@ -96,7 +96,7 @@ export class Holds {
 
   readonly probes: Topic = {
     name: PROBE_TOPIC,
-    standingKeys: () => this.keys(),
+    recurringKeys: () => this.keys(),
     run: async (key, { count }) => {
       if (!(await this.find(key))) return null;
       const isAccount = key.startsWith(ACCOUNT);

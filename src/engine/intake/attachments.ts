@@ -3,8 +3,8 @@ import { isTransient, messageOf } from '../../contract/index.js';
 import { visibleText } from '../../platform/markdown/index.js';
 import type { JobContext } from '../pipeline/index.js';
 
-const LARGEST_IMAGE_BYTES = 10 * 1024 * 1024;
-const MOST_LINKS = 20;
+const MAX_IMAGE_BYTES = 10 * 1024 * 1024;
+const MAX_LINKS = 20;
 
 /** The kinds that models can look at. */
 const extensions = new Map([
@@ -29,12 +29,12 @@ export async function attachedImages<Key>(
 ): Promise<{ name: string; content: Buffer }[]> {
   const skip = (what: string, why: string) => record('attachment.skipped', { message: `Left out ${what}: ${why}` });
   const links = [...(await linksById(discussions, posts))];
-  if (links.length > MOST_LINKS) await skip(`all but ${MOST_LINKS} attachments`, `there are ${links.length}.`);
+  if (links.length > MAX_LINKS) await skip(`all but ${MAX_LINKS} attachments`, `there are ${links.length}.`);
 
   const images = [];
-  for (const [id, link] of links.slice(0, MOST_LINKS)) {
+  for (const [id, link] of links.slice(0, MAX_LINKS)) {
     try {
-      const file = await discussions.attachment(key, link, LARGEST_IMAGE_BYTES);
+      const file = await discussions.attachment(key, link, MAX_IMAGE_BYTES);
       const extension = file && extensions.get(file.contentType);
       if (file && extension) images.push({ name: `${images.length + 1}-${id}.${extension}`, content: file.data });
       else await skip(`attachment ${id}`, file ? 'it is not a PNG, JPEG, GIF or WebP image.' : 'it cannot be fetched.');

@@ -31,7 +31,7 @@ export async function settledFingerprints(db: Database, repositoryId: string): P
  * A label removed and applied again within one second leaves the fingerprint as it was. So a recent change is
  * settled only by a second look, begun when that second is surely over.
  */
-export async function markSeen(db: Database, key: SeenKey, issue: Seen, look: { at: number; complete: boolean }) {
+export async function markSeen(db: Database, key: SeenKey, issue: Seen, reading: { at: number; complete: boolean }) {
   const fingerprint = fingerprintOf(issue);
   const earlier = await db
     .selectFrom('seen_issues')
@@ -40,7 +40,8 @@ export async function markSeen(db: Database, key: SeenKey, issue: Seen, look: { 
     .executeTakeFirst();
   const firstSeenAt = earlier?.first_seen_at ?? Date.now();
   const settled =
-    look.at - issue.updatedAt > CLOCK_SLACK_MS || (look.complete && look.at - firstSeenAt > FORGE_CLOCK_STEP_MS);
+    reading.at - issue.updatedAt > CLOCK_SLACK_MS ||
+    (reading.complete && reading.at - firstSeenAt > FORGE_CLOCK_STEP_MS);
   if (earlier && !settled) return;
   const seen = { fingerprint, first_seen_at: firstSeenAt, settled: Number(settled) };
   await db

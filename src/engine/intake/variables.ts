@@ -1,7 +1,7 @@
 import { variable } from '../../platform/config/index.js';
 
 /** GitHub's labels have at most 50 characters, and the longest state adds `-processing`. */
-const LONGEST_TRIGGER = 39;
+const MAX_TRIGGER = 39;
 
 export const intakeVariables = {
   POLLING_INTERVAL_MS: variable.milliseconds(
@@ -10,10 +10,10 @@ export const intakeVariables = {
   ),
   PRIMARY_PROCESSING_LABELS: variable.custom(
     'The labels that start work, in any letter case. `repo add` creates the first.',
-    `one or more labels of at most ${LONGEST_TRIGGER} characters, separated by commas`,
+    `one or more labels of at most ${MAX_TRIGGER} characters, separated by commas`,
     variable
       .list('')
-      .schema.refine((labels) => labels.length > 0 && labels.every((label) => label.length <= LONGEST_TRIGGER)),
+      .schema.refine((labels) => labels.length > 0 && labels.every((label) => label.length <= MAX_TRIGGER)),
     'AI,propr',
   ),
   GH_WEBHOOK_SECRET: variable.secret('Turns on `POST /webhook`, for either forge, and checks its signatures.'),

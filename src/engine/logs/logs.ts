@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import type { LogEntry, LogPage } from '../../contract/index.js';
 import type { Database } from '../../platform/database/index.js';
 import { readTail } from './tail.js';
@@ -57,6 +57,6 @@ async function removeOlderThan(db: Database, time: number): Promise<void> {
     .execute();
   for (const { task_id } of old) {
     await db.deleteFrom('log_chunks').where('task_id', '=', task_id).where('created_at', '<', time).execute();
-    await nextTurn();
+    await nextTick();
   }
 }

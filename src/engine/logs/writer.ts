@@ -1,10 +1,10 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import type { LogEntry } from '../../contract/index.js';
 import type { LogWriter } from './types.js';
 
 const FLUSH_AFTER_MS = 100;
 const CHUNK_BYTES = 256 * 1024;
-const LONGEST_ENTRY = 32 * 1024;
+const MAX_ENTRY = 32 * 1024;
 
 export interface Chunk {
   /** Each is one entry as JSON. */
@@ -95,7 +95,7 @@ export class ChunkWriter implements LogWriter {
     for (const chunk of [...this.waiting]) {
       await this.store(chunk);
       this.waiting.shift();
-      if (this.waiting.length > 0) await nextTurn();
+      if (this.waiting.length > 0) await nextTick();
     }
   }
 }
@@ -106,7 +106,7 @@ function serialize(entry: Omit<LogEntry, 'at'>): string {
 
 /** A long text becomes several entries, parted at a line end where there is one, and never inside a character. */
 function pieceEnd(text: string, start: number): number {
-  const end = start + LONGEST_ENTRY;
+  const end = start + MAX_ENTRY;
   if (end >= text.length) return text.length;
   const lineEnd = text.slice(start, end).lastIndexOf('\n');
   if (lineEnd > 0) return start + lineEnd;

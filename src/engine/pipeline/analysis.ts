@@ -4,8 +4,8 @@ import type { Workflow } from '../../domain/repo-config/index.js';
 import type { AgentRun, Budget } from '../runs/index.js';
 import { hasRoomFor } from '../tasks/index.js';
 import { agentChoice } from './admission.js';
-import { type Attempt, runContext } from './attempt.js';
 import { openBudget } from './budget.js';
+import { type Execution, runContext } from './execution.js';
 
 /** All of a task's analysis together may spend this share of what its cap has left, and never more than the sum. */
 const ALLOWANCE = { share: 0.1, usd: 1 };
@@ -15,16 +15,16 @@ export type Ask = (prompt: string) => Promise<string>;
 
 /** Lets `work` put short questions to the task's agent, in a copy of the files that is thrown away. */
 export async function analyse<Result>(
-  attempt: Attempt,
+  execution: Execution,
   profile: AgentProfile,
   work: (ask: Ask) => Promise<Result>,
 ): Promise<Result> {
-  const { parts, lease, workflow } = attempt;
-  const budget = await analysisBudget(attempt, profile);
+  const { parts, lease, workflow } = execution;
+  const budget = await analysisBudget(execution, profile);
   const timeoutMs = Math.min(parts.search.analysis.timeoutMs, profile.analysisTimeoutMs);
-  const copy = await attempt.work.workspace.fork(attempt.work.progress.parent);
+  const copy = await execution.work.workspace.fork(execution.work.progress.parent);
   const run: Omit<AgentRun, 'prompt'> = {
-    ...runContext(attempt, copy, false),
+    ...runContext(execution, copy, false),
     workflow: withoutScripts(workflow),
     agent: agentChoice(lease.task),
     model: lease.task.model,
@@ -39,14 +39,14 @@ export async function analyse<Result>(
   try {
     return await work(async (prompt) => {
       const timeout = AbortSignal.timeout(timeoutMs);
-      const signal = AbortSignal.any([attempt.signal, timeout]);
+      const signal = AbortSignal.any([execution.signal, timeout]);
       const { ending, summary } = await parts.runs.agent({ ...run, prompt, signal });
       if (ending.kind === 'finished') return summary;
       const stopped = timeout.aborted ? `The analysis took longer than ${timeoutMs} ms.` : 'The analysis was stopped.';
       throw new PullwrightError('agent_unavailable', ending.kind === 'aborted' ? stopped : ending.message);
     });
   } finally {
-    attempt.work.workspace.releaseFork(copy);
+    execution.work.workspace.releaseFork(copy);
   }
 }
 
@@ -56,9 +56,9 @@ function withoutScripts(workflow: Workflow): Workflow {
   return { ...workflow, hooks, setupScript: null };
 }
 
-async function analysisBudget(attempt: Attempt, profile: AgentProfile): Promise<Budget> {
-  const budget = await openBudget(attempt, profile);
-  const remaining = attempt.lease.remainingBudget(profile.billing) ?? Number.POSITIVE_INFINITY;
+async function analysisBudget(execution: Execution, profile: AgentProfile): Promise<Budget> {
+  const budget = await openBudget(execution, profile);
+  const remaining = execution.lease.remainingBudget(profile.billing) ?? Number.POSITIVE_INFINITY;
   let left = Math.min(remaining * ALLOWANCE.share, ALLOWANCE.usd);
   return {
     reserve: async (usd, heldUsd) => hasRoomFor(usd, heldUsd, left) && budget.reserve(usd, heldUsd),

@@ -10,8 +10,8 @@ import {
   type Overlay,
   type Survey,
 } from '../proof/index.js';
-import type { Attempt } from './attempt.js';
 import { observeChange, overlaid } from './checks.js';
+import type { Execution } from './execution.js';
 
 /** A change, and the runs of the checks with and without it. */
 export interface Comparison {
@@ -31,30 +31,30 @@ export const alteredChecks = ({ baseRunner, editedTests, addedHooks }: Survey) =
 export const baseOverlay = ({ baseTests, baseRunner }: Survey): Overlay => new Map([...baseTests, ...baseRunner]);
 
 /** Runs the change's code under the base's tests and runner, wherever its own checks leave a doubt. */
-export async function askTheBase(attempt: Attempt, comparison: Comparison): Promise<Concern[]> {
+export async function askTheBase(execution: Execution, comparison: Comparison): Promise<Concern[]> {
   if (comparison.base.failedSetup) return [];
   const { baseTests, baseRunner, failingExits } = comparison.survey;
   const altered = alteredChecks(comparison.survey);
   if (altered.length > 0 || mayHaveStandIns(comparison, comparison.survey)) {
-    await attempt.context.record('proof.base_tests', {
+    await execution.context.record('proof.base_tests', {
       paths: altered.slice(0, 100),
       message: 'The change edits tests or what runs them, so it is also checked with those as the base has them',
     });
-    const concerns = await withBaseTests(attempt, comparison);
+    const concerns = await withBaseTests(execution, comparison);
     if (concerns.length > 0) return concerns;
   }
   if (failingExits.size === 0 || comparison.change.checks.every(({ tests }) => tests !== null)) return [];
   const { hasMovedTests, baseInPlace } = comparison.survey;
   const tests = hasMovedTests ? baseInPlace : [...baseTests, ...baseRunner];
-  const restored = await observeWith(attempt, comparison, new Map([...tests, ...failingExits]));
+  const restored = await observeWith(execution, comparison, new Map([...tests, ...failingExits]));
   return judgeExits({ ...comparison, restored }, comparison.survey);
 }
 
-async function withBaseTests(attempt: Attempt, comparison: Comparison): Promise<Concern[]> {
+async function withBaseTests(execution: Execution, comparison: Comparison): Promise<Concern[]> {
   const { survey } = comparison;
   const runWith = async (overlay: Overlay) => ({
     ...comparison,
-    restored: await observeWith(attempt, comparison, overlay),
+    restored: await observeWith(execution, comparison, overlay),
   });
   let runs = await runWith(baseOverlay(survey));
   let concerns = judgeByBase(runs, survey, 'ignore_coverage');
@@ -72,12 +72,12 @@ async function withBaseTests(attempt: Attempt, comparison: Comparison): Promise<
 }
 
 async function observeWith(
-  attempt: Attempt,
+  execution: Execution,
   { baseCommit, candidate, base }: Comparison,
   overlay: Overlay,
 ): Promise<Observation> {
-  const { workspace } = attempt.work;
-  const commit = await overlaid(attempt, candidate, baseCommit, overlay);
+  const { workspace } = execution.work;
+  const commit = await overlaid(execution, candidate, baseCommit, overlay);
   const isTheBase = (await workspace.treeOf(commit)) === (await workspace.treeOf(baseCommit));
-  return isTheBase ? base : observeChange(attempt, baseCommit, commit);
+  return isTheBase ? base : observeChange(execution, baseCommit, commit);
 }

@@ -67,7 +67,7 @@ export interface Brief {
   answerForm?(checkout: Checkout): Promise<string>;
   attachments?(): Promise<{ name: string; content: Buffer }[]>;
   /** All that a job may add to an agent's run. The budget, the redactor and the signal are the pipeline's. */
-  agentOptions?(): Promise<Pick<AgentRun, 'session' | 'extensions' | 'windUp'>>;
+  agentOptions?(): Promise<Pick<AgentRun, 'session' | 'extensions' | 'stopRequest'>>;
 }
 
 /** The shape of job that changes files, and may publish them. */

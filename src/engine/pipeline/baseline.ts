@@ -10,21 +10,21 @@ import {
   type Observation,
   observe,
 } from '../proof/index.js';
-import type { Attempt } from './attempt.js';
 import { checkConditions, runChecks, SILENT } from './checks.js';
+import type { Execution } from './execution.js';
 import { findOrMake } from './find-or-make.js';
 
 /** The commit that the whole branch is measured from, so that a follow-up's proof covers its pull request. */
-export async function comparisonBase({ work, assignment, baseCommit }: Attempt): Promise<string> {
+export async function comparisonBase({ work, assignment, baseCommit }: Execution): Promise<string> {
   const { origin, parent, mergeParent, partlyPublished } = work.progress;
   if (mergeParent) return mergeParent;
   if (assignment.target.kind === 'new_branch' && !partlyPublished) return origin;
   return (await work.workspace.mergeBase(baseCommit, parent)) ?? origin;
 }
 
-const keyOf = async (attempt: Attempt, commit: string) => digest([commit, await checkConditions(attempt)]);
+const keyOf = async (execution: Execution, commit: string) => digest([commit, await checkConditions(execution)]);
 
-/** The checks on the base, for one turn of a worker. All tasks share what is kept of them. */
+/** The checks on the base, for one claim of a worker. All tasks share what is kept of them. */
 export class Baseline {
   /** What was known when the agent last started. */
   known: Observation | null = null;
@@ -32,22 +32,22 @@ export class Baseline {
   private readonly stopper = new AbortController();
 
   /** Just before the agent starts. */
-  async start(attempt: Attempt): Promise<void> {
-    const { parts, workflow, assignment, context } = attempt;
+  async start(execution: Execution): Promise<void> {
+    const { parts, workflow, assignment, context } = execution;
     if (workflow.validation.length === 0 || assignment.target.kind === 'read_only') return;
-    const commit = await comparisonBase(attempt);
-    this.known = await findObservation(parts.db, await keyOf(attempt, commit));
+    const commit = await comparisonBase(execution);
+    this.known = await findObservation(parts.db, await keyOf(execution, commit));
     // The agent's tests and the base's would meet in the same database.
     if (this.known || context.repository.portForwards.length > 0) return;
     // After a failure, `result` starts again and reports it.
-    this.result(attempt, commit).catch(() => {});
+    this.result(execution, commit).catch(() => {});
   }
 
-  result(attempt: Attempt, commit: string): Promise<Observation> {
-    const signal = AbortSignal.any([attempt.signal, this.stopper.signal]);
+  result(execution: Execution, commit: string): Promise<Observation> {
+    const signal = AbortSignal.any([execution.signal, this.stopper.signal]);
     const run =
       this.runs.get(commit) ??
-      findOrRun(attempt, commit, signal).catch((error) => {
+      findOrRun(execution, commit, signal).catch((error) => {
         this.runs.delete(commit);
         throw error;
       });
@@ -63,24 +63,24 @@ export class Baseline {
 }
 
 /** Of several tasks on one base, one runs the checks and the others wait for its result. */
-async function findOrRun(attempt: Attempt, commit: string, signal: AbortSignal): Promise<Observation> {
-  const key = await keyOf(attempt, commit);
-  return findOrMake(attempt, `baseline:${key}`, signal, {
-    find: () => findObservation(attempt.parts.db, key),
-    make: () => runOnBase(attempt, commit, signal),
+async function findOrRun(execution: Execution, commit: string, signal: AbortSignal): Promise<Observation> {
+  const key = await keyOf(execution, commit);
+  return findOrMake(execution, `baseline:${key}`, signal, {
+    find: () => findObservation(execution.parts.db, key),
+    make: () => runOnBase(execution, commit, signal),
   });
 }
 
-async function runOnBase(attempt: Attempt, commit: string, signal: AbortSignal): Promise<Observation> {
-  const { context, workflow } = attempt;
+async function runOnBase(execution: Execution, commit: string, signal: AbortSignal): Promise<Observation> {
+  const { context, workflow } = execution;
   await context.record('baseline.started', {
     commit,
     message: `Running the checks on the base, ${commit.slice(0, 10)}`,
   });
-  const keepArtifact = (file: ArtifactFile) => attempt.parts.artifacts.put(attempt.lease.task.id, 'base', file);
+  const keepArtifact = (file: ArtifactFile) => execution.parts.artifacts.put(execution.lease.task.id, 'base', file);
   const quietly = { ...SILENT, isPublished: true, signal, keepArtifact };
-  const seen = await observe(workflow.validation, (commands) => runChecks(attempt, commit, commands, quietly));
-  await keepBaseline(attempt, commit, seen);
+  const seen = await observe(workflow.validation, (commands) => runChecks(execution, commit, commands, quietly));
+  await keepBaseline(execution, commit, seen);
   const { failedSetup } = seen;
   await context.record('baseline.finished', {
     commit,
@@ -94,9 +94,9 @@ async function runOnBase(attempt: Attempt, commit: string, signal: AbortSignal):
 }
 
 /** Keeps what `attempt.workflow` was seen to do on a base, unless another run may well differ. */
-export async function keepBaseline(attempt: Attempt, commit: string, seen: Observation): Promise<void> {
-  const { parts, context } = attempt;
+export async function keepBaseline(execution: Execution, commit: string, seen: Observation): Promise<void> {
+  const { parts, context } = execution;
   await noteFlaky(parts.db, context.repository.id, flakyKeys(seen));
   if (!seen.failedSetup && !hasTransientFault(seen))
-    await keepObservation(parts.db, await keyOf(attempt, commit), seen);
+    await keepObservation(parts.db, await keyOf(execution, commit), seen);
 }

@@ -2,7 +2,7 @@ import { matchesPaths } from '../../domain/repo-config/index.js';
 import { type SecretFinding, scanForSecrets } from '../../platform/secrets/index.js';
 import { withoutSetupChanges } from '../runs/index.js';
 import { addedText } from './added-text.js';
-import { type Attempt, type Exit, failure } from './attempt.js';
+import { type Execution, type Exit, failure } from './execution.js';
 import { handovers } from './handovers.js';
 import { mayRepair, startRepair } from './repair.js';
 import { namePaths } from './work.js';
@@ -13,13 +13,13 @@ interface Publishable {
 }
 
 /** The files without what only setup changed, and without the agent's changes to protected paths. */
-export async function publishableTree(attempt: Attempt): Promise<Publishable> {
-  const own = await agentsOwnTree(attempt);
-  const { tree, notes } = await withoutProtectedPaths(attempt, own.tree);
+export async function publishableTree(execution: Execution): Promise<Publishable> {
+  const own = await agentsOwnTree(execution);
+  const { tree, notes } = await withoutProtectedPaths(execution, own.tree);
   return { tree, notes: [...own.notes, ...notes] };
 }
 
-async function agentsOwnTree({ work, context }: Attempt): Promise<Publishable> {
+async function agentsOwnTree({ work, context }: Execution): Promise<Publishable> {
   const { arranged, parent, setupChanges = {} } = work.progress;
   const before = arranged ?? parent;
   const { tree, paths } = await withoutSetupChanges(work.workspace, before, await work.tree(), setupChanges);
@@ -30,7 +30,7 @@ async function agentsOwnTree({ work, context }: Attempt): Promise<Publishable> {
   return { tree, notes: tree === (await work.workspace.treeOf(before)) ? [message] : [] };
 }
 
-async function withoutProtectedPaths({ work, workflow, context }: Attempt, tree: string): Promise<Publishable> {
+async function withoutProtectedPaths({ work, workflow, context }: Execution, tree: string): Promise<Publishable> {
   if (workflow.protectedPaths.length === 0) return { tree, notes: [] };
   const { arranged, parent, conflicts } = work.progress;
   const before = arranged ?? parent;
@@ -46,7 +46,7 @@ async function withoutProtectedPaths({ work, workflow, context }: Attempt, tree:
 }
 
 export function findSecrets(
-  { work, redactor, lease }: Attempt,
+  { work, redactor, lease }: Execution,
   commit: string,
   parents: string[],
 ): Promise<SecretFinding[]> {
@@ -60,15 +60,15 @@ export function findSecrets(
 }
 
 /** Sends a change that adds a secret back to the agent, or ends the task. The files stay saved, for a retry. */
-export async function holdForSecrets(attempt: Attempt, found: SecretFinding[]): Promise<Exit | null> {
-  const { work, lease, context } = attempt;
+export async function holdForSecrets(execution: Execution, found: SecretFinding[]): Promise<Exit | null> {
+  const { work, lease, context } = execution;
   if (found.length === 0) return null;
 
   const findings = found.map(({ fingerprint: _, ...finding }, index) => ({ number: index + 1, ...finding }));
   const places = findings.map(({ number, path, line, rule }) => `[${number}] ${path}:${line} (${rule})`).join(', ');
   await context.record('secret.detected', { findings, message: `Possible secret at ${places}` });
   const handover = handovers.secrets(places);
-  if (mayRepair(attempt)) return startRepair(attempt, work.progress.proof, handover);
+  if (mayRepair(execution)) return startRepair(execution, work.progress.proof, handover);
 
   await work.update({ step: 'run', candidate: null, heldForSecret: true, heldFindings: found, handover });
   return failure(

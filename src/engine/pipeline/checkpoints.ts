@@ -1,7 +1,7 @@
 import { messageOf } from '../../contract/index.js';
 import { periodically } from '../../platform/async/index.js';
 import { variable } from '../../platform/config/index.js';
-import type { Attempt } from './attempt.js';
+import type { Execution } from './execution.js';
 
 export const checkpointVariables = {
   WORK_SAVE_INTERVAL_MS: variable.milliseconds(
@@ -11,9 +11,9 @@ export const checkpointVariables = {
 };
 
 /** Runs the agent, and saves its files meanwhile. On one machine there is no need: the workspace outlives a crash. */
-export async function withCheckpoints<Result>(attempt: Attempt, run: () => Promise<Result>): Promise<Result> {
-  const { parts, work, context } = attempt;
-  if (parts.saveIntervalMs === null || attempt.assignment.target.kind === 'read_only') return run();
+export async function withCheckpoints<Result>(execution: Execution, run: () => Promise<Result>): Promise<Result> {
+  const { parts, work, context } = execution;
+  if (parts.saveIntervalMs === null || execution.assignment.target.kind === 'read_only') return run();
   let isDue = false;
   let hasFailed = false;
   const saving = periodically('Saving work', parts.saveIntervalMs, parts.logger, async () => {

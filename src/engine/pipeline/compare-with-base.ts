@@ -1,15 +1,20 @@
 import type { ArtifactFile } from '../artifacts/index.js';
 import { anyFailed, type Observation, surveyChange, testsOf } from '../proof/index.js';
 import { alteredChecks, baseOverlay, type Comparison } from './ask-the-base.js';
-import type { Attempt } from './attempt.js';
 import { observeAhead, observeChange, overlaid } from './checks.js';
+import type { Execution } from './execution.js';
 import { untilCoreIsIdle } from './idle-core.js';
 
 /** The base's checks ran beside the agent, and are most often about to end, so this is only a short look. */
 const IDLE_SAMPLE_MS = 400;
 
 /** `base` is null where there are no checks. */
-export function surveyOf({ work, workflow }: Attempt, baseCommit: string, candidate: string, base: Observation | null) {
+export function surveyOf(
+  { work, workflow }: Execution,
+  baseCommit: string,
+  candidate: string,
+  base: Observation | null,
+) {
   const { afterCreate, beforeRun } = workflow.hooks;
   return surveyChange(work.workspace, {
     base: baseCommit,
@@ -20,17 +25,21 @@ export function surveyOf({ work, workflow }: Attempt, baseCommit: string, candid
 }
 
 /** Runs the checks with and without the change. Two runs overlap only while a core would otherwise be idle. */
-export async function compareWithBase(attempt: Attempt, baseCommit: string, candidate: string): Promise<Comparison> {
-  const surveyed = attempt.baseline
-    .result(attempt, baseCommit)
-    .then(async (base) => ({ base, survey: await surveyOf(attempt, baseCommit, candidate, base) }));
+export async function compareWithBase(
+  execution: Execution,
+  baseCommit: string,
+  candidate: string,
+): Promise<Comparison> {
+  const surveyed = execution.baseline
+    .result(execution, baseCommit)
+    .then(async (base) => ({ base, survey: await surveyOf(execution, baseCommit, candidate, base) }));
   surveyed.catch(() => {});
-  const stagedSetup = await attempt.staging.result();
-  const keepArtifact = (file: ArtifactFile) => attempt.parts.artifacts.put(attempt.lease.task.id, 'checks', file);
+  const stagedSetup = await execution.staging.result();
+  const keepArtifact = (file: ArtifactFile) => execution.parts.artifacts.put(execution.lease.task.id, 'checks', file);
   // Two sandboxes would meet in the same database.
-  if (attempt.context.repository.portForwards.length > 0) {
+  if (execution.context.repository.portForwards.length > 0) {
     const before = await surveyed;
-    const change = await observeChange(attempt, baseCommit, candidate, { stagedSetup, keepArtifact });
+    const change = await observeChange(execution, baseCommit, candidate, { stagedSetup, keepArtifact });
     return { baseCommit, candidate, ...before, change };
   }
 
@@ -41,8 +50,8 @@ export async function compareWithBase(attempt: Attempt, baseCommit: string, cand
     const { base, survey } = await surveyed;
     if (alteredChecks(survey).length === 0 || anyFailed(base)) return;
     await untilCoreIsIdle(changeEnded.signal);
-    const commit = await overlaid(attempt, candidate, baseCommit, baseOverlay(survey));
-    await observeAhead(attempt, baseCommit, commit, AbortSignal.any([attempt.signal, unneeded.signal]));
+    const commit = await overlaid(execution, candidate, baseCommit, baseOverlay(survey));
+    await observeAhead(execution, baseCommit, commit, AbortSignal.any([execution.signal, unneeded.signal]));
   }
   async function beforeChecks(): Promise<void> {
     if (ahead) {
@@ -61,7 +70,7 @@ export async function compareWithBase(attempt: Attempt, baseCommit: string, cand
   }
 
   try {
-    const change = await observeChange(attempt, baseCommit, candidate, { stagedSetup, keepArtifact, beforeChecks });
+    const change = await observeChange(execution, baseCommit, candidate, { stagedSetup, keepArtifact, beforeChecks });
     changeEnded.abort();
     if (!anyFailed(change)) await ahead;
     return { baseCommit, candidate, ...(await surveyed), change };

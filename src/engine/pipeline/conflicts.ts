@@ -1,7 +1,7 @@
 import { hasCode } from '../../contract/index.js';
 import type { Work } from './work.js';
 
-const LARGEST_CONFLICTED_FILE = 64 * 1024 * 1024;
+const MAX_CONFLICTED_FILE = 64 * 1024 * 1024;
 const OUTER_MARKER = /^(<{7,}|>{7,})( |\r?$)/m;
 /** It also underlines headings, so it counts only in a file that had none before. */
 const MIDDLE_MARKER = /^={7}\r?$/m;
@@ -20,7 +20,7 @@ export async function unresolvedConflicts(work: Work, tree: string): Promise<str
 
 async function holdsMarker({ workspace, progress }: Work, tree: string, path: string): Promise<boolean> {
   const read = async (revision: string | null) =>
-    (revision && (await workspace.readFile(revision, path, LARGEST_CONFLICTED_FILE))?.toString('latin1')) ?? '';
+    (revision && (await workspace.readFile(revision, path, MAX_CONFLICTED_FILE))?.toString('latin1')) ?? '';
   try {
     const text = await read(tree);
     if (OUTER_MARKER.test(text)) return true;

@@ -11,10 +11,10 @@ import {
 } from '../proof/index.js';
 import { NO_PROOF } from '../tasks/index.js';
 import { alteredChecks, askTheBase, type Comparison } from './ask-the-base.js';
-import type { Attempt } from './attempt.js';
 import { comparisonBase } from './baseline.js';
 import { overlaid, runChecks } from './checks.js';
 import { compareWithBase, surveyOf } from './compare-with-base.js';
+import type { Execution } from './execution.js';
 import { testsLeftOut, testsNotRun } from './tests-not-run.js';
 
 /** A new test may hang on the code that it was written to expose. */
@@ -32,18 +32,18 @@ export interface Evidence {
   tryNewTests: (() => Promise<Proof>) | null;
 }
 
-export async function gatherEvidence(attempt: Attempt, candidate: string): Promise<Evidence> {
-  const { parts, workflow, work, context } = attempt;
-  const baseCommit = await comparisonBase(attempt);
+export async function gatherEvidence(execution: Execution, candidate: string): Promise<Evidence> {
+  const { parts, workflow, work, context } = execution;
+  const baseCommit = await comparisonBase(execution);
   const unchecked = { ...NO_PROOF, repairRounds: work.progress.proof.repairRounds, inferred: workflow.inferred };
-  const comparison = workflow.validation.length > 0 ? await compareWithBase(attempt, baseCommit, candidate) : null;
-  const survey = comparison?.survey ?? (await surveyOf(attempt, baseCommit, candidate, null));
+  const comparison = workflow.validation.length > 0 ? await compareWithBase(execution, baseCommit, candidate) : null;
+  const survey = comparison?.survey ?? (await surveyOf(execution, baseCommit, candidate, null));
   const deletedTests = survey.sources.deleted.slice(0, MAX_LISTED_TESTS);
-  const inheritsTestEdits = await onlyInherited(attempt, candidate, survey);
+  const inheritsTestEdits = await onlyInherited(execution, candidate, survey);
   if (!comparison) {
     return {
       proof: { ...unchecked, deletedTests },
-      concerns: [...judgeBySource(survey, []), ...testsLeftOut(attempt)],
+      concerns: [...judgeBySource(survey, []), ...testsLeftOut(execution)],
       setupIsBroken: false,
       inheritsTestEdits,
       tryNewTests: null,
@@ -62,18 +62,18 @@ export async function gatherEvidence(attempt: Attempt, candidate: string): Promi
     concerns: [
       ...judged.concerns,
       ...judgeBySource(survey, proof.checks),
-      ...(isSound ? [...(await askTheBase(attempt, comparison)), ...(await testsNotRun(attempt, comparison))] : []),
+      ...(isSound ? [...(await askTheBase(execution, comparison)), ...(await testsNotRun(execution, comparison))] : []),
     ],
     setupIsBroken: base.failedSetup !== null && change.failedSetup !== null,
     inheritsTestEdits,
     tryNewTests:
       wantsNewTests && (await parts.settings.read()).proof_tests_on_base
-        ? () => tryNewTests(attempt, comparison)
+        ? () => tryNewTests(execution, comparison)
         : null,
   };
 }
 
-async function onlyInherited({ work }: Attempt, candidate: string, survey: Survey): Promise<boolean> {
+async function onlyInherited({ work }: Execution, candidate: string, survey: Survey): Promise<boolean> {
   const { arranged, parent } = work.progress;
   const edited = new Set(alteredChecks(survey));
   return (
@@ -82,10 +82,10 @@ async function onlyInherited({ work }: Attempt, candidate: string, survey: Surve
   );
 }
 
-async function tryNewTests(attempt: Attempt, comparison: Comparison): Promise<Proof> {
-  const { work, workflow, redactor } = attempt;
+async function tryNewTests(execution: Execution, comparison: Comparison): Promise<Proof> {
+  const { work, workflow, redactor } = execution;
   const { baseCommit, candidate, change, survey } = comparison;
-  const commit = await overlaid(attempt, baseCommit, candidate, survey.newTests);
+  const commit = await overlaid(execution, baseCommit, candidate, survey.newTests);
   const isTheChange = (await work.workspace.treeOf(commit)) === (await work.workspace.treeOf(candidate));
   const commands = workflow.validation.slice(0, change.checks.findLastIndex(({ tests }) => tests !== null) + 1);
   const longestMs = Math.max(...change.checks.map(({ durationMs }) => durationMs));
@@ -99,8 +99,8 @@ async function tryNewTests(attempt: Attempt, comparison: Comparison): Promise<Pr
     addNote: async () => {},
   };
   if (!isTheChange)
-    await attempt.context.record('proof.new_tests', { message: "Running the change's tests on the base's code" });
-  const withNewTests = isTheChange ? change : await runChecks(attempt, commit, commands, overrides);
+    await execution.context.record('proof.new_tests', { message: "Running the change's tests on the base's code" });
+  const withNewTests = isTheChange ? change : await runChecks(execution, commit, commands, overrides);
   const failing = newTestsFailing({ ...comparison, withNewTests }, survey);
   return {
     ...work.progress.proof,

@@ -6,18 +6,18 @@ import { repositoryHold } from '../holds/index.js';
 import type { LogWriter } from '../logs/index.js';
 import { cancellationSentence, isRemoved, readProgress, repositoryRemoved, type TaskLease } from '../tasks/index.js';
 import { admitAgent } from './admission.js';
+import { Baseline } from './baseline.js';
 import {
-  type Attempt,
+  type Claim,
+  type Execution,
   type Exit,
   jobContext,
   STOPPED,
   type Step,
   stoppedShort,
-  type Turn,
   type WorkerFault,
   waitFor,
-} from './attempt.js';
-import { Baseline } from './baseline.js';
+} from './execution.js';
 import { diskProblem, exitAfter, mayWaitForRepair, waitForDisk, waitForHold } from './faults.js';
 import { inferChecks } from './inferred.js';
 import { assignmentOf, type JobType, jobTypeNamed } from './job.js';
@@ -39,7 +39,7 @@ const steps: Record<Progress['step'], Step> = { arrange, run: runAgent, prove, p
 
 /** What must be closed, however the task is let go of. */
 interface Held {
-  attempt?: Attempt;
+  execution?: Execution;
   log?: LogWriter;
 }
 
@@ -54,7 +54,7 @@ export async function execute(
     await runAndLeave(parts, lease, held, { signal, onWorkerFault });
   } finally {
     // Last, so that the task's end does not wait for it.
-    await held.attempt?.leftovers.remove();
+    await held.execution?.leftovers.remove();
   }
 }
 
@@ -70,14 +70,14 @@ async function runAndLeave(
     const secrets = await parts.currentSecrets();
     redactor = secrets;
     const context = await jobContext(parts, lease, (type, data) => lease.record(type, secrets.redactDeep(data)));
-    exit = await takeTurn({ parts, lease, signal, redactor, context }, held);
+    exit = await runClaim({ parts, lease, signal, redactor, context }, held);
   } catch (error) {
     // The workspace is now the new holder's, so it is left as it is.
     if (hasCode(error, 'lease_lost')) throw error;
     exit = signal.aborted ? STOPPED : await exitAfter(parts, lease, error);
   } finally {
-    await held.attempt?.baseline.close();
-    await held.attempt?.staging.close();
+    await held.execution?.baseline.close();
+    await held.execution?.staging.close();
     await held.log?.close().catch((error) => parts.logger.error({ err: error }, 'The end of the log was not stored'));
   }
   if (exit.workerFault) onWorkerFault(exit.workerFault);
@@ -86,8 +86,8 @@ async function runAndLeave(
   const shouldRetry = (error: Error) => hasCode(error, 'database_unavailable') && !signal.aborted;
   const retrying = { forever: true, minTimeout: 100, maxTimeout: 5000, shouldRetry };
   // Saving the files may need the room.
-  if (exit.next === undefined) await held.attempt?.leftovers.remove();
-  await pRetry(() => leave(parts, lease, redacted, held.attempt), retrying);
+  if (exit.next === undefined) await held.execution?.leftovers.remove();
+  await pRetry(() => leave(parts, lease, redacted, held.execution), retrying);
 }
 
 function withoutSecrets(exit: Exit, redactor: Redactor): Exit {
@@ -95,8 +95,8 @@ function withoutSecrets(exit: Exit, redactor: Redactor): Exit {
   return exit.kind === 'wait' ? { ...exit, wait: { ...exit.wait, message: redactor.redact(exit.wait.message) } } : exit;
 }
 
-async function takeTurn(turn: Turn, held: Held): Promise<Exit> {
-  const { parts, lease, signal, context } = turn;
+async function runClaim(claim: Claim, held: Held): Promise<Exit> {
+  const { parts, lease, signal, context } = claim;
   const job = jobTypeNamed(parts.jobTypes, lease.task.jobType);
   if (!lease.reserved && (await isRemoved(parts.db, lease.task.repositoryId)))
     throw repositoryRemoved(lease.task.repository);
@@ -107,15 +107,15 @@ async function takeTurn(turn: Turn, held: Held): Promise<Exit> {
     const error = cancellationSentence(reason);
     return { kind: 'end', ending: { state: 'cancelled', reason, error, message: error } };
   }
-  const early = await earlyWait(turn, job);
+  const early = await earlyWait(claim, job);
   if (early) return early;
   if (signal.aborted || !(await lease.advance('preparing', 'Preparing the workspace'))) return STOPPED;
 
   const assignment = await assignmentOf(job, { ...context, task: lease.task });
-  await lease.learn({ baseBranch: assignment.baseBranch });
+  await lease.update({ baseBranch: assignment.baseBranch });
   held.log = await parts.logs.writer(lease.task.id, (await parts.settings.read()).task_log_limit_mb * 2 ** 20);
-  const attempt = {
-    ...turn,
+  const execution = {
+    ...claim,
     assignment,
     log: held.log,
     leftovers: new Leftovers(parts),
@@ -124,24 +124,24 @@ async function takeTurn(turn: Turn, held: Held): Promise<Exit> {
     trial: null,
     isSetUp: false,
     finishProof: null,
-    ...(await prepare(turn, assignment)),
+    ...(await prepare(claim, assignment)),
   };
-  held.attempt = attempt;
-  const moved = await followRewrittenBase(attempt, attempt.baseCommit);
+  held.execution = execution;
+  const moved = await followRewrittenBase(execution, execution.baseCommit);
   if (moved) return moved;
-  await describeOrigin(attempt);
+  await describeOrigin(execution);
   while (!signal.aborted) {
-    const { step } = attempt.work.progress;
+    const { step } = execution.work.progress;
     const needsChecks = step === 'run' || step === 'prove';
-    const exit = (needsChecks && (await inferChecks(attempt))) || (await steps[step](attempt));
+    const exit = (needsChecks && (await inferChecks(execution))) || (await steps[step](execution));
     if (exit) return exit;
   }
   return STOPPED;
 }
 
 /** Waits that are known before any workspace is made. */
-async function earlyWait(turn: Turn, job: JobType): Promise<Exit | null> {
-  const { parts, lease } = turn;
+async function earlyWait(claim: Claim, job: JobType): Promise<Exit | null> {
+  const { parts, lease } = claim;
   const progress = await readProgress<Progress>(parts.db, lease.workId);
   if (progress?.isTooLarge && progress.unsavedOn && progress.unsavedOn !== parts.machineId && !lease.waitedForMachine) {
     const machine = { id: progress.unsavedOn, until: Date.now() + parts.machineWaitMs };
@@ -153,18 +153,23 @@ async function earlyWait(turn: Turn, job: JobType): Promise<Exit | null> {
   if (disk) return waitForDisk(parts, disk);
   const skipsAgent = progress?.step === 'prove' || (progress && pastFindings(progress, lease.task.overrides));
   if (!lease.task.agent || skipsAgent || job.agentOnlyForConflicts) return null;
-  const hold = await job.hold?.(turn.context);
+  const hold = await job.hold?.(claim.context);
   if (hold) return 'wait' in hold ? waitFor(hold.wait) : stoppedShort(lease.task, hold.stop);
-  const admission = await admitAgent(turn);
+  const admission = await admitAgent(claim);
   return 'wait' in admission ? waitFor(admission.wait) : null;
 }
 
-async function leave(parts: PipelineParts, lease: TaskLease, exit: Exit, attempt: Attempt | undefined): Promise<void> {
+async function leave(
+  parts: PipelineParts,
+  lease: TaskLease,
+  exit: Exit,
+  execution: Execution | undefined,
+): Promise<void> {
   const { next, settle } = exit;
   // The workspace goes before the lease does: after that, a retry may want one under the same name.
-  if (attempt && next === undefined) await keepFiles(attempt);
-  if (attempt && next !== undefined) await dropFiles(attempt);
-  if (attempt) await refreshStaleIndex(attempt);
+  if (execution && next === undefined) await keepFiles(execution);
+  if (execution && next !== undefined) await dropFiles(execution);
+  if (execution) await refreshStaleIndex(execution);
   const closeBooks = async (trx: Database) => {
     if (next !== undefined) await forgetWork(parts, trx, lease, next);
     await settle?.(trx);
@@ -185,7 +190,7 @@ async function leave(parts: PipelineParts, lease: TaskLease, exit: Exit, attempt
   }
 }
 
-async function keepFiles({ lease, work, context }: Attempt): Promise<void> {
+async function keepFiles({ lease, work, context }: Execution): Promise<void> {
   await lease.releaseCapacity();
   try {
     await work.close();
@@ -198,7 +203,7 @@ async function keepFiles({ lease, work, context }: Attempt): Promise<void> {
   }
 }
 
-async function dropFiles({ parts, lease, work, context }: Attempt): Promise<void> {
+async function dropFiles({ parts, lease, work, context }: Execution): Promise<void> {
   // The forge has the commit, so a crash from here on must not take the missing workspace for lost files.
   if (work.progress.unsavedOn) await work.update({ unsavedOn: null, saved: null, arranged: null });
   try {

@@ -3,7 +3,7 @@ import { hasCode, isTransient, messageOf, PullwrightError } from '../../contract
 import { backoffMs, retryAfterMs } from '../../platform/async/index.js';
 import { type Hold, maySuggestConnection } from '../holds/index.js';
 import type { TaskLease, Wait } from '../tasks/index.js';
-import { type Exit, failure, type WorkerFault, waitFor } from './attempt.js';
+import { type Exit, failure, type WorkerFault, waitFor } from './execution.js';
 import type { PipelineParts } from './parts.js';
 
 /** About a day of a forge being down; someone at a terminal waits only a few seconds. */

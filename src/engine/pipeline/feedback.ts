@@ -1,7 +1,7 @@
 import type { Concern } from '../../contract/index.js';
 import { failedTests, failsSteadily, listed, nameOf, type Observation } from '../proof/index.js';
-import type { Attempt } from './attempt.js';
 import type { Evidence } from './evidence.js';
+import type { Execution } from './execution.js';
 import { describeCheck, handovers } from './handovers.js';
 import type { Progress } from './progress.js';
 
@@ -11,7 +11,7 @@ const oldFailuresText = (names: string[]) =>
   `These fail on the base too, without any change: ${listed(names, MAX_NAMED_TESTS)}. Fix them only if the request covers them; otherwise leave them as they are.`;
 
 /** For the prompt, when the base's failures are known before the agent starts. */
-export function oldFailuresNotice({ baseline, work, workflow }: Attempt): string | null {
+export function oldFailuresNotice({ baseline, work, workflow }: Execution): string | null {
   const names =
     baseline.known && !work.progress.toldOfOldFailures
       ? toleratedFailures(baseline.known, workflow.inferred !== null)

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { periodically } from '../../platform/async/index.js';
 import { holdLease, releaseLease } from '../../platform/database/index.js';
-import type { Turn } from './attempt.js';
+import type { Claim } from './execution.js';
 
 const LEASE_MS = 30_000;
 const POLL_MS = 500;
 
 /** Of several tasks that need the same result, one makes and stores it, and the others wait until they find it. */
 export async function findOrMake<Result>(
-  { parts: { db, logger }, lease }: Pick<Turn, 'parts' | 'lease'>,
+  { parts: { db, logger }, lease }: Pick<Claim, 'parts' | 'lease'>,
   name: string,
   signal: AbortSignal,
   { find, make }: { find(): Promise<Result | null>; make(): Promise<Result> },

@@ -1,9 +1,8 @@
 import type { CheckResult } from '../../contract/index.js';
 
-const LONGEST_SUMMARY = 4000;
+const MAX_SUMMARY = 4000;
 
-const lastWords = (summary: string) =>
-  summary ? `\n\nIts last message was:\n\n${summary.slice(-LONGEST_SUMMARY)}` : '';
+const lastWords = (summary: string) => (summary ? `\n\nIts last message was:\n\n${summary.slice(-MAX_SUMMARY)}` : '');
 
 export const describeCheck = ({ command, exitCode, timedOut, output }: CheckResult) =>
   `$ ${command}\n${output}\n[${timedOut ? 'timed out' : `exit status ${exitCode}`}]`;

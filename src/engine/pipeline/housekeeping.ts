@@ -3,7 +3,7 @@ import { removeUnnamedBlobs } from '../../platform/secrets/index.js';
 import type { Logs } from '../logs/index.js';
 import { pruneObservations } from '../proof/index.js';
 import { type TaskLease, workUntouchedSince } from '../tasks/index.js';
-import { jobContext } from './attempt.js';
+import { jobContext } from './execution.js';
 import type { PipelineParts } from './parts.js';
 import { rescueFiles, whileHolding } from './rescue.js';
 import { pruneHistory } from './retention.js';

@@ -1,12 +1,12 @@
 import { messageOf } from '../../contract/index.js';
 import { matchesPaths } from '../../domain/repo-config/index.js';
-import type { Attempt } from './attempt.js';
+import type { Execution } from './execution.js';
 
 /** Gives the sandboxes' clones the base, the default branch, the task's own branch and the tags. */
 export async function describeOrigin(
-  attempt: Pick<Attempt, 'context' | 'assignment' | 'workflow' | 'baseCommit' | 'work'>,
+  execution: Pick<Execution, 'context' | 'assignment' | 'workflow' | 'baseCommit' | 'work'>,
 ) {
-  const { context, assignment, workflow, baseCommit, work } = attempt;
+  const { context, assignment, workflow, baseCommit, work } = execution;
   const { mirror } = context;
   const { branch, branchExists, parent } = work.progress;
   const noticed = new Set<string>();

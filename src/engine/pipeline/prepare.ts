@@ -3,7 +3,7 @@ import { PullwrightError } from '../../contract/index.js';
 import { readWorkflow, WORKFLOW_FILE } from '../../domain/repo-config/index.js';
 import { readProgress } from '../tasks/index.js';
 import type { Assignment, Target } from './assignment.js';
-import type { Attempt, Step, Turn } from './attempt.js';
+import type { Claim, Execution, Step } from './execution.js';
 import { handovers } from './handovers.js';
 import { adoptedProgress, freshProgress, holdsUnpublishedWork, type Progress, pastFindings } from './progress.js';
 import { checkoutWithTrial } from './trial.js';
@@ -11,18 +11,18 @@ import { Work } from './work.js';
 
 export const remoteOf = (target: Target) => (target.kind === 'new_branch' ? undefined : target.remote);
 
-/** Reads the base's rules, and gets the files: new ones, or those that an earlier turn left. */
+/** Reads the base's rules, and gets the files: new ones, or those that an earlier claim left. */
 export async function prepare(
-  turn: Turn,
+  claim: Claim,
   assignment: Assignment,
-): Promise<Pick<Attempt, 'workflow' | 'baseCommit' | 'work'>> {
-  const { mirror, record } = turn.context;
+): Promise<Pick<Execution, 'workflow' | 'baseCommit' | 'work'>> {
+  const { mirror, record } = claim.context;
   const baseCommit = existing(assignment.baseBranch, await mirror.fetchBase(assignment.baseBranch));
   const workflow = await readWorkflow(async (path, maxBytes) =>
     assignment.ignoresWorkflowFile && path === WORKFLOW_FILE ? null : mirror.readFile(baseCommit, path, maxBytes),
   );
   for (const message of workflow.notices) await record('workflow.notice', { message });
-  return { baseCommit, workflow, work: await openWork(turn, assignment, baseCommit) };
+  return { baseCommit, workflow, work: await openWork(claim, assignment, baseCommit) };
 }
 
 export function existing(branch: string, head: string | null): string {
@@ -30,9 +30,9 @@ export function existing(branch: string, head: string | null): string {
   throw new PullwrightError('unknown_branch', `The repository has no branch "${branch}"; push it, or choose another.`);
 }
 
-async function openWork(turn: Turn, assignment: Assignment, baseCommit: string): Promise<Work> {
+async function openWork(claim: Claim, assignment: Assignment, baseCommit: string): Promise<Work> {
   const { target } = assignment;
-  const { parts, lease, context } = turn;
+  const { parts, lease, context } = claim;
   const stored = await readProgress<Progress>(parts.db, lease.workId);
   const left = await parts.git.reopen(context.repository.id, context.forge.remote, lease.workId);
   if (left && stored?.unsavedOn === parts.machineId) {
@@ -40,17 +40,17 @@ async function openWork(turn: Turn, assignment: Assignment, baseCommit: string):
     if (!(await context.mirror.isAncestor(stored.parent, baseCommit).catch(() => false))) {
       await context.mirror.fetchCommit(stored.parent).catch(() => false);
     }
-    return new Work(parts, lease, left, resumed(turn, stored));
+    return new Work(parts, lease, left, resumed(claim, stored));
   }
   await left?.release();
 
-  const known = stored?.unsavedOn ? await withoutUnsavedFiles(turn, stored) : stored;
+  const known = stored?.unsavedOn ? await withoutUnsavedFiles(claim, stored) : stored;
   if (known && holdsUnpublishedWork(known)) {
     // Another machine's mirror may never have seen the commit that the files are built on.
     if (known.branchExists) await context.mirror.fetchBranch(known.branch, remoteOf(target));
     await requireCommit(context.mirror, known.parent, baseCommit);
     await context.record('work.restored', { message: 'Continuing from the saved files' });
-    return Work.checkOut(parts, lease, context.mirror, resumed(turn, known));
+    return Work.checkOut(parts, lease, context.mirror, resumed(claim, known));
   }
   return Work.checkOut(
     parts,
@@ -91,7 +91,7 @@ async function startingPoint(
   return adopts ? adoptedProgress(adopts, target.branch, commit) : freshProgress(target.branch, commit, true);
 }
 
-function resumed({ lease }: Turn, progress: Progress): Progress {
+function resumed({ lease }: Claim, progress: Progress): Progress {
   const allowed = pastFindings(progress, lease.task.overrides);
   if (allowed) return allowed;
   return progress.step === 'run'
@@ -99,7 +99,7 @@ function resumed({ lease }: Turn, progress: Progress): Progress {
     : progress;
 }
 
-async function withoutUnsavedFiles({ context }: Turn, progress: Progress): Promise<Progress> {
+async function withoutUnsavedFiles({ context }: Claim, progress: Progress): Promise<Progress> {
   await context.record('work.unreachable', {
     message:
       "The last run's newest files are in a workspace that this worker does not have; continuing from the last save",
@@ -108,13 +108,13 @@ async function withoutUnsavedFiles({ context }: Turn, progress: Progress): Promi
 }
 
 /** Lets the job change the files before any agent does. */
-export const arrange: Step = async (attempt) => {
-  const { assignment, work } = attempt;
+export const arrange: Step = async (execution) => {
+  const { assignment, work } = execution;
   if (!assignment.arrange) {
     work.progress = { ...work.progress, step: 'run' };
     return null;
   }
-  const { needsAgent, mergeParent = null, conflicts = [] } = await assignment.arrange(checkoutWithTrial(attempt));
+  const { needsAgent, mergeParent = null, conflicts = [] } = await assignment.arrange(checkoutWithTrial(execution));
   const arranged = await work.snapshotCommit(await work.tree(), work.progress.parent);
   await work.save({ step: needsAgent ? 'run' : 'prove', arranged, mergeParent, conflicts });
   return null;

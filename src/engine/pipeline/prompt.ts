@@ -1,7 +1,7 @@
 import { type RankedFile, SANDBOX_WORKSPACE, STATUS_REQUEST } from '../../contract/index.js';
 import type { AgentProfile } from '../../domain/agent-accounts/index.js';
 import { type AgentRun, ATTACHMENTS_DIR } from '../runs/index.js';
-import { type Attempt, checkoutOf } from './attempt.js';
+import { checkoutOf, type Execution } from './execution.js';
 import { oldFailuresNotice } from './feedback.js';
 import { setupOf } from './inferred.js';
 import { describeKnowledge } from './knowledge.js';
@@ -12,26 +12,26 @@ const section = (title: string, body: string | null) => (body?.trim() ? `## ${ti
 const bullets = (lines: (string | false)[]) => lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n');
 
 export async function buildPrompt(
-  attempt: Attempt,
+  execution: Execution,
   profile: AgentProfile,
   attachments: string[],
 ): Promise<Pick<AgentRun, 'prompt' | 'instructions'>> {
-  const { assignment, work } = attempt;
-  const request = await assignment.request({ ...checkoutOf(attempt), conflicts: work.progress.conflicts });
+  const { assignment, work } = execution;
+  const request = await assignment.request({ ...checkoutOf(execution), conflicts: work.progress.conflicts });
   const [files, knowledge] = await Promise.all([
-    relevantFiles(attempt, profile, request),
-    knowledgeOf(attempt, profile),
+    relevantFiles(execution, profile, request),
+    knowledgeOf(execution, profile),
   ]);
   const instructions = section("The repository's instructions", knowledge);
   const sections = [
     request,
     section('Attached files', bullets(attachments.map((name) => `${ATTACHMENTS_DIR}/${name}`))),
     section('Files that may matter', fileList(files)),
-    section('Already failing', oldFailuresNotice(attempt)),
+    section('Already failing', oldFailuresNotice(execution)),
     section('Where the work stands', work.progress.handover),
     !profile.instructionsFile && instructions,
-    section('Constraints', constraints(attempt)),
-    await assignment.answerForm?.(checkoutOf(attempt)),
+    section('Constraints', constraints(execution)),
+    await assignment.answerForm?.(checkoutOf(execution)),
   ];
   return { prompt: `${sections.filter(Boolean).join('\n\n')}\n`, instructions: instructions ?? undefined };
 }
@@ -42,14 +42,14 @@ function fileList(files: RankedFile[]): string | null {
   return `A search of the repository found these, best first. Start from them; others may matter too.\n\n${bullets(lines)}`;
 }
 
-async function knowledgeOf({ context, baseCommit, workflow }: Attempt, { skillFolders }: AgentProfile) {
+async function knowledgeOf({ context, baseCommit, workflow }: Execution, { skillFolders }: AgentProfile) {
   const files = await readKnowledgeFiles(context.mirror, baseCommit);
   return describeKnowledge(files, { instructions: workflow.instructions, skillFolders });
 }
 
-function constraints(attempt: Attempt): string {
-  const { assignment, context, workflow, work } = attempt;
-  const setup = setupOf(attempt);
+function constraints(execution: Execution): string {
+  const { assignment, context, workflow, work } = execution;
+  const setup = setupOf(execution);
   const place = `You are in ${SANDBOX_WORKSPACE}, a checkout of ${context.repository.name} on the branch ${work.progress.branch} (base: ${assignment.baseBranch}).`;
   const unattended =
     'Nobody can answer questions while you work. Where the request is unclear, decide, and say what you assumed.';

@@ -8,7 +8,7 @@ import {
   PullwrightError,
 } from '../../contract/index.js';
 import { type Ending, endedTask, type Task } from '../tasks/index.js';
-import { type Attempt, type Exit, STOPPED, type Step, stoppedShort, waitFor } from './attempt.js';
+import { type Execution, type Exit, STOPPED, type Step, stoppedShort, waitFor } from './execution.js';
 import { handovers } from './handovers.js';
 import { remoteOf } from './prepare.js';
 import { isIncomplete, type Progress, progressAfterPush } from './progress.js';
@@ -19,39 +19,39 @@ import { checkoutWithTrial } from './trial.js';
 const ANSWERED: Ending = { state: 'completed', message: 'Answered', answered: true };
 
 /** Pushes the recorded commit and lets the job deliver it. Every part can be repeated after a crash. */
-export const publish: Step = async (attempt) => {
-  const { lease, work, assignment, context } = attempt;
+export const publish: Step = async (execution) => {
+  const { lease, work, assignment, context } = execution;
   const { candidate, branch, origin, summary, proof, lastingNotes = [] } = work.progress;
   // The checks may have added some.
   const notes = [...new Set([...work.progress.notes, ...lastingNotes])];
-  if (!attempt.finishProof) await lease.releaseCapacity();
+  if (!execution.finishProof) await lease.releaseCapacity();
   const baseHead = candidate && (await context.mirror.fetchBranch(assignment.baseBranch));
-  const moved = candidate && (await followRewrittenBase(attempt, baseHead));
+  const moved = candidate && (await followRewrittenBase(execution, baseHead));
   if (moved) return moved;
-  const concerns = await concernsOf(attempt, baseHead);
+  const concerns = await concernsOf(execution, baseHead);
   if (!(await lease.advance('publishing', 'Publishing', { summary: summary || undefined, proof, concerns, notes })))
     return STOPPED;
 
   if (candidate) {
-    const result = await push(attempt, candidate);
+    const result = await push(execution, candidate);
     if (result !== 'pushed') return result;
     await context.record('branch.pushed', {
       branch,
       commit: candidate,
       message: `Pushed ${candidate.slice(0, 10)} to ${branch}`,
     });
-    await lease.learn({ branch, commit: candidate, baseCommit: origin });
+    await lease.update({ branch, commit: candidate, baseCommit: origin });
     if (isTerminal(lease.task.state)) return STOPPED;
   }
 
   const ending = assignment.target.kind === 'read_only' ? ANSWERED : endingOf(work.progress, concerns);
   const task = endedTask(lease.task, ending);
-  const { pullRequest, serialKey, again, stop, settle } = await assignment.deliver(task, checkoutWithTrial(attempt));
+  const { pullRequest, serialKey, again, stop, settle } = await assignment.deliver(task, checkoutWithTrial(execution));
   if (pullRequest) {
-    await lease.learn({ pullRequest, serialKey });
+    await lease.update({ pullRequest, serialKey });
     await context.record('pull_request.ready', { ...pullRequest, message: `Pull request ${pullRequest.url}` });
   }
-  await finishProof(attempt, ending);
+  await finishProof(execution, ending);
   const next = candidate ? progressAfterPush(work.progress, candidate, null) : null;
   if (stop) return { ...stoppedShort(task, stop), next, settle };
   if (!again) return { ...conclude(work.progress, task, ending), settle };
@@ -59,31 +59,31 @@ export const publish: Step = async (attempt) => {
 };
 
 /** It adds to what the reviewer reads and cannot change the outcome, so a fault in it does not fail the task. */
-async function finishProof(attempt: Attempt, ending: Ending): Promise<void> {
-  const { lease, assignment, parts, context, work } = attempt;
-  if (!attempt.finishProof) return;
+async function finishProof(execution: Execution, ending: Ending): Promise<void> {
+  const { lease, assignment, parts, context, work } = execution;
+  if (!execution.finishProof) return;
   try {
-    const proof = await attempt.finishProof();
-    await lease.learn({ proof });
+    const proof = await execution.finishProof();
+    await lease.update({ proof });
     // A follow-up may have pushed meanwhile, and its proof must stay.
     const head = () => context.mirror.fetchBranch(work.progress.branch, remoteOf(assignment.target));
     if (proof.testsFailOnBase !== null && (await head()) === work.progress.candidate)
-      await assignment.deliver(endedTask(lease.task, ending), checkoutWithTrial(attempt));
+      await assignment.deliver(endedTask(lease.task, ending), checkoutWithTrial(execution));
   } catch (error) {
     if (hasCode(error, 'lease_lost')) throw error;
-    if (!attempt.signal.aborted)
+    if (!execution.signal.aborted)
       parts.logger.warn({ err: error, taskId: lease.task.id }, 'The new tests were not run on the base');
   }
   await lease.releaseCapacity();
 }
 
 /** A commit answers for the earlier ones on its branch too. Without one, only the runs can have raised a concern. */
-async function concernsOf(attempt: Attempt, baseHead: string | null): Promise<Concern[]> {
-  const { work, assignment } = attempt;
+async function concernsOf(execution: Execution, baseHead: string | null): Promise<Concern[]> {
+  const { work, assignment } = execution;
   const { branch, candidate, concerns, runConcerns } = work.progress;
   if (!candidate) return runConcerns;
   const earlier = (await assignment.earlierConcerns?.(branch)) ?? [];
-  return distinctConcerns([...concerns, ...runConcerns, ...earlier, ...(await rewriteConcerns(attempt, baseHead))]);
+  return distinctConcerns([...concerns, ...runConcerns, ...earlier, ...(await rewriteConcerns(execution, baseHead))]);
 }
 
 function endingOf(progress: Progress, concerns: Concern[]): Ending {
@@ -129,8 +129,8 @@ function conclude(progress: Progress, { outcome }: Task, ending: Ending): Exit {
 }
 
 /** Anything but `pushed` ends the step: the work was sent back, or the push was refused. */
-async function push(attempt: Attempt, commit: string): Promise<'pushed' | Exit | null> {
-  const { work, assignment } = attempt;
+async function push(execution: Execution, commit: string): Promise<'pushed' | Exit | null> {
+  const { work, assignment } = execution;
   const { branch, parent, mergeParent, branchExists } = work.progress;
   const parents = mergeParent ? [parent, mergeParent] : [parent];
   const to = remoteOf(assignment.target);
@@ -139,14 +139,14 @@ async function push(attempt: Attempt, commit: string): Promise<'pushed' | Exit |
     await work.workspace.push({ commit, branch, expectedHead: branchExists ? parent : null, to });
     return 'pushed';
   } catch (error) {
-    if (error instanceof PushRefused) return afterRefusal(attempt, commit, error);
-    if (hasCode(error, 'push_stale')) return followBranch(attempt, error);
+    if (error instanceof PushRefused) return afterRefusal(execution, commit, error);
+    if (hasCode(error, 'push_stale')) return followBranch(execution, error);
     throw error;
   }
 }
 
-async function followBranch(attempt: Attempt, stale: PullwrightError): Promise<Exit | null> {
-  const { work, context, assignment } = attempt;
+async function followBranch(execution: Execution, stale: PullwrightError): Promise<Exit | null> {
+  const { work, context, assignment } = execution;
   const { target } = assignment;
   const { branch, parent, branchExists } = work.progress;
   const head = await context.mirror.fetchBranch(branch, remoteOf(target));
@@ -164,5 +164,5 @@ async function followBranch(attempt: Attempt, stale: PullwrightError): Promise<E
       `Nothing was pushed, because ${branch} has moved since this was asked; ask again.`,
     );
   }
-  return followMovedBranch(attempt, head);
+  return followMovedBranch(execution, head);
 }

@@ -1,25 +1,25 @@
 import { type Concern, PullwrightError } from '../../contract/index.js';
 import { NO_PROOF } from '../tasks/index.js';
-import { type Attempt, type Exit, waitFor } from './attempt.js';
 import { publishableTree } from './candidate.js';
+import { type Execution, type Exit, waitFor } from './execution.js';
 import { handovers } from './handovers.js';
 import { existing } from './prepare.js';
 import { holdsUnpublishedWork, type Progress } from './progress.js';
 import { namePaths } from './work.js';
 
-/** A new turn reads the base's rules again, and gives the agent a clone that lacks the removed commits. */
+/** A new claim reads the base's rules again, and gives the agent a clone that lacks the removed commits. */
 const startAgain = (message: string) => waitFor({ state: 'queued', reason: 'job', until: 0, message });
 
 /**
  * A push uploads the commit's whole history, so work on a commit that was purged from the base would bring it back.
  * Gives an exit when the work had to be moved to `head`, the base's present head.
  */
-export async function followRewrittenBase(attempt: Attempt, head: string | null): Promise<Exit | null> {
-  const { work, assignment, lease } = attempt;
+export async function followRewrittenBase(execution: Execution, head: string | null): Promise<Exit | null> {
+  const { work, assignment, lease } = execution;
   const { target, baseBranch } = assignment;
   const { origin, parent, mergeParent, branch, branchExists, partlyPublished, candidate } = work.progress;
   if (!holdsUnpublishedWork(work.progress) && !partlyPublished) return null;
-  // A turn that has pushed may have been cut off before it opened the pull request.
+  // A claim that has pushed may have been cut off before it opened the pull request.
   if (candidate && candidate === lease.task.commit) return null;
   if (mergeParent && head && !(await work.workspace.isAncestor(mergeParent, head))) {
     return { ...startAgain(`${baseBranch} was rewritten, so the merge starts again`), next: null };
@@ -38,19 +38,19 @@ export async function followRewrittenBase(attempt: Attempt, head: string | null)
   const move = { origin: base, branch: target.branch, branchExists: false, partlyPublished: false };
   const leftBehind = `${baseBranch} was rewritten, so this replaces the branch ${branch}, which still holds the removed commits: delete that one.`;
   if (branchExists) await work.addNote(leftBehind);
-  return rebuildOn(attempt, base, { from: origin, rewritten: baseBranch, move });
+  return rebuildOn(execution, base, { from: origin, rewritten: baseBranch, move });
 }
 
 /** Someone pushed to the branch meanwhile. What they made of it stays, and our change is made again on top. */
-export async function followMovedBranch(attempt: Attempt, head: string): Promise<Exit | null> {
-  const { workspace, progress } = attempt.work;
+export async function followMovedBranch(execution: Execution, head: string): Promise<Exit | null> {
+  const { workspace, progress } = execution.work;
   const { parent, origin, branch, mergeParent } = progress;
   const rewritten = (await workspace.isAncestor(parent, head)) ? null : branch;
   // The merge's files hold the old branch's side of every conflict.
   if (rewritten && mergeParent)
     return { ...startAgain(`${branch} was rewritten, so the merge starts again`), next: null };
   const move = { origin: origin === parent ? head : ((await workspace.mergeBase(origin, head)) ?? head) };
-  return rebuildOn(attempt, head, { from: parent, rewritten, move });
+  return rebuildOn(execution, head, { from: parent, rewritten, move });
 }
 
 interface Rebuild {
@@ -62,12 +62,12 @@ interface Rebuild {
 }
 
 /** The result goes through the scan and the checks like any other. */
-async function rebuildOn(attempt: Attempt, head: string, { from, rewritten, move }: Rebuild): Promise<Exit | null> {
-  const { work, context } = attempt;
+async function rebuildOn(execution: Execution, head: string, { from, rewritten, move }: Rebuild): Promise<Exit | null> {
+  const { work, context } = execution;
   const { workspace } = work;
   const { step, arranged, conflicts: earlierConflicts, handover, partlyPublished, summary, proof } = work.progress;
   const replay = (commit: string) => workspace.merge({ ours: head, theirs: commit, base: from });
-  const own = await publishableTree(attempt);
+  const own = await publishableTree(execution);
   const merged = await replay(await work.snapshotCommit(own.tree, from));
   // Where one side has edited a file and the other has deleted it, git keeps the file, with no marker.
   const remaining = new Set(rewritten ? await workspace.existing(head, merged.conflicts) : merged.conflicts);
@@ -83,12 +83,12 @@ async function rebuildOn(attempt: Attempt, head: string, { from, rewritten, move
   if (purged.length > 0) await work.addNote(dropped);
 
   const leavesBranch = partlyPublished && move.partlyPublished === false;
-  const owed = [
+  const handoverParts = [
     step === 'run' && (leavesBranch ? handovers.resumed(summary) : handover),
     rewritten && merged.conflicts.length > 0 && handovers.rewritten(rewritten, purged),
     conflicts.length > 0 && handovers.conflicts(conflicts),
   ].filter(Boolean);
-  attempt.finishProof = null;
+  execution.finishProof = null;
   await work.replaceFiles(tree, {
     ...move,
     step: step === 'run' || merged.conflicts.length > 0 ? 'run' : 'prove',
@@ -97,14 +97,14 @@ async function rebuildOn(attempt: Attempt, head: string, { from, rewritten, move
     proof: { ...NO_PROOF, repairRounds: proof.repairRounds },
     arranged: arranged && (await work.snapshotCommit((await replay(arranged)).tree, head)),
     conflicts: [...new Set([...earlierConflicts, ...conflicts])],
-    handover: owed.join('\n\n') || null,
+    handover: handoverParts.join('\n\n') || null,
   });
   return rewritten ? startAgain(message) : null;
 }
 
 /** A branch that the forge already has is never rewritten by us, so a person must take the removed commits off it. */
-export async function rewriteConcerns(attempt: Attempt, head: string | null): Promise<Concern[]> {
-  const { work, parts, lease, assignment, baseCommit } = attempt;
+export async function rewriteConcerns(execution: Execution, head: string | null): Promise<Concern[]> {
+  const { work, parts, lease, assignment, baseCommit } = execution;
   const { branch, parent } = work.progress;
   const { baseBranch } = assignment;
   if (!head || head === parent) return [];

@@ -26,7 +26,7 @@ export function recoveryTopic(parts: PipelineParts, options: ReconcilerOptions):
   return {
     name: 'recovery',
     backoff: { firstMs: intervalMs, maxMs: intervalMs },
-    standingKeys: async () => [''],
+    recurringKeys: async () => [''],
     async run() {
       await recover(parts, options);
       return Date.now() + intervalMs;

@@ -2,13 +2,13 @@ import { PullwrightError, type RankedFile } from '../../contract/index.js';
 import type { Query } from '../../domain/search/index.js';
 import type { Ask } from './analysis.js';
 
-const LONGEST_REQUEST = 8000;
-const MOST_KEYWORDS = 20;
-const LONGEST_KEYWORD = 80;
+const MAX_REQUEST = 8000;
+const MAX_KEYWORDS = 20;
+const MAX_KEYWORD = 80;
 
 /** Asks for words to search by, searches again with them, and asks how much each file found matters. */
 export async function refineRanking(query: Query, rank: (query: Query) => Promise<RankedFile[]>, ask: Ask) {
-  const request = `## The request\n\n${`${query.stressed}\n\n${query.text}`.slice(0, LONGEST_REQUEST)}`;
+  const request = `## The request\n\n${`${query.stressed}\n\n${query.text}`.slice(0, MAX_REQUEST)}`;
   const keywords = readKeywords(await ask(keywordPrompt(request)));
   const candidates = await rank({ ...query, stressed: [query.stressed, ...keywords].join('\n') });
   if (candidates.length === 0) throw unusable('No file has any of the keywords.');
@@ -23,7 +23,7 @@ export async function refineRanking(query: Query, rank: (query: Query) => Promis
 }
 
 const keywordPrompt = (request: string) => `Keyword extraction. Do not carry out the request below, and change no file.
-Name up to ${MOST_KEYWORDS} words, identifiers or file names that the code which it concerns is likely to contain, synonyms included.
+Name up to ${MAX_KEYWORDS} words, identifiers or file names that the code which it concerns is likely to contain, synonyms included.
 Answer at once, with one line in this form:
 
 KEYWORDS: first, second, third
@@ -49,9 +49,9 @@ ${request}
 
 function readKeywords(answer: string): string[] {
   const line = [...answer.matchAll(/^[\t *`]*KEYWORDS[*`]*:(.*)$/gim)].at(-1)?.[1] ?? '';
-  const keywords = line.split(',').flatMap((word) => word.replace(/[*`]/g, '').trim().slice(0, LONGEST_KEYWORD) || []);
+  const keywords = line.split(',').flatMap((word) => word.replace(/[*`]/g, '').trim().slice(0, MAX_KEYWORD) || []);
   if (keywords.length === 0) throw unusable('The answer held no keywords.');
-  return keywords.slice(0, MOST_KEYWORDS);
+  return keywords.slice(0, MAX_KEYWORDS);
 }
 
 /** Files go by number, so an answer cannot bring a path or any other text into the prompt. */

@@ -3,7 +3,7 @@ import { hasCode, messageOf, type RankedFile, type RepositoryIndex, rankedFileSc
 import type { AgentProfile } from '../../domain/agent-accounts/index.js';
 import type { Query } from '../../domain/search/index.js';
 import { analyse } from './analysis.js';
-import type { Attempt } from './attempt.js';
+import type { Execution } from './execution.js';
 import { refineRanking } from './refine.js';
 
 const SHOWN_FILES = 10;
@@ -12,20 +12,24 @@ const ANALYSING = 'context.analysing';
 const REFINED = 'context.refined';
 
 /** Where the agent should start reading, from whatever index there is now. No fault here stops the task. */
-export async function relevantFiles(attempt: Attempt, profile: AgentProfile, request: string): Promise<RankedFile[]> {
-  const { parts, lease, context, assignment } = attempt;
+export async function relevantFiles(
+  execution: Execution,
+  profile: AgentProfile,
+  request: string,
+): Promise<RankedFile[]> {
+  const { parts, lease, context, assignment } = execution;
   try {
     const index = await parts.search.status(context.repository);
     if (index.files === 0) return [];
     const rank = async (query: Query) =>
-      onlyPresent(attempt, index, await parts.search.rank(index.repositoryId, query, CANDIDATES));
+      onlyPresent(execution, index, await parts.search.rank(index.repositoryId, query, CANDIDATES));
     const asked = lease.task.input.request;
     const query = {
       stressed: lease.task.title,
       text: assignment.topic ?? (typeof asked === 'string' ? asked : request),
     };
-    const refined = mayRefine(attempt, profile, index) ? await refineOnce(attempt, profile, query, rank) : null;
-    return (await (refined ? onlyPresent(attempt, index, refined) : rank(query))).slice(0, SHOWN_FILES);
+    const refined = mayRefine(execution, profile, index) ? await refineOnce(execution, profile, query, rank) : null;
+    return (await (refined ? onlyPresent(execution, index, refined) : rank(query))).slice(0, SHOWN_FILES);
   } catch (error) {
     if (hasCode(error, 'lease_lost')) throw error;
     parts.logger.warn(
@@ -37,7 +41,7 @@ export async function relevantFiles(attempt: Attempt, profile: AgentProfile, req
 }
 
 /** The index may be older than the task's commit, or of another branch. */
-async function onlyPresent({ work }: Attempt, index: RepositoryIndex, files: RankedFile[]): Promise<RankedFile[]> {
+async function onlyPresent({ work }: Execution, index: RepositoryIndex, files: RankedFile[]): Promise<RankedFile[]> {
   const { parent } = work.progress;
   if (index.status === 'indexed' && index.commit === parent) return files;
   const present = await work.workspace.existing(
@@ -47,8 +51,8 @@ async function onlyPresent({ work }: Attempt, index: RepositoryIndex, files: Ran
   return files.filter(({ path }) => present.includes(path));
 }
 
-/** At the end of a turn, since a pass would slow the task and come too late for its prompt. */
-export async function refreshStaleIndex({ parts, context, assignment, baseCommit }: Attempt): Promise<void> {
+/** At the end of a claim, since a pass would slow the task and come too late for its prompt. */
+export async function refreshStaleIndex({ parts, context, assignment, baseCommit }: Execution): Promise<void> {
   try {
     const index = await parts.search.status(context.repository);
     const stale = index.files > 0 && index.branch === assignment.baseBranch && index.commit !== baseCommit;
@@ -58,19 +62,19 @@ export async function refreshStaleIndex({ parts, context, assignment, baseCommit
   }
 }
 
-function mayRefine({ parts }: Attempt, profile: AgentProfile, index: RepositoryIndex): boolean {
+function mayRefine({ parts }: Execution, profile: AgentProfile, index: RepositoryIndex): boolean {
   const { enabled, minFiles } = parts.search.analysis;
   return enabled && profile.analysisTimeoutMs > 0 && index.files >= minFiles;
 }
 
 /** The timeline remembers the try, so that no repair round, later round or restart pays for another. */
 async function refineOnce(
-  attempt: Attempt,
+  execution: Execution,
   profile: AgentProfile,
   query: Query,
   rank: (query: Query) => Promise<RankedFile[]>,
 ): Promise<RankedFile[] | null> {
-  const { parts, lease, context, work } = attempt;
+  const { parts, lease, context, work } = execution;
   const earlier = (await parts.tasks.events(lease.task.id)).findLast(({ type }) => [ANALYSING, REFINED].includes(type));
   if (earlier) return z.array(rankedFileSchema).safeParse(earlier.data.files).data ?? null;
   // Work that is carried on from another task already shows where it belongs.
@@ -78,7 +82,7 @@ async function refineOnce(
 
   await context.record(ANALYSING, { message: `${profile.alias} is looking for the files that matter` });
   try {
-    const { keywords, files } = await analyse(attempt, profile, (ask) => refineRanking(query, rank, ask));
+    const { keywords, files } = await analyse(execution, profile, (ask) => refineRanking(query, rank, ask));
     const shown = files.slice(0, SHOWN_FILES);
     await context.record(REFINED, { keywords, files: shown, message: `Starting from ${shown[0]?.path}` });
     return shown;

@@ -1,6 +1,6 @@
 import { type CancelReason, isTransient } from '../../contract/index.js';
 import type { SkipReason, Task } from '../tasks/index.js';
-import { jobContext } from './attempt.js';
+import { jobContext } from './execution.js';
 import { jobTypeNamed } from './job.js';
 import type { PipelineParts } from './parts.js';
 

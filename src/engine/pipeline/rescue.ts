@@ -1,6 +1,6 @@
 import { periodically } from '../../platform/async/index.js';
 import { readProgress, type TaskLease } from '../tasks/index.js';
-import { jobContext } from './attempt.js';
+import { jobContext } from './execution.js';
 import type { PipelineParts } from './parts.js';
 import type { Progress } from './progress.js';
 import { Work } from './work.js';

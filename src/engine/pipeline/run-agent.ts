@@ -4,9 +4,9 @@ import { accountHold } from '../holds/index.js';
 import type { AgentRun, AgentRunResult, Budget, RunEnding } from '../runs/index.js';
 import { pauseAccount } from '../tasks/index.js';
 import { admitAgent, agentChoice, capacityWait } from './admission.js';
-import { type Attempt, type Exit, failure, runContext, STOPPED, type Step, waitFor } from './attempt.js';
 import { openBudget } from './budget.js';
 import { withCheckpoints } from './checkpoints.js';
+import { type Execution, type Exit, failure, runContext, STOPPED, type Step, waitFor } from './execution.js';
 import { diskProblem, mayWaitForRepair, waitForHold } from './faults.js';
 import { handovers } from './handovers.js';
 import { setUpApart } from './inferred.js';
@@ -17,34 +17,34 @@ const UNKNOWN_RESET_MS = 15 * 60_000;
 /** For a task that resumes after a transient fault of the provider. */
 const OUTAGE_PAUSE_MS = 5 * 60_000;
 /** A reset time that has already passed must not become a tight loop against the provider. */
-const SHORTEST_PAUSE_MS = 2000;
+const MIN_PAUSE_MS = 2000;
 
-export const runAgent: Step = async (attempt) => {
-  const admission = await admitAgent(attempt);
+export const runAgent: Step = async (execution) => {
+  const admission = await admitAgent(execution);
   if ('wait' in admission) return waitFor(admission.wait);
   const { profile, fallback } = admission;
-  if (fallback) await handOver(attempt, fallback);
+  if (fallback) await handOver(execution, fallback);
 
-  const budget = await openBudget(attempt, profile);
+  const budget = await openBudget(execution, profile);
   const spent = await budget.exhausted();
   if (spent) {
-    await attempt.context.record('budget.exceeded', { message: spent });
-    await attempt.work.update({ step: 'prove', interruption: { reason: 'cost_cap_exceeded', message: spent } });
+    await execution.context.record('budget.exceeded', { message: spent });
+    await execution.work.update({ step: 'prove', interruption: { reason: 'cost_cap_exceeded', message: spent } });
     return null;
   }
-  const wait = await capacityWait(attempt, profile);
+  const wait = await capacityWait(execution, profile);
   if (wait) return waitFor(wait);
-  await attempt.baseline.start(attempt);
-  return conclude(attempt, profile, await withCheckpoints(attempt, () => launch(attempt, profile, budget)));
+  await execution.baseline.start(execution);
+  return conclude(execution, profile, await withCheckpoints(execution, () => launch(execution, profile, budget)));
 };
 
-async function handOver({ lease, work, context }: Attempt, fallback: Routing): Promise<void> {
+async function handOver({ lease, work, context }: Execution, fallback: Routing): Promise<void> {
   const from = agentChoice(lease.task).agent;
   const { handover, saved, unsavedOn, summary } = work.progress;
   if (saved || unsavedOn) {
-    const stillOwed = work.progress.proof.status === 'failed' || work.progress.conflicts.length > 0 ? handover : null;
+    const stillOpen = work.progress.proof.status === 'failed' || work.progress.conflicts.length > 0 ? handover : null;
     await work.update({
-      handover: [handovers.fromAgent(from, summary), stillOwed].filter(Boolean).join('\n\n'),
+      handover: [handovers.fromAgent(from, summary), stillOpen].filter(Boolean).join('\n\n'),
       earlierAgents: [...(work.progress.earlierAgents ?? []), from],
     });
   }
@@ -53,18 +53,18 @@ async function handOver({ lease, work, context }: Attempt, fallback: Routing): P
     to: fallback.agent,
     message: `${from} is at its usage limit, so ${fallback.agent} takes over`,
   });
-  await lease.learn(fallback);
+  await lease.update(fallback);
 }
 
-async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): Promise<AgentRunResult> {
-  const { parts, lease, work, assignment, baseCommit, leftovers } = attempt;
+async function launch(execution: Execution, profile: AgentProfile, budget: Budget): Promise<AgentRunResult> {
+  const { parts, lease, work, assignment, baseCommit, leftovers } = execution;
   await leftovers.remove();
   const extensions = await parts.extensions.forLaunch(lease.task);
   const { saved, unsavedOn } = work.progress;
   const pristine = work.workspace.base === baseCommit && !saved && !unsavedOn;
   const attachments = (await assignment.attachments?.()) ?? [];
   const { prompt, instructions } = await buildPrompt(
-    attempt,
+    execution,
     profile,
     attachments.map(({ name }) => name),
   );
@@ -78,7 +78,7 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
     staged = listing;
   };
   const run: AgentRun = {
-    ...runContext(attempt, work.workspace, pristine && !work.progress.answerRepaired),
+    ...runContext(execution, work.workspace, pristine && !work.progress.answerRepaired),
     agent: agentChoice(lease.task),
     model: lease.task.model,
     effort: lease.task.effort,
@@ -102,18 +102,18 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
         const isFirstAnswer = !charged && !options?.byKey && usage.inputTokens + usage.outputTokens > 0;
         charged ||= isFirstAnswer;
         await budget.charge(usage, options);
-        if (isFirstAnswer) await endTrial(attempt, profile);
+        if (isFirstAnswer) await endTrial(execution, profile);
       },
     },
     session: options?.session,
-    windUp: options?.windUp,
+    stopRequest: options?.stopRequest,
     keepArtifact: (file) => parts.artifacts.put(lease.task.id, 'agent', file),
     async onAgentStart() {
       await lease.advance('running', `${profile.alias} is working`);
     },
   };
-  const workflow = await setUpApart(attempt, run);
-  const result = await attempt.staging.during(attempt, () => parts.runs.agent({ ...run, workflow }));
+  const workflow = await setUpApart(execution, run);
+  const result = await execution.staging.during(execution, () => parts.runs.agent({ ...run, workflow }));
   if (staged !== undefined) await work.applyStaged(staged);
   // Saving the work may need the room that the agent's home and /tmp take.
   if (await diskProblem(parts)) await leftovers.remove();
@@ -121,22 +121,22 @@ async function launch(attempt: Attempt, profile: AgentProfile, budget: Budget): 
   if (!charged && (profile.billing === 'none' || result.ending.kind === 'finished')) {
     await budget.charge({ inputTokens: 0, outputTokens: 0, costUsd: null });
     // The instance's caps are about keys, and would warn of every script.
-    const ownCap = Boolean(lease.task.overrides.maxCostUsd || attempt.workflow.limits.maxCostUsd);
+    const ownCap = Boolean(lease.task.overrides.maxCostUsd || execution.workflow.limits.maxCostUsd);
     if (ownCap || profile.billing === 'key') {
       const message = `${profile.alias} is unmetered: it showed no use of a model, so no spend cap holds for whatever it spent.`;
-      await attempt.context.record('budget.unenforceable', { model: lease.task.model, message });
+      await execution.context.record('budget.unenforceable', { model: lease.task.model, message });
     }
-  } else await markUnseenKeys(attempt, profile, budget);
+  } else await markUnseenKeys(execution, profile, budget);
   return result;
 }
 
 /** Where this task was let through to try a refused key, the provider has now taken it. */
-async function endTrial({ parts: { holds }, lease }: Attempt, { accountKey }: AgentProfile): Promise<void> {
+async function endTrial({ parts: { holds }, lease }: Execution, { accountKey }: AgentProfile): Promise<void> {
   const key = accountHold(accountKey);
   if ((await holds.find(key))?.trial_task_id === lease.task.id) await holds.lift(key);
 }
 
-async function markUnseenKeys({ parts, context, lease }: Attempt, profile: AgentProfile, budget: Budget) {
+async function markUnseenKeys({ parts, context, lease }: Execution, profile: AgentProfile, budget: Budget) {
   const secrets = await parts.repos.secrets(context.repository.id);
   const stored = secrets.flatMap(({ name, forAgent }) => (forAgent && isProviderKeyName(name) ? name : []));
   const names = [...profile.unseenKeys, ...stored];
@@ -146,24 +146,24 @@ async function markUnseenKeys({ parts, context, lease }: Attempt, profile: Agent
   await context.record('budget.unenforceable', { model: lease.task.model, message });
 }
 
-async function conclude(attempt: Attempt, profile: AgentProfile, result: AgentRunResult): Promise<Exit | null> {
-  const { parts, lease, work } = attempt;
+async function conclude(execution: Execution, profile: AgentProfile, result: AgentRunResult): Promise<Exit | null> {
+  const { parts, lease, work } = execution;
   const { ending } = result;
   const { status, rest: answer } = readStatus(result.summary);
   const summary = answer || work.progress.summary;
-  if (answer) await lease.learn({ summary });
+  if (answer) await lease.update({ summary });
 
   switch (ending.kind) {
     case 'finished':
-      await endTrial(attempt, profile);
-      return status === 'blocked' ? awaitInput(attempt, answer) : acceptAnswer(attempt, answer, status);
+      await endTrial(execution, profile);
+      return status === 'blocked' ? awaitInput(execution, answer) : acceptAnswer(execution, answer, status);
     case 'interrupted':
       await work.update({ step: 'prove', summary, interruption: { reason: ending.reason, message: ending.message } });
       return null;
     case 'usage_limit': {
-      const until = Math.max(ending.resetsAt ?? Date.now() + UNKNOWN_RESET_MS, Date.now() + SHORTEST_PAUSE_MS);
+      const until = Math.max(ending.resetsAt ?? Date.now() + UNKNOWN_RESET_MS, Date.now() + MIN_PAUSE_MS);
       await work.update({ summary }, (trx) => pauseAccount(trx, profile.accountKey, until));
-      await attempt.context.record('agent.usage_limit', {
+      await execution.context.record('agent.usage_limit', {
         resetsAt: new Date(until).toISOString(),
         message: ending.message,
       });
@@ -180,12 +180,12 @@ async function conclude(attempt: Attempt, profile: AgentProfile, result: AgentRu
     case 'failed':
       await work.update({ summary });
       parts.logger.warn({ taskId: lease.task.id, cause: ending.cause }, 'The agent failed');
-      return afterFailure(attempt, profile, ending);
+      return afterFailure(execution, profile, ending);
   }
 }
 
 async function afterFailure(
-  { parts, lease }: Attempt,
+  { parts, lease }: Execution,
   { accountKey, alias, billing }: AgentProfile,
   { cause, message }: Extract<RunEnding, { kind: 'failed' }>,
 ): Promise<Exit> {
@@ -202,7 +202,7 @@ async function afterFailure(
 }
 
 /** Nothing is checked or pushed. The exit names no next start, so the files are kept. */
-async function awaitInput({ lease, work }: Attempt, answer: string): Promise<Exit> {
+async function awaitInput({ lease, work }: Execution, answer: string): Promise<Exit> {
   const { proof, runConcerns } = work.progress;
   await work.update({
     summary: answer,
@@ -211,14 +211,14 @@ async function awaitInput({ lease, work }: Attempt, answer: string): Promise<Exi
     interruption: null,
     proof: { ...proof, repairRounds: 0 },
   });
-  await lease.learn({ summary: answer, concerns: runConcerns });
+  await lease.update({ summary: answer, concerns: runConcerns });
   const error =
     'The agent cannot go on without a person, so nothing was pushed; give it what it asks for, and `pullwright task retry` continues from its files.';
   return { kind: 'end', ending: { state: 'completed', message: error, error, agentStatus: 'blocked' } };
 }
 
 async function acceptAnswer(
-  { assignment, work, context }: Attempt,
+  { assignment, work, context }: Execution,
   answer: string,
   agentStatus: AgentStatus,
 ): Promise<Exit | null> {

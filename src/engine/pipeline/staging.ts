@@ -1,6 +1,6 @@
 import type { StagedSetup } from '../runs/index.js';
-import { type Attempt, runContext } from './attempt.js';
 import { SILENT } from './checks.js';
+import { type Execution, runContext } from './execution.js';
 import { untilCoreIsIdle } from './idle-core.js';
 
 /** Unpacks the checks' dependencies while the agent works, so that they can start the moment that it ends. */
@@ -9,14 +9,14 @@ export class Staging {
   private staged: Promise<StagedSetup | null> = Promise.resolve(null);
 
   /** For the length of one agent run. A failure only means that the checks unpack for themselves. */
-  async during<Result>(attempt: Attempt, run: () => Promise<Result>): Promise<Result> {
-    const { workflow, assignment } = attempt;
+  async during<Result>(execution: Execution, run: () => Promise<Result>): Promise<Result> {
+    const { workflow, assignment } = execution;
     const installs = workflow.hooks.afterCreate || workflow.setupScript;
     if (!installs || workflow.validation.length === 0 || assignment.target.kind === 'read_only') return run();
     this.stopper = new AbortController();
     const agentEnded = new AbortController();
     this.staged = untilCoreIsIdle(agentEnded.signal)
-      .then(() => stage(attempt, AbortSignal.any([attempt.signal, this.stopper.signal])))
+      .then(() => stage(execution, AbortSignal.any([execution.signal, this.stopper.signal])))
       .catch(() => null);
     return run().finally(() => agentEnded.abort());
   }
@@ -31,12 +31,12 @@ export class Staging {
   }
 }
 
-async function stage(attempt: Attempt, signal: AbortSignal): Promise<StagedSetup | null> {
-  const { parts, work, leftovers, baseCommit } = attempt;
+async function stage(execution: Execution, signal: AbortSignal): Promise<StagedSetup | null> {
+  const { parts, work, leftovers, baseCommit } = execution;
   if (!(await leftovers.hasAmpleRoom())) return null;
   const clean = await work.workspace.fork(baseCommit, { isPublished: true });
   try {
-    const run = { ...runContext(attempt, clean, false), ...SILENT, signal, postpone: leftovers.add };
+    const run = { ...runContext(execution, clean, false), ...SILENT, signal, postpone: leftovers.add };
     const staged = await parts.runs.stageSetup(run);
     leftovers.onRemove = () => staged?.discard();
     return staged;

@@ -11,16 +11,16 @@ import {
   tryProposal,
 } from '../detect/index.js';
 import { digest, observe } from '../proof/index.js';
-import { type Attempt, checkoutOf } from './attempt.js';
 import { keepBaseline } from './baseline.js';
 import { checkConditions, runChecks } from './checks.js';
+import { checkoutOf, type Execution } from './execution.js';
 import { findOrMake } from './find-or-make.js';
 
 const MINUTE_MS = 60_000;
 /** For commands that no maintainer has accepted. */
 const MAX_COMMAND_MS = 15 * MINUTE_MS;
 const MAX_TRIAL_MS = 45 * MINUTE_MS;
-/** How long a result is kept that a passing fault may have caused. */
+/** How long a result is kept that a transient fault may have caused. */
 const RETRY_AFTER_MS = 60 * MINUTE_MS;
 
 type Commands = Pick<TriedCommand, 'command' | 'kind' | 'source'>[];
@@ -44,47 +44,47 @@ function withCommands(workflow: Workflow, { env }: Proposal, setup: string[]): W
   return { ...workflow, hooks: { ...workflow.hooks, afterCreate }, env: { ...env, ...workflow.env } };
 }
 
-async function keyOf(attempt: Attempt, { proposal, paths }: Detection, accepted: boolean): Promise<string> {
-  const sources = paths.length > 0 ? await attempt.context.mirror.listFiles(attempt.baseCommit, paths) : [];
-  return digest([proposal.digest, sources, accepted, await checkConditions(attempt)]);
+async function keyOf(execution: Execution, { proposal, paths }: Detection, accepted: boolean): Promise<string> {
+  const sources = paths.length > 0 ? await execution.context.mirror.listFiles(execution.baseCommit, paths) : [];
+  return digest([proposal.digest, sources, accepted, await checkConditions(execution)]);
 }
 
-export async function knownTrial(attempt: Attempt, detection: Detection, accepted: boolean): Promise<Trial | null> {
-  return findTrial(attempt.parts.db, await keyOf(attempt, detection, accepted));
+export async function knownTrial(execution: Execution, detection: Detection, accepted: boolean): Promise<Trial | null> {
+  return findTrial(execution.parts.db, await keyOf(execution, detection, accepted));
 }
 
 /** Of several tasks on one base, one tries the commands and the others wait for its result. */
-export async function sharedTrial(attempt: Attempt, detection: Detection, accepted: boolean): Promise<Trial> {
-  const key = await keyOf(attempt, detection, accepted);
-  return findOrMake(attempt, `trial:${key}`, attempt.signal, {
-    find: () => findTrial(attempt.parts.db, key),
-    make: () => runTrial(attempt, detection, { accepted, isBaseline: true }),
+export async function sharedTrial(execution: Execution, detection: Detection, accepted: boolean): Promise<Trial> {
+  const key = await keyOf(execution, detection, accepted);
+  return findOrMake(execution, `trial:${key}`, execution.signal, {
+    find: () => findTrial(execution.parts.db, key),
+    make: () => runTrial(execution, detection, { accepted, isBaseline: true }),
   });
 }
 
 /** Tries a proposal on the base, and remembers the result. With `isBaseline`, it also serves as the base's own run. */
 async function runTrial(
-  attempt: Attempt,
+  execution: Execution,
   detection: Detection,
   { accepted, isBaseline }: { accepted: boolean; isBaseline: boolean },
 ): Promise<Trial> {
-  const { parts, context, baseCommit: commit, lease } = attempt;
+  const { parts, context, baseCommit: commit, lease } = execution;
   const { proposal } = detection;
   await context.record('trial.started', {
     commit,
     message: 'Trying the setup and checks that were worked out, on the base',
   });
-  const { commands, runs, isTransient } = await tryProposal(proposal, commandRunner(attempt, proposal, accepted));
+  const { commands, runs, isTransient } = await tryProposal(proposal, commandRunner(execution, proposal, accepted));
   const trial = { proposal, commit, at: new Date().toISOString(), accepted, commands };
 
   if (isBaseline && runs.length > 0) {
-    const after = { ...attempt, workflow: workflowAfter(attempt.workflow, trial) };
+    const after = { ...execution, workflow: workflowAfter(execution.workflow, trial) };
     const firstRun = [{ failedSetup: null, checks: runs }];
     const run = async (checks: string[]) => firstRun.pop() ?? runChecks(after, commit, checks, QUIETLY);
     await keepBaseline(after, commit, await observe(after.workflow.validation, run));
   }
   const record = {
-    key: await keyOf(attempt, detection, accepted),
+    key: await keyOf(execution, detection, accepted),
     repositoryId: context.repository.id,
     taskId: lease.task.id,
     expiresAt: isTransient ? Date.now() + RETRY_AFTER_MS : null,
@@ -98,31 +98,31 @@ async function runTrial(
 }
 
 /** For a job whose very purpose is a trial. A proposal that it brings is never an accepted one. */
-export function checkoutWithTrial(attempt: Attempt) {
-  const { parts, context, baseCommit, workflow, assignment } = attempt;
+export function checkoutWithTrial(execution: Execution) {
+  const { parts, context, baseCommit, workflow, assignment } = execution;
   async function tryChecks(given?: Proposal): Promise<Trial> {
     const detection = given ? { proposal: given, paths: [] } : await detectAt(context.mirror, baseCommit, workflow);
     const isForTasks = !given && !assignment.ignoresWorkflowFile;
     const accepted = isForTasks && (await isAccepted(parts.db, context.repository.id, detection.proposal.digest));
-    return runTrial(attempt, detection, { accepted, isBaseline: isForTasks });
+    return runTrial(execution, detection, { accepted, isBaseline: isForTasks });
   }
-  return { ...checkoutOf(attempt), tryChecks };
+  return { ...checkoutOf(execution), tryChecks };
 }
 
 const QUIETLY = { isPublished: true, addConcern: async () => {} };
 const firstLine = (command: string) => command.replace(/\n.*/s, ' …');
 
-function commandRunner(attempt: Attempt, proposal: Proposal, accepted: boolean): RunCommands {
-  const { workflow: own, baseCommit } = attempt;
-  const signal = accepted ? attempt.signal : AbortSignal.any([attempt.signal, AbortSignal.timeout(MAX_TRIAL_MS)]);
+function commandRunner(execution: Execution, proposal: Proposal, accepted: boolean): RunCommands {
+  const { workflow: own, baseCommit } = execution;
+  const signal = accepted ? execution.signal : AbortSignal.any([execution.signal, AbortSignal.timeout(MAX_TRIAL_MS)]);
   const checkTimeoutMs = Math.min(own.limits.checkTimeoutMs, accepted ? Number.POSITIVE_INFINITY : MAX_COMMAND_MS);
   const inferred = { accepted, sources: [], leftOut: [] };
   return async (setup, checks) => {
     const workflow = { ...withCommands(own, proposal, setup), inferred, limits: { ...own.limits, checkTimeoutMs } };
     try {
-      return await runChecks({ ...attempt, workflow }, baseCommit, checks, { ...QUIETLY, signal });
+      return await runChecks({ ...execution, workflow }, baseCommit, checks, { ...QUIETLY, signal });
     } catch (error) {
-      if (signal.aborted && !attempt.signal.aborted) return null;
+      if (signal.aborted && !execution.signal.aborted) return null;
       throw error;
     }
   };

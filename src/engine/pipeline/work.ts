@@ -8,7 +8,7 @@ import type { Progress } from './progress.js';
 
 const SAVED_WORK = 'saved-work';
 const MEGABYTE = 1024 * 1024;
-const MOST_NAMED_PATHS = 50;
+const MAX_NAMED_PATHS = 50;
 
 /** A task's files and how far they have come. Between them, the workspace and the saved bundle always hold the files. */
 export class Work {
@@ -74,10 +74,10 @@ export class Work {
     const { tree, refused, dependencies } = await this.workspace.snapshot();
     if (dependencies.length > 0) {
       const message = `Left out, because they hold installed dependencies or caches: ${namePaths(dependencies)}. Add them to .gitignore.`;
-      await this.addNote(message, 'change.dependencies', { paths: dependencies.slice(0, MOST_NAMED_PATHS) });
+      await this.addNote(message, 'change.dependencies', { paths: dependencies.slice(0, MAX_NAMED_PATHS) });
     }
     if (refused.length > 0) {
-      const paths = refused.slice(0, MOST_NAMED_PATHS);
+      const paths = refused.slice(0, MAX_NAMED_PATHS);
       await this.addNote(`Left out, because git cannot store them: ${namePaths(refused)}.`, 'work.refused_paths', {
         paths,
       });
@@ -171,6 +171,6 @@ export async function forgetWork(
 }
 
 export function namePaths(paths: string[]): string {
-  const more = paths.length - MOST_NAMED_PATHS;
-  return paths.slice(0, MOST_NAMED_PATHS).join(', ') + (more > 0 ? ` and ${more} more` : '');
+  const more = paths.length - MAX_NAMED_PATHS;
+  return paths.slice(0, MAX_NAMED_PATHS).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }

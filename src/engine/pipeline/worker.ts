@@ -1,8 +1,8 @@
 import { hasCode } from '../../contract/index.js';
 import { periodically } from '../../platform/async/index.js';
 import type { TaskLease } from '../tasks/index.js';
-import type { WorkerFault } from './attempt.js';
 import { execute } from './execute.js';
+import type { WorkerFault } from './execution.js';
 import type { PipelineParts } from './parts.js';
 
 /** The queue wakes a worker at once; this finds the delays that are over, and what other processes have queued. */

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { unusableAnswer } from '../pipeline/index.js';
 
-export const HIGHEST_SCORE = 10;
-const MOST_FINDINGS = 50;
+export const MAX_SCORE = 10;
+const MAX_FINDINGS = 50;
 
 const findingSchema = z.object({
   path: z.string().trim().min(1),
@@ -16,9 +16,9 @@ const findingSchema = z.object({
 });
 
 const reviewSchema = z.object({
-  score: z.number().min(0).max(HIGHEST_SCORE),
+  score: z.number().min(0).max(MAX_SCORE),
   summary: z.string().trim().min(1),
-  findings: z.array(findingSchema).max(MOST_FINDINGS),
+  findings: z.array(findingSchema).max(MAX_FINDINGS),
 });
 
 export type ReviewAnswer = z.infer<typeof reviewSchema>;

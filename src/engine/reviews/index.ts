@@ -1,2 +1,2 @@
-export { HIGHEST_SCORE, parseReview, type ReviewAnswer, readReview } from './answer.js';
+export { MAX_SCORE, parseReview, type ReviewAnswer, readReview } from './answer.js';
 export { reviewPrompt } from './prompt.js';

@@ -1,9 +1,9 @@
 import type { History } from '../../adapters/git/index.js';
 import { PullwrightError } from '../../contract/index.js';
 import { fenced, paragraphs } from '../../platform/markdown/index.js';
-import { HIGHEST_SCORE } from './answer.js';
+import { MAX_SCORE } from './answer.js';
 
-const LARGEST_DIFF = 150_000;
+const MAX_DIFF = 150_000;
 
 export interface ReviewSubject {
   /** The head of the base branch. Only what `head` adds since their merge base is reviewed. */
@@ -21,7 +21,7 @@ End with one JSON object, in a \`\`\`json fence:
 
 {"score": 7, "summary": "Two or three sentences.", "findings": [{"path": "src/a.ts", "line": 12, "severity": "major", "message": "What is wrong, when it shows, and how to mend it."}]}
 
-- \`score\` is from 0 to ${HIGHEST_SCORE}: 9 or more can be merged as it is, 7 or 8 after small changes, and under 5 is wrong or unsafe.
+- \`score\` is from 0 to ${MAX_SCORE}: 9 or more can be merged as it is, 7 or 8 after small changes, and under 5 is wrong or unsafe.
 - \`severity\` is \`blocker\`, \`major\` or \`minor\`. \`line\` counts in the file after the change, and is null for a whole file.
 - Report only what this change causes and what you confirmed in the code, the gravest first, 20 at most. No findings is a fine answer.`;
 
@@ -47,7 +47,7 @@ async function startOfDiff(history: History, from: string, to: string) {
   let text = '';
   for await (const chunk of history.diff(from, to).setEncoding('utf8')) {
     text += chunk;
-    if (text.length > LARGEST_DIFF) return { text: text.slice(0, LARGEST_DIFF), whole: false };
+    if (text.length > MAX_DIFF) return { text: text.slice(0, MAX_DIFF), whole: false };
   }
   return { text, whole: true };
 }

@@ -3,19 +3,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Launch } from '../../adapters/agents/index.js';
 import type { Exit, Sandbox, SandboxProcess } from '../../adapters/sandboxes/index.js';
 import type { AgentEvent } from '../../contract/index.js';
-import { LineSplitter, LONGEST_LINE, readText } from './output.js';
+import { LineSplitter, MAX_LINE, readText } from './output.js';
 import { stopProcess } from './processes.js';
-import type { Session } from './session.js';
+import type { RunSandbox } from './session.js';
 import type { Supervisor } from './supervisor.js';
 import type { Transcript } from './transcript.js';
 import type { AgentRun } from './types.js';
 
 const REVIEW_EVERY_MS = 100;
 const POLL_TRANSCRIPT_EVERY_MS = 500;
-const ASK_TO_WIND_UP_EVERY_MS = 500;
+const STOP_REQUEST_POLL_MS = 500;
 const KILL_AFTER_MS = 1000;
 
-export interface Observers extends Pick<Session, 'learnSecrets'>, Pick<AgentRun, 'windUp'> {
+export interface Observers extends Pick<RunSandbox, 'refreshSecrets'>, Pick<AgentRun, 'stopRequest'> {
   supervisor: Supervisor;
   transcript: Transcript;
 }
@@ -27,7 +27,7 @@ export function report(events: AgentEvent[], { transcript, supervisor }: Observe
 }
 
 /** Runs the agent's CLI until it exits or is stopped, and all its output has been read. */
-export async function runAgentProcess(session: Session, launch: Launch, observers: Observers): Promise<Exit> {
+export async function runAgentProcess(session: RunSandbox, launch: Launch, observers: Observers): Promise<Exit> {
   const { sandbox, config } = session;
   const { supervisor } = observers;
   const process = startDriven(sandbox, launch);
@@ -41,7 +41,7 @@ export async function runAgentProcess(session: Session, launch: Launch, observer
 
   const polled = Promise.all([
     pollTranscript(launch, observers, over.signal),
-    pollWindUp(observers, over.signal),
+    pollStopRequest(observers, over.signal),
   ]).catch(fail);
   const [exit] = await Promise.all([
     process.exit,
@@ -73,14 +73,14 @@ export function startDriven(sandbox: Sandbox, { command, driver }: Launch): Sand
 }
 
 async function readLines(
-  { run }: Session,
+  { run }: RunSandbox,
   stream: Readable,
   name: 'stdout' | 'stderr',
   { driver }: Launch,
   observers: Observers,
 ): Promise<void> {
   const { supervisor, transcript } = observers;
-  const text = `A line of the agent's output was cut at about ${LONGEST_LINE} characters.`;
+  const text = `A line of the agent's output was cut at about ${MAX_LINE} characters.`;
   const splitter = new LineSplitter(run.redactor, () => run.log.write({ kind: 'notice', text }));
   const parse = (lines: string[]) => {
     const events: AgentEvent[] = [];
@@ -91,7 +91,7 @@ async function readLines(
   };
   await readText(stream, run.log, async (piece) => {
     supervisor.activity();
-    await observers.learnSecrets();
+    await observers.refreshSecrets();
     // Standard output is redacted after parsing, since a secret such as "assistant" would break its records.
     const lines = splitter.push(name === 'stderr' ? transcript.stderr.push(piece) : piece);
     if (name === 'stdout' && lines.length === 0 && splitter.blank) supervisor.blankOutput(piece);
@@ -101,10 +101,10 @@ async function readLines(
   await parse(splitter.end());
 }
 
-async function pollWindUp({ windUp, supervisor }: Observers, over: AbortSignal): Promise<void> {
-  while (windUp && (await sleep(ASK_TO_WIND_UP_EVERY_MS, true, { signal: over }).catch(() => false))) {
-    const ending = await windUp();
-    if (ending) return supervisor.windUp(ending);
+async function pollStopRequest({ stopRequest, supervisor }: Observers, over: AbortSignal): Promise<void> {
+  while (stopRequest && (await sleep(STOP_REQUEST_POLL_MS, true, { signal: over }).catch(() => false))) {
+    const ending = await stopRequest();
+    if (ending) return supervisor.stopRequest(ending);
   }
 }
 
@@ -114,7 +114,7 @@ async function pollTranscript(launch: Launch, observers: Observers, over: AbortS
     const { version, events } = await launch.pollTranscript();
     if (version !== seen) observers.supervisor.activity();
     seen = version;
-    await observers.learnSecrets();
+    await observers.refreshSecrets();
     await report(events, observers);
   }
 }

@@ -17,16 +17,16 @@ import { shorten } from './output.js';
 import { describeExit } from './processes.js';
 import { type RunFolder, writeFiles } from './run-folders.js';
 import type { ScriptResult } from './scripts.js';
-import { inSession, type RunTools, type Session } from './session.js';
+import { inRunSandbox, type RunSandbox, type RunTools } from './session.js';
 import { type Pricing, Spend } from './spend.js';
 import { Supervisor } from './supervisor.js';
 import { Transcript } from './transcript.js';
 import { type AgentRun, type AgentRunResult, ATTACHMENTS_DIR, type RunEnding } from './types.js';
 
-const LONGEST_MESSAGE = 2400;
+const MAX_MESSAGE = 2400;
 const SETUP_OUTPUT_IN_PROMPT = 4000;
 /** The agent can write its login file, and so could teach the redactor without end. */
-const MOST_LEARNED_SECRETS = 1000;
+const MAX_REFRESHED_SECRETS = 1000;
 
 interface Launched {
   launch: Launch;
@@ -41,18 +41,18 @@ export async function runAgent(run: AgentRun, tools: RunTools, agent: OpenAgent,
   const observers: Observers = {
     supervisor: new Supervisor(supervised, new Spend(run, price), tools.settings),
     transcript: new Transcript(run),
-    learnSecrets: secretLearner(run, agent),
-    windUp: run.windUp,
+    refreshSecrets: secretRefresher(run, agent),
+    stopRequest: run.stopRequest,
   };
-  await observers.learnSecrets();
-  const occupant = {
+  await observers.refreshSecrets();
+  const workload = {
     type: agent.type,
     programs: agent.programs,
     image: agent.image,
     hosts: agent.hosts,
     env: agent.env,
     extensions: run.extensions,
-    learnSecrets: observers.learnSecrets,
+    refreshSecrets: observers.refreshSecrets,
     mounts: [
       ...(await attachmentMounts(run, tools.folder)),
       ...(await sessionMounts(run, tools.folder)),
@@ -61,7 +61,7 @@ export async function runAgent(run: AgentRun, tools: RunTools, agent: OpenAgent,
     models: upstreams.length > 0 ? { upstreams, meter: observers.supervisor.meter } : undefined,
   };
 
-  const outcome = await inSession(run, tools, occupant, async (session) => {
+  const outcome = await inRunSandbox(run, tools, workload, async (session) => {
     const { fatal, tolerated } = await runSetup(session, { forAgent: true });
     const outcome = fatal ?? (await launchAgent(run, session, agent, observers, tolerated));
     await runBeforeRemove(session);
@@ -76,7 +76,7 @@ export function withoutAgent(ending: RunEnding): AgentRunResult {
 
 async function launchAgent(
   run: AgentRun,
-  session: Session,
+  session: RunSandbox,
   agent: OpenAgent,
   observers: Observers,
   failedSetup: ScriptResult | null,
@@ -104,7 +104,7 @@ async function launchAgent(
   const startedAt = performance.now();
   const exit = await runAgentProcess(session, { ...launch, command }, observers);
   const durationMs = Math.round(performance.now() - startedAt);
-  await observers.learnSecrets();
+  await observers.refreshSecrets();
   observers.transcript.flush();
   const cause = observers.supervisor.stopCause;
   if (cause?.kind === 'watchdog') await run.record('watchdog.tripped', { ...cause.trip });
@@ -121,12 +121,12 @@ async function launchAgent(
 async function conclude(run: AgentRun, launched: Launched, observers: Observers): Promise<AgentRunResult> {
   const { exit, durationMs } = launched;
   const { supervisor, transcript } = observers;
-  await observers.learnSecrets();
+  await observers.refreshSecrets();
   await report(await launched.launch.driver.end(exit), observers);
   transcript.flush();
 
   const ending: RunEnding = run.signal.aborted ? { kind: 'aborted' } : supervisor.ending(exit);
-  if ('message' in ending) ending.message = shorten(run.redactor.redact(ending.message), LONGEST_MESSAGE);
+  if ('message' in ending) ending.message = shorten(run.redactor.redact(ending.message), MAX_MESSAGE);
   const { sessionId, summary } = transcript;
   await run.record('agent.finished', {
     sessionId,
@@ -150,11 +150,11 @@ function setupNote({ command, failure, output }: ScriptResult): string {
   return printed.trim() ? `${note} The end of its output:\n\n${printed}\n` : `${note}\n`;
 }
 
-function secretLearner(run: AgentRun, agent: OpenAgent): () => Promise<void> {
+function secretRefresher(run: AgentRun, agent: OpenAgent): () => Promise<void> {
   const known = new Set<string>();
   return async () => {
     for (const secret of await agent.secrets()) {
-      if (known.has(secret) || known.size >= MOST_LEARNED_SECRETS) continue;
+      if (known.has(secret) || known.size >= MAX_REFRESHED_SECRETS) continue;
       known.add(secret);
       run.redactor.add(secret);
     }
@@ -173,7 +173,7 @@ async function attachmentMounts({ attachments }: AgentRun, folder: RunFolder): P
 }
 
 /** From inside, because setup has already run there and may have left links. */
-async function writeHomeFile({ sandbox, run }: Session, path: string, text: string): Promise<void> {
+async function writeHomeFile({ sandbox, run }: RunSandbox, path: string, text: string): Promise<void> {
   const argv = ['sh', '-c', 'cd && umask 077 && mkdir -p "$(dirname "$0")" && rm -f "$0" && cat > "$0"', `./${path}`];
   const process = sandbox.exec({ argv, env: {}, stdin: text });
   process.stdout.resume();

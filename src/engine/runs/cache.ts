@@ -39,7 +39,7 @@ export const cacheHomeFiles = { '.config/pnpm/rc': `store-dir=${cacheEnv.pnpm_co
 const ARCHIVE = '/opt/propr/cache.tar';
 const STAMP = '.cache-restored';
 /** Longer than a kept setup lives, since that counts on the caches. */
-const LONGEST_UNUSED_MS = 14 * 86_400_000;
+const MAX_UNUSED_MS = 14 * 86_400_000;
 
 const UNPACK = `cd && tar -xf ${ARCHIVE} && touch ${STAMP}`;
 /** Only an install reads these. A package that is a hard link into them makes tar fail, and all is unpacked. */
@@ -99,6 +99,6 @@ export async function sweepCaches(root: string): Promise<void> {
   for (const name of await readdir(root).catch(() => [])) {
     const path = join(root, name);
     const found = /^[\da-f]{32}(\.tar|-setups)$/.test(name) ? await stat(path).catch(() => null) : null;
-    if (found && Date.now() - found.ctimeMs > LONGEST_UNUSED_MS) await rm(path, { recursive: true, force: true });
+    if (found && Date.now() - found.ctimeMs > MAX_UNUSED_MS) await rm(path, { recursive: true, force: true });
   }
 }

@@ -1,7 +1,7 @@
 import { type CheckTests, ENABLE_REPORTERS, installReporters, watchTests } from '../test-results/index.js';
 import { runBeforeRemove, runSetup } from './hooks.js';
 import { runScript, type ScriptResult } from './scripts.js';
-import { inSession, type RunTools, type Session } from './session.js';
+import { inRunSandbox, type RunSandbox, type RunTools } from './session.js';
 import type { CheckRun, ChecksRun, RunContext } from './types.js';
 
 /** A failure counts wherever it stands in a block of lines or a pipeline. */
@@ -16,18 +16,18 @@ const CHECKS = {
   hosts: [],
   env: {},
   mounts: [],
-  learnSecrets: async () => {},
+  refreshSecrets: async () => {},
 };
 
 export function stageSetup(run: RunContext, tools: RunTools) {
-  return inSession(confinedIfInferred(run), tools, CHECKS, async ({ setupPlan, sandbox }) =>
+  return inRunSandbox(confinedIfInferred(run), tools, CHECKS, async ({ setupPlan, sandbox }) =>
     setupPlan ? setupPlan.kept.stage(sandbox) : null,
   );
 }
 
 export function runChecks(run: RunContext, tools: RunTools): Promise<ChecksRun> {
   const { mounts, resultsFolder } = installReporters(tools.folder.path);
-  return inSession(confinedIfInferred(run), tools, { ...CHECKS, mounts }, async (session) => {
+  return inRunSandbox(confinedIfInferred(run), tools, { ...CHECKS, mounts }, async (session) => {
     const { fatal } = await runSetup(session);
     await run.beforeChecks?.();
     const results = fatal ? notRun(run, fatal) : await validate(session, resultsFolder);
@@ -42,13 +42,13 @@ function confinedIfInferred(run: RunContext): RunContext {
   return { ...run, confined: true, networkMode: 'restricted', repository: { ...run.repository, portForwards: [] } };
 }
 
-async function validate(session: Session, resultsFolder: string): Promise<CheckRun[]> {
+async function validate(session: RunSandbox, resultsFolder: string): Promise<CheckRun[]> {
   const results: CheckRun[] = [];
   for (const command of session.run.workflow.validation) results.push(await runCheck(session, command, resultsFolder));
   return results;
 }
 
-async function runCheck(session: Session, command: string, resultsFolder: string): Promise<CheckRun> {
+async function runCheck(session: RunSandbox, command: string, resultsFolder: string): Promise<CheckRun> {
   const { run, sandbox } = session;
   const { testReports, limits } = run.workflow;
   const watch = await watchTests({ command, testReports, sandbox, resultsFolder, redactor: run.redactor });

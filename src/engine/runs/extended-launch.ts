@@ -2,13 +2,13 @@ import { text } from 'node:stream/consumers';
 import type { Launch, LaunchRequest } from '../../adapters/agents/index.js';
 import { PullwrightError } from '../../contract/index.js';
 import type { OpenAgent } from '../../domain/agent-accounts/index.js';
-import type { Session } from './session.js';
+import type { RunSandbox } from './session.js';
 
 const FIRST_PRESENT = 'for path do if [ -e "$path" ] || [ -L "$path" ]; then echo "$path"; break; fi; done';
 
 /** The agent's launch, with the servers and skills of the run's profile if it has one. Called after setup. */
 export async function launchWithExtensions(
-  session: Session,
+  session: RunSandbox,
   agent: OpenAgent,
   request: LaunchRequest,
 ): Promise<Launch> {
@@ -19,7 +19,7 @@ export async function launchWithExtensions(
   return { ...launch, command: { ...launch.command, env: { ...launch.command.env, ...env } } };
 }
 
-async function refusePresent({ sandbox, run }: Session, { alias }: OpenAgent, paths: string[]): Promise<void> {
+async function refusePresent({ sandbox, run }: RunSandbox, { alias }: OpenAgent, paths: string[]): Promise<void> {
   const { stdout, stderr, exit } = sandbox.exec({ argv: ['sh', '-c', FIRST_PRESENT, 'sh', ...paths], env: {} });
   stderr.resume();
   const [found, { code }] = await Promise.all([text(stdout), exit]);

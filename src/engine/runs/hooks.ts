@@ -1,6 +1,6 @@
 import { install, note, runStep, saveCaches, tell } from './install.js';
 import { runScript, type Script, type ScriptResult } from './scripts.js';
-import type { Session } from './session.js';
+import type { RunSandbox } from './session.js';
 import { changedFiles, onlyBySetup } from './setup-changes.js';
 import { installStep } from './setup-plan.js';
 
@@ -13,7 +13,7 @@ export interface SetupOutcome {
 }
 
 /** Restores what is kept, runs what is left to do of `after_create` or `setup.sh`, and then `before_run`. */
-export async function runSetup(session: Session, { forAgent = false } = {}): Promise<SetupOutcome> {
+export async function runSetup(session: RunSandbox, { forAgent = false } = {}): Promise<SetupOutcome> {
   const { run, sandbox, pristine, config } = session;
   const { setupChanges, workspace } = run;
   if (!setupChanges || !(installStep(run, config) || run.workflow.hooks.beforeRun)) return runSteps(session, forAgent);
@@ -26,7 +26,7 @@ export async function runSetup(session: Session, { forAgent = false } = {}): Pro
   return outcome;
 }
 
-async function runSteps(session: Session, forAgent: boolean): Promise<SetupOutcome> {
+async function runSteps(session: RunSandbox, forAgent: boolean): Promise<SetupOutcome> {
   const { run, sandbox, cache, config, setupPlan } = session;
   const step = installStep(run, config);
   if (!step) await cache.restore(sandbox).catch(note(session, 'The package caches were not restored'));
@@ -51,35 +51,35 @@ async function runSteps(session: Session, forAgent: boolean): Promise<SetupOutco
   return { fatal: null, tolerated: failed };
 }
 
-async function readExports(session: Session): Promise<void> {
+async function readExports(session: RunSandbox): Promise<void> {
   const problems = await session.variables.read(session.sandbox).catch(note(session, '$PROPR_ENV was not read'));
   for (const problem of problems || []) tell(session, problem);
 }
 
-export async function runFormat(session: Session): Promise<void> {
+export async function runFormat(session: RunSandbox): Promise<void> {
   for (const text of session.run.workflow.format) await runTolerated(session, 'format.failed', { name: text, text });
 }
 
-export async function runAfterRun(session: Session): Promise<void> {
+export async function runAfterRun(session: RunSandbox): Promise<void> {
   const text = session.run.workflow.hooks.afterRun;
   if (!text) return;
   await runTolerated(session, 'hook.failed', { name: 'hooks.after_run', text });
   if (session.run.workflow.hooks.beforeRemove) await readExports(session);
 }
 
-export async function runBeforeRemove(session: Session): Promise<void> {
+export async function runBeforeRemove(session: RunSandbox): Promise<void> {
   const text = session.run.workflow.hooks.beforeRemove;
   if (text) await runTolerated(session, 'hook.failed', { name: 'hooks.before_remove', text });
 }
 
-async function runTolerated(session: Session, eventType: string, script: Script): Promise<void> {
+async function runTolerated(session: RunSandbox, eventType: string, script: Script): Promise<void> {
   const { run, variables } = session;
   if (run.signal.aborted) return;
   const result = await runScript(session, script, variables.afterAgent);
   if (result.failure && !run.signal.aborted) await recordFailure(session, eventType, result, true);
 }
 
-function recordFailure({ run }: Session, type: string, result: ScriptResult, tolerated: boolean): Promise<void> {
+function recordFailure({ run }: RunSandbox, type: string, result: ScriptResult, tolerated: boolean): Promise<void> {
   const { command, exitCode, timedOut, failure } = result;
   return run.record(type, {
     command,

@@ -12,7 +12,7 @@ export {
   type RunEnding,
   type Runs,
   type SetupChanges,
+  type StopRequest,
   type TestResult,
-  type WindUp,
 } from './types.js';
 export { runsVariables } from './variables.js';

@@ -2,7 +2,7 @@ import { messageOf, SANDBOX_HOME, SANDBOX_WORKSPACE } from '../../contract/index
 import { runOwnScript } from './archive.js';
 import { localPackages, nodePackages, pythonPackages } from './installed-packages.js';
 import { runScript, type ScriptResult } from './scripts.js';
-import type { Session } from './session.js';
+import type { RunSandbox } from './session.js';
 import { ENV_FILE, EXTEND_PATH, PATH_FILE } from './session-env.js';
 import {
   addedBy,
@@ -43,7 +43,7 @@ for name in npm uv; do if (${EXTEND_PATH}; command -v $name); then ln shim $name
 const STAY_OFFLINE = { npm_config_prefer_offline: 'true', npm_config_audit: 'false' };
 
 /** Runs the step that installs, or as little of it as a kept setup leaves to do. Null when it did not have to run. */
-export async function install(session: Session, step: SetupStep, forAgent: boolean): Promise<ScriptResult | null> {
+export async function install(session: RunSandbox, step: SetupStep, forAgent: boolean): Promise<ScriptResult | null> {
   const { run, sandbox, cache, setupPlan: plan } = session;
   const reuse = plan?.fits ? plan.kept.reuse : null;
   const restored = (caches: Promise<void>) =>
@@ -65,21 +65,25 @@ export async function install(session: Session, step: SetupStep, forAgent: boole
   return runStep(session, step);
 }
 
-export async function runStep(session: Session, step: SetupStep, env = session.variables.setup): Promise<ScriptResult> {
+export async function runStep(
+  session: RunSandbox,
+  step: SetupStep,
+  env = session.variables.setup,
+): Promise<ScriptResult> {
   session.run.signal.throwIfAborted();
   const result = await runScript(session, step, env);
   session.run.signal.throwIfAborted();
   return result;
 }
 
-function restore(session: Session, { kept }: SetupPlan, reuse: Reuse): Promise<boolean> {
+function restore(session: RunSandbox, { kept }: SetupPlan, reuse: Reuse): Promise<boolean> {
   return kept
     .restore(session.sandbox, reuse, session.run)
     .then(() => true, note(session, 'The kept setup was not restored'));
 }
 
 /** If the step then fails, or leaves out something that it made the first time, it runs again without them. */
-async function runOnPackages(session: Session, step: SetupStep, plan: SetupPlan, reuse: Reuse) {
+async function runOnPackages(session: RunSandbox, step: SetupStep, plan: SetupPlan, reuse: Reuse) {
   const { run, sandbox } = session;
   const setupEnv = session.variables.setup;
   await removePaths(sandbox, reuse.replaces);
@@ -122,7 +126,7 @@ async function runOnPackages(session: Session, step: SetupStep, plan: SetupPlan,
   return result;
 }
 
-async function runAndKeep(session: Session, step: SetupStep, plan: SetupPlan): Promise<ScriptResult> {
+async function runAndKeep(session: RunSandbox, step: SetupStep, plan: SetupPlan): Promise<ScriptResult> {
   const { run, sandbox } = session;
   const notKept = `What ${step.name} left is not kept for later tasks`;
   const begin = async () => {
@@ -150,7 +154,7 @@ async function runAndKeep(session: Session, step: SetupStep, plan: SetupPlan): P
 }
 
 async function chooseFiles(
-  { run, sandbox }: Session,
+  { run, sandbox }: RunSandbox,
   step: SetupStep,
   { inputs }: SetupPlan,
   observation: Observation,
@@ -174,16 +178,16 @@ async function chooseFiles(
   return reason ? keepPackages(observation, installed, reason) : keepAll(observation);
 }
 
-export function saveCaches(session: Session): Promise<boolean> {
+export function saveCaches(session: RunSandbox): Promise<boolean> {
   return session.cache.save(session.sandbox).then(() => true, note(session, 'The package caches were not kept'));
 }
 
-export function tell({ run }: Session, text: string): void {
+export function tell({ run }: RunSandbox, text: string): void {
   if (!run.signal.aborted) run.log.write({ kind: 'notice', text: run.redactor.redact(text) });
 }
 
 /** For a failure after which the run can go on. */
-export function note(session: Session, what: string) {
+export function note(session: RunSandbox, what: string) {
   return (error: unknown): false => {
     tell(session, `${what}: ${messageOf(error)}.`);
     return false;

@@ -4,12 +4,12 @@ import type { Mount } from '../../contract/index.js';
 import type { OpenAgent } from '../../domain/agent-accounts/index.js';
 import { stopProcess } from './processes.js';
 import { type RunFolder, writeFiles } from './run-folders.js';
-import type { Session } from './session.js';
+import type { RunSandbox } from './session.js';
 import type { AgentRun, KeptSession } from './types.js';
 
 const MOUNTED_AT = '/opt/propr/session';
 const ARCHIVE = 'session.tar.gz';
-const LONGEST_TAR_MS = 60_000;
+const MAX_TAR_MS = 60_000;
 /** The agent's output names the id, and it goes into the next command line. */
 const PLAIN_ID = /^\w[\w-]{0,199}$/;
 
@@ -34,7 +34,7 @@ export async function sessionMounts(run: AgentRun, folder: RunFolder): Promise<M
 }
 
 /** Puts the kept session into the sandbox's home, and says how the CLI is to be launched. */
-export async function restoreSession(run: AgentRun, session: Session, agent: OpenAgent) {
+export async function restoreSession(run: AgentRun, session: RunSandbox, agent: OpenAgent) {
   if (!run.session || agent.sessionPaths.length === 0) return undefined;
   const kept = sessionToResume(run);
   if (!kept || !(await shell(session, [UNPACK], 0))) return { resumeId: null };
@@ -43,7 +43,12 @@ export async function restoreSession(run: AgentRun, session: Session, agent: Ope
 }
 
 /** A run whose sandbox was closed under it leaves the earlier session in place. */
-export async function keepSession(run: AgentRun, session: Session, agent: OpenAgent, id: string | null): Promise<void> {
+export async function keepSession(
+  run: AgentRun,
+  session: RunSandbox,
+  agent: OpenAgent,
+  id: string | null,
+): Promise<void> {
   if (!run.session || agent.sessionPaths.length === 0 || !id || !PLAIN_ID.test(id) || run.signal.aborted) return;
   const { maxBytes, keep } = run.session;
   const archive = await shell(session, [PACK, 'pack', ...agent.sessionPaths], maxBytes);
@@ -55,9 +60,9 @@ export async function keepSession(run: AgentRun, session: Session, agent: OpenAg
 }
 
 /** What the script printed; null if it failed, took too long or printed more than that. */
-async function shell({ sandbox }: Session, script: string[], maxBytes: number): Promise<Buffer | null> {
+async function shell({ sandbox }: RunSandbox, script: string[], maxBytes: number): Promise<Buffer | null> {
   const process = sandbox.exec({ argv: ['sh', '-c', ...script], env: {} });
-  const deadline = setTimeout(() => stopProcess(sandbox, process, 0), LONGEST_TAR_MS);
+  const deadline = setTimeout(() => stopProcess(sandbox, process, 0), MAX_TAR_MS);
   process.stderr.resume();
   const chunks: Buffer[] = [];
   let size = 0;

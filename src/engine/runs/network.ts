@@ -2,8 +2,8 @@ import type { NetworkPolicy } from '../../adapters/gateway/index.js';
 import type { SettingValues } from '../../domain/settings/index.js';
 import type { RunContext } from './types.js';
 
-const MOST_DENIAL_EVENTS = 20;
-const MOST_LISTED_HOSTS = 500;
+const MAX_DENIAL_EVENTS = 20;
+const MAX_LISTED_HOSTS = 500;
 
 /**
  * The forge's hosts are not the instance's own entries. A forge on a private address often shares it with other
@@ -39,14 +39,14 @@ export class Denials {
   ) {}
 
   add({ host, port, reason, internal }: { host: string; port: number; reason: string; internal?: true }): void {
-    if (this.destinations.size >= MOST_LISTED_HOSTS) {
+    if (this.destinations.size >= MAX_LISTED_HOSTS) {
       this.omitted++;
       return;
     }
     const destination = `${host.includes(':') ? `[${host}]` : host}:${port}`;
     this.destinations.add(destination);
     this.hosts.add(host);
-    if (this.destinations.size > MOST_DENIAL_EVENTS) return;
+    if (this.destinations.size > MAX_DENIAL_EVENTS) return;
     const data = { host, port, reason, internal, message: `The sandbox was refused ${destination}: ${reason}` };
     this.recorded = this.recorded.then(() => this.record('network.denied', data));
   }
@@ -65,7 +65,7 @@ export class Denials {
 
   private sentence(): string {
     if (this.hosts.size === 0) return 'The network was restricted, and no host was denied.';
-    const listed = [...this.destinations].slice(0, MOST_DENIAL_EVENTS);
+    const listed = [...this.destinations].slice(0, MAX_DENIAL_EVENTS);
     const others = this.destinations.size - listed.length + this.omitted;
     const remedy =
       this.mode === 'open'

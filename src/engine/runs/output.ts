@@ -1,14 +1,14 @@
 import type { Readable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import type { LogEntry } from '../../contract/index.js';
 import type { Redactor } from '../../platform/secrets/index.js';
 import type { LogWriter } from '../logs/index.js';
 
 /** In characters. Room for a tool's result with an image in it. */
-export const LONGEST_LINE = 4 * 1024 * 1024;
-const LONGEST_UNLOGGED_LINE = 16 * 1024;
-const LONGEST_BLANK = 200;
+export const MAX_LINE = 4 * 1024 * 1024;
+const MAX_UNLOGGED_LINE = 16 * 1024;
+const MAX_BLANK = 200;
 const PIECE_BYTES = 32 * 1024;
 
 /** Reads no faster than the log is stored, and lets the rest of the service run between pieces. */
@@ -18,7 +18,7 @@ export async function readText(stream: Readable, log: LogWriter, take: (text: st
     for (let start = 0; start < chunk.length; start += PIECE_BYTES) {
       await take(decoder.write(chunk.subarray(start, start + PIECE_BYTES)));
       await log.drained();
-      await nextTurn();
+      await nextTick();
     }
   }
 }
@@ -47,7 +47,7 @@ export class LineSplitter {
     }
     this.blank &&= rest.trim() === '';
     if (!this.skipping) this.pending += rest;
-    if (this.pending.length > LONGEST_LINE) lines.push(this.cut());
+    if (this.pending.length > MAX_LINE) lines.push(this.cut());
     return lines;
   }
 
@@ -82,9 +82,8 @@ export class Tail {
 
   add(piece: string): void {
     // A flood of blanks must not push the last words out.
-    const added = piece.slice(0, piece.trimEnd().length + LONGEST_BLANK);
-    if (added.trim() === '' && this.kept.length >= LONGEST_BLANK && this.kept.slice(-LONGEST_BLANK).trim() === '')
-      return;
+    const added = piece.slice(0, piece.trimEnd().length + MAX_BLANK);
+    if (added.trim() === '' && this.kept.length >= MAX_BLANK && this.kept.slice(-MAX_BLANK).trim() === '') return;
     this.total += added.length;
     this.kept += added;
     if (this.kept.length > 2 * this.length) this.kept = this.text;
@@ -135,7 +134,7 @@ export class TextLog {
       this.unfinishedLine = '';
     }
     this.unfinishedLine += redacted.slice(lineEnd + 1);
-    if (this.unfinishedLine.length > LONGEST_UNLOGGED_LINE) this.writeUnfinishedLine();
+    if (this.unfinishedLine.length > MAX_UNLOGGED_LINE) this.writeUnfinishedLine();
     return redacted;
   }
 

@@ -3,8 +3,8 @@ import type { AgentEvent } from '../../contract/index.js';
 import type { RunEnding } from './types.js';
 
 /** A limit that lifts sooner is left to the CLI's own retries. */
-const LONGEST_WAIT_IN_RUN_MS = 60_000;
-const MOST_RATE_REFUSALS = 4;
+const MAX_WAIT_IN_RUN_MS = 60_000;
+const MAX_RATE_REFUSALS = 4;
 const RETRY_PATIENCE_MS = 20_000;
 /** For a CLI that reported its end to exit by itself. */
 const EXIT_PATIENCE_MS = 3000;
@@ -93,7 +93,7 @@ export class ProviderWatch {
   }
 
   private rateLimited(waitMs: number): void {
-    if (++this.rateRefusals >= MOST_RATE_REFUSALS || waitMs > LONGEST_WAIT_IN_RUN_MS) {
+    if (++this.rateRefusals >= MAX_RATE_REFUSALS || waitMs > MAX_WAIT_IN_RUN_MS) {
       this.giveUpIn(EXIT_PATIENCE_MS);
     } else {
       this.retryDueAt = this.now() + waitMs + RETRY_PATIENCE_MS;

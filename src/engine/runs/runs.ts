@@ -20,7 +20,7 @@ import type { AgentRun, AgentRunResult, ChecksRun, RunContext, Runs } from './ty
 import { type RunsConfig, runsVariables } from './variables.js';
 
 /** On a busy machine, a shorter lease would end healthy sandboxes. */
-const SHORTEST_LEASE_MS = 30_000;
+const MIN_LEASE_MS = 30_000;
 
 interface Dependencies {
   environment: Environment;
@@ -49,7 +49,7 @@ class SandboxedRuns implements Runs {
   constructor(private readonly parts: Dependencies) {
     const { environment, logger, leaseMs = 0 } = parts;
     this.config = environment.read(runsVariables);
-    this.leaseMs = Math.max(leaseMs, SHORTEST_LEASE_MS);
+    this.leaseMs = Math.max(leaseMs, MIN_LEASE_MS);
     this.cacheRoot = join(environment.dataDir, 'caches');
     this.toolchains = createToolchains(parts);
     this.disk = new DiskGuard((error) => logger.warn({ error: messageOf(error) }, 'could not measure the disk'));

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { type CheckResult, SANDBOX_WORKSPACE } from '../../contract/index.js';
 import { readText, Tail, TextLog } from './output.js';
 import { describeExit, stopProcess } from './processes.js';
-import type { Session } from './session.js';
+import type { RunSandbox } from './session.js';
 import { EXTEND_PATH } from './session-env.js';
 
 const KILL_AFTER_MS = 5000;
@@ -44,7 +44,7 @@ export interface ScriptResult extends CheckResult {
 
 /** Runs a repository's shell text under Bash, within the workflow's time limit, and logs what it prints. */
 export async function runScript(
-  { run, sandbox, learnSecrets, failedConnections }: Session,
+  { run, sandbox, refreshSecrets, failedConnections }: RunSandbox,
   script: Script,
   env: Record<string, string>,
 ): Promise<ScriptResult> {
@@ -70,7 +70,7 @@ export async function runScript(
   const logged = [process.stdout, process.stderr].map(async (stream, index) => {
     const text = new TextLog(run, 'output', tail);
     await readText(stream, run.log, async (piece) => {
-      await learnSecrets();
+      await refreshSecrets();
       const redacted = text.push(piece);
       script.onOutput?.(index, redacted);
     });

@@ -31,7 +31,7 @@ export interface RunTools {
 }
 
 /** How the agent's sandbox differs from that of the checks. */
-export interface Occupant {
+export interface Workload {
   type: string;
   programs: string[];
   image: string | null;
@@ -41,11 +41,11 @@ export interface Occupant {
   models?: GatewaySpec['models'];
   extensions?: RunExtensions | null;
   /** Teaches the redactor a login that may just have been refreshed. Called before each piece of output. */
-  learnSecrets(): Promise<void>;
+  refreshSecrets(): Promise<void>;
 }
 
 /** A running sandbox, with its way out. */
-export interface Session extends Pick<Occupant, 'learnSecrets'> {
+export interface RunSandbox extends Pick<Workload, 'refreshSecrets'> {
   run: RunContext;
   config: RunsConfig;
   sandbox: Sandbox;
@@ -62,20 +62,20 @@ export interface Session extends Pick<Occupant, 'learnSecrets'> {
 }
 
 /** Returns or throws only when the sandbox and its gateway are closed. */
-export async function inSession<Result>(
+export async function inRunSandbox<Result>(
   run: RunContext,
   tools: RunTools,
-  occupant: Occupant,
-  work: (session: Session) => Promise<Result>,
+  workload: Workload,
+  work: (session: RunSandbox) => Promise<Result>,
 ): Promise<Result> {
-  const network = networkPolicy(run, tools.settings, occupant.hosts);
-  const extensions = await occupant.extensions?.open({
+  const network = networkPolicy(run, tools.settings, workload.hosts);
+  const extensions = await workload.extensions?.open({
     network: { ...network, allow: [...network.allow, ...(await run.approvedHosts())] },
     redactor: run.redactor,
     folder: tools.folder.path,
   });
   try {
-    return await inSandbox(run, tools, occupant, { network, extensions }, work);
+    return await inSandbox(run, tools, workload, { network, extensions }, work);
   } finally {
     await extensions?.close();
   }
@@ -84,9 +84,9 @@ export async function inSession<Result>(
 async function inSandbox<Result>(
   run: RunContext,
   tools: RunTools,
-  occupant: Occupant,
+  workload: Workload,
   { network, extensions }: { network: GatewaySpec['network']; extensions?: OpenExtensions },
-  work: (session: Session) => Promise<Result>,
+  work: (session: RunSandbox) => Promise<Result>,
 ): Promise<Result> {
   const secrets = run.fromFork || run.confined ? [] : await tools.repos.secrets(run.repository.id);
   const forgeToken = run.confined ? null : await readOnlyToken(run);
@@ -95,7 +95,7 @@ async function inSandbox<Result>(
   const denials = new Denials(run.record, network.mode, restrictingOutsider(run, tools.settings));
   const gateway = await tools.gateway.open({
     network,
-    models: occupant.models,
+    models: workload.models,
     mcp: extensions?.gateway,
     portForwards: run.repository.portForwards,
     onDenied: (denial) => denials.add(denial),
@@ -109,16 +109,16 @@ async function inSandbox<Result>(
     for (const name of [OWN_CACHE, ARTIFACTS_FOLDER]) await mkdir(join(folder.home, name), { recursive: true });
     const limitBytes = config.PROPR_CACHE_LIMIT_MB * 2 ** 20;
     const cache = new PackageCache(tools.cacheRoot, run, folder, limitBytes, secrets.length > 0);
-    const image = run.repository.image ?? occupant.image ?? undefined;
+    const image = run.repository.image ?? workload.image ?? undefined;
     const tree = await startingTree(run);
     const toolchain = await provideToolchain(run, tools, image, tree);
-    const ownEnv = { ...occupant.env, ...extensions?.env };
+    const ownEnv = { ...workload.env, ...extensions?.env };
     const variables = new SessionEnv({
       defaults: {
         ...toolchain.env,
         ...gateway.env,
         ...cacheEnv,
-        ...taskEnv(run, occupant.type),
+        ...taskEnv(run, workload.type),
         ...(forgeToken && { GH_TOKEN: forgeToken, GITHUB_TOKEN: forgeToken }),
       },
       workflow: run.workflow.env,
@@ -129,10 +129,10 @@ async function inSandbox<Result>(
     const pristine = run.pristine && run.workspace.isUntouched;
     const borrowed = await run.workspace.enter();
     const setting = [tools.provider.name, image, toolchain.key, ownEnv, envOf(secrets)];
-    setupPlan = await planSetup(run, tools, cache, { tree, pristine, agentType: occupant.type, borrowed, setting });
+    setupPlan = await planSetup(run, tools, cache, { tree, pristine, agentType: workload.type, borrowed, setting });
 
     const kept = [...(await cache.mounts()), ...(setupPlan?.mounts ?? [])];
-    const mounts = [...borrowed, ...toolchain.mounts, ...kept, ...occupant.mounts];
+    const mounts = [...borrowed, ...toolchain.mounts, ...kept, ...workload.mounts];
     await extensions?.admit();
     run.signal.throwIfAborted();
     const sandbox = await tools.provider.start({
@@ -140,17 +140,17 @@ async function inSandbox<Result>(
       workspace: run.workspace.path,
       home: folder.home,
       mounts: [...mounts, ...(extensions?.mounts ?? [])],
-      programs: [...occupant.programs, ...(extensions?.programs ?? [])],
+      programs: [...workload.programs, ...(extensions?.programs ?? [])],
       path: toolchain.path,
-      doors: gateway.doors,
+      ports: gateway.ports,
       image,
       openNetwork: network.mode === 'open',
       leaseMs: tools.leaseMs,
       postpone: run.postpone,
     });
-    const { learnSecrets } = occupant;
+    const { refreshSecrets } = workload;
     const { endpoints } = gateway;
-    const session = { run, config, sandbox, cache, pristine, setupPlan, endpoints, variables, learnSecrets };
+    const session = { run, config, sandbox, cache, pristine, setupPlan, endpoints, variables, refreshSecrets };
     return await untilClosed(sandbox, run, async () => {
       await extensions?.admit();
       return work({

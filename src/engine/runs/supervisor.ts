@@ -6,7 +6,7 @@ import type { SettingValues } from '../../domain/settings/index.js';
 import { describeExit } from './processes.js';
 import { ProviderWatch } from './provider-watch.js';
 import type { Spend } from './spend.js';
-import type { RunEnding, WindUp } from './types.js';
+import type { RunEnding, StopRequest } from './types.js';
 import { type Trip, Watchdog } from './watchdog.js';
 
 export type StopCause =
@@ -14,7 +14,7 @@ export type StopCause =
   | { kind: 'watchdog'; trip: Trip }
   | { kind: 'cap'; message: string }
   | { kind: 'provider' }
-  | { kind: 'asked'; ending: WindUp }
+  | { kind: 'asked'; ending: StopRequest }
   | { kind: 'fault'; error: unknown };
 
 export interface SupervisedAgent extends Pick<AgentProfile, 'alias' | 'timeoutMs'> {
@@ -114,7 +114,7 @@ export class Supervisor {
     this.live = null;
   }
 
-  windUp(ending: WindUp): void {
+  stopRequest(ending: StopRequest): void {
     this.stop({ kind: 'asked', ending });
   }
 

@@ -2,12 +2,12 @@ import type { AgentEvent, LogEntry } from '../../contract/index.js';
 import { shorten, Tail, TextLog } from './output.js';
 import type { RunContext } from './types.js';
 
-const LONGEST_SUMMARY = 90_000;
-const LONGEST_TOOL_TEXT = 64_000;
+const MAX_SUMMARY = 90_000;
+const MAX_TOOL_TEXT = 64_000;
 
 /** Writes what an agent does to the task's log, redacted, and keeps its last words. */
 export class Transcript {
-  private readonly said = new Tail(LONGEST_SUMMARY);
+  private readonly said = new Tail(MAX_SUMMARY);
   private readonly text: TextLog;
   readonly stderr: TextLog;
   private unwritten: string[] = [];
@@ -61,7 +61,7 @@ export class Transcript {
   get summary(): string {
     // A parser cuts a long answer before anything has redacted it.
     if (this.said.isCut && this.said.text.trim()) return this.said.text.trim();
-    const answer = shorten(this.run.redactor.redact(this.answer).trim(), LONGEST_SUMMARY);
+    const answer = shorten(this.run.redactor.redact(this.answer).trim(), MAX_SUMMARY);
     return answer || this.said.text.trim() || this.saidBefore;
   }
 
@@ -76,6 +76,6 @@ export class Transcript {
   private entry({ text, tool, ...entry }: Omit<LogEntry, 'at'>): void {
     const { redactor, log } = this.run;
     const name = tool === undefined ? {} : { tool: redactor.redact(tool).slice(0, 200) };
-    log.write({ ...entry, ...name, text: shorten(redactor.redact(text), LONGEST_TOOL_TEXT) });
+    log.write({ ...entry, ...name, text: shorten(redactor.redact(text), MAX_TOOL_TEXT) });
   }
 }

@@ -93,7 +93,7 @@ export interface AgentRun extends RunContext {
   /** Continues the CLI's own session, where it can, and hands it back after the run; null drops it. */
   session?: { kept: KeptSession | null; maxBytes: number; keep(session: KeptSession | null): Promise<void> };
   /** Asked twice a second: an answer stops the agent in good order, and is how the run ends. */
-  windUp?(): Promise<WindUp | null>;
+  stopRequest?(): Promise<StopRequest | null>;
   /** Called when setup is over and the agent is about to start. */
   onAgentStart(): Promise<void>;
 }
@@ -113,7 +113,7 @@ export type RunEnding =
       message: string;
     };
 
-export type WindUp = Extract<RunEnding, { kind: 'interrupted' | 'yielded' }>;
+export type StopRequest = Extract<RunEnding, { kind: 'interrupted' | 'yielded' }>;
 
 /** Every text in it is redacted. */
 export interface AgentRunResult {

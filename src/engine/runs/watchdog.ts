@@ -19,7 +19,7 @@ export interface Trip {
   message: string;
 }
 
-const MOST_OPEN_TOOLS = 1000;
+const MAX_OPEN_TOOLS = 1000;
 
 /** Decides, from what a run shows of itself, whether it has stopped getting anywhere. Holds no timer. */
 export class Watchdog {
@@ -50,7 +50,7 @@ export class Watchdog {
     if (event.type !== 'tool_start' && event.type !== 'tool_end') return;
     this.blanks.cli = 0;
     if (event.type === 'tool_end') this.toolEnded(event);
-    else if (this.openTools.size < MOST_OPEN_TOOLS) this.openTools.add(event.id);
+    else if (this.openTools.size < MAX_OPEN_TOOLS) this.openTools.add(event.id);
   }
 
   model(activity: ModelActivity): void {

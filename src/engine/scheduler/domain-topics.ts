@@ -14,7 +14,7 @@ export function indexTopic({ search, repos }: { search: Search; repos: Repos }):
     name: INDEX_TOPIC,
     concurrency: 1,
     backoff: { firstMs: Math.min(5000, search.scanIntervalMs), maxMs: search.scanIntervalMs },
-    standingKeys: async () => (await repos.list()).map(({ id }) => id),
+    recurringKeys: async () => (await repos.list()).map(({ id }) => id),
     run: async (id, { signal }) => ((await search.runPass(id, signal)) ? Date.now() + search.scanIntervalMs : null),
     async notice(id, error) {
       const repository = await repos.get(id);

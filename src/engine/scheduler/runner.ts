@@ -8,7 +8,7 @@ import type { NextRun, Topic } from './types.js';
 
 /** A job that this process schedules starts at once; this finds those of other processes. */
 const POLL_MS = 500;
-const STANDING_KEYS_INTERVAL_MS = 2000;
+const RECURRING_KEYS_INTERVAL_MS = 2000;
 const DEFAULT_CONCURRENCY = 8;
 const BATCH_SIZE = 100;
 /** A forge that is down for a moment is no news. */
@@ -41,8 +41,8 @@ export class JobRunner {
     let isFirst = true;
     this.loops = [
       periodically('Running scheduled jobs', POLL_MS, logger, () => this.dispatch()),
-      periodically('Scheduling standing jobs', STANDING_KEYS_INTERVAL_MS, logger, async () => {
-        await this.addStandingJobs(isFirst);
+      periodically('Scheduling recurring jobs', RECURRING_KEYS_INTERVAL_MS, logger, async () => {
+        await this.addRecurringJobs(isFirst);
         isFirst = false;
       }),
     ];
@@ -60,7 +60,7 @@ export class JobRunner {
   }
 
   async runDue(key?: string): Promise<void> {
-    await this.addStandingJobs(false);
+    await this.addRecurringJobs(false);
     for (const topic of this.topics) {
       const due = this.unlocked([topic], Date.now());
       for (const job of await (key === undefined ? due : due.where('key', '=', key)).execute()) {
@@ -188,10 +188,10 @@ export class JobRunner {
     };
   }
 
-  private async addStandingJobs(allAreDue: boolean): Promise<void> {
+  private async addRecurringJobs(allAreDue: boolean): Promise<void> {
     const { db } = this.parts;
-    for (const { name: topic, standingKeys } of this.topics) {
-      const keys = (await standingKeys?.()) ?? [];
+    for (const { name: topic, recurringKeys } of this.topics) {
+      const keys = (await recurringKeys?.()) ?? [];
       if (keys.length === 0) continue;
       const known = await db.selectFrom('scheduled_jobs').select('key').where('topic', '=', topic).execute();
       const scheduled = new Set(allAreDue ? [] : known.map(({ key }) => key));

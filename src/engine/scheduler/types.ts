@@ -28,5 +28,5 @@ export interface Topic {
   /** Tells a person of a job that keeps failing. */
   notice?(key: string, error: unknown): Promise<Notice | null>;
   /** The keys that must always have a job. They are also run at each start, since the configuration may be new. */
-  standingKeys?(): Promise<string[]>;
+  recurringKeys?(): Promise<string[]>;
 }

@@ -21,7 +21,7 @@ import type { TaskWriter } from './writer.js';
 /** Waits after faults that are not the task's own. They count toward its retries. */
 const FAULTS: WaitReason[] = ['forge', 'worker', 'connection'];
 
-/** What a worker learns about a task. They stay true, so they are kept even if it was cancelled meanwhile. */
+/** What a worker finds out about a task. They stay true, so they are kept even if it was cancelled meanwhile. */
 export interface Facts {
   agent?: string;
   model?: string | null;
@@ -138,7 +138,7 @@ export class TaskLease {
     return this.guarded((trx) => this.writer.record(trx, this.task.id, type, data));
   }
 
-  async learn(facts: Facts): Promise<void> {
+  async update(facts: Facts): Promise<void> {
     await this.guarded(async (trx) => {
       await this.write(trx, toChanges(facts));
       if (facts.serialKey) await this.joinSeries(trx, facts.serialKey);

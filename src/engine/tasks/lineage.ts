@@ -74,7 +74,7 @@ export class Replacements {
     private readonly queue: Queue,
   ) {}
 
-  /** Failed tasks whose decision is still owed. */
+  /** Failed tasks whose replacement is not yet decided. */
   async pending(limit: number): Promise<Task[]> {
     const query = this.db
       .selectFrom('tasks')

@@ -20,7 +20,7 @@ export const NO_PROOF: Proof = {
   notes: [],
 };
 
-const SHORTEST_ID_PREFIX = 4;
+const MIN_ID_PREFIX = 4;
 
 const isoTime = (time: number | null) => (time ? new Date(time).toISOString() : null);
 
@@ -96,7 +96,7 @@ export async function findRow(db: Database, id: string): Promise<TaskRow> {
   const prefix = id.trim().toLowerCase();
   const exact = await db.selectFrom('tasks').selectAll().where('uid', '=', prefix).executeTakeFirst();
   if (exact) return exact;
-  const isPrefix = prefix.length >= SHORTEST_ID_PREFIX && /^[0-9a-f-]+$/.test(prefix);
+  const isPrefix = prefix.length >= MIN_ID_PREFIX && /^[0-9a-f-]+$/.test(prefix);
   // The range lets the index find it, which LIKE alone does not.
   const near = db.selectFrom('tasks').selectAll().where('uid', '>=', prefix).where('uid', '<', `${prefix}g`);
   const [row, other] = isPrefix ? await near.where('uid', 'like', `${prefix}%`).limit(2).execute() : [];

@@ -4,7 +4,7 @@ import { OWN_SERVER } from './own-tools.js';
 
 type Reports = { at: string; text: string }[];
 
-const LONGEST_EARLIER_REPORT = 20_000;
+const MAX_EARLIER_REPORT = 20_000;
 
 export function reportPrompt({ prompt, autonomy }: AutomationDefinition, earlier: Reports): string {
   return paragraphs(
@@ -13,7 +13,7 @@ export function reportPrompt({ prompt, autonomy }: AutomationDefinition, earlier
     'This run only reports: change nothing, here or elsewhere. Your final message is the report, in Markdown.',
     autonomy !== 'dry_run' &&
       'A second run will act on it, by starting tasks or drafting plans and issues. End with the actions that you propose, each complete in itself, or say that none is needed.',
-    ...earlier.map(({ at, text }) => `## The report of ${at}\n\n${fenced(cut(text, LONGEST_EARLIER_REPORT))}`),
+    ...earlier.map(({ at, text }) => `## The report of ${at}\n\n${fenced(cut(text, MAX_EARLIER_REPORT))}`),
   );
 }
 

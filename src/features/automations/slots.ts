@@ -13,7 +13,7 @@ export function slotTopic(parts: AutomationParts): Topic {
   const { db } = parts;
   return {
     name: SLOT_TOPIC,
-    async standingKeys() {
+    async recurringKeys() {
       const scheduled = await db.selectFrom('automations').select('id').where('next_run_at', 'is not', null).execute();
       return scheduled.map(({ id }) => String(id));
     },

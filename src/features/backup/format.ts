@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { messageOf, PullwrightError } from '../../contract/index.js';
 
 export const FORMAT = 'pullwright-export';
-const LONGEST_LINE_BYTES = 128 * 2 ** 20;
+const MAX_LINE_BYTES = 128 * 2 ** 20;
 
 export const headerSchema = z.object({
   format: z.literal(FORMAT),
@@ -62,7 +62,7 @@ export async function* readLines(path: string): AsyncGenerator<ReadLine, void> {
         rest = rest.subarray(piece.length);
         pieces.push(piece);
         bytes += piece.length;
-        if (bytes > LONGEST_LINE_BYTES) throw new Error('a line is over 128 MB');
+        if (bytes > MAX_LINE_BYTES) throw new Error('a line is over 128 MB');
         if (end < 0) continue;
         const line = Buffer.concat(pieces);
         yield { json: JSON.parse(line.toString()), bytes, sha256Before };

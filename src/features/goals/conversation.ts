@@ -1,7 +1,7 @@
 import { type GoalRound, PullwrightError } from '../../contract/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
 
-const MOST_PENDING_MESSAGES = 20;
+const MAX_PENDING_MESSAGES = 20;
 
 /** What people tell a goal's agent, and what it reports after each round. */
 export class Conversation {
@@ -14,8 +14,8 @@ export class Conversation {
         .select('id')
         .where('goal_id', '=', goalId)
         .where('round', 'is', null);
-      if ((await pending.execute()).length >= MOST_PENDING_MESSAGES) {
-        const problem = `${MOST_PENDING_MESSAGES} messages are already waiting for goal ${goalId}`;
+      if ((await pending.execute()).length >= MAX_PENDING_MESSAGES) {
+        const problem = `${MAX_PENDING_MESSAGES} messages are already waiting for goal ${goalId}`;
         throw new PullwrightError('conflict', `${problem}; send more after its next round.`);
       }
       const { text, author, interrupt } = message;

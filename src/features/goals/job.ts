@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Change, defineJob, type JobContext, type JobType } from '../../engine/pipeline/index.js';
 import { askForProposal, branchName, publicView } from '../../engine/reports/index.js';
-import type { WindUp } from '../../engine/runs/index.js';
+import type { StopRequest } from '../../engine/runs/index.js';
 import type { Database } from '../../platform/database/index.js';
 import { paragraphs, plainLine } from '../../platform/markdown/index.js';
 import { deliverRound, type GoalJobParts } from './deliver.js';
@@ -63,7 +63,7 @@ async function assign(parts: GoalJobParts, context: JobContext): Promise<Change>
         keep: (session) => goals.sessions.keep(id, session),
       },
       // It is asked again in a moment, so one failed read must not end the run.
-      windUp: () => reasonToWindUp(goals, id).catch(() => null),
+      stopRequest: () => stopRequestFor(goals, id).catch(() => null),
     }),
     earlierConcerns: (branch) => parts.lastingConcerns(context.task, branch),
     commitMessage: ({ summary, incomplete }) =>
@@ -73,7 +73,7 @@ async function assign(parts: GoalJobParts, context: JobContext): Promise<Change>
   };
 }
 
-async function reasonToWindUp(goals: Goals, id: number): Promise<WindUp | null> {
+async function stopRequestFor(goals: Goals, id: number): Promise<StopRequest | null> {
   const goal = await goals.get(id);
   const limit = limitReached(goal);
   // The first task's own cap is the budget, and lets the answer that reaches it end.

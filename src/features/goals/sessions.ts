@@ -3,7 +3,7 @@ import { stageBlob, type Vault } from '../../platform/secrets/index.js';
 
 const DOMAIN = 'goal-session';
 
-interface Session {
+interface AgentSession {
   agent: string;
   id: string;
   archive: Buffer;
@@ -17,7 +17,7 @@ export class GoalSessions {
     readonly maxBytes: number,
   ) {}
 
-  async read(goalId: number): Promise<Session | null> {
+  async read(goalId: number): Promise<AgentSession | null> {
     const stored = await this.vault.get(this.db, DOMAIN, String(goalId));
     if (!stored) return null;
     const headerEnd = stored.indexOf('\n');
@@ -25,7 +25,7 @@ export class GoalSessions {
   }
 
   /** Null forgets it. */
-  async keep(goalId: number, session: Session | null, db = this.db): Promise<void> {
+  async keep(goalId: number, session: AgentSession | null, db = this.db): Promise<void> {
     const header = session && Buffer.from(`${JSON.stringify({ agent: session.agent, id: session.id })}\n`);
     const blob = session && header && (await stageBlob(db, Buffer.concat([header, session.archive])));
     await inTransaction(db, async (trx) => {

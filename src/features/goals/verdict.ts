@@ -7,7 +7,7 @@ import type { GoalState } from './records.js';
 
 export type Round = Omit<GoalRound, 'at'>;
 
-interface Standing {
+interface GoalProgress {
   goal: GoalState;
   task: Task;
   /** Those of this task, the one that just ended last: resuming a goal starts the count again. */
@@ -17,7 +17,7 @@ interface Standing {
 }
 
 /** What follows a round. */
-export function verdictOn({ goal, task, rounds, unseenMessages, config }: Standing): 'done' | 'again' | Stop {
+export function verdictOn({ goal, task, rounds, unseenMessages, config }: GoalProgress): 'done' | 'again' | Stop {
   const resume = `\`pullwright goal resume ${goal.id}\``;
   if (rounds.at(-1)?.saidDone && task.outcome !== 'checks_failed' && unseenMessages === 0) {
     if (task.commit) return 'done';

@@ -2,7 +2,7 @@ import type { History } from '../../adapters/git/index.js';
 import { hasCode } from '../../contract/index.js';
 import { fenced, paragraphs, withoutInvisibles } from '../../platform/markdown/index.js';
 
-const LARGEST_TEMPLATE_BYTES = 32 * 1024;
+const MAX_TEMPLATE_BYTES = 32 * 1024;
 
 /** Where the forges look, in any letter case. A folder of several templates has no default, so none is used. */
 const places = ['.forgejo/', '.gitea/', '.github/', '', 'docs/'].flatMap((folder) =>
@@ -16,7 +16,7 @@ export async function askToFillTemplate(history: History, baseCommit: string): P
     .filter((each) => placeOf(each) >= 0)
     .sort((one, other) => placeOf(one) - placeOf(other));
   if (!file) return null;
-  const content = await history.readFile(baseCommit, file.path, LARGEST_TEMPLATE_BYTES).catch((error: unknown) => {
+  const content = await history.readFile(baseCommit, file.path, MAX_TEMPLATE_BYTES).catch((error: unknown) => {
     if (hasCode(error, 'too_large')) return Buffer.from('(Too long to repeat here: read it in the workspace.)');
     throw error;
   });

@@ -11,14 +11,14 @@ import { postsOn, toRemark } from './posts.js';
 import { remarksText } from './remarks.js';
 
 const PURPOSE_LIMIT = 20_000;
-const MOST_TASKS = 10;
-const MOST_REMARKS = 30;
+const MAX_TASKS = 10;
+const MAX_REMARKS = 30;
 const TEXT_LIMIT = 3000;
 
 /** For a prompt: what the branch is for, what earlier tasks did on it, and what the maintainers said before. */
 export async function background(parts: PullJobParts, context: JobContext, place: Place): Promise<string> {
   const earlier = await earlierTasks(parts.tasks, context.task);
-  const told = earlier.filter((task) => task.commit || task.summary).slice(-MOST_TASKS);
+  const told = earlier.filter((task) => task.commit || task.summary).slice(-MAX_TASKS);
   const discussion = await earlierDiscussion(parts, context, place);
   return paragraphs(
     '## Background',
@@ -68,5 +68,5 @@ async function earlierDiscussion({ people }: PullJobParts, { task, forge }: JobC
   );
   const trusted = new Set((await people.steering(pullRequests, posts)).map(({ author }) => author.id));
   const shown = posts.filter(({ author, marker }) => marker === null && author && trusted.has(author.id));
-  return remarksText(shown.slice(-MOST_REMARKS).map((post) => toRemark({ ...post, body: cut(post.body, TEXT_LIMIT) })));
+  return remarksText(shown.slice(-MAX_REMARKS).map((post) => toRemark({ ...post, body: cut(post.body, TEXT_LIMIT) })));
 }

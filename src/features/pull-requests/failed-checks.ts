@@ -3,7 +3,7 @@ import type { Check, PullRequests } from '../../adapters/forges/index.js';
 import { isTransient } from '../../contract/index.js';
 import { cut, fenced, paragraphs } from '../../platform/markdown/index.js';
 
-const MOST_CHECKS = 5;
+const MAX_CHECKS = 5;
 const LOG_BYTES = 16_000;
 
 /** The forge's failed checks. Our own proof is left out: it has had its repair rounds. */
@@ -15,7 +15,7 @@ export async function failedChecks(pullRequests: PullRequests, commit: string): 
 /** For a prompt: each failed check with the end of its log. */
 export async function failedChecksText(pullRequests: PullRequests, commit: string): Promise<string> {
   const texts = [];
-  for (const check of (await failedChecks(pullRequests, commit)).slice(0, MOST_CHECKS)) {
+  for (const check of (await failedChecks(pullRequests, commit)).slice(0, MAX_CHECKS)) {
     const log = await pullRequests.checkLog(check, LOG_BYTES).catch((error) => {
       if (isTransient(error)) throw error;
       return null;

@@ -1,7 +1,7 @@
 import type { ReviewDraft } from '../../adapters/forges/index.js';
 import { type JobContext, question } from '../../engine/pipeline/index.js';
 import { agentAndModel } from '../../engine/reports/index.js';
-import { HIGHEST_SCORE, type ReviewAnswer, readReview, reviewPrompt } from '../../engine/reviews/index.js';
+import { MAX_SCORE, type ReviewAnswer, readReview, reviewPrompt } from '../../engine/reviews/index.js';
 import type { Task } from '../../engine/tasks/index.js';
 import { code, paragraphs, quote } from '../../platform/markdown/index.js';
 import { purposeOf } from './background.js';
@@ -40,7 +40,7 @@ export async function assignReview({ tasks, redactor }: PullJobParts, context: J
 
 export function scoreLine({ score, findings }: ReviewAnswer): string {
   const count = findings.length === 1 ? '1 finding' : `${findings.length || 'no'} findings`;
-  return `Score: **${score}/${HIGHEST_SCORE}**, with ${count}.`;
+  return `Score: **${score}/${MAX_SCORE}**, with ${count}.`;
 }
 
 function reviewDraft(task: Task, review: ReviewAnswer, commit: string): ReviewDraft {

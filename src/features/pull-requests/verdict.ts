@@ -2,7 +2,7 @@ import type { Task } from '../../engine/tasks/index.js';
 import { workOf } from './input.js';
 
 /** The tasks whose commits are on the branch and were not reverted, oldest first. */
-export function standingWork(history: Task[]): Task[] {
+export function unrevertedWork(history: Task[]): Task[] {
   const pushed = history.filter((task) => task.commit !== null);
   const reverted = pushed.flatMap((task) => {
     const work = workOf(task);
@@ -19,7 +19,7 @@ export function finishesWork(task: Task): boolean {
 
 /** Incomplete work stays so until a later task finishes it, or its commit is reverted. */
 export function isUnfinished(history: Task[]): boolean {
-  return standingWork(history).findLast((task) => task.incomplete || finishesWork(task))?.incomplete ?? false;
+  return unrevertedWork(history).findLast((task) => task.incomplete || finishesWork(task))?.incomplete ?? false;
 }
 
 /** The whole pull request at a commit of ours, by default the last: that commit's task, incomplete if any work is. */

@@ -1,6 +1,6 @@
 import { hasNewFailure } from '../../contract/index.js';
 import { formatCost } from '../../engine/reports/index.js';
-import { HIGHEST_SCORE } from '../../engine/reviews/index.js';
+import { MAX_SCORE } from '../../engine/reviews/index.js';
 import { type Task, totalUsage } from '../../engine/tasks/index.js';
 import { code, paragraphs } from '../../platform/markdown/index.js';
 import type { Entrant } from './entrants.js';
@@ -20,7 +20,7 @@ export function raceReport(standings: (Entrant & { score: number | null })[], re
       result ? proofText(result) : latest.outcome?.replace('_', ' '),
       result?.outcome === 'needs_review' && 'needs review',
       result?.incomplete && 'incomplete',
-      score !== null && `review ${score}/${HIGHEST_SCORE}`,
+      score !== null && `review ${score}/${MAX_SCORE}`,
       `cost ${cost(attempts, latest)}`,
       commit && branch ? `branch ${code(branch)}` : 'no branch',
     ];

@@ -18,7 +18,7 @@ export type ValuesOf<Declared extends Variables> = {
 };
 
 /** Timers overflow past this many milliseconds, and then fire at once. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 function custom<Value>(description: string, expected: string, schema: z.ZodType<Value>, defaultText?: string) {
   const withDefault = z.preprocess((text) => text ?? defaultText, schema);
@@ -49,8 +49,7 @@ export const variable = {
     // With its user and host, so that a password such as "postgres" does not hold back every change that says it.
     secretPart: (text) => /\/\/([^/@]*:[^/]+@[^/:]+)/.exec(text)?.[1],
   }),
-  milliseconds: (description: string, fallback: number, min = 1) =>
-    integer(description, fallback, min, LONGEST_TIMER_MS),
+  milliseconds: (description: string, fallback: number, min = 1) => integer(description, fallback, min, MAX_TIMER_MS),
   amount: (description: string, fallback: number) =>
     custom(description, 'a number of at least 0', z.coerce.number().min(0), String(fallback)),
   flag: (description: string, fallback: boolean) =>

@@ -8,7 +8,7 @@ const CONNECT_TIMEOUT_MS = 30_000;
 /** A restart or a failover of the server is waited out. */
 const RECONNECTING = { forever: true, maxRetryTime: 60_000, minTimeout: 100, maxTimeout: 2000 };
 /** Connection faults, shutdowns, and a transaction that idled too long. */
-const PASSING_FAULT = /^(08|57P0|25P03)/;
+const TRANSIENT_FAULT = /^(08|57P0|25P03)/;
 
 /** Each costs memory on the server, for each connection. Later texts are planned anew each time. */
 const MAX_PREPARED_STATEMENTS = 500;
@@ -67,7 +67,7 @@ export function openPool(url: string): PostgresPool {
         isBehindPooler ||= POOLER_FAULT.test(code);
         // The last is for a table that another process has migrated since this connection prepared the statement.
         const isTransient =
-          PASSING_FAULT.test(code) || POOLER_FAULT.test(code) || error.routine === 'RevalidateCachedQuery';
+          TRANSIENT_FAULT.test(code) || POOLER_FAULT.test(code) || error.routine === 'RevalidateCachedQuery';
         if (isTransient) broken.add(client);
       }
       throw broken.has(client) ? unavailable(error) : error;

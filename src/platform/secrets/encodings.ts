@@ -1,5 +1,5 @@
 /** Shorter values would match ordinary text. */
-export const SHORTEST_SECRET = 8;
+export const MIN_SECRET = 8;
 
 /** The column at which `base64` and `openssl base64` start a new line. */
 const BASE64_WIDTHS = [76, 64];
@@ -7,13 +7,13 @@ const BASE64_WIDTHS = [76, 64];
 /** Every text that gives the secret away. */
 export function formsOf(secret: string): string[] {
   const value = secret.trim();
-  if (value.length < SHORTEST_SECRET) return [];
+  if (value.length < MIN_SECRET) return [];
   const forms = [value, ...keyLines(value)].flatMap((text) => {
     const bytes = Buffer.from(text);
     const hex = bytes.toString('hex');
     return [text, hex, hex.toUpperCase(), ...jsonForms(text), ...urlForms(bytes.toString()), ...base64Forms(bytes)];
   });
-  return [...new Set(forms)].filter((form) => form.length >= SHORTEST_SECRET);
+  return [...new Set(forms)].filter((form) => form.length >= MIN_SECRET);
 }
 
 /** Logs and diffs arrive a line at a time, so the lines that hold key material are secrets of their own. */

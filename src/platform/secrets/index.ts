@@ -1,5 +1,5 @@
 export { removeUnnamedBlobs, stageBlob } from './blobs.js';
-export { SHORTEST_SECRET } from './encodings.js';
+export { MIN_SECRET } from './encodings.js';
 export { redactKeys } from './linter.js';
 export { isSecretVariable } from './ordinary.js';
 export { createRedactor } from './redactor.js';

@@ -1,4 +1,4 @@
-import { SHORTEST_SECRET as HEAD } from './encodings.js';
+import { MIN_SECRET as HEAD } from './encodings.js';
 import type { SecretSource } from './types.js';
 
 export interface Span {

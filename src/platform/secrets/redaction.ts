@@ -1,5 +1,5 @@
 // The stdio bridge runs a copy of this file in the sandbox, so it imports no package.
-import { formsOf, SHORTEST_SECRET } from './encodings.js';
+import { formsOf, MIN_SECRET } from './encodings.js';
 import { PatternSet, type Search, type Span } from './pattern-set.js';
 import type { KnownSecret, Redactor } from './types.js';
 
@@ -22,7 +22,7 @@ export function redactorOf(partsOf: (value: string) => string[], inherited: Patt
     add(...secrets) {
       for (const secret of secrets) {
         const { value, name, owner }: KnownSecret = typeof secret === 'string' ? { value: secret } : secret;
-        const parts = partsOf(value.trim()).filter((part) => part.length >= SHORTEST_SECRET);
+        const parts = partsOf(value.trim()).filter((part) => part.length >= MIN_SECRET);
         for (const form of parts.flatMap(formsOf)) {
           const isKnown = sourcesOf(form).some((source) => source.name === name && source.owner === owner);
           if (!isKnown) own.add(form, { name, owner });

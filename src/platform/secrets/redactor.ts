@@ -1,4 +1,4 @@
-import { SHORTEST_SECRET } from './encodings.js';
+import { MIN_SECRET } from './encodings.js';
 import { isOrdinary, loginIn } from './ordinary.js';
 import { redactorOf } from './redaction.js';
 import type { Redactor } from './types.js';
@@ -7,5 +7,5 @@ export const createRedactor = (): Redactor => redactorOf(secretParts);
 
 /** The password in an address is a secret without the rest, too. */
 function secretParts(value: string): string[] {
-  return [value, loginIn(value)?.password ?? ''].filter((part) => part.length >= SHORTEST_SECRET && !isOrdinary(part));
+  return [value, loginIn(value)?.password ?? ''].filter((part) => part.length >= MIN_SECRET && !isOrdinary(part));
 }

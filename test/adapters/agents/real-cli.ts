@@ -44,14 +44,14 @@ export async function realCli(variables: Record<string, string>, portForwards: P
       approvedHosts: async () => [],
     });
     onTestFinished(() => gateway.close());
-    const { endpoints, doors } = gateway;
+    const { endpoints, ports } = gateway;
     const launch = agent.launch({ prompt: 'Work.', model: choice.model ?? null, effort: null, endpoints, ...request });
     for (const [path, content] of Object.entries({ ...gateway.homeFiles, ...launch.homeFiles })) {
       write(join(home, path), content);
     }
     const sandbox = await createSandboxes({ environment, logger })
       .get()
-      .start({ runId: randomUUID(), workspace, home, mounts: [], programs: agent.programs, doors, leaseMs: 120_000 });
+      .start({ runId: randomUUID(), workspace, home, mounts: [], programs: agent.programs, ports, leaseMs: 120_000 });
     onTestFinished(() => sandbox.close());
     const cli = startDriven(sandbox, {
       ...launch,

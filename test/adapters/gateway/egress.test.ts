@@ -145,10 +145,10 @@ describe("the worker's own proxy", () => {
   });
 });
 
-describe('doors', () => {
+describe('ports', () => {
   const forward = (port) => ({ name: 'db', port, targetHost: 'inner.test', targetPort: 5432 });
 
-  test('a forward reaches its target in either mode, and no other door takes its port', async () => {
+  test('a forward reaches its target in either mode, and no other port takes its port', async () => {
     const gateway = await openGateway({
       names,
       servers: { '10.0.0.5:5432': await echoServer() },
@@ -164,7 +164,7 @@ describe('doors', () => {
   test('connections past the limit are turned away', async () => {
     const { run } = await openGateway();
     const connections = Array.from({ length: 514 }, () => new PassThrough());
-    for (const connection of connections) run.doors[0].accept(connection);
+    for (const connection of connections) run.ports[0].accept(connection);
     expect(connections.filter((connection) => connection.destroyed)).toHaveLength(2);
   });
 

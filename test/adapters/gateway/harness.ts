@@ -65,8 +65,8 @@ export async function openGateway({ env = {}, names = {}, servers = {}, network 
   });
   onTestFinished(() => run.close());
   const ports = {};
-  for (const door of run.doors) {
-    ports[door.port] = await listen(createServer({ allowHalfOpen: true }, (socket) => door.accept(socket)));
+  for (const served of run.ports) {
+    ports[served.port] = await listen(createServer({ allowHalfOpen: true }, (socket) => served.accept(socket)));
   }
   return { run, ports, ...seen };
 }

@@ -65,7 +65,7 @@ test('a mirror on a private address is open in restricted mode, on its own port 
   expect((await ask(gateway.ports[3128], 'http://mirror.test/')).status).toBe(403);
 });
 
-test("a registry on the host's loopback gets a door", async () => {
+test("a registry on the host's loopback gets a port", async () => {
   const mirror = await recordingServer();
   const gateway = await openGateway({
     env: { npm_config_registry: 'http://localhost:4873', PIP_INDEX_URL: 'http://127.0.0.1/simple' },

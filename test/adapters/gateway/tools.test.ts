@@ -78,7 +78,7 @@ async function restrictedSandbox(programs, files = {}) {
   const environment = new Environment({ HOME: tempDir(), PATH: process.env.PATH });
   const sandbox = await createSandboxes({ environment, logger: silentLogger })
     .get('bubblewrap')
-    .start({ runId: randomUUID(), workspace, home, mounts: [], programs, doors: gateway.run.doors, leaseMs: 120_000 });
+    .start({ runId: randomUUID(), workspace, home, mounts: [], programs, ports: gateway.run.ports, leaseMs: 120_000 });
   onTestFinished(() => sandbox.close());
   const sh = async (line) => {
     const { stdout, stderr, exit } = sandbox.exec({ argv: ['sh', '-c', line], env: gateway.run.env });

@@ -23,7 +23,7 @@ async function agent(workspace, script: string) {
       home: tempDir(),
       mounts: await workspace.enter(),
       programs: [],
-      doors: [],
+      ports: [],
       leaseMs: 60_000,
     });
   try {

@@ -25,7 +25,7 @@ export function contractTests(becomeService = () => {}) {
 }
 
 function isolationTests(bed: typeof testBed) {
-  test('the agent is unprivileged, and sees its own folders, its doors and nothing else', async () => {
+  test('the agent is unprivileged, and sees its own folders, its ports and nothing else', async () => {
     const { start, dir, hostHome, workspace, home, env } = bed({ SERVICE_SECRET: 'of-the-service' });
     const shared = tempDir();
     writeFiles(shared, { 'note.txt': 'shared' });
@@ -34,7 +34,7 @@ function isolationTests(bed: typeof testBed) {
     const accept = (connection) => void connection.end('HTTP/1.0 200 OK\r\n\r\nthrough the door').resume();
     const { sh, run, close } = await start({
       mounts: [{ source: shared, target: '/home/node/workspace/deep/shared', writable: false }],
-      doors: [{ port: 3128, accept }],
+      ports: [{ port: 3128, accept }],
     });
 
     expect(await sh('echo $(id -un) $HOME $PWD; test $(id -u) != 0')).toBe('node /home/node /home/node/workspace');

@@ -33,7 +33,7 @@ export function testBed(variables: Record<string, string> = {}) {
     ...variables,
   };
   const sandboxes = createSandboxes({ environment: new Environment(env), logger: pino({ level: 'silent' }) });
-  const spec = { runId: 'test/run', workspace, home, mounts: [], programs: [], doors: [], leaseMs: 120_000 };
+  const spec = { runId: 'test/run', workspace, home, mounts: [], programs: [], ports: [], leaseMs: 120_000 };
   const runs = join(env.PROPR_DATA_DIR, 'sandboxes');
 
   async function start(changes = {}) {

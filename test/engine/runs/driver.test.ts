@@ -15,7 +15,7 @@ test('a driver can answer what its agent asks, and end the input later', async (
     home: tempDir(),
     mounts: [],
     programs: [],
-    doors: [],
+    ports: [],
     leaseMs: 120_000,
   };
   const sandbox = await createSandboxes({ environment, logger }).get().start(spec);

@@ -37,7 +37,7 @@ describe.concurrent.for(types)('%s', (type) => {
     context.expect(ending).toMatchObject({ kind: 'usage_limit', resetsAt });
   });
 
-  test('fails on 529 as a passing fault of the provider', async (context) => {
+  test('fails on 529 as a transient fault of the provider', async (context) => {
     const { ending } = await (await cli(context, type, [{ status: 529, headers: retryAtOnce }])).run();
     context.expect(ending).toMatchObject({ kind: 'failed', cause: 'provider_transient' });
   });

@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { LONGEST_LINE } from '../../../src/engine/runs/output.js';
+import { MAX_LINE } from '../../../src/engine/runs/output.js';
 import { writeFiles } from '../../support/git.js';
 import { workbench } from './workbench.js';
 
@@ -66,7 +66,7 @@ test('a cut never leaves half a secret', async (context) => {
   const workflow = { validation: ['yes "$WORD" | head -n 5000 | tr -d "\\n"'] };
   const bench = await workbench(context, { workflow });
   await bench.repos.setSecret(bench.repository.id, { name: 'WORD', value: SECRET, forAgent: true });
-  const run = await bench.command(`yes "$WORD" | tr -d '\\n' | head -c ${SECRET.length * (LONGEST_LINE / 16)}`);
+  const run = await bench.command(`yes "$WORD" | tr -d '\\n' | head -c ${SECRET.length * (MAX_LINE / 16)}`);
   const { results } = await bench.checks();
 
   expect(await run.logText()).toContain('was cut');

@@ -188,7 +188,7 @@ describe.each(bothDatabases())('on %s', (_name, address) => {
     for (const source of ['instance', 'task']) {
       await create();
       const lease = await newWorker().next();
-      await lease.learn({ budget: { usd: 5, source } });
+      await lease.update({ budget: { usd: 5, source } });
       await lease.charge({ inputTokens: 1, outputTokens: 1, costUsd: 4 }, 'subscription');
       remaining.push([lease.remainingBudget('subscription'), lease.remainingBudget('key')]);
     }
@@ -207,7 +207,7 @@ describe.each(bothDatabases())('on %s', (_name, address) => {
     const { tasks, create, newWorker, replacements } = world(db);
     const { id } = await create();
     const lease = await newWorker().next();
-    await lease.learn({ budget: { usd: CAP_USD, source: 'task' } });
+    await lease.update({ budget: { usd: CAP_USD, source: 'task' } });
     await lease.charge({ inputTokens: 0, outputTokens: 0, costUsd }, 'key');
     await lease.end({ state: 'failed', message: '', replacement: 'infra_lost' });
     await replacements.decide(id, limits, veto);

@@ -33,10 +33,10 @@ describe.skipIf(giteaMissing)('the issue job', () => {
       const { branch } = assignment.target;
       const message = assignment.commitMessage(lease.task);
       const commit = await repo.commit({ 'hello.txt': 'Hello\n' }, { newBranch: branch, message });
-      await lease.learn({ baseBranch: assignment.baseBranch, branch, commit, summary: 'Added it.', ...facts });
+      await lease.update({ baseBranch: assignment.baseBranch, branch, commit, summary: 'Added it.', ...facts });
       const task = { ...lease.task, ...ending, terminalReason: ending.reason ?? null };
       await assignment.deliver(task, {});
-      await lease.learn(await assignment.deliver(task, {}));
+      await lease.update(await assignment.deliver(task, {}));
       await lease.end({ state: 'completed', message: 'Completed', ...ending });
       await flush();
       return (await repo.pulls()).find((pull) => pull.head.ref === branch);
@@ -124,7 +124,7 @@ describe.skipIf(giteaMissing)('the issue job', () => {
 
     await tasks.signal('usage_limit');
     const resumed = await claim();
-    await resumed.learn({ summary: 'It is already there.' });
+    await resumed.update({ summary: 'It is already there.' });
     await resumed.end({ state: 'completed', message: 'Completed' });
     expect(await shown()).toEqual({
       labels: ['AI-incomplete'],

@@ -1,11 +1,11 @@
 import { createContext, use } from 'react';
 import type { Member, OutputOf, Permission } from '../contract';
 
-export type Session = OutputOf<'getSession'> & { member: Member };
+export type SignedIn = OutputOf<'getSession'> & { member: Member };
 
-export const SessionContext = createContext<Session | null>(null);
+export const SessionContext = createContext<SignedIn | null>(null);
 
-export function useSession(): Session {
+export function useSession(): SignedIn {
   const session = use(SessionContext);
   if (!session) throw new Error('Only a page inside the shell has a session.');
   return session;

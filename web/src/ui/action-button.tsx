@@ -1,12 +1,12 @@
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useRefresh } from '../api';
-import { Button, type ButtonLook } from './button';
+import { Button, type ButtonStyle } from './button';
 import { DialogButton } from './dialog';
 import { Form } from './form';
 import { useToast } from './toasts';
 
-interface Props extends ButtonLook {
+interface Props extends ButtonStyle {
   action(): Promise<unknown>;
   /** Announced after success. */
   done?: string;

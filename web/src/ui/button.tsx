@@ -2,7 +2,7 @@ import type { LucideIcon } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
 import { Link } from 'react-router';
 
-export interface ButtonLook {
+export interface ButtonStyle {
   variant?: 'primary' | 'secondary' | 'danger' | 'quiet';
   icon?: LucideIcon;
   /** For a button whose text alone is ambiguous, as in a table's row. */
@@ -11,7 +11,7 @@ export interface ButtonLook {
   children?: ReactNode;
 }
 
-export function Button({ variant, icon: Icon, children, ...rest }: ButtonLook & ComponentProps<'button'>) {
+export function Button({ variant, icon: Icon, children, ...rest }: ButtonStyle & ComponentProps<'button'>) {
   return (
     <button
       type="button"
@@ -25,7 +25,7 @@ export function Button({ variant, icon: Icon, children, ...rest }: ButtonLook & 
   );
 }
 
-export function LinkButton({ variant, icon: Icon, children, ...rest }: ButtonLook & ComponentProps<typeof Link>) {
+export function LinkButton({ variant, icon: Icon, children, ...rest }: ButtonStyle & ComponentProps<typeof Link>) {
   return (
     <Link title={children ? undefined : rest['aria-label']} className={`button ${variant ?? 'secondary'}`} {...rest}>
       {Icon && <Icon />}

@@ -1,7 +1,7 @@
 import { X } from 'lucide-react';
 import { createContext, type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { createPortal } from 'react-dom';
-import { Button, type ButtonLook } from './button';
+import { Button, type ButtonStyle } from './button';
 
 /** Closes the dialog around a component, if there is one. */
 export const CloseDialog = createContext<(() => void) | null>(null);
@@ -46,7 +46,7 @@ export function DialogButton({
   content,
   wide,
   ...look
-}: ButtonLook & { title: string; content: ReactNode; wide?: boolean }) {
+}: ButtonStyle & { title: string; content: ReactNode; wide?: boolean }) {
   const [isOpen, setOpen] = useState(false);
   return (
     <>

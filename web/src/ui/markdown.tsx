@@ -2,7 +2,7 @@ import MarkdownIt from 'markdown-it';
 import { memo } from 'react';
 
 /** A longer text is shown as it is, since formatting it would hold up the page. */
-const LONGEST_MARKDOWN = 100_000;
+const MAX_MARKDOWN = 100_000;
 
 function toHtml(text: string): string {
   const markdown = new MarkdownIt({ html: false, linkify: true, maxNesting: 20 });
@@ -28,7 +28,7 @@ function toHtml(text: string): string {
 
 /** HTML in the text stays text, and links lead only to the web and to mail. */
 export const Markdown = memo(({ children }: { children: string }) => {
-  if (children.length > LONGEST_MARKDOWN) return <div className="plain-text">{children}</div>;
+  if (children.length > MAX_MARKDOWN) return <div className="plain-text">{children}</div>;
   // biome-ignore lint/security/noDangerouslySetInnerHtml: with `html: false` the parser escapes all of the text
   return <div className="markdown" dangerouslySetInnerHTML={{ __html: toHtml(children) }} />;
 });

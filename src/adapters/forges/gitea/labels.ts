@@ -9,7 +9,7 @@ interface Labelling extends Pick<NumberedIssues, 'ensureLabel' | 'changeLabels'>
   labelIds(names: string[]): Promise<number[]>;
 }
 
-const DEFAULT_LOOK = { color: 'ededed', description: '' };
+const DEFAULT_STYLE = { color: 'ededed', description: '' };
 
 /** Gitea matches label names exactly, allows duplicates, and answers 200 to adding one that it does not know. */
 export function giteaLabels(scope: Scope): Labelling {
@@ -19,19 +19,19 @@ export function giteaLabels(scope: Scope): Labelling {
   const organisationLabels = () =>
     scope.api.list<WireLabel>('/orgs/{org}/labels', { org: scope.owner }).catch(tolerate(403, 404));
 
-  const labelId = (name: string, look: typeof DEFAULT_LOOK) =>
-    scope.inTurn(`label ${name.toLowerCase()}`, async () => {
+  const labelId = (name: string, style: typeof DEFAULT_STYLE) =>
+    scope.withLock(`label ${name.toLowerCase()}`, async () => {
       const existing = named(await ownLabels(), name)[0] ?? named((await organisationLabels()) ?? [], name)[0];
-      const color = `#${look.color.replace(/^#/, '')}`;
-      return (existing ?? (await scope.write<WireLabel>('POST', '/labels', { name, ...look, color }))).id;
+      const color = `#${style.color.replace(/^#/, '')}`;
+      return (existing ?? (await scope.write<WireLabel>('POST', '/labels', { name, ...style, color }))).id;
     });
 
-  const labelIds = (names: string[]) => Promise.all(names.map((name) => labelId(name, DEFAULT_LOOK)));
+  const labelIds = (names: string[]) => Promise.all(names.map((name) => labelId(name, DEFAULT_STYLE)));
 
   return {
     labelIds,
-    async ensureLabel(name, look) {
-      await labelId(name, look);
+    async ensureLabel(name, style) {
+      await labelId(name, style);
     },
     async changeLabels(number, { add, remove }) {
       const current = (await scope.get<WireLabel[] | null>('/issues/{number}/labels', { number })) ?? [];

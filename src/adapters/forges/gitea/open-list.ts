@@ -55,7 +55,7 @@ export class OpenLists {
     whole: () => Promise<Item[]>,
     changed: (since: number) => Promise<Item[]>,
   ): Promise<Item[]> {
-    return scope.inTurn(`list ${name}`, async () => {
+    return scope.withLock(`list ${name}`, async () => {
       const key = `${scope.name} ${name}`;
       const known = this.listings.get(key);
       // A listing of one page is as cheap as asking what has changed.

@@ -45,7 +45,7 @@ export function giteaPullRequests(scope: Scope, discussions: Discussions<number>
     return oldest;
   }
 
-  async function ensure(draft: PullRequestDraft, mayLookAgain = true): Promise<PullRequest> {
+  async function ensure(draft: PullRequestDraft, mayRetry = true): Promise<PullRequest> {
     const title = cut(`${draft.draft ? 'WIP: ' : ''}${draft.title.replace(DRAFT_PREFIX, '')}`, MAX_TITLE_LENGTH);
     const text = { title, body: cut(draft.body, MAX_BODY_LENGTH) };
     const pull = await existing(draft);
@@ -54,7 +54,7 @@ export function giteaPullRequests(scope: Scope, discussions: Discussions<number>
     try {
       return read(await create(draft.headBranch, draft.baseBranch, text));
     } catch (error) {
-      if (mayLookAgain && refusedWith(error, 409)) return ensure(draft, false);
+      if (mayRetry && refusedWith(error, 409)) return ensure(draft, false);
       throw error;
     }
   }
@@ -70,7 +70,7 @@ export function giteaPullRequests(scope: Scope, discussions: Discussions<number>
       const pull = await scope.find<WirePull>('/pulls/{number}', { number });
       return pull && read(pull);
     },
-    ensure: (draft) => scope.inTurn(`pull ${draft.headBranch}`, () => ensure(draft)),
+    ensure: (draft) => scope.withLock(`pull ${draft.headBranch}`, () => ensure(draft)),
     async requestReview(number, login) {
       await scope
         .write('POST', '/pulls/{number}/requested_reviewers', { number, reviewers: [login] })

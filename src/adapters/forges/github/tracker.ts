@@ -94,8 +94,8 @@ export function githubTracker(scope: Scope): NumberedIssues {
     },
     async ensureLabel(name, { color, description }) {
       if (await scope.find('/labels/{name}', { name })) return;
-      const look = { color: color.replace(/^#/, ''), description: cut(description, MAX_LABEL_DESCRIPTION_LENGTH) };
-      await scope.write('POST', '/labels', { name, ...look }).catch((error: unknown) => {
+      const style = { color: color.replace(/^#/, ''), description: cut(description, MAX_LABEL_DESCRIPTION_LENGTH) };
+      await scope.write('POST', '/labels', { name, ...style }).catch((error: unknown) => {
         if (!refusedWith(error, 422) || !error.detail.includes('already_exists')) throw error;
       });
     },

@@ -30,7 +30,7 @@ export interface ApiOptions {
 
 const ETAG_CACHE_CHARACTERS = 16_000_000;
 /** A longer rate limit is the caller's to wait out, without holding a worker. */
-const LONGEST_PAUSE_MS = 5000;
+const MAX_PAUSE_MS = 5000;
 
 /** A forge's REST API. Paths are Octokit's templates, so whatever fills them is escaped. */
 export class Api {
@@ -100,7 +100,7 @@ export class Api {
   async exchange(route: string, parameters: RequestParameters, mayRepeat = true): Promise<Answer> {
     const { credentials, wording, logger } = this.options;
     const pauseMs = this.limitedUntil - Date.now();
-    if (pauseMs > LONGEST_PAUSE_MS) throw rateLimited(wording, pauseMs);
+    if (pauseMs > MAX_PAUSE_MS) throw rateLimited(wording, pauseMs);
     if (pauseMs > 0) await sleep(pauseMs);
     if (leavesItsPath(route, parameters)) throw failureOf({ status: 404, headers: {}, data: null }, route, wording);
     const token = await credentials.token();

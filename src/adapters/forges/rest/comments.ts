@@ -20,7 +20,7 @@ export function commentsOf(scope: Scope, maxLength: number): Pick<NumberedIssues
   return {
     comments,
     ensureComment: (number, marker, text, knownId) =>
-      scope.inTurn(`comment ${number} ${marker}`, async () => {
+      scope.withLock(`comment ${number} ${marker}`, async () => {
         const body = marked(marker, text, maxLength);
         const earlier = await earlierPost(number, marker, knownId);
         if (earlier?.body === body) return { id: earlier.id };

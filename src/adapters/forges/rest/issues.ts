@@ -11,7 +11,7 @@ const hourBefore = (time: number) =>
 
 /** Our issue with this marker, open or closed; `create` makes it where there is none. */
 export function ensureIssue(scope: Scope, marker: string, firstTriedAt: number, create: () => Promise<WireIssue>) {
-  return scope.inTurn(`issue ${marker}`, async (): Promise<Issue> => {
+  return scope.withLock(`issue ${marker}`, async (): Promise<Issue> => {
     const self = await scope.self();
     // The hour's margin is for a forge whose clock is behind ours.
     const recent = await scope.list<WireIssue>('/issues', { state: 'all', since: hourBefore(firstTriedAt - HOUR_MS) });

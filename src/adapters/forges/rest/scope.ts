@@ -37,7 +37,7 @@ export class Scope {
   }
 
   /** For "look, then create": within this process, two with the same key never overlap. */
-  inTurn<Value>(key: string, work: () => Promise<Value>): Promise<Value> {
+  withLock<Value>(key: string, work: () => Promise<Value>): Promise<Value> {
     const { turns } = this.api;
     const id = `${this.name} ${key}`;
     const turn = (turns.get(id) ?? Promise.resolve()).then(work, work);

@@ -7,11 +7,11 @@ import { Refusal } from '../refusal.js';
 import type { Admission, ModelEndpoint, ModelMeter, ModelUpstream } from '../types.js';
 import { exchange } from './exchange.js';
 import { Provider } from './provider.js';
-import { MOST_BODY_BYTES, type PaidRequest, paidRequest, readBody } from './request.js';
+import { MAX_BODY_BYTES, type PaidRequest, paidRequest, readBody } from './request.js';
 import { basePathOf, routeOf } from './routes.js';
 
-const MOST_REQUESTS = 32;
-const MOST_HELD_BYTES = 2 * MOST_BODY_BYTES;
+const MAX_REQUESTS = 32;
+const MAX_HELD_BYTES = 2 * MAX_BODY_BYTES;
 const ERROR_TYPES: Record<number, string> = {
   401: 'authentication_error',
   402: 'billing_error',
@@ -34,7 +34,7 @@ export class ModelGateway {
     outbound: Outbound,
     private readonly logger: Logger,
   ) {
-    setMaxListeners(MOST_REQUESTS, this.closing.signal);
+    setMaxListeners(MAX_REQUESTS, this.closing.signal);
     this.providers = upstreams.map((upstream) => new Provider(upstream, outbound));
     this.meter = meter;
   }
@@ -59,7 +59,7 @@ export class ModelGateway {
     const reserve = (bytes: number) => {
       held += bytes;
       this.heldBytes += bytes;
-      if (this.heldBytes > MOST_HELD_BYTES) throw busy();
+      if (this.heldBytes > MAX_HELD_BYTES) throw busy();
     };
     const served = this.serve(incoming, response, reserve)
       .catch((error) => this.refuse(response, error))
@@ -76,7 +76,7 @@ export class ModelGateway {
       throw new Refusal(426, 'WebSockets are not served here; use HTTP with server-sent events.');
     }
     if (!this.authorised(incoming)) throw new Refusal(401, "The token is not this run's.");
-    if (this.inFlight.size >= MOST_REQUESTS) throw busy();
+    if (this.inFlight.size >= MAX_REQUESTS) throw busy();
     const { provider, url, route } = this.locate(incoming);
     const received = await readBody(incoming, reserve);
     const closed = this.closing.signal;

@@ -4,9 +4,9 @@ import { PullwrightError } from '../../../contract/index.js';
 import { type Destination, destinationOf } from '../../../platform/http/index.js';
 import { createRedactor, type Redactor } from '../../../platform/secrets/index.js';
 import { isPublicAddress } from '../address.js';
-import { endToEndHeaders } from '../doors.js';
 import type { Outbound } from '../outbound.js';
 import { proxyAuthorization } from '../parent-proxy.js';
+import { endToEndHeaders } from '../ports.js';
 import type { ModelCall, ModelProtocol, ModelUpstream } from '../types.js';
 import { basePathOf } from './routes.js';
 
@@ -16,7 +16,7 @@ const NOT_FORWARDED =
 const SUBSCRIPTION_TOKEN = 'sk-ant-oat';
 const SUBSCRIPTION_BETA = 'oauth-2025-04-20';
 /** Local servers take placeholders such as `not-needed`, which a model may well write. */
-const SHORTEST_REAL_KEY = 20;
+const MIN_REAL_KEY = 20;
 const IDLE_CONNECTION_MS = 30_000;
 
 /** Keeps connections open between requests, however they were made. */
@@ -77,7 +77,7 @@ export class Provider {
 
   /** Keeps the key out of an answer with this status. */
   redactorFor(status: number): Redactor {
-    return status >= 300 || (this.key?.length ?? 0) >= SHORTEST_REAL_KEY ? this.keyRedactor : createRedactor();
+    return status >= 300 || (this.key?.length ?? 0) >= MIN_REAL_KEY ? this.keyRedactor : createRedactor();
   }
 
   send(method: string, url: URL, headers: IncomingHttpHeaders, body: Buffer, signal: AbortSignal): ClientRequest {

@@ -2,12 +2,12 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { createParser } from 'eventsource-parser';
 import type { Redactor } from '../../../platform/secrets/index.js';
-import { endToEndHeaders } from '../doors.js';
-import { MOST_BODY_BYTES } from './request.js';
+import { endToEndHeaders } from '../ports.js';
+import { MAX_BODY_BYTES } from './request.js';
 import type { Tally } from './tally.js';
 
 const NOT_RETURNED = /^(content-length|set-cookie|location|alt-svc)$/;
-const LONGEST_EVENT_CHARS = 16 * 1024 * 1024;
+const MAX_EVENT_CHARS = 16 * 1024 * 1024;
 
 /** Passes a provider's answer to the sandbox. A tally has charged, or `onRefusal` read it, before the client can go on. */
 export async function relay(
@@ -34,7 +34,7 @@ export async function relay(
 
 async function* metered(answer: AsyncIterable<Buffer>, tally: Tally): AsyncGenerator<Buffer> {
   const decoder = new TextDecoder();
-  const parser = createParser({ onEvent: ({ data }) => tally.readEvent(data), maxBufferSize: LONGEST_EVENT_CHARS });
+  const parser = createParser({ onEvent: ({ data }) => tally.readEvent(data), maxBufferSize: MAX_EVENT_CHARS });
   for await (const chunk of answer) {
     parser.feed(decoder.decode(chunk, { stream: true }));
     if (tally.finished) await tally.settle('provider');
@@ -58,7 +58,7 @@ async function whole(answer: AsyncIterable<Buffer>): Promise<Buffer> {
   let size = 0;
   for await (const chunk of answer) {
     size += chunk.length;
-    if (size > MOST_BODY_BYTES) throw new Error('its answer is over 32 MiB');
+    if (size > MAX_BODY_BYTES) throw new Error('its answer is over 32 MiB');
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

@@ -5,8 +5,8 @@ import type { ModelCall, ModelProtocol } from '../types.js';
 import { countOf, type JsonObject, objectOf, parseObject, textOf } from './json.js';
 import type { Dialect } from './routes.js';
 
-export const MOST_BODY_BYTES = 32 * 1024 * 1024;
-const LONGEST_MODEL_ID = 256;
+export const MAX_BODY_BYTES = 32 * 1024 * 1024;
+const MAX_MODEL_ID = 256;
 export const CHARS_PER_TOKEN = 4;
 /** Code has more tokens than prose of the same length. */
 const CAUTIOUS_CHARS_PER_TOKEN = 3;
@@ -32,7 +32,7 @@ export interface PaidRequest {
 /** `reserve` is told of each piece before it is kept, and may throw. */
 export async function readBody(incoming: IncomingMessage, reserve: (bytes: number) => void): Promise<Buffer> {
   const tooLarge = () => new Refusal(413, 'The request is over 32 MiB; send less at once.');
-  if (Number(incoming.headers['content-length']) > MOST_BODY_BYTES) throw tooLarge();
+  if (Number(incoming.headers['content-length']) > MAX_BODY_BYTES) throw tooLarge();
   if ((incoming.headers['content-encoding'] ?? 'identity') !== 'identity') {
     throw new Refusal(415, 'A compressed request cannot be metered; send it uncompressed.');
   }
@@ -40,7 +40,7 @@ export async function readBody(incoming: IncomingMessage, reserve: (bytes: numbe
   let size = 0;
   for await (const chunk of incoming.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
     size += chunk.length;
-    if (size > MOST_BODY_BYTES) throw tooLarge();
+    if (size > MAX_BODY_BYTES) throw tooLarge();
     reserve(chunk.length);
     chunks.push(chunk);
   }
@@ -57,7 +57,7 @@ export function paidRequest(
   const text = body.toString();
   const fields = parseObject(text);
   const model = textOf(fields?.model);
-  if (!fields || !model || model.length > LONGEST_MODEL_ID) {
+  if (!fields || !model || model.length > MAX_MODEL_ID) {
     throw new Refusal(400, 'The request must be a JSON object that names its model.');
   }
   if (fields.background) throw new Refusal(400, 'A background response cannot be metered; leave out "background".');

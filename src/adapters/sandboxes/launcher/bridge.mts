@@ -2,12 +2,12 @@ import { connect, createServer, type Socket } from 'node:net';
 import { EGRESS_DIR, SOCKET_NAME } from './protocol.mjs';
 
 /** Listens on a loopback port, and carries each connection to the worker over the run's socket. */
-export function openDoor(port: number): Promise<void> {
+export function openPort(port: number): Promise<void> {
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (client) => carry(client, port));
   return new Promise((resolve, reject) => server.on('error', reject).listen(port, '127.0.0.1', resolve));
 }
 
-/** Names the door in two bytes, and waits for the worker's one-byte answer before it sends more. */
+/** Names the port in two bytes, and waits for the worker's one-byte answer before it sends more. */
 function carry(client: Socket, port: number): void {
   const worker = connect({ path: `${EGRESS_DIR}/${SOCKET_NAME}`, allowHalfOpen: true });
   client.on('error', () => worker.destroy());

@@ -1,6 +1,6 @@
 // Runs inside the sandbox, with nothing but Node's own modules. When it exits, every process in there is killed.
 import { accessSync, closeSync, constants, existsSync, readdirSync, readFileSync } from 'node:fs';
-import { openDoor } from './bridge.mjs';
+import { openPort } from './bridge.mjs';
 import { type Command, startCommand } from './command.mjs';
 import { encodeFrame, type Frame, type Request, type Setup } from './protocol.mjs';
 
@@ -41,7 +41,7 @@ async function prepare({ user, workspace, ports }: Setup): Promise<void> {
     process.setuid?.(user.uid);
   }
   accessSync(workspace, constants.W_OK);
-  await Promise.all(ports.map(openDoor));
+  await Promise.all(ports.map(openPort));
   send({ kind: 'ready', id: 0, payload: Buffer.alloc(0) });
 }
 

@@ -1,13 +1,13 @@
 import type { AgentAccountInput } from '../../../contract/index.js';
-import { SHORTEST_SECRET } from '../../../platform/secrets/index.js';
+import { MIN_SECRET } from '../../../platform/secrets/index.js';
 import type { ApiParts, Handlers } from '../types.js';
 
 function warningsOf({ alias, envVars = {} }: Pick<AgentAccountInput, 'alias' | 'envVars'>): string[] {
   return Object.entries(envVars)
-    .filter(([, value]) => value.trim() !== '' && value.trim().length < SHORTEST_SECRET)
+    .filter(([, value]) => value.trim() !== '' && value.trim().length < MIN_SECRET)
     .map(
       ([name]) =>
-        `${name} of ${alias} is shorter than ${SHORTEST_SECRET} characters, so it is not redacted from logs or pull requests; if it is a secret, use a longer one.`,
+        `${name} of ${alias} is shorter than ${MIN_SECRET} characters, so it is not redacted from logs or pull requests; if it is a secret, use a longer one.`,
     );
 }
 

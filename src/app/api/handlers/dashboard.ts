@@ -7,7 +7,7 @@ const RUNNING = ['preparing', 'running', 'proving', 'publishing'] as const;
 const SHOWN = 20;
 const RECENT_TASKS = 100;
 const RECENT_MS = 7 * 86_400_000;
-const MOST_UNREAD = 100;
+const MAX_UNREAD = 100;
 const NEEDS_A_PERSON = ['failed', 'incomplete', 'checks_failed', 'needs_review', 'needs_input'] as const;
 const WAITS_FOR_A_PERSON: Task['waitReason'][] = ['usage_limit', 'daily_budget', 'disk', 'forge'];
 
@@ -44,7 +44,7 @@ export function dashboardHandlers(parts: ApiParts) {
           queued: count('queued'),
           waiting: count('waiting'),
           running: RUNNING.reduce((sum, state) => sum + count(state), 0),
-          unreadInbox: (await inbox.list({ repositoryIds, unreadOnly: true, limit: MOST_UNREAD })).length,
+          unreadInbox: (await inbox.list({ repositoryIds, unreadOnly: true, limit: MAX_UNREAD })).length,
         },
         running,
         attention,

@@ -9,11 +9,11 @@ import { InvalidField } from '../errors.js';
 import { Feed, type LiveEvent, type Position } from '../feed.js';
 import type { ApiParts, RawHandlers } from '../types.js';
 
-const LOOK_EVERY_MS = 250;
+const POLL_INTERVAL_MS = 250;
 /** Proxies close a connection that stays silent. */
 const HEARTBEAT_MS = 15_000;
 const RECONNECT_MS = 1000;
-const MOST_STREAMS = 50;
+const MAX_STREAMS = 50;
 
 export function eventHandlers(parts: ApiParts) {
   const { db, tasks, logs, logger, stopping } = parts;
@@ -50,7 +50,7 @@ export function eventHandlers(parts: ApiParts) {
         sentAt = Date.now();
         await stream.write(':\n\n');
       }
-      await sleep(feed.behind ? 0 : LOOK_EVERY_MS);
+      await sleep(feed.behind ? 0 : POLL_INTERVAL_MS);
     }
   }
 
@@ -61,8 +61,8 @@ export function eventHandlers(parts: ApiParts) {
       const feed = new Feed(parts, await startOf(context, taskId), taskId, await parts.access.audit.newestId());
       // Nobody would read the stream, or end it.
       if (context.req.raw.method === 'HEAD') return context.body(null);
-      if ((open.get(caller.memberId) ?? 0) >= MOST_STREAMS) {
-        throw new PullwrightError('rate_limited', `You have ${MOST_STREAMS} event streams open; close some.`);
+      if ((open.get(caller.memberId) ?? 0) >= MAX_STREAMS) {
+        throw new PullwrightError('rate_limited', `You have ${MAX_STREAMS} event streams open; close some.`);
       }
       count(caller.memberId, 1);
       context.header('X-Accel-Buffering', 'no');

@@ -65,9 +65,9 @@ export async function updateMember(reference: string, { name, role, repo, ...opt
   const client = connect();
   const { id } = await findMember(client, reference);
   const member = await client.updateMember({ id, name, role, repositories: await referencesOf(client, repo) });
-  const standing =
+  const status =
     member.role === 'member' ? `a member; repositories: ${member.repositoryIds.length}` : 'an administrator';
-  await show(options, member, () => `${member.name} is ${standing}.`);
+  await show(options, member, () => `${member.name} is ${status}.`);
 }
 
 export async function removeMember(reference: string, options: JsonOption): Promise<void> {

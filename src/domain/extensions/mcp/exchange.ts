@@ -16,7 +16,7 @@ export class ExchangeFailure extends Error {
   }
 }
 
-export interface Session {
+export interface McpSession {
   id?: string;
   protocolVersion?: string;
 }
@@ -33,7 +33,7 @@ export async function exchange(
   endpoints: Endpoints,
   access: Omit<EndpointAccess, 'pinned'>,
   { url, token, pinned, streaming }: Target,
-  session: Session,
+  session: McpSession,
   call: Call,
 ): Promise<Exchanged> {
   const over = new AbortController();

@@ -1,6 +1,6 @@
 import type { Endpoints, NetworkPolicy } from '../../../adapters/gateway/index.js';
 import { hasCode, messageOf } from '../../../contract/index.js';
-import { type Exchanged, ExchangeFailure, exchange, type Session } from './exchange.js';
+import { type Exchanged, ExchangeFailure, exchange, type McpSession } from './exchange.js';
 import type { Grant } from './grant.js';
 import { type Call, INITIALIZED, MCP_LIMITS } from './protocol.js';
 import type { Target } from './targets.js';
@@ -14,7 +14,7 @@ export interface ServerFailure {
 
 /** One run's conversation with one server. The session stays here: the agent's side is always stateless. */
 export class Upstream {
-  private session: Session = {};
+  private session: McpSession = {};
   private handshake: Call | null = null;
   /** By method and tool: a call that later succeeds leaves none. */
   readonly failures = new Map<string, ServerFailure>();
@@ -53,7 +53,7 @@ export class Upstream {
     return answer;
   }
 
-  private async metered(call: Call, session: Session, network: NetworkPolicy): Promise<Exchanged> {
+  private async metered(call: Call, session: McpSession, network: NetworkPolicy): Promise<Exchanged> {
     const { endpoints, grant, signal } = this.run;
     let [usedBytes, resolutions] = [MCP_LIMITS.responseBytes, 0];
     let reserved = false;

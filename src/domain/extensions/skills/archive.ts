@@ -7,7 +7,7 @@ import { EntryCheck, MANIFEST, type SkillFile } from './files.js';
 
 const BLOCK = 512;
 /** A header and padding for each entry, and the padding at the end. */
-const LARGEST_TAR = SKILL_LIMITS.expandedBytes + SKILL_LIMITS.entries * 2 * BLOCK + 32 * BLOCK;
+const MAX_TAR = SKILL_LIMITS.expandedBytes + SKILL_LIMITS.entries * 2 * BLOCK + 32 * BLOCK;
 
 /** Without the variable, macOS adds a file of attributes for each file. */
 const packing = (options = '') =>
@@ -19,7 +19,7 @@ export async function readArchive(archive: Buffer): Promise<SkillFile[]> {
   if (archive.length > SKILL_LIMITS.archiveBytes) throw check.tooLarge('is an archive of more than 5 MiB');
   try {
     const isGzip = archive[0] === 0x1f && archive[1] === 0x8b;
-    const tar = isGzip ? await promisify(gunzip)(archive, { maxOutputLength: LARGEST_TAR }) : archive;
+    const tar = isGzip ? await promisify(gunzip)(archive, { maxOutputLength: MAX_TAR }) : archive;
     return unwrap(await readEntries(tar, check), check);
   } catch (error) {
     if (error instanceof PullwrightError) throw error;

@@ -9,7 +9,7 @@ export interface SkillFile {
 }
 
 export const MANIFEST = 'SKILL.md';
-const MOST_LEVELS = 32;
+const MAX_LEVELS = 32;
 
 /** The same for the same files, whatever their order, times and owners. */
 export function contentDigest(files: SkillFile[]): string {
@@ -23,7 +23,7 @@ export function contentDigest(files: SkillFile[]): string {
 export function namesOf(path: string): string[] | null {
   const names = path.split('/').filter((name) => name !== '' && name !== '.');
   const unsafe = /^\/|^[a-z]:\/|[\\\p{Cc}\ufffd]/iu.test(path) || names.includes('..');
-  return unsafe || names.length > MOST_LEVELS || names.some((name) => Buffer.byteLength(name) > 255) ? null : names;
+  return unsafe || names.length > MAX_LEVELS || names.some((name) => Buffer.byteLength(name) > 255) ? null : names;
 }
 
 /** Checks the entries of an archive or a tree one by one, before their contents are read. */

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { messageOf, PullwrightError } from '../../../contract/index.js';
 import { MANIFEST, type SkillFile } from './files.js';
 
-const LARGEST_FRONTMATTER = 16 * 1024;
+const MAX_FRONTMATTER = 16 * 1024;
 const FRONTMATTER = /^\s*---[ \t]*(\n(?:[^\n]*\n)*?)---[ \t]*(?:\n|$)/;
 
 const text = (longest: number) =>
@@ -28,7 +28,7 @@ const manifestSchema = z.object({
 const refusal = (problem: string) => new PullwrightError('invalid_input', `${MANIFEST} ${problem}.`);
 
 export function readManifest(files: SkillFile[]): z.infer<typeof manifestSchema> {
-  const start = files.find(({ path }) => path === MANIFEST)?.content.subarray(0, LARGEST_FRONTMATTER);
+  const start = files.find(({ path }) => path === MANIFEST)?.content.subarray(0, MAX_FRONTMATTER);
   const [, frontmatter] = FRONTMATTER.exec(new TextDecoder().decode(start).replace(/\r\n?/g, '\n')) ?? [];
   if (frontmatter === undefined) {
     throw refusal(

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import type { FinalResults, Parser, Result } from 'tap-parser';
 import { isEmptyNodeFile, MAX_TESTS, malformed, SEPARATOR, suiteError, tooLarge } from '../report.js';
 import type { AddTest, LineReader } from '../types.js';
@@ -7,7 +7,7 @@ const TAP_LINE = /^ {0,200}((not )?ok( |$)|\d+\.\.\d+|# Subtest\b|Bail out!|\}$)
 const VERSION = /^TAP version \d+$/;
 const MAX_LINES = 4 * MAX_TESTS;
 const MAX_TOTAL_LENGTH = 32 * 1024 * 1024;
-const LINES_PER_TURN = 2000;
+const LINES_PER_TICK = 2000;
 
 /**
  * In a check's `output`, TAP counts from a version line on, and may end early with its runner. A `file` must be whole.
@@ -56,7 +56,7 @@ async function parse(lines: string[], add: AddTest): Promise<FinalResults> {
   watch(parser, [], add);
   for (const [index, line] of lines.entries()) {
     parser.parse(line);
-    if (index % LINES_PER_TURN === 0) await nextTurn();
+    if (index % LINES_PER_TICK === 0) await nextTick();
   }
   return parser.end().results as FinalResults;
 }

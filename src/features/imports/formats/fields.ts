@@ -4,7 +4,7 @@ import type { RawList } from '../types.js';
 /** Ours first, then what trackers and spreadsheets call them. */
 const TITLE_NAMES = ['title', 'summary', 'subject', 'task', 'task name', 'name'];
 const BODY_NAMES = ['body', 'description', 'details', 'notes'];
-const MOST_NAMED_FIELDS = 10;
+const MAX_NAMED_FIELDS = 10;
 
 const plain = (name: string) =>
   name
@@ -29,9 +29,9 @@ export function locateFields(names: string[], place: string): { title: number; b
 
 export function ignoredFieldsNote(names: Iterable<string>): string[] {
   const ignored = [...new Set(names)].map((name) => name.trim().slice(0, 50)).filter(Boolean);
-  const more = ignored.length > MOST_NAMED_FIELDS ? ' and more' : '';
+  const more = ignored.length > MAX_NAMED_FIELDS ? ' and more' : '';
   if (ignored.length === 0) return [];
-  return [`Only titles and bodies are imported, not ${ignored.slice(0, MOST_NAMED_FIELDS).join(', ')}${more}.`];
+  return [`Only titles and bodies are imported, not ${ignored.slice(0, MAX_NAMED_FIELDS).join(', ')}${more}.`];
 }
 
 export interface Row {

@@ -4,7 +4,7 @@ import type { RawList } from '../types.js';
 import { hasTitle, type Row, readTable } from './fields.js';
 
 /** Parsing works on the event loop, and its cost goes by lines. */
-const MOST_LINES = 20_000;
+const MAX_LINES = 20_000;
 const FRONT_MATTER = /^---\n(?:[\w-]+:.*\n)(?:.*\n){0,50}?---\n/;
 const CHECKBOX = /^\[([ xX]?)\](?:\s+|$)/;
 const MARKER = /^\s*(?:[-*+]|\d+[.)])\s*/;
@@ -24,7 +24,7 @@ interface Block {
 export function readMarkdown(given: string): RawList {
   const text = given.replace(FRONT_MATTER, (matter) => matter.replace(/.+/g, '')).replace(/^( *)•/gm, '$1-');
   const lines = text.split('\n');
-  if (lines.length > MOST_LINES) throw invalid(`The Markdown has over ${MOST_LINES} lines; split it.`);
+  if (lines.length > MAX_LINES) throw invalid(`The Markdown has over ${MAX_LINES} lines; split it.`);
   const blocks = readBlocks(text);
   const depth = sectionDepth(blocks);
   const items = blocks.filter(({ kind }) => kind === 'item');

@@ -7,7 +7,7 @@ import { code } from '../../../platform/markdown/index.js';
 import { latestVerdicts } from '../approval.js';
 import { finishesWork, isUnfinished } from '../verdict.js';
 
-const MOST_NAMED = 10;
+const MAX_NAMED = 10;
 
 /** Why a pull request is not merged now. One that `passes` may do so without another task of ours. */
 export interface Obstacle {
@@ -19,7 +19,7 @@ export const waiting = (reason: string): Obstacle => ({ passes: true, reason });
 export const refused = (reason: string): Obstacle => ({ passes: false, reason });
 
 function listed(names: string[]): string {
-  const shown = names.slice(0, MOST_NAMED).map((name) => code(name));
+  const shown = names.slice(0, MAX_NAMED).map((name) => code(name));
   return shown.join(', ') + (names.length > shown.length ? ` and ${names.length - shown.length} more` : '');
 }
 

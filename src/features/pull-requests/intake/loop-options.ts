@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { PullwrightError } from '../../../contract/index.js';
 import type { Loop } from '../input.js';
 
-const LONGEST_PAUSE_MS = 60 * 60_000;
-const unitMs: Record<string, number> = { m: 60_000, h: LONGEST_PAUSE_MS };
+const MAX_PAUSE_MS = 60 * 60_000;
+const unitMs: Record<string, number> = { m: 60_000, h: MAX_PAUSE_MS };
 
 const oneToTen = (form: RegExp) => z.string().regex(form).transform(Number).pipe(z.number().min(1).max(10));
 
@@ -15,7 +15,7 @@ const optionsSchema = z.strictObject({
     .toLowerCase()
     .regex(/^\d+[smh]?$/)
     .transform((text) => Number.parseInt(text, 10) * (unitMs[text.slice(-1)] ?? 1000))
-    .pipe(z.number().max(LONGEST_PAUSE_MS))
+    .pipe(z.number().max(MAX_PAUSE_MS))
     .default(0),
   model: z.string().min(1).optional(),
 });

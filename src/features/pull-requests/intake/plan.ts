@@ -10,7 +10,7 @@ import { readLoopOptions } from './loop-options.js';
 import { routeName, usualRouting } from './routing.js';
 import type { WatchedPull } from './watched.js';
 
-const MOST_REVIEWERS = 5;
+const MAX_REVIEWERS = 5;
 const TITLE_LIMIT = 120;
 
 /** What a request comes to. */
@@ -63,7 +63,7 @@ async function modelAndText({ parts }: WatchedPull, { words, rest }: Command) {
 export const planners: Record<CommandName, Planner> = {
   async review(watched, { words, rest }, remarks) {
     const names = wordsOf(words);
-    if (names.length > MOST_REVIEWERS) throw wrong(`It names more than ${MOST_REVIEWERS} models.`);
+    if (names.length > MAX_REVIEWERS) throw wrong(`It names more than ${MAX_REVIEWERS} models.`);
     const routings = names.length > 0 ? [] : [await routingOf(watched)];
     for (const name of names) routings.push({ ...(await routeName(watched.parts, name)), effort: null });
     const distinct = new Map(routings.map((routing) => [`${routing.agent} ${routing.model}`, routing]));

@@ -2,7 +2,7 @@ import type { Generated } from 'kysely';
 import type { Migration } from '../columns.js';
 
 export interface OutboxTables {
-  /** Writes that the forge is still owed. */
+  /** Writes that are still to be sent. */
   outbox: {
     id: Generated<number>;
     repository_id: string;

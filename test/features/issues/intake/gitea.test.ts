@@ -228,7 +228,7 @@ describe.skipIf(giteaMissing)('intake on Gitea', () => {
       await poll();
       await repo.commit({ 'a.txt': 'a' }, { newBranch: 'topic' });
       const number = await repo.createPull('topic');
-      await (await claim()).learn({ pullRequest: { number, url: `${repo.url}/pulls/${number}` } });
+      await (await claim()).update({ pullRequest: { number, url: `${repo.url}/pulls/${number}` } });
       await repo.close(published);
       await repo.api('DELETE', `/issues/${deleted}`);
       await poll();

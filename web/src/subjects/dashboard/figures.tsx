@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { Dashboard } from '../../contract';
 import { formatMoney, plural, type Tone } from '../../ui';
 
-const MOST_LISTED = 20;
+const MAX_LISTED = 20;
 
 function Figure({
   label,
@@ -52,7 +52,7 @@ export function Figures({ dashboard: { counts, attention, days, dailyBudgetUsd }
       </Figure>
       <Figure
         label="Needs attention"
-        value={attention.length < MOST_LISTED ? attention.length : `${attention.length}+`}
+        value={attention.length < MAX_LISTED ? attention.length : `${attention.length}+`}
         tone={attention.length > 0 && 'warning'}
       >
         {describeAttention(attention)}

@@ -85,7 +85,7 @@ function Actions({ goal }: { goal: GoalDetail }) {
   );
 }
 
-function Standing({ goal: { status, error, task } }: { goal: GoalDetail }) {
+function GoalProgress({ goal: { status, error, task } }: { goal: GoalDetail }) {
   if (status === 'needs_review') return <ProofVerdict task={task} />;
   if (status === 'needs_input')
     return (
@@ -159,7 +159,7 @@ export function GoalPage() {
   );
   return (
     <Page title={goal.title} back={back} description={description} actions={<Actions goal={goal} />}>
-      <Standing goal={goal} />
+      <GoalProgress goal={goal} />
       <div className="task-columns">
         <div className="stack">
           <Steering goal={goal} />

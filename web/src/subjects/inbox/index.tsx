@@ -4,10 +4,10 @@ import type { Subject } from '../../subject';
 import { Badge } from '../../ui';
 import { InboxPage } from './inbox-page';
 
-const MOST_COUNTED = 99;
+const MAX_COUNTED = 99;
 
 function UnreadCount() {
-  const { data } = useOperation('listInbox', { unreadOnly: true, limit: MOST_COUNTED });
+  const { data } = useOperation('listInbox', { unreadOnly: true, limit: MAX_COUNTED });
   if (!data?.items.length) return null;
   return (
     <Badge tone="active">

@@ -9,7 +9,7 @@ import './changes.css';
 const FILES_PER_PAGE = 100;
 /** The first files start open, unless they are long. */
 const OPEN_FILES = 8;
-const LONGEST_OPEN = 300;
+const MAX_OPEN = 300;
 
 type ChangedFile = OutputOf<'listTaskChanges'>['files'][number];
 
@@ -24,7 +24,7 @@ function LineCounts({ additions, deletions }: Pick<ChangedFile, 'additions' | 'd
 
 function File({ id, file, isEarly }: { id: string; file: ChangedFile; isEarly: boolean }) {
   const [isOpen, setOpen] = useState(
-    isEarly && file.additions !== null && file.additions + (file.deletions ?? 0) <= LONGEST_OPEN,
+    isEarly && file.additions !== null && file.additions + (file.deletions ?? 0) <= MAX_OPEN,
   );
   return (
     <li>

@@ -2,7 +2,7 @@ import stripAnsi from 'strip-ansi';
 import type { LogEntry } from '../../../contract';
 
 /** The browser lays out only the blocks in view, so none may be long. */
-const LONGEST_JOINED = 8000;
+const MAX_JOINED = 8000;
 
 export interface Block extends LogEntry {
   /** Of a tool call. */
@@ -19,7 +19,7 @@ export function toBlocks(entries: readonly LogEntry[]): Block[] {
     const isTool = entry.kind === 'tool_start' || entry.kind === 'tool_end';
     if (entry.kind === 'tool_end' && last?.kind === 'tool_start' && last.tool === entry.tool && unanswered === 1) {
       last.result = entry;
-    } else if (!isTool && last?.kind === entry.kind && last.text.length + entry.text.length < LONGEST_JOINED) {
+    } else if (!isTool && last?.kind === entry.kind && last.text.length + entry.text.length < MAX_JOINED) {
       last.text += `\n${entry.text}`;
     } else {
       blocks.push(entry);

@@ -4,7 +4,7 @@ import { api, useEventStream } from '../../../api';
 import { isTerminal, type LogEntry, type OutputOf, type TaskSummary } from '../../../contract';
 
 /** Past this much that arrived live, the log's end is read anew, so a flood never piles up in the page. */
-const MOST_ARRIVED = 256 * 1024;
+const MAX_ARRIVED = 256 * 1024;
 const ENTRY_OVERHEAD = 64;
 
 type Tail = OutputOf<'readTaskLogTail'>;
@@ -34,7 +34,7 @@ export function useLogEnd({ id, state }: TaskSummary, enabled: boolean) {
   const nothing: Arrived = { tail, entries: [], size: 0 };
   const [latest, setLatest] = useState(nothing);
   const arrived = latest.tail === tail ? latest : nothing;
-  const isFull = arrived.size > MOST_ARRIVED;
+  const isFull = arrived.size > MAX_ARRIVED;
   const hasEnded = isTerminal(state);
   // The last lines of a task can come after the news of its end.
   const [wasActive] = useState(!hasEnded);
@@ -46,7 +46,7 @@ export function useLogEnd({ id, state }: TaskSummary, enabled: boolean) {
       log: ({ entries, cursor }) =>
         setLatest((previous) => {
           const from = previous.tail === tail ? previous : nothing;
-          if (from.size > MOST_ARRIVED) return from;
+          if (from.size > MAX_ARRIVED) return from;
           return { tail, entries: [...from.entries, ...entries], size: from.size + sizeOf(entries), cursor };
         }),
     },

@@ -2,24 +2,24 @@ import type { IncomingHttpHeaders, Server } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { Destination } from '../../platform/http/index.js';
-import type { Door } from '../sandboxes/index.js';
+import type { ServedPort } from '../sandboxes/index.js';
 import type { Outbound } from './outbound.js';
 
-const MOST_CONNECTIONS = 512;
+const MAX_CONNECTIONS = 512;
 
-export interface ClosableDoor extends Door {
+export interface ClosablePort extends ServedPort {
   close(): void;
 }
 
 /** Turns connections away past a limit, so that one run cannot use up the worker's file descriptors. */
-function boundedDoor(port: number, serve: (connection: Socket) => void): ClosableDoor {
+function boundedPort(port: number, serve: (connection: Socket) => void): ClosablePort {
   const connections = new Set<Socket>();
   let closed = false;
   return {
     port,
     accept(connection) {
       connection.on('error', () => connection.destroy());
-      if (closed || connection.destroyed || connections.size >= MOST_CONNECTIONS) return void connection.destroy();
+      if (closed || connection.destroyed || connections.size >= MAX_CONNECTIONS) return void connection.destroy();
       connections.add(connection);
       connection.once('close', () => connections.delete(connection));
       serve(connection);
@@ -31,22 +31,22 @@ function boundedDoor(port: number, serve: (connection: Socket) => void): Closabl
   };
 }
 
-export function httpDoor(port: number, server: Server): ClosableDoor {
+export function httpPort(port: number, server: Server): ClosablePort {
   // A server that closes an idle connection races with the client's next request.
   server.keepAliveTimeout = 0;
-  return boundedDoor(port, (connection) => {
+  return boundedPort(port, (connection) => {
     server.emit('connection', connection);
     connection.resume();
   });
 }
 
-export function forwardingDoor(
+export function forwardingPort(
   port: number,
   target: Destination,
   outbound: Outbound,
   onFailure: (error: unknown) => void,
-): ClosableDoor {
-  return boundedDoor(port, (connection) => {
+): ClosablePort {
+  return boundedPort(port, (connection) => {
     outbound.direct(target).then(
       (socket) => splice(connection, socket),
       (error) => {

@@ -49,8 +49,8 @@ export function stoppedShort({ commit }: { commit: string | null }, { reason, me
   return { kind: 'end', ending: { state: 'completed', message, error: message, incomplete: true, reason } };
 }
 
-/** One worker's turn at a task, from the claim on. */
-export interface Turn {
+/** One worker's claim on a task, until it gives the task back. */
+export interface Claim {
   parts: PipelineParts;
   lease: TaskLease;
   signal: AbortSignal;
@@ -58,8 +58,8 @@ export interface Turn {
   context: JobContext;
 }
 
-/** A turn that has its files. */
-export interface Attempt extends Turn {
+/** A claim that has its files. */
+export interface Execution extends Claim {
   assignment: Assignment;
   workflow: Workflow;
   baseCommit: string;
@@ -76,8 +76,8 @@ export interface Attempt extends Turn {
   finishProof: (() => Promise<Proof>) | null;
 }
 
-/** Moves the work on, and gives an exit when the turn is over. */
-export type Step = (attempt: Attempt) => Promise<Exit | null>;
+/** Moves the work on, and gives an exit when the claim is over. */
+export type Step = (execution: Execution) => Promise<Exit | null>;
 
 export async function jobContext(
   parts: PipelineParts,
@@ -90,12 +90,12 @@ export async function jobContext(
   return { task: lease.task, repository, forge, tracker: parts.repos.tracker(repository), mirror, record };
 }
 
-export function checkoutOf({ work, workflow, baseCommit }: Attempt): Checkout {
+export function checkoutOf({ work, workflow, baseCommit }: Execution): Checkout {
   return { workspace: work.workspace, workflow, baseCommit };
 }
 
-export function runContext(attempt: Attempt, workspace: Workspace, pristine: boolean): RunContext {
-  const { parts, lease, context, workflow, signal, redactor, log } = attempt;
+export function runContext(execution: Execution, workspace: Workspace, pristine: boolean): RunContext {
+  const { parts, lease, context, workflow, signal, redactor, log } = execution;
   const { task } = lease;
   return {
     task,
@@ -104,8 +104,8 @@ export function runContext(attempt: Attempt, workspace: Workspace, pristine: boo
     workflow,
     workspace,
     pristine,
-    fromFork: 'remote' in attempt.assignment.target && attempt.assignment.target.remote !== undefined,
-    outsider: attempt.assignment.outsider,
+    fromFork: 'remote' in execution.assignment.target && execution.assignment.target.remote !== undefined,
+    outsider: execution.assignment.outsider,
     sandbox: task.overrides.sandbox,
     networkMode: task.overrides.networkMode,
     signal,
@@ -116,12 +116,12 @@ export function runContext(attempt: Attempt, workspace: Workspace, pristine: boo
         .record(type, data)
         .catch((error) => parts.logger.warn({ err: error, taskId: task.id }, 'Event not recorded')),
     async addConcern(concern) {
-      const { runConcerns } = attempt.work.progress;
+      const { runConcerns } = execution.work.progress;
       const redacted = redactor.redactDeep(concern);
       if (runConcerns.some(({ message }) => message === redacted.message)) return;
-      await attempt.work.update({ runConcerns: [...runConcerns, redacted] });
+      await execution.work.update({ runConcerns: [...runConcerns, redacted] });
     },
-    addNote: (note) => attempt.work.addNote(redactor.redact(note)),
+    addNote: (note) => execution.work.addNote(redactor.redact(note)),
     async approvedHosts() {
       const [now, repository] = await Promise.all([parts.tasks.get(task.id), parts.repos.get(task.repositoryId)]);
       return [...now.approvedHosts, ...repository.allowedHosts];

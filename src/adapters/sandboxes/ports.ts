@@ -2,22 +2,22 @@ import { once } from 'node:events';
 import { chmodSync, closeSync, openSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { SOCKET_NAME } from './launcher/protocol.mjs';
-import type { Door } from './types.js';
+import type { ServedPort } from './types.js';
 
-const MOST_CONNECTIONS = 512;
+const MAX_CONNECTIONS = 512;
 
 /** Node silently cuts a socket's path at 108 bytes, so it is reached through its folder's descriptor. */
 const shortPath = (folderFd: number) => `/proc/self/fd/${folderFd}/${SOCKET_NAME}`;
 
 /** Serves the run's socket in `folder`. Gives the function that closes it, with all its connections. */
-export async function serveDoors(folder: string, doors: Door[]): Promise<() => Promise<void>> {
+export async function servePorts(folder: string, ports: ServedPort[]): Promise<() => Promise<void>> {
   const connections = new Set<Socket>();
   const server = createServer({ allowHalfOpen: true }, (connection) => {
     connections.add(connection);
     connection.on('error', () => {}).on('close', () => connections.delete(connection));
-    connection.once('readable', () => admit(connection, doors));
+    connection.once('readable', () => admit(connection, ports));
   });
-  server.maxConnections = MOST_CONNECTIONS;
+  server.maxConnections = MAX_CONNECTIONS;
 
   const folderFd = openSync(folder, 'r');
   const close = async () => {
@@ -36,15 +36,15 @@ export async function serveDoors(folder: string, doors: Door[]): Promise<() => P
   return close;
 }
 
-function admit(connection: Socket, doors: Door[]): void {
+function admit(connection: Socket, ports: ServedPort[]): void {
   const greeting: Buffer | null = connection.read();
-  const door = greeting?.length === 2 && doors.find(({ port }) => port === greeting.readUInt16BE());
-  if (!door) return void connection.destroy();
+  const served = greeting?.length === 2 && ports.find(({ port }) => port === greeting.readUInt16BE());
+  if (!served) return void connection.destroy();
   // The stream leaves paused mode a tick after its `readable` listener is gone.
   setImmediate(() => {
     if (connection.destroyed) return;
     connection.write('.');
-    door.accept(connection);
+    served.accept(connection);
   });
 }
 
