@@ -30,8 +30,8 @@ beforeAll(async () => {
     ...model.env,
     PROPR_EXTENSION_CATALOG_FILE: file('catalog.json', JSON.stringify([{ ...notesEntry, capability: 'write' }])),
     OPERATOR_NOTES_KEY: 'stdio-sentinel-55d0a1',
-    PROPR_AGENT_MCP_URL: 'accepted and unused',
-    PROPR_INTERNAL_API_URL: 'accepted and unused',
+    PROPR_AGENT_MCP_URL: 'set for ProPR, and harmless',
+    PROPR_INTERNAL_API_URL: 'set for ProPR, and harmless',
   };
   service = await installation.serve({ env });
   await service.client.addRepository({ source: repository });

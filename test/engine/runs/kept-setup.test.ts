@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { commitFiles, makeRepository } from '../../support/git.js';
 import { workbench } from './workbench.js';
 
@@ -41,6 +41,16 @@ test("a later task reuses what after_create left, and gets nothing of an agent's
   const proof = await bench.checks({ pristine: false });
   expect(proof.results[0].output.trim()).toBe(first.summary);
   expect(proof.file('deps/run')).toBe(first.setupRun);
+
+  // Unpacked ahead of time, it gives the same files, and serves one sandbox only.
+  const { run } = await bench.prepare({ postpone: () => {} });
+  const stagedSetup = await bench.runs.stageSetup(run).finally(() => run.log.close());
+  const moveInto = vi.spyOn(stagedSetup, 'moveInto');
+  await vandal();
+  for (const _ of [1, 2]) {
+    expect((await bench.checks({ pristine: false, stagedSetup })).results[0].output.trim()).toBe(first.summary);
+  }
+  expect(moveInto.mock.settledResults.map(({ value }) => value)).toEqual([true, false]);
 });
 
 test('the hook runs again when one of its inputs changes, and only then', async (context) => {
