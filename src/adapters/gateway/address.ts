@@ -1,14 +1,5 @@
 import ipaddr from 'ipaddr.js';
 
-export {
-  authorityOf,
-  canonicalHost,
-  type Destination,
-  destinationOf,
-  isLoopback,
-  parseAuthority,
-} from '../../platform/http/index.js';
-
 const GLOBAL_IPV6 = ipaddr.parseCIDR('2000::/3');
 const NAT64 = ipaddr.parseCIDR('64:ff9b::/96');
 /** Azure serves its machines' platform endpoint on an address in public space. */

@@ -47,6 +47,8 @@ export class Holds {
 
   /** After an error that `maySuggestConnection`. The probe decides whether the connection is at fault. */
   async examine(repositoryId: string): Promise<Hold | 'renamed' | 'works'> {
+    // Nobody would mend its connection.
+    if (await isRemoved(this.parts.db, repositoryId)) return 'works';
     const known = await this.find(repositoryHold(repositoryId));
     if (known) return known;
     const repository = await this.parts.repos.get(repositoryId);
@@ -126,7 +128,13 @@ export class Holds {
       const trial = (await this.find(key, trx))?.trial_task_id;
       if (trial && (await entries.where('task_id', '=', trial).where('status', 'in', ['ready', 'active']).execute())[0])
         return false;
-      const first = await entries.where('signal', '=', key).orderBy('position').limit(1).executeTakeFirst();
+      // They take turns, since a provider may refuse only one task's model.
+      const first = await entries
+        .where('signal', '=', key)
+        .orderBy('retries')
+        .orderBy('position')
+        .limit(1)
+        .executeTakeFirst();
       if (!first) return true;
       await trx.updateTable('holds').set({ trial_task_id: first.task_id }).where('key', '=', key).execute();
       await this.parts.queue.wake(trx, first);

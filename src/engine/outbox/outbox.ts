@@ -56,9 +56,7 @@ export class Outbox {
       try {
         await send(db, { tracker: repos.tracker(repository), forge: repos.forge(repository) }, pending);
       } catch (error) {
-        // A removed repository has nobody to mend its connection.
-        const isSuspect = repository.watched && maySuggestConnection(error);
-        if (isSuspect && (await holds.examine(repositoryId)) !== 'works') throw error;
+        if (maySuggestConnection(error) && (await holds.examine(repositoryId)) !== 'works') throw error;
         await this.recordFailure(repository, pending, error);
         // These are about every write to the repository, and the scheduler makes every process keep the pause.
         if (retryAfterMs(error) > 0 || hasCode(error, 'forge_rate_limited')) throw error;

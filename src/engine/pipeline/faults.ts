@@ -67,6 +67,24 @@ function retryIfTransient(lease: TaskLease, error: unknown): Exit | null {
   return retryAfter('forge', delayMs, `Will try again: ${error.message}`);
 }
 
+/** Adds it to the timeline. False when the task has had `max` of that type; an outage's retries do not count. */
+export async function countFault(
+  { tasks }: Pick<PipelineParts, 'tasks'>,
+  lease: TaskLease,
+  type: string,
+  max: number,
+  data: { message: string },
+): Promise<boolean> {
+  if ((await tasks.events(lease.task.id)).filter((event) => event.type === type).length >= max) return false;
+  await lease.record(type, data);
+  return true;
+}
+
+const countUnexplained = (parts: PipelineParts, lease: TaskLease) =>
+  countFault(parts, lease, 'fault.unexplained', MAX_UNEXPLAINED_RETRIES, {
+    message: 'The fault was gone when it was examined',
+  });
+
 const isUnexpected = (error: unknown) => !(error instanceof PullwrightError);
 
 async function blameWorker(parts: PipelineParts, lease: TaskLease, error: unknown): Promise<Exit | null> {
@@ -81,7 +99,7 @@ async function blameWorker(parts: PipelineParts, lease: TaskLease, error: unknow
   const probe = () => sandboxProblem(parts, lease.task.overrides.sandbox);
   const message = await probe();
   if (!message) {
-    const mayHavePassed = lease.retries < MAX_UNEXPLAINED_RETRIES && (error.code === 'sandbox_lost' || !lease.reserved);
+    const mayHavePassed = (error.code === 'sandbox_lost' || !lease.reserved) && (await countUnexplained(parts, lease));
     return mayHavePassed ? retryAfter('worker', 0, `Will try again: ${error.message}`) : null;
   }
   if (!mayWaitForRepair(lease)) return null;
@@ -108,7 +126,7 @@ async function blameConnection(parts: PipelineParts, lease: TaskLease, error: un
   if (found !== 'works') return waitFor(waitForHold(parts, lease, found));
   // Git also fails for a moment while another task has the mirror fetched anew.
   const mayHavePassed =
-    hasCode(error, 'forge_unauthorized', 'git_unauthorized', 'git_failed') && lease.retries < MAX_UNEXPLAINED_RETRIES;
+    hasCode(error, 'forge_unauthorized', 'git_unauthorized', 'git_failed') && (await countUnexplained(parts, lease));
   return mayHavePassed ? retryAfter('forge', backoffMs(lease.retries), `Will try again: ${error.message}`) : null;
 }
 

@@ -7,7 +7,7 @@ import { admitAgent, agentChoice, capacityWait } from './admission.js';
 import { openBudget } from './budget.js';
 import { withCheckpoints } from './checkpoints.js';
 import { type Execution, type Exit, failure, runContext, STOPPED, type Step, waitFor } from './execution.js';
-import { diskProblem, mayWaitForRepair, waitForHold } from './faults.js';
+import { countFault, diskProblem, mayWaitForRepair, waitForHold } from './faults.js';
 import { handovers } from './handovers.js';
 import { setUpApart } from './inferred.js';
 import { jobTypeNamed } from './job.js';
@@ -16,6 +16,8 @@ import { buildPrompt } from './prompt.js';
 const UNKNOWN_RESET_MS = 15 * 60_000;
 /** For a task that resumes after a transient fault of the provider. */
 const OUTAGE_PAUSE_MS = 5 * 60_000;
+/** Past this the fault is taken to be in its own requests, and each new start would be paid for. */
+const MAX_HOLDS_CAUSED = 2;
 /** A reset time that has already passed must not become a tight loop against the provider. */
 const MIN_PAUSE_MS = 2000;
 
@@ -191,6 +193,11 @@ async function afterFailure(
 ): Promise<Exit> {
   // A script has no connection of ours, whatever it prints.
   if ((cause === 'credentials' || cause === 'credit') && billing !== 'none' && mayWaitForRepair(lease)) {
+    const isFirstRefused = !(await parts.holds.find(accountHold(accountKey)));
+    const data = { message: `The provider of ${alias} began to refuse requests` };
+    if (isFirstRefused && !(await countFault(parts, lease, 'agent.refused', MAX_HOLDS_CAUSED, data))) {
+      return failure(`${message} The provider keeps refusing this task, though it answers other requests.`);
+    }
     return waitFor(waitForHold(parts, lease, await parts.holds.holdAccount(accountKey, alias, message)));
   }
   if (cause !== 'provider_transient') return failure(message);

@@ -2,6 +2,7 @@ import { constants } from 'node:fs';
 import { lstat, open, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ARTIFACT_LIMITS } from '../../contract/index.js';
+import { hiddenTexts } from '../../platform/secrets/index.js';
 import type { RunContext } from './types.js';
 
 /** In the sandbox's home. */
@@ -19,18 +20,24 @@ export async function collectArtifacts(run: RunContext, home: string): Promise<v
   const leftOut: string[] = [];
   for (const [index, name] of (await filesIn(root)).entries()) {
     const content = index < ARTIFACT_LIMITS.files ? await readSmall(join(root, name)) : null;
-    const text = content?.toString('latin1') ?? '';
     const shownName = run.redactor.redact(name.replace(/\p{Cc}/gu, ' ')).slice(-MAX_NAME_LENGTH);
-    const isSafe = content && run.redactor.redact(text) === text;
-    if (!(isSafe && (await run.keepArtifact({ name: shownName, content })))) leftOut.push(shownName);
+    const keep = async (file: Buffer) =>
+      !(await holdsSecret(run, file)) && run.keepArtifact?.({ name: shownName, content: file });
+    // The run's result must not be lost for the sake of an artifact.
+    if (!content || !(await keep(content).catch(() => false))) leftOut.push(shownName);
   }
   if (leftOut.length === 0) return;
   const { fileBytes, taskBytes, files } = ARTIFACT_LIMITS;
   const limits = `${fileBytes / 2 ** 20} MB each, ${taskBytes / 2 ** 20} MB and ${files} files in all`;
   const names = leftOut.slice(0, MAX_NAMED).join(', ') + (leftOut.length > MAX_NAMED ? ' and more' : '');
   await run.record('artifacts.left_out', {
-    message: `Not kept, because they hold a secret or are past the limits (${limits}): ${names}`,
+    message: `Not kept, because they hold a secret, could not be stored or are past the limits (${limits}): ${names}`,
   });
+}
+
+async function holdsSecret({ redactor }: RunContext, content: Buffer): Promise<boolean> {
+  const texts = [content.toString(), content.toString('latin1'), ...(await hiddenTexts(content))];
+  return texts.some((text) => redactor.redact(text) !== text);
 }
 
 async function filesIn(root: string): Promise<string[]> {

@@ -5,6 +5,7 @@ import { SANDBOX_HOME, SANDBOX_WORKSPACE } from '../../contract/index.js';
 /** A kept setup that was unpacked ahead of time, for one later sandbox. Only our own `tar` has run on it. */
 export class StagedSetup {
   private isTaken = false;
+  private isDiscarded = false;
 
   /** `root` stands for the sandbox's `/`. */
   constructor(
@@ -14,7 +15,7 @@ export class StagedSetup {
 
   /** Before its folder is removed. */
   discard(): void {
-    this.isTaken = true;
+    this.isDiscarded = true;
   }
 
   /**
@@ -22,12 +23,13 @@ export class StagedSetup {
    * they are of another kept setup, or are gone.
    */
   async moveInto(version: string, folders: { workspace: string; home: string }): Promise<boolean> {
-    if (this.isTaken || version !== this.version) return false;
+    if (this.isTaken || this.isDiscarded || version !== this.version) return false;
     this.isTaken = true;
+    if (!(await statOf(this.root))) return false;
     const [home, workspace] = [join(this.root, SANDBOX_HOME), join(this.root, SANDBOX_WORKSPACE)];
     await merge(workspace, folders.workspace);
     await merge(home, folders.home, workspace);
-    return true;
+    return !this.isDiscarded;
   }
 }
 

@@ -25,9 +25,9 @@ export async function advance(
   mayGoOn: () => Promise<boolean>,
 ): Promise<void> {
   const repository = await parts.repos.get(plan.repository_id);
-  const { pullRequests } = parts.repos.forge(repository);
-  const tracker = parts.repos.tracker(repository);
-  if (!repository.watched || !tracker || !pullRequests) {
+  const pullRequests = repository.watched && parts.repos.forge(repository).pullRequests;
+  const tracker = repository.watched && parts.repos.tracker(repository);
+  if (!tracker || !pullRequests) {
     throw new PullwrightError('not_found', `${plan.repository} is no longer watched; add it again.`);
   }
   if (!(await createIssues(parts, plan, tracker, mayGoOn))) return;

@@ -1,7 +1,7 @@
 import { isTerminal, reasonDescriptions, type WorkItem } from '../../contract/index.js';
 import type { Repos } from '../../domain/repositories/index.js';
 import { isRemoved, isUnderWay } from '../../engine/tasks/index.js';
-import type { ItemKind, Reconciled, WorkItems } from '../../engine/work-items/index.js';
+import { type ItemKind, type Reconciled, statusAfter, type WorkItems } from '../../engine/work-items/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
 import { type AnnounceParts, announce, currentWithdrawal } from '../issues/index.js';
 import { type Entrant, entrantsOf } from './entrants.js';
@@ -49,7 +49,11 @@ async function judge(parts: JudgeParts, item: WorkItem): Promise<Reconciled> {
     if (result) await record(parts, item, result, entrants);
   }
   const result = await resultOf(db, item.key);
-  if (!result?.task_id || !result.branch) return {};
+  if (!result) return {};
+  if (!result.task_id || !result.branch) {
+    const wasStopped = (await readEntrants(parts, db, item.id)).every(({ latest }) => latest.state === 'cancelled');
+    return { status: statusAfter(wasStopped ? 'cancelled' : 'failed') };
+  }
   const winner = await tasks.get(result.task_id);
   if (!winner.pullRequest) await tasks.create(publicationOf(winner, result.branch));
   return {};

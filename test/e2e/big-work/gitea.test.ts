@@ -78,7 +78,7 @@ describe.skipIf(giteaMissing)('importing', () => {
   }
 
   test('each issue is created once, whatever is repeated or forgotten', async () => {
-    const { imports, createIssues, repo, repository, db } = await setUp();
+    const { imports, createIssues, repo, repository, db, scheduler } = await setUp();
     const tooLong = imports.preview({ repository, text: '- a task\n'.repeat(201) });
     await expect(tooLong).rejects.toMatchObject({ code: 'too_large' });
     const { id, status } = await imports.preview({
@@ -96,6 +96,7 @@ describe.skipIf(giteaMissing)('importing', () => {
     expect((await issuesOf(repo))[0].body).toMatch(/with \[REDACTED\]$/);
     // As if the service had died between creating the issues and recording them.
     await db.updateTable('imported_issues').set({ issue_key: null, url: null }).execute();
+    await scheduler.schedule(db, 'import-issues', repository.id);
     await repo.close(1);
     await createIssues();
 

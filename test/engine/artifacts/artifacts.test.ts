@@ -8,7 +8,7 @@ test("an agent's files are kept within the limits, served as downloads, and remo
   const api = await startApi({ GITEA_URL: 'http://127.0.0.1:9', GITEA_TOKEN: secret }, { worker: true });
   onTestFinished(api.stop);
   const command = `touch work; mkdir -p $PROPR_ARTIFACTS_DIR; cd $PROPR_ARTIFACTS_DIR; echo '<script>alert(1)</script>' > page.html
-    ln -s /etc/passwd link; head -c ${ARTIFACT_LIMITS.fileBytes + 1} /dev/zero > large; echo ${secret} > leak`;
+    ln -s /etc/passwd link; head -c ${ARTIFACT_LIMITS.fileBytes + 1} /dev/zero > large; echo ${secret} > leak; gzip < leak > leak.gz`;
   await api.owner.addAgent({ alias: 'shell', type: 'command', command, default: true });
   const { repository } = await api.owner.addRepository({ source: makeRepository() });
   const task = await api.ended((await api.owner.submitTask({ repository: repository.id, instruction: 'Work' })).id);

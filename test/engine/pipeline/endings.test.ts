@@ -1,10 +1,11 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { costOfDays, describeCost, PullwrightError } from '../../../src/contract/index.js';
+import { costOfDays, describeCost, isTerminal, PullwrightError } from '../../../src/contract/index.js';
 import { diagnosePrices, keepHouse } from '../../../src/engine/pipeline/index.js';
 import { readDays } from '../../../src/engine/tasks/index.js';
 import { git, makeRepository } from '../../support/git.js';
 import { eventsOf, testInstance } from '../../support/instance.js';
 import { type Script, startModelServer } from '../../support/model-server.js';
+import { runNow } from '../../support/scheduled.js';
 
 const changedFiles = (repo, task) => git(repo, 'diff', '--name-only', 'main', task.branch).split('\n');
 const HALF_THEN_HANG = 'if [ -f half ]; then touch rest; else touch half; echo working; sleep 600; fi';
@@ -166,6 +167,41 @@ test("at a usage limit the account's tasks wait, holding nothing, and then go on
   const done = await pw.until(first);
   expect([done.attemptNumber, git(repo, 'show', `${done.branch}:runs`)]).toEqual([1, 'run\nrun']);
   expect((await pw.until(second)).state).toBe('completed');
+});
+
+/** As if each probe's time had come, until the task has ended. */
+const endedWithProbes = (pw, id) =>
+  vi.waitUntil(
+    async () => {
+      await runNow(pw, 'probe');
+      const task = await pw.tasks.get(id);
+      return isTerminal(task.state) && task;
+    },
+    { timeout: 90_000, interval: 200 },
+  );
+
+test("a task that the provider always refuses does not keep the account's others waiting", async () => {
+  const [pw, repo] = [await testInstance(), makeRepository()];
+  const askPolitely = ASK.replace('[]', '[{"role":"user","content":"Please"}]');
+  const script = ({ text }) => (text.includes('Please') ? { say: 'ok' } : { status: 403 });
+  await modelAgent(pw, script, `if grep -q Healthy; then ${askPolitely}; touch work; else ${ASK}; fi`);
+  const refused = await pw.start(repo);
+  await pw.until(refused, ({ state }) => state === 'waiting');
+  const healthy = await pw.start(repo, { instruction: 'Healthy' });
+  await pw.until(healthy, ({ state }) => state === 'waiting');
+  expect(await endedWithProbes(pw, healthy)).toMatchObject({ state: 'completed' });
+});
+
+test('a task that is refused after each paid start fails, and is not paid for again and again', async () => {
+  const pw = await testInstance({ MODEL_PRICES: PRICES });
+  let requests = 0;
+  await modelAgent(pw, () => (requests++ % 2 ? { status: 403 } : { say: 'ok' }), `${ASK}; ${ASK}`);
+  const task = await endedWithProbes(pw, await pw.start(makeRepository()));
+  expect([task.state, task.error, requests]).toEqual([
+    'failed',
+    expect.stringContaining('keeps refusing this task'),
+    6,
+  ]);
 });
 
 test('a fallback agent takes over the files, with a hand-over note', async () => {

@@ -64,13 +64,17 @@ test('without scores the cheaper wins, and a pull request whose opening was not 
 test("a closed issue's race opens nothing; a retry opens it again, and the winner's retry updates its pull request", async () => {
   const mends =
     'if test -f broken && test -f twice; then rm broken; elif test -f broken; then touch twice; else touch broken; fi';
-  const { repo, number, tasks, step, poll, until, ended, said, stateLabels } = await race({ mends, idle: 'true' });
+  const { repo, number, tasks, workItems, step, poll, until, ended, said, stateLabels } = await race({
+    mends,
+    idle: 'true',
+  });
   const entrants = await Promise.all((await poll()).map(({ id }) => until(id)));
   const first = entrants.find(({ agent }) => agent === 'mends');
   await repo.close(number);
   await step();
   expect([await repo.pulls(), await stateLabels(number)]).toEqual([[], ['AI-cancelled']]);
   expect(await said(number)).toContain('The race opened no pull request: the issue was closed.');
+  expect((await workItems.get(first.workItemId)).state).not.toBe('done');
 
   await repo.editIssue(number, { state: 'open' });
   const second = await tasks.retry(first.id, {});
