@@ -80,11 +80,12 @@ describe.skipIf(giteaMissing)('on Gitea', () => {
     }
     const whenEmpty = await idleRequests();
     for (let count = 0; count < 120; count++) await repo.createIssue({ labels: ['bug'] });
-    for (let count = 0; count < 55; count++) {
-      await repo.commit({ 'a.txt': `${count}\n` }, { newBranch: `work-${count}` });
+    await repo.commit({ 'a.txt': 'changed\n' }, { newBranch: 'work' });
+    for (let count = 0; count < 51; count++) {
+      await repo.api('POST', '/branches', { old_branch_name: 'work', new_branch_name: `work-${count}` });
       await repo.createPull(`work-${count}`);
     }
-    await expect.poll(idleRequests).toBeLessThanOrEqual(whenEmpty + 2);
+    await expect.poll(idleRequests).toBeLessThanOrEqual(whenEmpty);
   });
 });
 

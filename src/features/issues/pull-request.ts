@@ -1,5 +1,5 @@
 import type { ForgeRepository } from '../../adapters/forges/index.js';
-import { hasNewFailure, isReady, issueReference } from '../../contract/index.js';
+import { hasCode, hasNewFailure, isReady, issueReference, PullwrightError } from '../../contract/index.js';
 import {
   notesList,
   proofSection,
@@ -29,23 +29,31 @@ const NOTES_LIMIT = 8000;
 /** Opens the pull request of a task's branch, or brings it up to date. Null where there are none, or no commit. */
 export async function openPullRequest(
   { redactor, taskUrl }: { redactor: Redactor; taskUrl: TaskUrl },
-  { pullRequests }: ForgeRepository,
+  forge: ForgeRepository,
   task: Task,
   appendix: string | null,
 ): Promise<Task['pullRequest']> {
   const { commit, branch, baseBranch } = task;
+  const { pullRequests } = forge;
   if (!commit || !branch || !baseBranch || !pullRequests) return null;
   const shown = publicView(task, redactor);
   const proposal = readProposal(shown.summary);
   // A template's comments are for whoever fills it in. Taking one out can join two halves of a secret.
   const summary = redactor.redact(await visibleText(proposal.summary));
-  const { number, url } = await pullRequests.ensure({
-    headBranch: branch,
-    baseBranch,
-    title: proposal.title ?? pullRequestTitle(shown),
-    body: pullRequestBody({ ...shown, summary }, taskUrl, pullRequests.maxBodyLength, appendix),
-    draft: !isReady(task),
-  });
+  const { number, url } = await pullRequests
+    .ensure({
+      headBranch: branch,
+      baseBranch,
+      title: proposal.title ?? pullRequestTitle(shown),
+      body: pullRequestBody({ ...shown, summary }, taskUrl, pullRequests.maxBodyLength, appendix),
+      draft: !isReady(task),
+    })
+    .catch(async (error) => {
+      // Forges answer for a missing base as they do for a token that cannot see the repository.
+      if (!hasCode(error, 'forge_not_found', 'forge_rejected') || (await forge.branchExists(baseBranch))) throw error;
+      const remedy = `The work is on ${branch}; restore the base and retry the task, or open a pull request yourself`;
+      throw new PullwrightError('unknown_branch', `The base branch ${baseBranch} was deleted. ${remedy}.`);
+    });
   return { number, url };
 }
 

@@ -14,8 +14,10 @@ interface Thread {
 
 interface Listing {
   listedAt: number;
-  /** The latest change that was seen, by Gitea's clock. */
-  newest: number;
+  /** When the last read began, by our clock. */
+  readAt: number;
+  /** Gitea's clock is at most this far behind ours, as the times of its changes show. */
+  maxLagMs: number;
   open: Map<number, Thread>;
 }
 
@@ -60,16 +62,16 @@ export class OpenLists {
       const known = this.listings.get(key);
       // A listing of one page is as cheap as asking what has changed.
       const isUsable = known && known.open.size >= PAGE_SIZE && Date.now() - known.listedAt < WHOLE_LISTING_INTERVAL_MS;
-      const listing = isUsable ? known : { listedAt: Date.now(), newest: 0, open: new Map() };
-      const startedAt = Date.now();
-      const items = await (isUsable ? changed(known.newest - OVERLAP_MS) : whole());
+      const listing = isUsable ? known : { listedAt: Date.now(), maxLagMs: Date.now(), open: new Map() };
+      const readAt = Date.now();
+      const items = await (isUsable ? changed(known.readAt - known.maxLagMs - OVERLAP_MS) : whole());
       for (const item of items) {
         if (item.state === 'open') listing.open.set(item.number, item);
         else listing.open.delete(item.number);
       }
-      // An early page may have missed a change that is older than one on a later page.
-      const newest = items.reduce((latest, item) => Math.max(latest, timeOf(item)), 0) - (Date.now() - startedAt);
-      this.listings.set(key, { ...listing, newest: Math.max(listing.newest, newest) });
+      const maxLagMs = items.reduce((least, item) => Math.min(least, Date.now() - timeOf(item)), listing.maxLagMs);
+      // An imported issue may be dated in the future.
+      this.listings.set(key, { ...listing, readAt, maxLagMs: Math.max(0, maxLagMs) });
       return [...listing.open.values()] as Item[];
     });
   }
