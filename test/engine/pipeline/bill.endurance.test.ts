@@ -40,7 +40,7 @@ async function billed(agent: object, answer: (request: ModelRequest) => Step | P
     expect((await pw.tasks.metrics()).spentTodayUsd).toBeCloseTo(task.usage.costUsd ?? 0);
     return { task, total };
   }
-  return { provider, run };
+  return { pw, provider, run };
 }
 
 const neverDone = ({ turn }: ModelRequest) => ({ run: `env; echo ${turn} > turn` });
@@ -64,13 +64,14 @@ describe.for([
     for (const { key, text } of provider.requests) expect([key, text.includes(key)]).toEqual([provider.key, false]);
   });
 
-  test('fails at once when the account has no credit', async () => {
+  test('says to add credit when the account has none, and waits for it', async () => {
     const refusal =
       type === 'claude'
         ? { status: 400, message: 'Your credit balance is too low to access the Anthropic API.' }
         : { status: 429, message: 'You exceeded your current quota, please check your plan and billing details.' };
-    const { task } = await (await billed({ type, defaultModel: prefix + known }, () => refusal)).run(1);
-    expect(task).toMatchObject({ state: 'failed', error: expect.stringContaining('add credit') });
+    const { pw } = await billed({ type, defaultModel: prefix + known }, () => refusal);
+    const { events } = await pw.until(await pw.start(makeRepository()), ({ state }) => state === 'waiting');
+    expect(events.at(-1).data).toMatchObject({ reason: 'connection', message: expect.stringContaining('add credit') });
   });
 });
 
