@@ -79,7 +79,7 @@ test('the CLI, the API, MCP, the inbox, the metrics and the UI all show those ou
   }
   const reviewed = printed.get('needs_review');
   expect(await service.json(['task', 'get', reviewed.id])).toEqual(reviewed);
-  expect(await service.json(['task', 'list'])).toEqual(tasks.map(({ events, ...rest }) => rest).reverse());
+  expect(await service.json(['task', 'list'])).toEqual(tasks.map(({ events, artifacts, ...rest }) => rest).reverse());
   const { items } = await service.client.listInbox({});
   expect(items.map(({ title }) => title.toLowerCase().replace(/^(\w+) (\w+):/, '$1_$2:')).reverse()).toEqual(
     tasks.map(({ outcome }) => `${outcome}: ${outcome}`),

@@ -45,7 +45,9 @@ export async function compareWithBase(
 
   const [changeEnded, unneeded] = [new AbortController(), new AbortController()];
   let ahead: Promise<void> | undefined;
-  const mayStart = Promise.any([surveyed, untilCoreIsIdle(changeEnded.signal, IDLE_SAMPLE_MS)]).catch(() => {});
+  // A fault of the base's run ends the wait too: on a busy machine no core may ever be idle.
+  const mayStart = Promise.race([surveyed, untilCoreIsIdle(changeEnded.signal, IDLE_SAMPLE_MS)]);
+  mayStart.catch(() => {});
   async function runBaseTestsBeside(): Promise<void> {
     const { base, survey } = await surveyed;
     if (alteredChecks(survey).length === 0 || anyFailed(base)) return;
