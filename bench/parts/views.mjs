@@ -15,6 +15,7 @@ function multiply(dataDir, count) {
     idempotency_key: 'null',
     title: "'Task ' || n",
     state: "iif(n % 10, state, 'failed')",
+    outcome: "iif(n % 10, outcome, 'failed')",
     created_at: `created_at - (${count} - n) * ${FIVE_MINUTES_MS}`,
   };
   const columns = db.pragma('table_info(tasks)').flatMap(({ name }) => (name === 'id' ? [] : name));
