@@ -42,6 +42,8 @@ test("on a nearly full disk, an agent's home and /tmp are removed before its wor
   before(pw.runs, 'checks', () => seen.push(left()));
 
   expect((await pw.run(repo, { command: 'touch a' })).proof.status).toBe('passed');
+  // The checks' own folders go after the task's end, which does not wait for them. Stopping the worker does.
+  await pw.stopWorker();
   expect([...seen, left()]).toEqual([0, 0, 0]);
 });
 
