@@ -7,7 +7,8 @@ import { join } from 'node:path';
 
 const OPERATIONS = `
   actions/download-job-logs-for-workflow-run apps/create-installation-access-token apps/get-authenticated
-  checks/list-for-ref issues/add-labels issues/create issues/create-comment issues/create-label issues/get
+  git/create-blob git/create-commit git/create-ref git/create-tree git/get-ref pulls/create-reply-for-review-comment
+  teams/list checks/list-for-ref issues/add-labels issues/create issues/create-comment issues/create-label issues/get
   issues/get-comment issues/get-label issues/list-comments issues/list-comments-for-repo issues/list-events
   issues/list-for-repo issues/list-labels-on-issue issues/remove-label issues/update-comment
   pulls/create pulls/create-review pulls/get pulls/list pulls/list-files pulls/list-review-comments pulls/list-reviews

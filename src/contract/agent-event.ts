@@ -1,3 +1,5 @@
+import type { Todo } from './task.js';
+
 /** Token counts of one or more model calls. `inputTokens` leaves out those read from or written to a cache. */
 export interface TokenCounts {
   inputTokens: number;
@@ -41,6 +43,8 @@ export type AgentEvent =
   | { type: 'text'; text: string }
   | { type: 'tool_start'; id: string; name: string; input: string }
   | { type: 'tool_end'; id: string; name: string; input: string; output: string; failed: boolean }
+  /** The whole list, each time that it changes. */
+  | { type: 'todos'; todos: Todo[] }
   /** Counts are additions: summing a run's events gives its total. */
   | { type: 'usage'; model?: string; tokens: TokenCounts }
   | { type: 'limit'; message: string; resetsAt: number | null }

@@ -15,7 +15,7 @@ const WORDS = Object.entries(spellings).map(([status, words]) => `(?<${status}>$
 const TAG = new RegExp(`< ?status ?>[\\s*\`"']{0,20}(?:${WORDS.join('|')})[\\s*\`"'.]{0,20}< ?/ ?status ?>`, 'gi');
 const MAX_TAGS = 20;
 
-const OTHER_TAGS = 'commit-message|pr-title|pr-summary';
+const OTHER_TAGS = 'commit-message|pr-title|pr-summary|replies|lesson';
 const OPENS_LINE = new RegExp(
   `(?:(?<=^|\\n)[ \\t*_\`-]{0,12}(?:status[*:]{1,3}[ *\`]{0,4})?|(?<=</(?:${OTHER_TAGS})>)[ \\t]{0,8})$`,
   'i',

@@ -1,4 +1,5 @@
 export * from './access.js';
+export * from './advice.js';
 export * from './agent-account.js';
 export * from './agent-event.js';
 export * from './agent-status.js';
@@ -17,6 +18,7 @@ export type * from './live-event.js';
 export * from './log-entry.js';
 export * from './metrics.js';
 export * from './mount.js';
+export * from './note.js';
 export * from './operations/index.js';
 export * from './outcome.js';
 export * from './plan.js';

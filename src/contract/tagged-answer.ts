@@ -1,12 +1,16 @@
 /** An agent's final message, taken apart: what it proposes for the commit and the pull request, and the rest. */
 export function splitAnswer(answer: string) {
-  const whole = takeTagged(answer, 'pr-summary');
+  const replies = takeTagged(answer, 'replies');
+  const lesson = takeTagged(replies.rest, 'lesson');
+  const whole = takeTagged(lesson.rest, 'pr-summary');
   const message = takeTagged(whole.rest, 'commit-message');
   const title = takeTagged(message.rest, 'pr-title');
   return {
     commitMessage: message.content,
     title: title.content,
     pullSummary: whole.content.trim(),
+    replies: replies.content,
+    lesson: lesson.content.trim(),
     summary: title.rest.trim(),
   };
 }

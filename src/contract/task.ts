@@ -12,6 +12,7 @@ export type TaskState = z.infer<typeof taskStateSchema>;
 export const cancelReasons = [
   'cancelled_issue_closed',
   'cancelled_label_removed',
+  'cancelled_unassigned',
   'cancelled_pr_closed',
   'cancelled_by_user',
 ] as const;
@@ -69,6 +70,12 @@ export const taskEventSchema = z.object({
 });
 export type TaskEvent = z.infer<typeof taskEventSchema>;
 
+export const MAX_TODOS = 30;
+export const MAX_TODO_LENGTH = 200;
+
+export const todoSchema = z.object({ text: z.string(), status: z.enum(['pending', 'in_progress', 'completed']) });
+export type Todo = z.infer<typeof todoSchema>;
+
 function withoutTags(answer: string): string {
   const { summary, pullSummary, commitMessage, title } = splitAnswer(answer);
   return summary || pullSummary || commitMessage.trim() || title.trim();
@@ -103,6 +110,8 @@ export const taskSummarySchema = z.object({
   answered: z.boolean(),
   /** The agent's own last words. Parsing drops the tags that are meant for the service, so nobody is shown them. */
   summary: z.string().overwrite(withoutTags).nullable(),
+  /** The agent's own to-do list, where its CLI keeps one. */
+  todos: z.array(todoSchema),
   proof: proofSchema,
   usage: usageSchema,
   /** With `subscription`, the cost is an estimate of what a key would have been charged. */
@@ -129,6 +138,11 @@ export function isTerminal(state: TaskState): boolean {
   return terminalStates.some((terminal) => terminal === state);
 }
 
+export const runningStates = ['preparing', 'running', 'proving', 'publishing'] as const;
+
+/** Whether a worker has it. */
+export const isRunning = (state: string) => runningStates.some((running) => running === state);
+
 export const reasonDescriptions: Record<TerminalReason, string> = {
   timed_out: 'the run reached its time limit',
   stalled: 'the agent went silent',
@@ -139,6 +153,7 @@ export const reasonDescriptions: Record<TerminalReason, string> = {
   secret_detected: 'the change contains what looks like a secret',
   cancelled_issue_closed: 'the issue was closed',
   cancelled_label_removed: 'the trigger label was removed',
+  cancelled_unassigned: 'the issue is no longer assigned to Pullwright',
   cancelled_pr_closed: 'the pull request was closed without merging',
   cancelled_by_user: 'an operator stopped it',
 };

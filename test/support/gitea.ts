@@ -224,6 +224,14 @@ function repository(giteaUrl: string, fullName: string, maintainer: GiteaUser, d
         as,
       );
     },
+    assign: (number: number, { login }: GiteaUser, as = maintainer) =>
+      api('PATCH', `/issues/${number}`, { assignees: [login] }, as),
+    /** Every line comment, oldest first. */
+    async lineComments(number: number) {
+      const reviews = await api('GET', `/pulls/${number}/reviews`);
+      const lists = await Promise.all(reviews.map(({ id }) => api('GET', `/pulls/${number}/reviews/${id}/comments`)));
+      return lists.flat().sort((one, other) => one.id - other.id);
+    },
     close: (number: number) => api('PATCH', `/issues/${number}`, { state: 'closed' }),
     comments: (number: number) => api('GET', `/issues/${number}/comments`),
     labels: async (number: number): Promise<string[]> =>

@@ -34,6 +34,14 @@ export interface LineComment extends Comment {
   /** Whether the lines count in the file before or after the change. */
   side: 'old' | 'new';
   diffHunk: string;
+  /** The same for a comment and the replies to it. Only the adapter can read it. */
+  thread: string;
+}
+
+/** Its name holds only letters, digits, `.`, `-` and `_`. */
+export interface ShownFile {
+  name: string;
+  content: Buffer;
 }
 
 export interface Review {
@@ -103,6 +111,20 @@ export interface PullRequests extends Discussions<number> {
   reviews(number: number): Promise<Review[]>;
   /** Posts a review that neither approves nor blocks, unless ours with this hidden marker is there. */
   ensureReview(number: number, marker: string, review: ReviewDraft): Promise<{ id: number }>;
+  /** Replies in the thread of a line comment, unless our reply with this hidden marker is there or the thread is gone. */
+  ensureReply(number: number, thread: string, marker: string, body: string): Promise<void>;
+  /**
+   * Posts a comment that shows files, kept where only those who can read the repository see them, and outside the
+   * change. `render` gets the address of each that the forge took, by name.
+   */
+  showFiles(
+    number: number,
+    marker: string,
+    files: ShownFile[],
+    render: (addresses: Map<string, string>) => string,
+  ): Promise<void>;
+  /** Its change as a unified diff; null when that is over the limit or gone. */
+  diff(number: number, maxBytes: number): Promise<string | null>;
   /** The latest of each status and check run, our own status among them. */
   checks(commit: string): Promise<Check[]>;
   /** The end of its log, as the job printed it; null when there is none. */

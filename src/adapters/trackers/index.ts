@@ -1,2 +1,13 @@
 export { createTrackers, type TrackerRegistry, type Trackers } from './trackers.js';
-export type { Attachment, Comment, Discussions, Id, Issue, LabelEvent, Members, Tracker, User } from './types.js';
+export type {
+  AssignEvent,
+  Attachment,
+  Comment,
+  Discussions,
+  Id,
+  Issue,
+  LabelEvent,
+  Members,
+  Tracker,
+  User,
+} from './types.js';

@@ -17,6 +17,7 @@ export interface Issue {
   author: User | null;
   open: boolean;
   labels: string[];
+  assignees: User[];
   /** Where a forge numbers issues and pull requests together, and this turns out to be the latter. */
   pullNumber: number | null;
   /** Links to files that are attached beside the text, for `Tracker.attachment`. */
@@ -45,7 +46,17 @@ export interface LabelEvent {
   at: number;
 }
 
+/** One time that an issue was assigned to someone. */
+export interface AssignEvent {
+  id: string;
+  assignee: User | null;
+  actor: User | null;
+  at: number;
+}
+
 export interface Attachment {
+  /** As it was uploaded, where the service tells. */
+  name: string | null;
   /** As the forge says, without parameters. */
   contentType: string;
   data: Buffer;
@@ -55,6 +66,8 @@ export interface Attachment {
 export interface Discussions<Key> {
   /** The longest body that it takes. */
   readonly maxBodyLength: number;
+  /** How long to leave between two edits that only show progress, in all repositories together. */
+  readonly editIntervalMs: number;
   /** Who we post as. */
   self(): Promise<User>;
   /** Throws `forge_unauthorized`, with the remedy, where the service will not tell. */
@@ -86,6 +99,10 @@ export interface Tracker extends Discussions<string> {
   verify(): Promise<void>;
   /** Every open issue with this label. */
   labelledIssues(label: string): Promise<Issue[]>;
+  /** At least every issue that was changed or commented on since then, open or closed. Cheap while `since` stays. */
+  changedIssues(since: number): Promise<Issue[]>;
+  /** Oldest first. */
+  assignEvents(key: string): Promise<AssignEvent[]>;
   /** Null when it is gone for certain; any other failure throws. */
   issue(key: string): Promise<Issue | null>;
   /**

@@ -104,7 +104,12 @@ export function taskText(task: TaskSummary): string {
 
 export function taskDetailText(task: TaskDetail): string {
   const timeline = table(task.events.map((event) => [event.at, eventText(event)]));
-  return [taskText({ ...task, summary: null }), task.summary?.trim(), timeline].filter(Boolean).join('\n\n');
+  const marks = { completed: '[x]', in_progress: '[>]', pending: '[ ]' };
+  const todos = task.todos.map(({ text, status }) => `${marks[status]} ${oneLine(text, 200)}`).join('\n');
+  const artifacts = table(task.artifacts.map(({ source, name, url }) => [source, oneLine(name, 80), url]));
+  return [taskText({ ...task, summary: null }), task.summary?.trim(), todos, artifacts, timeline]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 export function taskListText(tasks: TaskSummary[]): string {

@@ -4,14 +4,8 @@ import type { Holds } from '../../engine/holds/index.js';
 import { intakeVariables, type Submission } from '../../engine/intake/index.js';
 import type { Task } from '../../engine/tasks/index.js';
 import { holdLabelledIssues, submit } from '../../features/issues/index.js';
-import {
-  type FollowUp,
-  followUp,
-  type PullIntakeParts,
-  type Revert,
-  revert,
-} from '../../features/pull-requests/index.js';
-import { intakeTopics, POLL_TOPIC, scheduleDelivery } from './topics.js';
+import { type FollowUp, followUp, type Revert, revert } from '../../features/pull-requests/index.js';
+import { type AllIntakeParts, intakeTopics, POLL_TOPIC, scheduleDelivery } from './topics.js';
 
 /** Behind webhooks, the poll only has to catch a delivery that was lost. */
 const WEBHOOK_POLL_FACTOR = 5;
@@ -19,7 +13,7 @@ const WEBHOOK_POLL_FACTOR = 5;
 export type Intake = ReturnType<typeof createIntake>;
 
 /** The ways in which work comes in. */
-export function createIntake(parts: PullIntakeParts & { search: Search; holds: Holds }) {
+export function createIntake(parts: AllIntakeParts & { search: Search; holds: Holds }) {
   const { db, environment, forges, repos, scheduler, search, logger } = parts;
   const { POLLING_INTERVAL_MS, GH_WEBHOOK_SECRET: secret } = environment.read(intakeVariables);
 

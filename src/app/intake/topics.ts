@@ -3,8 +3,10 @@ import { messageOf, type Repository } from '../../contract/index.js';
 import type { Holds } from '../../engine/holds/index.js';
 import { eachOf } from '../../engine/intake/index.js';
 import { keyWithin, splitKey, type Topic } from '../../engine/scheduler/index.js';
-import { compareIssue, pollIssues } from '../../features/issues/index.js';
+import { compareIssue, type IssueIntakeParts, pollIssues } from '../../features/issues/index.js';
 import { type PullIntakeParts, PullsComparison, pollPulls } from '../../features/pull-requests/index.js';
+
+export type AllIntakeParts = IssueIntakeParts & PullIntakeParts;
 
 export const POLL_TOPIC = 'poll';
 const ISSUE_TOPIC = 'issue-delivery';
@@ -25,11 +27,11 @@ export function scheduleDelivery(
     : scheduler.schedule(db, PULL_TOPIC, keyWithin(repositoryId, about?.pullNumber ?? ALL_PULLS));
 }
 
-export function pollRepository(parts: PullIntakeParts, repository: Repository, signal?: AbortSignal): Promise<void> {
+export function pollRepository(parts: AllIntakeParts, repository: Repository, signal?: AbortSignal): Promise<void> {
   return eachOf([() => pollIssues(parts, repository, signal), () => pollPulls(parts, repository, signal)], signal);
 }
 
-export function intakeTopics(parts: PullIntakeParts & { holds: Holds }, intervalMs: number): Topic[] {
+export function intakeTopics(parts: AllIntakeParts & { holds: Holds }, intervalMs: number): Topic[] {
   const { repos, holds } = parts;
 
   const deliveries = (name: string, compare: (repository: Repository, name: string) => Promise<void>): Topic => ({

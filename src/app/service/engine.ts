@@ -9,10 +9,12 @@ import { Connections, createAccess } from '../../domain/access/index.js';
 import { createAccounts, LoginSessions } from '../../domain/agent-accounts/index.js';
 import { createExtensions } from '../../domain/extensions/index.js';
 import { createInbox, InboxWebhook } from '../../domain/inbox/index.js';
+import { Notes } from '../../domain/notes/index.js';
 import { createRepos } from '../../domain/repositories/index.js';
 import { createSearch } from '../../domain/search/index.js';
 import { Settings } from '../../domain/settings/index.js';
 import { Artifacts } from '../../engine/artifacts/index.js';
+import { Messages } from '../../engine/conversation/index.js';
 import { Holds } from '../../engine/holds/index.js';
 import { createLogs } from '../../engine/logs/index.js';
 import { Outbox } from '../../engine/outbox/index.js';
@@ -138,6 +140,8 @@ export async function assembleEngine(
     search: createSearch({ ...base, passes }),
     logs: createLogs({ db }),
     artifacts: new Artifacts(base),
+    messages: new Messages({ db, tasks }),
+    notes: new Notes(base),
     runs: createRuns({ ...base, leaseMs }),
     leases: new TaskLeases({ db, queue, writer }, { ...claimant, suits: offers?.suits.bind(offers) }),
     replacements: new Replacements(db, writer, queue),

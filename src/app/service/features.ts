@@ -2,7 +2,7 @@ import { gitVariables } from '../../adapters/git/index.js';
 import { intakeVariables, People, peopleVariables, sameLabel } from '../../engine/intake/index.js';
 import { taskUrlOf } from '../../engine/reports/index.js';
 import { inboxWebhookTopic, indexTopic } from '../../engine/scheduler/index.js';
-import { reconcileTopic } from '../../engine/work-items/index.js';
+import { progressTopic, reconcileTopic } from '../../engine/work-items/index.js';
 import { automationJob, createAutomations, type ToolGrant } from '../../features/automations/index.js';
 import { checksTrialKind, trialJob } from '../../features/checks/index.js';
 import { createGoals, goalJob, goalKind } from '../../features/goals/index.js';
@@ -10,10 +10,12 @@ import { createImports, creationTopic, importJob, importKind } from '../../featu
 import { issueJob, issueKinds } from '../../features/issues/index.js';
 import { createPlans, planJob } from '../../features/plans/index.js';
 import {
+  artifactsTopic,
   autoMergeTopic,
   autoMergeVariables,
   concernsOnBranch,
   followPullRequests,
+  followUp,
   Orders,
   pullJobs,
   pullRequestKind,
@@ -29,7 +31,7 @@ export const featureVariables = { ...peopleVariables, ...autoMergeVariables };
 export function assembleFeatures(engine: Engine) {
   const { db, vault, environment, tasks, workItems } = engine;
   const { PRIMARY_PROCESSING_LABELS: labels } = environment.read(intakeVariables);
-  const parts = {
+  const intakeParts = {
     ...engine,
     triggers: labels.filter((label, index) => labels.findIndex((other) => sameLabel(other, label)) === index),
     people: new People(environment),
@@ -38,6 +40,7 @@ export function assembleFeatures(engine: Engine) {
     authorEmail: environment.read(gitVariables).PROPR_GIT_EMAIL,
     lastingConcerns: concernsOnBranch.bind(null, tasks),
   };
+  const parts = { ...intakeParts, followUp: followUp.bind(null, intakeParts) };
   const features = {
     intake: createIntake(parts),
     plans: createPlans(parts),
@@ -75,7 +78,15 @@ export function assembleFeatures(engine: Engine) {
   const { outbox, holds, inboxWebhook } = engine;
   const topics = {
     /** Those that any process but an indexing worker runs. */
-    common: [reconcileTopic(engine), autoMergeTopic(parts), automations.topic, holds.probes, outbox.topic],
+    common: [
+      reconcileTopic(engine),
+      progressTopic(engine),
+      autoMergeTopic(parts),
+      artifactsTopic(parts),
+      automations.topic,
+      holds.probes,
+      outbox.topic,
+    ],
     /** Those of the process that takes requests. */
     front: [...features.intake.topics, creationTopic(engine), inboxWebhookTopic(inboxWebhook)],
     index: [indexTopic(engine)],

@@ -10,6 +10,7 @@ import { importOperations } from './imports.js';
 import { inboxOperations } from './inbox.js';
 import { instanceOperations } from './instance.js';
 import { memberOperations } from './members.js';
+import { noteOperations } from './notes.js';
 import type { Route } from './operation.js';
 import { planOperations } from './plans.js';
 import { repositoryOperations } from './repositories.js';
@@ -25,6 +26,7 @@ export const operations = {
   ...taskOperations,
   ...workItemOperations,
   ...repositoryOperations,
+  ...noteOperations,
   ...checkOperations,
   ...agentOperations,
   ...settingOperations,

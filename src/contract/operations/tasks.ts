@@ -124,6 +124,15 @@ export const taskOperations = {
     }),
     output: taskDetailSchema,
   },
+  replyToTask: {
+    method: 'POST',
+    path: '/api/tasks/:id/reply',
+    summary: "Answer a task's question, or steer one that runs; gives the task that hears it",
+    permission: 'tasks.run',
+    mcp: 'reply_to_task',
+    input: z.strictObject({ id, text: z.string().regex(/\S/, 'write some text') }),
+    output: taskDetailSchema,
+  },
   followUpTask: {
     method: 'POST',
     path: '/api/tasks/:id/followup',

@@ -72,6 +72,9 @@ export function requirePermission(caller: Caller, permission: Permission): void 
   throw new PullwrightError('forbidden', `This needs the permission ${permission}; ask an administrator.`);
 }
 
+/** How a caller is named to other people. */
+export const callerName = ({ login, name }: Caller) => login ?? name ?? 'The owner';
+
 export function canSee(caller: Caller, repositoryId: string): boolean {
   return caller.repositoryIds?.includes(repositoryId) ?? true;
 }

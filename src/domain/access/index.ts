@@ -3,6 +3,7 @@ export {
   type Authenticate,
   admit,
   type Caller,
+  callerName,
   canSee,
   type FeatureHandlers,
   requirePermission,

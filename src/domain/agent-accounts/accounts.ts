@@ -211,6 +211,7 @@ class AgentAccounts implements Accounts {
       exclusive: credentials.login?.facts.rotates ?? false,
       fallback: fallback?.enabled ? routeTo(fallback) : null,
       instructionsFile: adapter.instructionsFile ?? null,
+      resumesSessions: adapter.sessionPaths.length > 0,
       pluginFolders: adapter.pluginFolders ?? [],
       skillFolders: adapter.skillFolders ?? [],
       timeoutMs: adapter.timeoutMs,

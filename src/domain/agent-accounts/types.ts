@@ -41,6 +41,8 @@ export interface AgentProfile {
   fallback: Routing | null;
   /** The file in its home for the repository's instructions; null if they go in the prompt. */
   instructionsFile: string | null;
+  /** Its CLI can go on in an earlier session. */
+  resumesSessions: boolean;
   /** The repository's folders whose skills its CLI lists itself. */
   skillFolders: string[];
   /** The repository's folders that its CLI must see as empty. */

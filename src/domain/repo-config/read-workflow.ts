@@ -50,7 +50,12 @@ export async function readWorkflow(read: ReadBaseFile): Promise<Workflow> {
       method: autoMerge?.method ?? 'squash',
       protectedPaths: autoMerge?.protected_paths ?? [],
     },
-    notices: 'previews' in file ? [`The key "previews" in ${WORKFLOW_FILE} has no effect.`] : [],
+    previews: file.previews
+      ? {
+          types: file.previews.types?.flatMap((type) => type ?? []) ?? [],
+          instructions: unlessBlank(file.previews.instructions),
+        }
+      : null,
   };
 }
 

@@ -112,7 +112,10 @@ export const workflowSchema = section({
   }),
   protected_paths: globs,
   auto_merge: section({ enabled: flag, method: choice('merge', 'squash', 'rebase'), protected_paths: globs }),
-  previews: z.unknown().optional(),
+  previews: section({
+    types: list(choice('image', 'video'), 'kinds of file', 2),
+    instructions: z.string(must('text')).max(8000, must('at most 8000 characters long')).nullish(),
+  }),
 });
 
 export type WorkflowFile = NonNullable<z.infer<typeof workflowSchema>>;

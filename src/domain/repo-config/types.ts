@@ -37,8 +37,8 @@ export interface Workflow {
   };
   protectedPaths: string[];
   autoMerge: { enabled: boolean; method: 'merge' | 'squash' | 'rebase'; protectedPaths: string[] };
-  /** Sentences for the timeline, about keys that have no effect. */
-  notices: string[];
+  /** What the agent is to capture for reviewers. */
+  previews: { types: string[]; instructions: string | null } | null;
 }
 
 /** Reads a file of the base commit: null when absent, `too_large` past the limit. */

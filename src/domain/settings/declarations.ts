@@ -66,12 +66,10 @@ export const settingDeclarations = {
   max_provider_replacements: variable.integer('New attempts after transient provider errors. 0 disables.', 2),
   infra_lost_replacement: variable.flag('Start one new attempt when a task loses its worker.', true),
   proof_tests_on_base: variable.flag("Once a change is published, run its new tests on the base's code.", true),
-  followup_requires_mention: variable.flag(
-    'On a pull request, only commands and comments that mention us start work.',
-    false,
-  ),
+  trusted_bots: variable.list('The bots and Apps whose trigger labels start work, such as `sentry-io[bot]`.'),
+  followup_requires_mention: variable.flag('Only commands, and comments that mention us, start or steer work.', false),
   followup_daily_limit: variable.integer(
-    "How many of one account's requests on one pull request are taken in 24 hours.",
+    "How many of one account's requests on one issue or pull request are taken in 24 hours.",
     20,
     1,
   ),

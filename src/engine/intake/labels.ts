@@ -1,4 +1,5 @@
-import type { Issue, LabelEvent } from '../../adapters/trackers/index.js';
+import type { Id, Issue, LabelEvent } from '../../adapters/trackers/index.js';
+import type { Remark } from '../conversation/index.js';
 
 /** Forges give times in whole seconds. */
 export const FORGE_CLOCK_STEP_MS = 1000;
@@ -11,11 +12,15 @@ export function hasLabel(issue: Pick<Issue, 'labels'>, name: string): boolean {
   return issue.labels.some((label) => sameLabel(label, name));
 }
 
-/** One time that a trigger label was put on an issue. */
+/** One time that a trigger label was put on an issue, or that something else asked for work as the label does. */
 export interface Application {
+  /** The comment that mentioned us. */
+  mention?: Remark;
+  /** Our account, where the issue was assigned to it. */
+  assigneeId?: Id;
   /** As it is configured, whatever its letter case on the forge. */
   trigger: string;
-  event: LabelEvent;
+  event: Pick<LabelEvent, 'id' | 'actor' | 'at'>;
 }
 
 /**
@@ -28,6 +33,7 @@ export function currentApplications({ labels }: Pick<Issue, 'labels'>, events: L
     const event = events.findLast(({ label }) => sameLabel(label, trigger));
     return event?.added ? [{ trigger, event }] : [];
   });
-  applications.sort((one, other) => events.indexOf(one.event) - events.indexOf(other.event));
+  const placeOf = ({ event }: Application) => events.findIndex(({ id }) => id === event.id);
+  applications.sort((one, other) => placeOf(one) - placeOf(other));
   return { applications, complete: applications.length === present.length };
 }

@@ -2,19 +2,22 @@ import type { ForgeRepository, PullRequest } from '../../adapters/forges/index.j
 import type { Issue, Members, Tracker, User } from '../../adapters/trackers/index.js';
 import { issueReference } from '../../contract/index.js';
 import type { Task } from '../tasks/index.js';
+import { isPerson } from './people.js';
 
 // Each function gives a clause that says what came from someone without write access, or null.
 
 /** An issue that is gone counts as an outsider's, since its text lives on in the task. */
 export async function outsiderOfIssue(tracker: Tracker, task: Task, issue: Issue | null): Promise<string | null> {
-  // Whoever applied the label has write access.
-  if (task.triggerLabel !== null && issue?.author?.login === task.requestedBy) return null;
+  // A person who applied the label has write access. A trusted bot may pass on anyone's words.
+  if (task.triggerLabel !== null && issue?.author?.login === task.requestedBy && !issue.author.bot) return null;
   if (await isInsider(tracker, issue?.author ?? null)) return null;
   return `issue ${issueReference(task.issueKey ?? '')} was written by someone without write access`;
 }
 
 /** For work that builds on these tasks, and so reads their text and runs their code. */
 export async function outsiderOfTasks(tracker: Tracker | null, tasks: Task[]): Promise<string | null> {
+  const told = tasks.find(({ outsider }) => outsider !== null)?.outsider;
+  if (told) return told;
   const origin = tasks.find(({ issueKey }) => issueKey !== null);
   if (!tracker || !origin?.issueKey) return null;
   return outsiderOfIssue(tracker, origin, await tracker.issue(origin.issueKey));
@@ -28,6 +31,7 @@ export async function outsiderOfPull({ pullRequests }: ForgeRepository, pull: Pu
 }
 
 /** An app has no collaborator's permission, and what ours writes was asked for by a member. */
-async function isInsider(members: Members, user: User | null): Promise<boolean> {
-  return user !== null && (user.id === (await members.self()).id || (await members.canWrite(user)));
+export async function isInsider(members: Members, user: User | null): Promise<boolean> {
+  const self = await members.self();
+  return user?.id === self.id || (isPerson(user, self) && (await members.canWrite(user)));
 }

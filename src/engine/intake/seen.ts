@@ -1,15 +1,11 @@
 import type { Issue } from '../../adapters/trackers/index.js';
 import type { Database } from '../../platform/database/index.js';
-import type { ForgeSubject } from '../outbox/index.js';
+import { parseSubject } from '../outbox/index.js';
+import type { SubjectKey } from './events.js';
 import { FORGE_CLOCK_STEP_MS } from './labels.js';
 
 /** How far the forge's clock is taken to differ from ours at most, and its timeline to lag. */
 export const CLOCK_SLACK_MS = 120_000;
-
-interface SeenKey {
-  repository_id: string;
-  subject: ForgeSubject;
-}
 
 type Seen = Pick<Issue, 'updatedAt' | 'open' | 'labels'>;
 
@@ -31,7 +27,12 @@ export async function settledFingerprints(db: Database, repositoryId: string): P
  * A label removed and applied again within one second leaves the fingerprint as it was. So a recent change is
  * settled only by a second look, begun when that second is surely over.
  */
-export async function markSeen(db: Database, key: SeenKey, issue: Seen, reading: { at: number; complete: boolean }) {
+export async function markSeen(
+  db: Database,
+  key: SubjectKey,
+  issue: Seen,
+  reading: { at: number; complete: boolean; mustReturn?: boolean },
+) {
   const fingerprint = fingerprintOf(issue);
   const earlier = await db
     .selectFrom('seen_issues')
@@ -40,8 +41,9 @@ export async function markSeen(db: Database, key: SeenKey, issue: Seen, reading:
     .executeTakeFirst();
   const firstSeenAt = earlier?.first_seen_at ?? Date.now();
   const settled =
-    reading.at - issue.updatedAt > CLOCK_SLACK_MS ||
-    (reading.complete && reading.at - firstSeenAt > FORGE_CLOCK_STEP_MS);
+    !reading.mustReturn &&
+    (reading.at - issue.updatedAt > CLOCK_SLACK_MS ||
+      (reading.complete && reading.at - firstSeenAt > FORGE_CLOCK_STEP_MS));
   if (earlier && !settled) return;
   const seen = { fingerprint, first_seen_at: firstSeenAt, settled: Number(settled) };
   await db
@@ -51,7 +53,19 @@ export async function markSeen(db: Database, key: SeenKey, issue: Seen, reading:
     .execute();
 }
 
-export async function forgetSeen(db: Database, key: SeenKey): Promise<void> {
+/** The keys of the issues that must be compared again, whether or not they change. */
+export async function unsettledIssues(db: Database, repositoryId: string): Promise<string[]> {
+  const rows = await db
+    .selectFrom('seen_issues')
+    .select('subject')
+    .where((where) => where.and({ repository_id: repositoryId, settled: 0 }))
+    .execute();
+  return rows
+    .map(({ subject }) => parseSubject(subject))
+    .flatMap((subject) => ('issueKey' in subject ? subject.issueKey : []));
+}
+
+export async function forgetSeen(db: Database, key: SubjectKey): Promise<void> {
   await db
     .deleteFrom('seen_issues')
     .where((where) => where.and(key))

@@ -95,7 +95,7 @@ export class Outbox {
 }
 
 function redacted(write: ForgeWrite, redactor: Redactor): ForgeWrite {
-  if (write.kind === 'comment') return { ...write, body: redactor.redact(write.body) };
+  if (write.kind === 'comment' || write.kind === 'reply') return { ...write, body: redactor.redact(write.body) };
   if (write.kind === 'commit_status') return { ...write, description: redactor.redact(write.description) };
   return write;
 }

@@ -8,6 +8,7 @@ import type { ForgeWrite } from './types.js';
 
 const writeNames: Record<ForgeWrite['kind'], string> = {
   comment: 'A comment',
+  reply: 'A reply',
   labels: 'A change of labels',
   reaction: 'A reaction',
   request_review: 'A request for review',
@@ -37,6 +38,7 @@ export async function send(
 
 async function toPull(db: Database, pullRequests: PullRequests, number: number, pending: PendingWrite) {
   const write = writeOf(pending);
+  if (write.kind === 'reply') return pullRequests.ensureReply(number, write.thread, write.marker, write.body);
   if (write.kind === 'request_review') return pullRequests.requestReview(number, write.login);
   if (write.kind !== 'commit_status') return toDiscussion(db, pullRequests, number, pending);
   const { kind: _, commit, ...status } = write;

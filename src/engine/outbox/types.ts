@@ -4,6 +4,7 @@ import type { ForgeSubject } from './subject.js';
 /** An end state wanted on the forge, so delivering it twice is harmless. */
 export type ForgeWrite =
   | { kind: 'comment'; marker: string; body: string }
+  | { kind: 'reply'; thread: string; marker: string; body: string }
   | { kind: 'labels'; add: string[]; remove: string[] }
   | { kind: 'reaction'; comment: { id: Id; onLine: boolean }; reaction: 'eyes' | '+1' | 'confused' }
   | { kind: 'request_review'; login: string }

@@ -2,8 +2,10 @@ import type { Remote, Workspace } from '../../adapters/git/index.js';
 import type { Concern, InterruptReason, Proposal, Trial } from '../../contract/index.js';
 import type { Workflow } from '../../domain/repo-config/index.js';
 import type { Database } from '../../platform/database/index.js';
+import type { Message } from '../conversation/index.js';
 import type { AgentRun } from '../runs/index.js';
 import type { Task } from '../tasks/index.js';
+import type { Material } from './material.js';
 
 /** Where a change starts, and where it lands. */
 export type ChangeTarget =
@@ -49,6 +51,14 @@ export interface Delivery {
   settle?(trx: Database): Promise<void>;
 }
 
+/** What a job has at hand while it words its request. */
+export interface Asking {
+  /** Takes the files that go with the prompt. */
+  material: Material;
+  /** The pipeline adds these to the prompt itself. */
+  messages: Message[];
+}
+
 /** What both shapes of job tell the pipeline. */
 export interface Brief {
   /** By default the task's, or else the repository's default branch. */
@@ -60,12 +70,14 @@ export interface Brief {
   /** Changes the files before any agent runs, as a merge or a revert does. */
   arrange?(checkout: Checkout & TryChecks): Promise<Arrangement>;
   /** What is asked. The pipeline adds the repository's instructions, its checks and the constraints. */
-  request(checkout: Checkout & { conflicts: string[] }): Promise<string>;
+  request(checkout: Checkout & Asking & { conflicts: string[] }): Promise<string>;
+  /** Reads the forge for comments that no poll has seen yet: before the agent starts, and before its work is handed in. */
+  listen?(moment: 'start' | 'end'): Promise<unknown>;
   /** The user's own words, to search the repository by. Default: the task's `input.request`, or else the request. */
   topic?: string;
   /** Sections that end the prompt, on how to write the final message. */
   answerForm?(checkout: Checkout): Promise<string>;
-  attachments?(): Promise<{ name: string; content: Buffer }[]>;
+
   /** All that a job may add to an agent's run. The budget, the redactor and the signal are the pipeline's. */
   agentOptions?(): Promise<Pick<AgentRun, 'session' | 'extensions' | 'stopRequest'>>;
 }

@@ -1,4 +1,3 @@
-import type { ArtifactFile } from '../artifacts/index.js';
 import {
   anyFailed,
   digest,
@@ -11,7 +10,7 @@ import {
   observe,
 } from '../proof/index.js';
 import { checkConditions, runChecks, SILENT } from './checks.js';
-import type { Execution } from './execution.js';
+import { artifactKeeper, type Execution } from './execution.js';
 import { findOrMake } from './find-or-make.js';
 
 /** The commit that the whole branch is measured from, so that a follow-up's proof covers its pull request. */
@@ -65,10 +64,18 @@ export class Baseline {
 /** Of several tasks on one base, one runs the checks and the others wait for its result. */
 async function findOrRun(execution: Execution, commit: string, signal: AbortSignal): Promise<Observation> {
   const key = await keyOf(execution, commit);
-  return findOrMake(execution, `baseline:${key}`, signal, {
+  const seen = await findOrMake(execution, `baseline:${key}`, signal, {
     find: () => findObservation(execution.parts.db, key),
     make: () => runOnBase(execution, commit, signal),
   });
+  const keep = artifactKeeper(execution, 'base');
+  for (const file of await execution.parts.artifacts.readAll(`baseline:${key}`)) await keep(file);
+  return seen;
+}
+
+/** A run on the base serves many tasks, and each gets a copy of what it leaves. */
+export async function baseArtifactKeeper(execution: Execution, commit: string) {
+  return artifactKeeper(execution, 'base', `baseline:${await keyOf(execution, commit)}`);
 }
 
 async function runOnBase(execution: Execution, commit: string, signal: AbortSignal): Promise<Observation> {
@@ -77,7 +84,7 @@ async function runOnBase(execution: Execution, commit: string, signal: AbortSign
     commit,
     message: `Running the checks on the base, ${commit.slice(0, 10)}`,
   });
-  const keepArtifact = (file: ArtifactFile) => execution.parts.artifacts.put(execution.lease.task.id, 'base', file);
+  const keepArtifact = await baseArtifactKeeper(execution, commit);
   const quietly = { ...SILENT, isPublished: true, signal, keepArtifact };
   const seen = await observe(workflow.validation, (commands) => runChecks(execution, commit, commands, quietly));
   await keepBaseline(execution, commit, seen);

@@ -75,6 +75,9 @@ export async function observeChange(
   const key = await keyOf(execution, base, commit);
   const known = await findObservation(parts.db, key);
   if (known) return known;
+  // What an earlier round's checks left shows other files.
+  if (overrides.keepArtifact)
+    await execution.lease.guarded((trx) => parts.artifacts.clear(trx, execution.lease.task.id, 'checks'));
   const seen = await observe(workflow.validation, (commands) => runChecks(execution, commit, commands, overrides));
   if (![seen.failedSetup, ...seen.checks].some((check) => check?.networkFault))
     await keepObservation(parts.db, key, seen);

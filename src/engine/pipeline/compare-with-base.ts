@@ -1,8 +1,7 @@
-import type { ArtifactFile } from '../artifacts/index.js';
 import { anyFailed, type Observation, surveyChange, testsOf } from '../proof/index.js';
 import { alteredChecks, baseOverlay, type Comparison } from './ask-the-base.js';
 import { observeAhead, observeChange, overlaid } from './checks.js';
-import type { Execution } from './execution.js';
+import { artifactKeeper, type Execution } from './execution.js';
 import { untilCoreIsIdle } from './idle-core.js';
 
 /** The base's checks ran beside the agent, and are most often about to end, so this is only a short look. */
@@ -35,7 +34,7 @@ export async function compareWithBase(
     .then(async (base) => ({ base, survey: await surveyOf(execution, baseCommit, candidate, base) }));
   surveyed.catch(() => {});
   const stagedSetup = await execution.staging.result();
-  const keepArtifact = (file: ArtifactFile) => execution.parts.artifacts.put(execution.lease.task.id, 'checks', file);
+  const keepArtifact = artifactKeeper(execution, 'checks');
   // Two sandboxes would meet in the same database.
   if (execution.context.repository.portForwards.length > 0) {
     const before = await surveyed;

@@ -122,6 +122,7 @@ async function runClaim(claim: Claim, held: Held): Promise<Exit> {
     staging: new Staging(),
     baseline: new Baseline(),
     trial: null,
+    session: null,
     isSetUp: false,
     finishProof: null,
     ...(await prepare(claim, assignment)),

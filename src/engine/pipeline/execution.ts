@@ -1,9 +1,10 @@
 import type { Workspace } from '../../adapters/git/index.js';
-import type { Proof, Trial } from '../../contract/index.js';
+import type { Artifact, Proof, Trial } from '../../contract/index.js';
 import type { Workflow } from '../../domain/repo-config/index.js';
 import type { Redactor } from '../../platform/secrets/index.js';
+import type { ArtifactFile } from '../artifacts/index.js';
 import type { LogWriter } from '../logs/index.js';
-import type { RunContext } from '../runs/index.js';
+import type { KeptSession, RunContext } from '../runs/index.js';
 import type { Ending, TaskLease, Wait } from '../tasks/index.js';
 import type { Assignment, Checkout, Delivery, Stop } from './assignment.js';
 import type { Baseline } from './baseline.js';
@@ -70,6 +71,8 @@ export interface Execution extends Claim {
   staging: Staging;
   /** Where the workflow's checks came from, if they were worked out. */
   trial: Trial | null;
+  /** That of the agent's last run, where its CLI has one. */
+  session: KeptSession | null;
   /** Whether `setUpApart` has run on the agent's files. */
   isSetUp: boolean;
   /** The part of the proof that the pull request does not wait for. A crash goes without it. */
@@ -92,6 +95,11 @@ export async function jobContext(
 
 export function checkoutOf({ work, workflow, baseCommit }: Execution): Checkout {
   return { workspace: work.workspace, workflow, baseCommit };
+}
+
+/** Stores what a sandbox leaves for people to look at, as long as this worker has the task. */
+export function artifactKeeper({ parts, lease }: Claim, source: Artifact['source'], owner = lease.task.id) {
+  return (file: ArtifactFile) => parts.artifacts.put(owner, source, file, (write) => lease.guarded(write));
 }
 
 export function runContext(execution: Execution, workspace: Workspace, pristine: boolean): RunContext {

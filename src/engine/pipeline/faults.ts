@@ -1,7 +1,7 @@
-import { statfs } from 'node:fs/promises';
 import { hasCode, isTransient, messageOf, PullwrightError } from '../../contract/index.js';
 import { backoffMs, retryAfterMs } from '../../platform/async/index.js';
 import { type Hold, maySuggestConnection } from '../holds/index.js';
+import { roomAt } from '../runs/index.js';
 import type { TaskLease, Wait } from '../tasks/index.js';
 import { type Exit, failure, type WorkerFault, waitFor } from './execution.js';
 import type { PipelineParts } from './parts.js';
@@ -132,8 +132,7 @@ async function blameConnection(parts: PipelineParts, lease: TaskLease, error: un
 
 export async function diskProblem(parts: Pick<PipelineParts, 'settings' | 'dataDir'>): Promise<string | null> {
   const neededMb = (await parts.settings.read()).min_free_disk_mb;
-  const { bavail, bsize } = await statfs(parts.dataDir);
-  const freeMb = Math.floor((bavail * bsize) / 2 ** 20);
+  const freeMb = Math.floor(roomAt(parts.dataDir).free.bytes / 2 ** 20);
   if (freeMb >= Math.max(neededMb, 1)) return null;
   return `Only ${freeMb} MB of disk are free and ${neededMb} MB are needed; free some, or lower min_free_disk_mb.`;
 }

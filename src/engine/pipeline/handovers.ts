@@ -21,7 +21,10 @@ export const handovers = {
     `An earlier run's unfinished work is already committed on this branch: look at \`git log\`, and finish the task. ${WHOLE_SUMMARY}${lastWords(summary)}`,
 
   blocked: (summary: string) =>
-    `An earlier run on this task stopped, because it needed something from a person. What it changed is in the workspace: look at \`git status\` and \`git diff\`, see whether you now have what it lacked, and finish the task. ${WHOLE_SUMMARY}${lastWords(summary)}`,
+    `An earlier run on this task stopped, because it needed something from a person. What it changed is in the workspace: look at \`git status\` and \`git diff\`, see whether the conversation or the sandbox now has what it lacked, and finish the task. ${WHOLE_SUMMARY}${lastWords(summary)}`,
+
+  steered: (summary: string) =>
+    `The maintainers wrote more while an earlier run worked on this task: see the conversation above. What it changed is in the workspace: look at \`git status\` and \`git diff\`, work in what they say, and finish the task. ${WHOLE_SUMMARY}${lastWords(summary)}`,
 
   failedChecks: (checks: CheckResult[], summary: string) =>
     `An earlier run made the change that is in the workspace, and these checks fail on a clean checkout of it (ignored files are not part of one). Fix the cause; do not weaken or delete tests to get past them. ${WHOLE_SUMMARY}\n\n${checks.map(describeCheck).join('\n\n')}${lastWords(summary)}`,

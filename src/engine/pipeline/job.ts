@@ -63,6 +63,7 @@ export function jobTypeNamed(jobTypes: JobType[], name: JobName): JobType {
 export async function assignmentOf(job: JobType, context: JobContext): Promise<Assignment> {
   const work = await job.assign(context, job.input.parse(context.task.input));
   const baseBranch = work.baseBranch ?? context.task.baseBranch ?? (await context.mirror.defaultBranch());
+  work.outsider ??= context.task.outsider;
   if (!('read' in work)) return { ...work, baseBranch };
   const { at = { branch: baseBranch }, read, deliver, ...brief } = work;
   return {

@@ -1,5 +1,5 @@
-import { statfs } from 'node:fs/promises';
 import type { Settings } from '../../domain/settings/index.js';
+import { roomAt } from '../runs/index.js';
 
 /** With this much to spare, a few copies of a project's dependencies do no harm. */
 const AMPLE_FREE_BYTES = 10 * 2 ** 30;
@@ -18,8 +18,8 @@ export class Leftovers {
   onRemove = (): void => {};
 
   async hasAmpleRoom(): Promise<boolean> {
-    const { bavail, bsize } = await statfs(this.parts.dataDir);
-    return bavail * bsize - (await this.parts.settings.read()).min_free_disk_mb * 2 ** 20 >= AMPLE_FREE_BYTES;
+    const { free } = roomAt(this.parts.dataDir);
+    return free.bytes - (await this.parts.settings.read()).min_free_disk_mb * 2 ** 20 >= AMPLE_FREE_BYTES;
   }
 
   /** Before another sandbox starts. */

@@ -16,12 +16,12 @@ export async function prepare(
   claim: Claim,
   assignment: Assignment,
 ): Promise<Pick<Execution, 'workflow' | 'baseCommit' | 'work'>> {
-  const { mirror, record } = claim.context;
+  const { mirror } = claim.context;
   const baseCommit = existing(assignment.baseBranch, await mirror.fetchBase(assignment.baseBranch));
   const workflow = await readWorkflow(async (path, maxBytes) =>
     assignment.ignoresWorkflowFile && path === WORKFLOW_FILE ? null : mirror.readFile(baseCommit, path, maxBytes),
   );
-  for (const message of workflow.notices) await record('workflow.notice', { message });
+
   return { baseCommit, workflow, work: await openWork(claim, assignment, baseCommit) };
 }
 

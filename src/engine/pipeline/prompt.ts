@@ -1,11 +1,15 @@
-import { type RankedFile, SANDBOX_WORKSPACE, STATUS_REQUEST } from '../../contract/index.js';
+import { ARTIFACT_LIMITS, type RankedFile, SANDBOX_WORKSPACE, STATUS_REQUEST } from '../../contract/index.js';
 import type { AgentProfile } from '../../domain/agent-accounts/index.js';
+import { notesText } from '../../domain/notes/index.js';
+import { paragraphs } from '../../platform/markdown/index.js';
 import { type AgentRun, ATTACHMENTS_DIR } from '../runs/index.js';
+import type { Briefing } from './briefing.js';
 import { checkoutOf, type Execution } from './execution.js';
 import { oldFailuresNotice } from './feedback.js';
 import { setupOf } from './inferred.js';
 import { describeKnowledge } from './knowledge.js';
 import { readKnowledgeFiles } from './knowledge-files.js';
+import type { Material } from './material.js';
 import { relevantFiles } from './relevant-files.js';
 
 const section = (title: string, body: string | null) => (body?.trim() ? `## ${title}\n\n${body.trim()}` : null);
@@ -14,10 +18,9 @@ const bullets = (lines: (string | false)[]) => lines.flatMap((line) => (line ? `
 export async function buildPrompt(
   execution: Execution,
   profile: AgentProfile,
-  attachments: string[],
+  { request, conversation, material }: Briefing,
 ): Promise<Pick<AgentRun, 'prompt' | 'instructions'>> {
-  const { assignment, work } = execution;
-  const request = await assignment.request({ ...checkoutOf(execution), conflicts: work.progress.conflicts });
+  const { assignment, work, parts, context } = execution;
   const [files, knowledge] = await Promise.all([
     relevantFiles(execution, profile, request),
     knowledgeOf(execution, profile),
@@ -25,15 +28,38 @@ export async function buildPrompt(
   const instructions = section("The repository's instructions", knowledge);
   const sections = [
     request,
-    section('Attached files', bullets(attachments.map((name) => `${ATTACHMENTS_DIR}/${name}`))),
+    section('The conversation', conversation),
+    section('Attached files', attachedFiles(material)),
     section('Files that may matter', fileList(files)),
     section('Already failing', oldFailuresNotice(execution)),
     section('Where the work stands', work.progress.handover),
     !profile.instructionsFile && instructions,
+    section("The maintainers' notes on this repository", notesText(await parts.notes.list(context.repository.id))),
+    section('Show your work', previews(execution)),
     section('Constraints', constraints(execution)),
     await assignment.answerForm?.(checkoutOf(execution)),
   ];
   return { prompt: `${sections.filter(Boolean).join('\n\n')}\n`, instructions: instructions ?? undefined };
+}
+
+function attachedFiles({ files }: Material): string | null {
+  const lines = files.map(({ name, about }) => `${ATTACHMENTS_DIR}/${name}${about ? ` (${about})` : ''}`);
+  return lines.length > 0 ? bullets(lines) : null;
+}
+
+function previews({ assignment, workflow: { previews } }: Execution): string | null {
+  if (assignment.target.kind === 'read_only') return null;
+  const formats = { image: 'screenshots (PNG, JPEG, GIF, WebP)', video: 'videos (MP4, WebM)' };
+  const wanted = Object.entries(formats).flatMap(([type, text]) =>
+    previews?.types.length && !previews.types.includes(type) ? [] : text,
+  );
+  return paragraphs(
+    `Reviewers are shown the ${wanted.join(', ')} and text files that you leave in \`$PROPR_ARTIFACTS_DIR\`, of up to ${ARTIFACT_LIMITS.fileBytes / 2 ** 20} MB each. They are no part of the change. ` +
+      (previews
+        ? 'Capture whatever your change alters for the eye.'
+        : 'Leave some only where they help, as for a change that can be seen.'),
+    previews?.instructions ?? null,
+  );
 }
 
 function fileList(files: RankedFile[]): string | null {
@@ -70,6 +96,6 @@ function constraints(execution: Execution): string {
     workflow.validation.length > 0 &&
       `These checks are run on a clean checkout of your change, and must pass: ${workflow.validation.map((command) => `\`${command}\``).join(', ')}`,
     'End with a short summary for the reviewer: what you changed and why, and what remains. Claim only what you ran.',
-    `${STATUS_REQUEST} \`<status>done</status>\` if all that was asked is done; \`<status>partial</status>\` if work remains, and say what; \`<status>blocked</status>\` if you cannot go on without a person, as for a missing key or access, and say exactly what you need; \`<status>answered</status>\` if the whole request needed only an answer, and no file is changed. An honest status is worth more than a stub or a TODO that is called done.`,
+    `${STATUS_REQUEST} \`<status>done</status>\` if all that was asked is done; \`<status>partial</status>\` if work remains, and say what; \`<status>blocked</status>\` if you cannot go on without a person, as for a missing key or access, or a request so unclear that any guess may be wasted work, and say exactly what you need, since their answer will continue this task; \`<status>answered</status>\` if the whole request needed only an answer, and no file is changed. An honest status is worth more than a stub or a TODO that is called done.`,
   ]);
 }

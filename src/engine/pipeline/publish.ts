@@ -14,16 +14,22 @@ import { remoteOf } from './prepare.js';
 import { isIncomplete, type Progress, progressAfterPush } from './progress.js';
 import { followMovedBranch, followRewrittenBase, rewriteConcerns } from './rebuild.js';
 import { afterRefusal } from './refused-push.js';
+import { hasNews, sendBackUnpublished } from './steering.js';
 import { checkoutWithTrial } from './trial.js';
 
 const ANSWERED: Ending = { state: 'completed', message: 'Answered', answered: true };
+
+const UNHEARD = 'The agent was stopped before it had read the latest message; a retry gets it.';
 
 /** Pushes the recorded commit and lets the job deliver it. Every part can be repeated after a crash. */
 export const publish: Step = async (execution) => {
   const { lease, work, assignment, context } = execution;
   const { candidate, branch, origin, summary, proof, lastingNotes = [] } = work.progress;
+  await assignment.listen?.('end');
+  if (await hasNews(execution)) return sendBackUnpublished(execution);
+  const isUnheard = work.progress.interruption && (await execution.parts.messages.hasUnheard(lease.workId));
   // The checks may have added some.
-  const notes = [...new Set([...work.progress.notes, ...lastingNotes])];
+  const notes = [...new Set([...work.progress.notes, ...lastingNotes, ...(isUnheard ? [UNHEARD] : [])])];
   if (!execution.finishProof) await lease.releaseCapacity();
   const baseHead = candidate && (await context.mirror.fetchBranch(assignment.baseBranch));
   const moved = candidate && (await followRewrittenBase(execution, baseHead));
@@ -31,6 +37,8 @@ export const publish: Step = async (execution) => {
   const concerns = await concernsOf(execution, baseHead);
   if (!(await lease.advance('publishing', 'Publishing', { summary: summary || undefined, proof, concerns, notes })))
     return STOPPED;
+  // From here on no message is taken, so this finds the last.
+  if (await hasNews(execution)) return sendBackUnpublished(execution);
 
   if (candidate) {
     const result = await push(execution, candidate);

@@ -7,6 +7,7 @@ import type { PipelineParts } from './parts.js';
 const withdrawals: Record<CancelReason, SkipReason> = {
   cancelled_issue_closed: 'issue_closed',
   cancelled_label_removed: 'label_removed',
+  cancelled_unassigned: 'user_cancelled',
   cancelled_pr_closed: 'pr_closed',
   cancelled_by_user: 'user_cancelled',
 };

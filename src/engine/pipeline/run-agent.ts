@@ -1,17 +1,30 @@
-import { type AgentStatus, isProviderKeyName, readStatus } from '../../contract/index.js';
+import { type AgentStatus, isProviderKeyName, readStatus, splitAnswer } from '../../contract/index.js';
 import type { AgentProfile, Routing } from '../../domain/agent-accounts/index.js';
+import { takesMessages } from '../conversation/index.js';
 import { accountHold } from '../holds/index.js';
 import type { AgentRun, AgentRunResult, Budget, RunEnding } from '../runs/index.js';
 import { pauseAccount } from '../tasks/index.js';
 import { admitAgent, agentChoice, capacityWait } from './admission.js';
+import { type Briefing, readBriefing } from './briefing.js';
 import { openBudget } from './budget.js';
 import { withCheckpoints } from './checkpoints.js';
-import { type Execution, type Exit, failure, runContext, STOPPED, type Step, waitFor } from './execution.js';
+import {
+  artifactKeeper,
+  type Execution,
+  type Exit,
+  failure,
+  runContext,
+  STOPPED,
+  type Step,
+  waitFor,
+} from './execution.js';
 import { countFault, diskProblem, mayWaitForRepair, waitForHold } from './faults.js';
 import { handovers } from './handovers.js';
 import { setUpApart } from './inferred.js';
 import { jobTypeNamed } from './job.js';
 import { buildPrompt } from './prompt.js';
+import { sendBack, steeringOptions, storeSession } from './steering.js';
+import { withTodos } from './todos.js';
 
 const UNKNOWN_RESET_MS = 15 * 60_000;
 /** For a task that resumes after a transient fault of the provider. */
@@ -36,8 +49,10 @@ export const runAgent: Step = async (execution) => {
   }
   const wait = await capacityWait(execution, profile);
   if (wait) return waitFor(wait);
+  const briefing = await readBriefing(execution);
   await execution.baseline.start(execution);
-  return conclude(execution, profile, await withCheckpoints(execution, () => launch(execution, profile, budget)));
+  const run = () => withTodos(execution, (onTodos) => launch(execution, profile, { budget, briefing, onTodos }));
+  return conclude(execution, profile, await withCheckpoints(execution, run));
 };
 
 async function handOver({ lease, work, context }: Execution, fallback: Routing): Promise<void> {
@@ -58,22 +73,21 @@ async function handOver({ lease, work, context }: Execution, fallback: Routing):
   await lease.update(fallback);
 }
 
-async function launch(execution: Execution, profile: AgentProfile, budget: Budget): Promise<AgentRunResult> {
+async function launch(
+  execution: Execution,
+  profile: AgentProfile,
+  { budget, briefing, onTodos }: Pick<AgentRun, 'budget' | 'onTodos'> & { briefing: Briefing },
+): Promise<AgentRunResult> {
   const { parts, lease, work, assignment, baseCommit, leftovers } = execution;
   await leftovers.remove();
   const extensions = await parts.extensions.forLaunch(lease.task);
   const { saved, unsavedOn } = work.progress;
   const pristine = work.workspace.base === baseCommit && !saved && !unsavedOn;
-  const attachments = (await assignment.attachments?.()) ?? [];
-  const { prompt, instructions } = await buildPrompt(
-    execution,
-    profile,
-    attachments.map(({ name }) => name),
-  );
+  const { prompt, instructions } = await buildPrompt(execution, profile, briefing);
   const edits = assignment.target.kind !== 'read_only';
   if (edits) await work.beginEditing();
 
-  const options = await assignment.agentOptions?.();
+  const options = { ...(await steeringOptions(execution, profile, briefing)), ...(await assignment.agentOptions?.()) };
   let charged = false;
   let staged: string | undefined;
   const onStaged = (listing: string) => {
@@ -86,8 +100,8 @@ async function launch(execution: Execution, profile: AgentProfile, budget: Budge
     effort: lease.task.effort,
     prompt,
     instructions,
-    attachments,
-    extensions: options?.extensions ?? extensions,
+    attachments: briefing.material.files,
+    extensions: options.extensions ?? extensions,
     format: edits,
     onStaged: edits ? onStaged : undefined,
     setupChanges: {
@@ -107,10 +121,12 @@ async function launch(execution: Execution, profile: AgentProfile, budget: Budge
         if (isFirstAnswer) await endTrial(execution, profile);
       },
     },
-    session: options?.session,
-    stopRequest: options?.stopRequest,
-    keepArtifact: (file) => parts.artifacts.put(lease.task.id, 'agent', file),
+    session: options.session,
+    stopRequest: options.stopRequest,
+    keepArtifact: artifactKeeper(execution, 'agent'),
+    onTodos,
     async onAgentStart() {
+      if (briefing.news.length > 0) await lease.guarded((trx) => parts.messages.markHeard(trx, briefing.news));
       await lease.advance('running', `${profile.alias} is working`);
     },
   };
@@ -158,6 +174,9 @@ async function conclude(execution: Execution, profile: AgentProfile, result: Age
   switch (ending.kind) {
     case 'finished':
       await endTrial(execution, profile);
+      // The answer to its question may be there already. A forge that is away must not cost the question.
+      if (status === 'blocked') await execution.assignment.listen?.('end').catch(() => {});
+      if (await parts.messages.hasUnheard(lease.workId)) return sendBack(execution, summary);
       return status === 'blocked' ? awaitInput(execution, answer) : acceptAnswer(execution, answer, status);
     case 'interrupted':
       await work.update({ step: 'prove', summary, interruption: { reason: ending.reason, message: ending.message } });
@@ -174,6 +193,7 @@ async function conclude(execution: Execution, profile: AgentProfile, result: Age
       return null;
     }
     case 'yielded':
+      if (await parts.messages.hasUnheard(lease.workId)) return sendBack(execution, summary);
       await work.update({ summary });
       return waitFor({ state: 'queued', reason: 'job', until: 0, message: ending.message });
     case 'aborted':
@@ -209,7 +229,9 @@ async function afterFailure(
 }
 
 /** Nothing is checked or pushed. The exit names no next start, so the files are kept. */
-async function awaitInput({ lease, work }: Execution, answer: string): Promise<Exit> {
+async function awaitInput(execution: Execution, answer: string): Promise<Exit> {
+  const { parts, lease, work } = execution;
+  await storeSession(execution);
   const { proof, runConcerns } = work.progress;
   await work.update({
     summary: answer,
@@ -219,9 +241,15 @@ async function awaitInput({ lease, work }: Execution, answer: string): Promise<E
     proof: { ...proof, repairRounds: 0 },
   });
   await lease.update({ summary: answer, concerns: runConcerns });
-  const error =
-    'The agent cannot go on without a person, so nothing was pushed; give it what it asks for, and `pullwright task retry` continues from its files.';
-  return { kind: 'end', ending: { state: 'completed', message: error, error, agentStatus: 'blocked' } };
+  const remedy = takesMessages(lease.task)
+    ? 'a reply continues'
+    : 'give it what it asks for, and `pullwright task retry` continues';
+  const error = `The agent cannot go on without a person, so nothing was pushed; ${remedy} from its files.`;
+  return {
+    kind: 'end',
+    ending: { state: 'completed', message: error, error, agentStatus: 'blocked' },
+    settle: (trx) => parts.messages.addQuestion(trx, lease.task, splitAnswer(answer).summary),
+  };
 }
 
 async function acceptAnswer(

@@ -1,5 +1,13 @@
-import { keptCommands, type Proposal, type Trial, type TriedCommand, trialProblem } from '../../contract/index.js';
+import {
+  ARTIFACT_LIMITS,
+  keptCommands,
+  type Proposal,
+  type Trial,
+  type TriedCommand,
+  trialProblem,
+} from '../../contract/index.js';
 import type { Workflow } from '../../domain/repo-config/index.js';
+import type { ArtifactFile } from '../artifacts/index.js';
 import {
   type Detection,
   detectAt,
@@ -11,7 +19,8 @@ import {
   tryProposal,
 } from '../detect/index.js';
 import { digest, observe } from '../proof/index.js';
-import { keepBaseline } from './baseline.js';
+import type { RunContext } from '../runs/index.js';
+import { baseArtifactKeeper, keepBaseline } from './baseline.js';
 import { checkConditions, runChecks } from './checks.js';
 import { checkoutOf, type Execution } from './execution.js';
 import { findOrMake } from './find-or-make.js';
@@ -74,13 +83,21 @@ async function runTrial(
     commit,
     message: 'Trying the setup and checks that were worked out, on the base',
   });
-  const { commands, runs, isTransient } = await tryProposal(proposal, commandRunner(execution, proposal, accepted));
+  const left = new Map<string, ArtifactFile>();
+  const keepArtifact = async (file: ArtifactFile) =>
+    left.size < ARTIFACT_LIMITS.files && Boolean(left.set(file.name, file));
+  const { commands, runs, isTransient } = await tryProposal(
+    proposal,
+    commandRunner(execution, proposal, accepted, keepArtifact),
+  );
   const trial = { proposal, commit, at: new Date().toISOString(), accepted, commands };
 
   if (isBaseline && runs.length > 0) {
     const after = { ...execution, workflow: workflowAfter(execution.workflow, trial) };
     const firstRun = [{ failedSetup: null, checks: runs }];
     const run = async (checks: string[]) => firstRun.pop() ?? runChecks(after, commit, checks, QUIETLY);
+    const keep = await baseArtifactKeeper(after, commit);
+    for (const file of left.values()) await keep(file);
     await keepBaseline(after, commit, await observe(after.workflow.validation, run));
   }
   const record = {
@@ -112,7 +129,12 @@ export function checkoutWithTrial(execution: Execution) {
 const QUIETLY = { isPublished: true, addConcern: async () => {} };
 const firstLine = (command: string) => command.replace(/\n.*/s, ' …');
 
-function commandRunner(execution: Execution, proposal: Proposal, accepted: boolean): RunCommands {
+function commandRunner(
+  execution: Execution,
+  proposal: Proposal,
+  accepted: boolean,
+  keepArtifact: RunContext['keepArtifact'],
+): RunCommands {
   const { workflow: own, baseCommit } = execution;
   const signal = accepted ? execution.signal : AbortSignal.any([execution.signal, AbortSignal.timeout(MAX_TRIAL_MS)]);
   const checkTimeoutMs = Math.min(own.limits.checkTimeoutMs, accepted ? Number.POSITIVE_INFINITY : MAX_COMMAND_MS);
@@ -120,7 +142,7 @@ function commandRunner(execution: Execution, proposal: Proposal, accepted: boole
   return async (setup, checks) => {
     const workflow = { ...withCommands(own, proposal, setup), inferred, limits: { ...own.limits, checkTimeoutMs } };
     try {
-      return await runChecks({ ...execution, workflow }, baseCommit, checks, { ...QUIETLY, signal });
+      return await runChecks({ ...execution, workflow }, baseCommit, checks, { ...QUIETLY, signal, keepArtifact });
     } catch (error) {
       if (signal.aborted && !execution.signal.aborted) return null;
       throw error;

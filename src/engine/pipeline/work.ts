@@ -7,6 +7,7 @@ import type { PipelineParts } from './parts.js';
 import type { Progress } from './progress.js';
 
 const SAVED_WORK = 'saved-work';
+export const WORK_SESSION = 'work-session';
 const MEGABYTE = 1024 * 1024;
 const MAX_NAMED_PATHS = 50;
 
@@ -165,7 +166,7 @@ export async function forgetWork(
   lease: TaskLease,
   next: Progress | null,
 ): Promise<void> {
-  await parts.vault.delete(trx, SAVED_WORK, lease.workId);
+  for (const domain of [SAVED_WORK, WORK_SESSION]) await parts.vault.delete(trx, domain, lease.workId);
   if (next) await writeProgress(trx, lease.workId, lease.task.repositoryId, next);
   else await deleteProgress(trx, lease.workId);
 }

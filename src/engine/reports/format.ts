@@ -1,4 +1,4 @@
-import { type Cost, describeCost, reasonDescriptions } from '../../contract/index.js';
+import { type Cost, describeCost, reasonDescriptions, withoutCommands } from '../../contract/index.js';
 import { code, inline, literal } from '../../platform/markdown/index.js';
 import type { Task } from '../tasks/index.js';
 
@@ -40,12 +40,15 @@ export function runFacts(task: Task): string {
   return `${agentAndModel(task)} · Time: ${time} · Cost: ${formatCost(task)}`;
 }
 
+/** A message of the service's, for people who read it on the forge and may have no terminal. */
+export const forComment = (message: string, limit?: number) => inline(withoutCommands(message, '`/retry`'), limit);
+
 /** Why a run ended early or badly, in whole sentences. */
 export function whyItEnded({ terminalReason, error }: Task): string {
   const description = terminalReason && reasonDescriptions[terminalReason];
   const reason =
     description && `${description.charAt(0).toUpperCase()}${description.slice(1)} (${code(terminalReason)}).`;
-  return [reason, error && inline(error)].filter(Boolean).join(' ');
+  return [reason, error && forComment(error)].filter(Boolean).join(' ');
 }
 
 export function concernsList({ concerns }: Pick<Task, 'concerns'>, limit: number): string {

@@ -3,6 +3,7 @@ export { proofStatus, STATUS_CONTEXT } from './commit-status.js';
 export {
   agentAndModel,
   concernsList,
+  forComment,
   formatCost,
   notesList,
   runFacts,
@@ -15,5 +16,5 @@ export { type LastingConcerns, lastingConcerns } from './lasting-concerns.js';
 export { proofSection } from './proof.js';
 export { askForProposal, readProposal, TITLE_LIMIT } from './proposal.js';
 export { publicView } from './public-view.js';
-export { attemptLine, needsInput, progress } from './status.js';
+export { attemptLine, NEEDS_INPUT, progress, RETRY_ADVICE } from './status.js';
 export { taskUrlOf } from './task-url.js';

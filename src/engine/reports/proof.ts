@@ -9,7 +9,7 @@ import {
   runText,
   testGroups,
 } from '../../contract/index.js';
-import { code, cut, fencedEnd, literal, paragraphs } from '../../platform/markdown/index.js';
+import { code, cutLines, fencedEnd, literal, paragraphs } from '../../platform/markdown/index.js';
 import type { Task } from '../tasks/index.js';
 import { concernsList } from './format.js';
 
@@ -48,7 +48,7 @@ export function proofSection(change: ProvedChange, limit: number): string {
     const section = paragraphs(head, ...tests, outputs(proof.checks, outputLimit), foot);
     if (section.length <= limit) return section;
   }
-  return cut(paragraphs(head, foot), limit);
+  return cutLines(paragraphs(head, foot), limit);
 }
 
 function checksTable(proof: Proof): string {

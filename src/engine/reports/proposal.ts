@@ -38,8 +38,13 @@ export async function askForProposal(history: History, baseCommit: string, { tit
 
 /** Never fails: what is missing is null. Title and message mention nobody, close nothing and skip no checks. */
 export function readProposal(answer: string | null): Proposal {
-  const { title, commitMessage, ...texts } = splitAnswer(withoutInvisibles(answer ?? ''));
-  return { title: plainLine(title, TITLE_LIMIT) || null, commitMessage: harmlessMessage(commitMessage), ...texts };
+  const { title, commitMessage, pullSummary, summary } = splitAnswer(withoutInvisibles(answer ?? ''));
+  return {
+    title: plainLine(title, TITLE_LIMIT) || null,
+    commitMessage: harmlessMessage(commitMessage),
+    pullSummary,
+    summary,
+  };
 }
 
 function harmlessMessage(text: string): string | null {

@@ -1,4 +1,5 @@
-import { code } from '../../platform/markdown/index.js';
+import type { TaskState, Todo } from '../../contract/index.js';
+import { literal, paragraphs } from '../../platform/markdown/index.js';
 import type { Task, WaitReason } from '../tasks/index.js';
 import { formatCost, formatTime, type TaskUrl, taskLink, whyItEnded } from './format.js';
 
@@ -15,14 +16,25 @@ const waitDescriptions: Record<WaitReason, string> = {
   job: 'its next step is not due yet',
 };
 
-export function needsInput({ id }: Task): string {
-  return `**Needs input.** The agent cannot go on without a person. Nothing was pushed, and its files are kept: once it has what it asks for, ${code(`pullwright task retry ${id}`, 400)} continues from them.`;
-}
+export const NEEDS_INPUT =
+  '**Needs input.** The agent cannot go on without a person. Nothing was pushed, and its files are kept: answer in a comment here, and it goes on from them.';
 
-/** The steps of a run share one text: forges limit how often we may write. */
-export function progress({ state, waitReason, resumesAt }: Task): string {
+export const RETRY_ADVICE = 'Comment `/retry` to continue from any saved work.';
+
+const steps: Partial<Record<TaskState, string>> = {
+  preparing: 'Preparing the workspace.',
+  running: 'The agent is at work.',
+  proving: 'Running the checks.',
+  publishing: 'Publishing.',
+};
+
+const todoLine = ({ text, status }: Todo) =>
+  `- ${{ completed: '✅', in_progress: '▶️', pending: '⬜' }[status]} ${literal(text)}`;
+
+/** Where a task that has not ended stands. */
+export function progress({ state, waitReason, resumesAt, todos }: Task): string {
   if (state === 'queued') return '**Queued.** Pullwright starts on this when a worker is free.';
-  if (state !== 'waiting') return '**Working.** Pullwright is working on this.';
+  if (state !== 'waiting') return paragraphs(`**Working.** ${steps[state]}`, todos.map(todoLine).join('\n'));
   const until = resumesAt ? ` until ${formatTime(resumesAt)}` : '';
   const because = waitReason ? `, because ${waitDescriptions[waitReason]}` : '';
   return `**Waiting**${until}${because}. The work continues by itself.`;

@@ -13,6 +13,8 @@ export interface ReviewSubject {
   purpose: string;
   /** What the person who asked wants looked at. */
   focus?: string;
+  /** More sections of the prompt. */
+  background?: string;
 }
 
 const ANSWER_FORM = `## Your answer
@@ -26,7 +28,10 @@ End with one JSON object, in a \`\`\`json fence:
 - Report only what this change causes and what you confirmed in the code, the gravest first, 20 at most. No findings is a fine answer.`;
 
 /** Asks for a review that `parseReview` can read. The workspace must hold `head`. */
-export async function reviewPrompt(history: History, { base, head, purpose, focus }: ReviewSubject): Promise<string> {
+export async function reviewPrompt(
+  history: History,
+  { base, head, purpose, focus, background }: ReviewSubject,
+): Promise<string> {
   const from = await history.mergeBase(base, head);
   if (!from) throw new PullwrightError('git_failed', 'The branch shares no history with its base; review it by hand.');
   const { text, whole } = await startOfDiff(history, from, head);
@@ -36,6 +41,7 @@ export async function reviewPrompt(history: History, { base, head, purpose, focu
     '## What the change is meant to do',
     fenced(purpose),
     !!focus && paragraphs('## What the maintainer wants looked at', focus),
+    background ?? null,
     '## The change',
     `This is ${whole ? '' : 'only the start of '}\`git diff ${from} ${head}\`.`,
     fenced(text),

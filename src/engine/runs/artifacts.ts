@@ -1,8 +1,9 @@
+import { isUtf8 } from 'node:buffer';
 import { constants } from 'node:fs';
 import { lstat, open, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ARTIFACT_LIMITS } from '../../contract/index.js';
-import { hiddenTexts } from '../../platform/secrets/index.js';
+import { ARTIFACT_LIMITS, artifactKind } from '../../contract/index.js';
+import { hiddenTexts, redactKeys } from '../../platform/secrets/index.js';
 import type { RunContext } from './types.js';
 
 /** In the sandbox's home. */
@@ -20,19 +21,28 @@ export async function collectArtifacts(run: RunContext, home: string): Promise<v
   const leftOut: string[] = [];
   for (const [index, name] of (await filesIn(root)).entries()) {
     const content = index < ARTIFACT_LIMITS.files ? await readSmall(join(root, name)) : null;
-    const shownName = run.redactor.redact(name.replace(/\p{Cc}/gu, ' ')).slice(-MAX_NAME_LENGTH);
-    const keep = async (file: Buffer) =>
-      !(await holdsSecret(run, file)) && run.keepArtifact?.({ name: shownName, content: file });
+    const shownName = (await redactKeys(run.redactor.redact(name.replace(/\p{Cc}/gu, ' ')))).slice(-MAX_NAME_LENGTH);
+    async function keep(file: Buffer) {
+      const shown = await redacted(run, name, file);
+      return shown && !(await holdsSecret(run, shown)) && run.keepArtifact?.({ name: shownName, content: shown });
+    }
     // The run's result must not be lost for the sake of an artifact.
     if (!content || !(await keep(content).catch(() => false))) leftOut.push(shownName);
   }
   if (leftOut.length === 0) return;
-  const { fileBytes, taskBytes, files } = ARTIFACT_LIMITS;
-  const limits = `${fileBytes / 2 ** 20} MB each, ${taskBytes / 2 ** 20} MB and ${files} files in all`;
+  const { fileBytes, sourceBytes, files } = ARTIFACT_LIMITS;
+  const limits = `${fileBytes / 2 ** 20} MB each, ${sourceBytes / 2 ** 20} MB and ${files} files in all`;
   const names = leftOut.slice(0, MAX_NAMED).join(', ') + (leftOut.length > MAX_NAMED ? ' and more' : '');
   await run.record('artifacts.left_out', {
     message: `Not kept, because they hold a secret, could not be stored or are past the limits (${limits}): ${names}`,
   });
+}
+
+/** A text loses its secrets, and what looks like a key. Null for a file that is named as text and is none. */
+async function redacted({ redactor }: RunContext, name: string, content: Buffer): Promise<Buffer | null> {
+  const isNamedText = artifactKind(name) === 'text';
+  if (content.includes(0)) return isNamedText ? null : content;
+  return isNamedText || isUtf8(content) ? Buffer.from(await redactKeys(redactor.redact(content.toString()))) : content;
 }
 
 async function holdsSecret({ redactor }: RunContext, content: Buffer): Promise<boolean> {

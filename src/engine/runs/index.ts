@@ -1,3 +1,5 @@
+export { roomAt } from './disk-usage.js';
+export { packSession, unpackSession } from './kept-session.js';
 export { createRuns } from './runs.js';
 export { withoutSetupChanges } from './setup-changes.js';
 export type { StagedSetup } from './staged-setup.js';
@@ -8,6 +10,7 @@ export {
   type Budget,
   type CheckRun,
   type ChecksRun,
+  type KeptSession,
   type RunContext,
   type RunEnding,
   type Runs,

@@ -18,6 +18,15 @@ const UNPACK = `cd && tar -xzf ${MOUNTED_AT}/${ARCHIVE}`;
 /** Status 1 only says that a file changed while it was read. */
 const PACK = 'cd && { ls -d -- "$@" 2>/dev/null | tar -czf - -T - || [ $? = 1 ]; }';
 
+/** As it is stored. It holds all that the agent read, so it belongs in the vault. */
+export const packSession = ({ agent, id, archive }: KeptSession) =>
+  Buffer.concat([Buffer.from(`${JSON.stringify({ agent, id })}\n`), archive]);
+
+export function unpackSession(stored: Buffer): KeptSession {
+  const headerEnd = stored.indexOf('\n');
+  return { ...JSON.parse(stored.toString('utf8', 0, headerEnd)), archive: stored.subarray(headerEnd + 1) };
+}
+
 /** Another agent's session means nothing to this one. */
 export function sessionToResume(run: AgentRun): KeptSession | null {
   const kept = run.session?.kept;

@@ -1,6 +1,6 @@
-import type { AgentEvent, LogEntry } from '../../contract/index.js';
+import { type AgentEvent, type LogEntry, MAX_TODOS } from '../../contract/index.js';
 import { shorten, Tail, TextLog } from './output.js';
-import type { RunContext } from './types.js';
+import type { AgentRun } from './types.js';
 
 const MAX_SUMMARY = 90_000;
 const MAX_TOOL_TEXT = 64_000;
@@ -15,7 +15,7 @@ export class Transcript {
   private answer = '';
   sessionId: string | null = null;
 
-  constructor(private readonly run: Pick<RunContext, 'redactor' | 'log'>) {
+  constructor(private readonly run: Pick<AgentRun, 'redactor' | 'log' | 'onTodos'>) {
     this.text = new TextLog(run, 'text', this.said);
     this.stderr = new TextLog(run, 'stderr');
   }
@@ -42,6 +42,9 @@ export class Transcript {
         break;
       case 'result':
         this.answer = event.summary;
+        break;
+      case 'todos':
+        this.run.onTodos?.(this.run.redactor.redactDeep(event.todos.slice(0, MAX_TODOS)));
         break;
       case 'usage':
         break;

@@ -1,7 +1,7 @@
 import type { ForgeRepository } from '../../adapters/forges/index.js';
 import type { Workspace } from '../../adapters/git/index.js';
 import type { Postpone } from '../../adapters/sandboxes/index.js';
-import type { Charge, CheckResult, Concern, InterruptReason, Repository } from '../../contract/index.js';
+import type { Charge, CheckResult, Concern, InterruptReason, Repository, Todo } from '../../contract/index.js';
 import type { AgentChoice } from '../../domain/agent-accounts/index.js';
 import type { RunExtensions } from '../../domain/extensions/index.js';
 import type { Workflow } from '../../domain/repo-config/index.js';
@@ -94,6 +94,8 @@ export interface AgentRun extends RunContext {
   session?: { kept: KeptSession | null; maxBytes: number; keep(session: KeptSession | null): Promise<void> };
   /** Asked twice a second: an answer stops the agent in good order, and is how the run ends. */
   stopRequest?(): Promise<StopRequest | null>;
+  /** Gets the agent's to-do list, redacted, each time that it changes. */
+  onTodos?(todos: Todo[]): void;
   /** Called when setup is over and the agent is about to start. */
   onAgentStart(): Promise<void>;
 }

@@ -9,6 +9,7 @@ import {
   PullwrightError,
   type TaskState,
   type TerminalReason,
+  type Todo,
 } from '../../contract/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
 import { NEVER, type Queue, type QueueEntry } from '../queue/index.js';
@@ -33,6 +34,8 @@ export interface Facts {
   pullRequest?: { number: number; url: string };
   serialKey?: string;
   summary?: string;
+  todos?: Todo[];
+  outsider?: string;
   proof?: Proof;
   concerns?: Concern[];
   notes?: string[];
@@ -320,6 +323,8 @@ function toChanges(facts: Facts): RowChanges {
     pull_url: facts.pullRequest?.url,
     serial_key: facts.serialKey,
     summary: facts.summary?.replaceAll('\0', ''),
+    todos: facts.todos && JSON.stringify(facts.todos),
+    outsider: facts.outsider,
     proof: facts.proof && JSON.stringify(facts.proof),
     concerns: facts.concerns && JSON.stringify(facts.concerns),
     notes: facts.notes && JSON.stringify(facts.notes),

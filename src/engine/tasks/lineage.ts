@@ -182,6 +182,7 @@ async function succeed(
       trigger_label: row.trigger_label,
       requested_by: row.requested_by,
       approved_hosts: row.approved_hosts,
+      outsider: row.outsider,
       serial_key: row.serial_key,
       work_id: row.work_id,
       attempt_number: row.attempt_number + 1,

@@ -52,6 +52,8 @@ export function toTask(row: TaskRow): Task {
     incomplete: row.incomplete === 1,
     answered: row.answered === 1,
     summary: row.summary,
+    todos: JSON.parse(row.todos),
+    outsider: row.outsider,
     proof: row.proof ? JSON.parse(row.proof) : NO_PROOF,
     usage: {
       inputTokens: row.input_tokens,

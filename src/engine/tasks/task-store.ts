@@ -80,8 +80,8 @@ export function createTasks({
         return toTask(row ?? (await findRow(trx, uid)));
       }),
 
-    async retry(id, options) {
-      return toTask(await inTransaction(database, (trx) => retryTask(trx, { writer, queue }, id, options)));
+    async retry(id, options, db = database) {
+      return toTask(await inTransaction(db, (trx) => retryTask(trx, { writer, queue }, id, options)));
     },
 
     attachPullRequest: (id, { number, url }, db = database) =>
@@ -116,6 +116,7 @@ const remedies: Record<CancelReason, string> = {
   cancelled_by_user: RETRY,
   cancelled_issue_closed: `once it is reopened, ${RETRY}`,
   cancelled_pr_closed: `once it is reopened, ${RETRY}`,
+  cancelled_unassigned: 'assigning it again starts afresh',
   cancelled_label_removed: 'applying it again starts afresh',
 };
 

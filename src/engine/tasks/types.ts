@@ -62,6 +62,8 @@ export interface Task extends TaskSummary {
   notes: string[];
   /** The commit that the published change is measured from. */
   baseCommit: string | null;
+  /** A clause that says which words of a bot or an outsider its agent was given. */
+  outsider: string | null;
   /** Hosts that an administrator allowed for this task. */
   approvedHosts: string[];
 }
@@ -139,6 +141,7 @@ export interface Tasks {
   retry(
     id: string,
     options: { allowSecret?: boolean; allowFindings?: number[]; maxCostUsd?: number; requestedBy?: string },
+    db?: Database,
   ): Promise<Task>;
   /** For a pull request that is opened after its task has ended, as a race's is. */
   attachPullRequest(id: string, pullRequest: { number: number; url: string }, db?: Database): Promise<void>;

@@ -30,7 +30,8 @@ export async function workUntouchedSince(db: Database, time: number): Promise<st
     .selectFrom('tasks')
     .select('work_id')
     .where('outcome', '=', 'needs_input')
-    .where('replaced_by', 'is', null);
+    .where('replaced_by', 'is', null)
+    .where('item_id', 'not in', db.selectFrom('work_items').select('uid').where('state', 'in', ['closed', 'merged']));
   const rows = await db
     .selectFrom('task_work')
     .select('work_id')

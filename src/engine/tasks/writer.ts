@@ -18,6 +18,7 @@ const skipReasons: Partial<Record<TerminalReason, string>> = {
   cancelled_by_user: 'user_cancelled',
   cancelled_issue_closed: 'issue_closed',
   cancelled_label_removed: 'label_removed',
+  cancelled_unassigned: 'user_cancelled',
   cancelled_pr_closed: 'pr_closed',
   stalled: 'watchdog_stop',
   degenerate_output: 'watchdog_stop',

@@ -1,3 +1,4 @@
+export { progressTopic } from './progress.js';
 export { reconcileTopic } from './reconcile.js';
 export { statusAfter } from './state.js';
 export type { ItemKind, ItemStatus, Reconciled } from './types.js';

@@ -1,8 +1,9 @@
 import type { Selectable } from 'kysely';
-import { isTerminal, PullwrightError, type WorkItem, type WorkItemKind } from '../../contract/index.js';
+import { isRunning, isTerminal, PullwrightError, type WorkItem, type WorkItemKind } from '../../contract/index.js';
 import { type Database, inTransaction, type Tables } from '../../platform/database/index.js';
 import type { Scheduler } from '../scheduler/index.js';
 import { ensureItem, type ItemAddress, type Task, type Tasks } from '../tasks/index.js';
+import { PROGRESS_TOPIC } from './progress.js';
 import { actionsOf, statusOf } from './state.js';
 import type { ItemKind, ItemStatus } from './types.js';
 
@@ -96,7 +97,11 @@ export class WorkItems {
 
   /** The listener for every change of a task. */
   readonly onTaskChange = async (trx: Database, task: Task): Promise<void> => {
-    await this.kindOf(task.itemKind).announce?.(trx, task);
+    // The later steps of a run are shown by `progressTopic`, since forges limit how often we may write.
+    if (task.state === 'preparing' || !isRunning(task.state)) await this.kindOf(task.itemKind).announce?.(trx, task);
+    if (task.state === 'preparing' && (task.issueKey ?? task.targetPullNumber) !== null) {
+      await this.parts.scheduler.schedule(trx, PROGRESS_TOPIC, task.id);
+    }
     if (isTerminal(task.state) || task.state === 'waiting') return this.requestReconcile(trx, task.workItemId);
     if (task.state === 'queued' || task.state === 'preparing') await this.markWorking(trx, task.workItemId);
   };

@@ -23,13 +23,14 @@ export function automationJob({ automations: { phases }, extensions, serveTools 
     async assign({ task }, { phase }) {
       const { run, definition } = await phases.brief(task);
       return question({
-        request: async () =>
-          phase === 'report'
+        async request({ material }) {
+          for (const { name, content } of definition.inputFiles)
+            material.attach({ name, content: Buffer.from(content) });
+          return phase === 'report'
             ? reportPrompt(definition, await phases.reports(task, run, { earlier: definition.earlierReports }))
-            : actionPrompt(definition, task.repository, await phases.reports(task, run, 'own')),
+            : actionPrompt(definition, task.repository, await phases.reports(task, run, 'own'));
+        },
         topic: definition.prompt,
-        attachments: async () =>
-          definition.inputFiles.map(({ name, content }) => ({ name, content: Buffer.from(content) })),
         read(report) {
           if (!report.trim()) throw unusableAnswer('The final message was empty, and it is all that is kept.');
           return report;

@@ -1,15 +1,10 @@
+import { type KeptSession, packSession, unpackSession } from '../../engine/runs/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
 import { stageBlob, type Vault } from '../../platform/secrets/index.js';
 
 const DOMAIN = 'goal-session';
 
-interface AgentSession {
-  agent: string;
-  id: string;
-  archive: Buffer;
-}
-
-/** The agent CLI's own record of each goal's conversation. It holds all that the agent read, so it is in the vault. */
+/** The agent CLI's own record of each goal's conversation. */
 export class GoalSessions {
   constructor(
     private readonly db: Database,
@@ -17,17 +12,14 @@ export class GoalSessions {
     readonly maxBytes: number,
   ) {}
 
-  async read(goalId: number): Promise<AgentSession | null> {
+  async read(goalId: number): Promise<KeptSession | null> {
     const stored = await this.vault.get(this.db, DOMAIN, String(goalId));
-    if (!stored) return null;
-    const headerEnd = stored.indexOf('\n');
-    return { ...JSON.parse(stored.toString('utf8', 0, headerEnd)), archive: stored.subarray(headerEnd + 1) };
+    return stored ? unpackSession(stored) : null;
   }
 
   /** Null forgets it. */
-  async keep(goalId: number, session: AgentSession | null, db = this.db): Promise<void> {
-    const header = session && Buffer.from(`${JSON.stringify({ agent: session.agent, id: session.id })}\n`);
-    const blob = session && header && (await stageBlob(db, Buffer.concat([header, session.archive])));
+  async keep(goalId: number, session: KeptSession | null, db = this.db): Promise<void> {
+    const blob = session && (await stageBlob(db, packSession(session)));
     await inTransaction(db, async (trx) => {
       if (blob) await this.vault.put(trx, DOMAIN, String(goalId), blob);
       else await this.vault.delete(trx, DOMAIN, String(goalId));

@@ -22,7 +22,7 @@ export function importJob(): JobType {
         read: readAnswer,
         async deliver(drafted) {
           if (!drafted) throw unusableAnswer('The agent was stopped before it had drafted the issues; try again.');
-          const list = await harmless(drafted);
+          const list = harmless(drafted);
           return { settle: (trx) => saveList(trx, importId, list) };
         },
       }),

@@ -1,18 +1,22 @@
 import type { Issue, LabelEvent, Tracker } from '../../adapters/trackers/index.js';
 import { activeStates, type Repository } from '../../contract/index.js';
 import {
+  changedSince,
   currentApplications,
   eachOf,
   fingerprintOf,
   forgetSeen,
   hasLabel,
   type IntakeParts,
+  markChangedThrough,
   markSeen,
   settledFingerprints,
+  unsettledIssues,
 } from '../../engine/intake/index.js';
 import { onIssue } from '../../engine/outbox/index.js';
 import type { Task, Tasks } from '../../engine/tasks/index.js';
-import { considerApplication } from './start.js';
+import { type IssueIntakeParts, takeComments } from './comments.js';
+import { assignmentOf, considerApplication } from './start.js';
 import { withdrawalReason } from './withdrawal.js';
 
 async function activeIssueTasks(tasks: Tasks, repository: Repository, issueKey?: string): Promise<Task[]> {
@@ -28,25 +32,41 @@ export async function labelledIssues(tracker: Tracker, triggers: string[]): Prom
   return [...issues.values()].sort((one, other) => one.key.localeCompare(other.key, 'en', { numeric: true }));
 }
 
-/** Compares the issues of active tasks, and the labelled ones that have changed. */
-export async function pollIssues(parts: IntakeParts, repository: Repository, signal?: AbortSignal): Promise<void> {
+/** Compares the issues of active tasks, and those that have changed: any may have a label, a mention or an assignment. */
+export async function pollIssues(parts: IssueIntakeParts, repository: Repository, signal?: AbortSignal): Promise<void> {
+  const { db } = parts;
   const tracker = parts.repos.tracker(repository);
   if (!tracker) return;
-  const settled = await settledFingerprints(parts.db, repository.id);
-  const compare = (key: string) => () => compareIssue(parts, repository, key, settled.get(onIssue(key)));
-  const active = new Set((await activeIssueTasks(parts.tasks, repository)).flatMap((task) => task.issueKey ?? []));
-  async function compareChanged(labelled: Issue[]) {
-    const hasChanged = (issue: Issue) => settled.get(onIssue(issue.key)) !== fingerprintOf(issue);
-    const changed = labelled.filter((issue) => !active.has(issue.key) && hasChanged(issue));
-    await eachOf(
-      changed.map(({ key }) => compare(key)),
+  const settled = await settledFingerprints(db, repository.id);
+  const compared = new Set<string>();
+  function compare(keys: string[]) {
+    const fresh = [...new Set(keys)].filter((key) => !compared.has(key));
+    for (const key of fresh) compared.add(key);
+    return eachOf(
+      fresh.map((key) => () => compareIssue(parts, repository, key, settled.get(onIssue(key)))),
       signal,
     );
   }
+  const compareChanged = (issues: Issue[]) =>
+    compare(issues.filter((issue) => settled.get(onIssue(issue.key)) !== fingerprintOf(issue)).map(({ key }) => key));
+
+  const active = (await activeIssueTasks(parts.tasks, repository)).flatMap((task) => task.issueKey ?? []);
+  let changedThrough = 0;
   await eachOf(
-    [...[...active].map(compare), () => labelledIssues(tracker, parts.triggers).then(compareChanged)],
+    [
+      () => compare(active),
+      () => labelledIssues(tracker, parts.triggers).then(compareChanged),
+      async () => {
+        const since = await changedSince(db, repository);
+        const changed = (await tracker.changedIssues(since)).filter(({ updatedAt }) => updatedAt >= since);
+        changedThrough = changed.reduce((newest, { updatedAt }) => Math.max(newest, updatedAt), 0);
+        await compareChanged(changed);
+      },
+      async () => compare(await unsettledIssues(db, repository.id)),
+    ],
     signal,
   );
+  if (!signal?.aborted) await markChangedThrough(db, repository.id, changedThrough);
 }
 
 /**
@@ -54,8 +74,8 @@ export async function pollIssues(parts: IntakeParts, repository: Repository, sig
  * any number of calls is harmless. A failed read throws before anything is decided. While the issue still has the
  * `settled` fingerprint, its timeline is not read. Gives what it read.
  */
-export async function compareIssue(parts: IntakeParts, repository: Repository, key: string, settled?: string) {
-  const { db, repos, tasks, triggers } = parts;
+export async function compareIssue(parts: IssueIntakeParts, repository: Repository, key: string, settled?: string) {
+  const { db, repos, tasks, triggers, workItems } = parts;
   const tracker = repos.tracker(repository);
   if (!tracker) return null;
   const seen = { repository_id: repository.id, subject: onIssue(key) };
@@ -66,16 +86,21 @@ export async function compareIssue(parts: IntakeParts, repository: Repository, k
   // A trigger on a pull request asks for no implementation.
   if (issue?.pullNumber) return issue;
 
-  if (!issue?.open || !triggers.some((trigger) => hasLabel(issue, trigger))) {
-    await withdraw(parts, active, issue, []);
-    await forgetSeen(db, seen);
-    return issue;
-  }
-  const isSettled = fingerprintOf(issue) === settled;
-  const events = isSettled ? [] : await tracker.labelEvents(key);
+  const isSettled = issue !== null && fingerprintOf(issue) === settled;
+  const isLabelled = issue?.open && triggers.some((trigger) => hasLabel(issue, trigger));
+  const events = isLabelled && !isSettled ? await tracker.labelEvents(key) : [];
   await withdraw(parts, active, issue, events);
-  if (isSettled || !repository.watched) return issue;
-  const { applications, complete } = currentApplications(issue, events, triggers);
+  if (isSettled) return issue;
+
+  const item = await workItems.find(repository.id, 'issue', key);
+  // It may have been closed, or have lost its label.
+  if (item?.state === 'needs_person' && !isLabelled) await workItems.requestReconcile(db, item.id);
+  if (!issue) await forgetSeen(db, seen);
+  if (!issue || !repository.watched) return issue;
+
+  const { applications, complete } = currentApplications(isLabelled ? issue : { labels: [] }, events, triggers);
+  const assignment = issue.open && (await assignmentOf(parts, repository, tracker, issue));
+  if (assignment) applications.push(assignment);
   const found = {
     repository,
     forge: repos.forge(repository),
@@ -83,7 +108,7 @@ export async function compareIssue(parts: IntakeParts, repository: Repository, k
     key: { repository_id: repository.id, issue_key: key },
   };
   for (const application of applications) await considerApplication(parts, { ...found, application });
-  await markSeen(db, seen, issue, { at, complete });
+  await markSeen(db, seen, issue, { at, complete, mustReturn: !(await takeComments(parts, repository, key)) });
   return issue;
 }
 

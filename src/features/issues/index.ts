@@ -1,6 +1,7 @@
 export { type AnnounceParts, announce, type Presentation } from './announce.js';
 export { holdLabelledIssues } from './backfill.js';
 export { diagnoseBranchRules } from './branch-rules.js';
+export type { IssueIntakeParts } from './comments.js';
 export { compareIssue, pollIssues } from './compare.js';
 export { applicationOf, type IssueInput, inputOf, issueInputSchema } from './input.js';
 export { issueKinds } from './items.js';

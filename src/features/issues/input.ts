@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { remarkSchema } from '../../engine/conversation/index.js';
 import type { Task } from '../../engine/tasks/index.js';
 
 export const issueInputSchema = z.object({
@@ -8,7 +9,11 @@ export const issueInputSchema = z.object({
   uploads: z.array(z.string()).optional(),
   /** The race that the task is in: only its winner opens a pull request. */
   race: z.string().optional(),
-  /** The application of the trigger label that asked for the work. */
+  /** The comment that asked for the work, in place of a label. */
+  mention: remarkSchema.optional(),
+  /** Our account, where assigning the issue to it asked for the work. */
+  assigneeId: z.union([z.string(), z.number()]).optional(),
+  /** The application of the trigger label that asked for the work, or the event that stood in for one. */
   application: z.object({ eventId: z.string(), at: z.number(), by: z.string() }).optional(),
   /** Tells a repeated submission from another one with the same idempotency key. */
   digest: z.string().optional(),
@@ -16,6 +21,10 @@ export const issueInputSchema = z.object({
 export type IssueInput = z.infer<typeof issueInputSchema>;
 
 export const inputOf = (task: Task): IssueInput => issueInputSchema.parse(task.input);
+
+/** Whether a label asked for the task. One that a mention or an assignment asked for only shows the label's states. */
+export const isByLabel = ({ triggerLabel, input }: Task) =>
+  triggerLabel !== null && !input.mention && input.assigneeId === undefined;
 
 /** For any task that an issue asked for, whatever else its input holds. */
 export const applicationOf = (task: Task) => issueInputSchema.shape.application.parse(task.input.application);

@@ -1,5 +1,5 @@
 import { issueReference } from '../../contract/index.js';
-import { attachedImages, outsiderOfIssue, type People } from '../../engine/intake/index.js';
+import { outsiderOfIssue } from '../../engine/intake/index.js';
 import { type Change, defineJob, type JobContext, type JobType } from '../../engine/pipeline/index.js';
 import {
   askForProposal,
@@ -11,10 +11,10 @@ import {
 } from '../../engine/reports/index.js';
 import { pullSerialKey, type Task } from '../../engine/tasks/index.js';
 import { paragraphs, plainLine } from '../../platform/markdown/index.js';
-import type { Redactor } from '../../platform/secrets/index.js';
+import { type IssueIntakeParts, takeComments } from './comments.js';
 import { issueInputSchema } from './input.js';
 import { openPullRequest, updateProof } from './pull-request.js';
-import { type Request, readRequest } from './request.js';
+import { readRequest } from './request.js';
 import { askToFillTemplate } from './template.js';
 import { currentWithdrawal } from './withdrawal.js';
 
@@ -22,9 +22,7 @@ const SUBJECT_LIMIT = 72;
 
 export const ISSUE_JOB = 'processGitHubIssue';
 
-export interface IssueJobParts {
-  people: People;
-  redactor: Redactor;
+export interface IssueJobParts extends IssueIntakeParts {
   taskUrl: TaskUrl;
   lastingConcerns: LastingConcerns;
 }
@@ -48,28 +46,23 @@ export async function assignIssue(
   context: JobContext,
   pullRequestFor: PullRequestFor,
 ): Promise<Change> {
-  const { people, redactor } = parts;
-  const { forge, mirror, record } = context;
+  const { redactor } = parts;
+  const { forge, mirror, repository } = context;
   const branch = context.task.branch ?? branchName(publicView(context.task, redactor));
   const { issueKey } = context.task;
   const tracker = issueKey === null ? null : context.tracker;
   const issue = tracker && issueKey !== null ? await tracker.issue(issueKey) : null;
-  // Read once, so that text and images agree, and only if an agent runs.
-  let reading: Promise<Request> | undefined;
-  const request = () => (reading ??= readRequest(context, issue, people));
   let opened = context.task.pullRequest;
   return {
     target: { kind: 'new_branch', branch },
     outsider: tracker && (await outsiderOfIssue(tracker, context.task, issue)),
-    request: async () => (await request()).text,
+    request: (asking) => readRequest(parts, context, issue, asking),
+    listen: async () => issue && takeComments(parts, repository, issue.key),
     answerForm: async ({ baseCommit }) =>
       paragraphs(
         forge.pullRequests !== null && (await askToFillTemplate(mirror, baseCommit)),
         await askForProposal(mirror, baseCommit, { title: forge.pullRequests !== null }),
       ),
-    async attachments() {
-      return tracker && issueKey !== null ? attachedImages(tracker, issueKey, (await request()).posts, record) : [];
-    },
     earlierConcerns: (branch) => parts.lastingConcerns(context.task, branch),
     commitMessage: (task) => commitMessage(publicView(task, redactor)),
     async deliver(task) {

@@ -13,8 +13,7 @@ import {
 } from '../../engine/reports/index.js';
 import type { Task } from '../../engine/tasks/index.js';
 import {
-  code,
-  cut,
+  cutLines,
   paragraphs,
   plainLine,
   quote,
@@ -85,7 +84,7 @@ export function pullRequestBody(task: Task, taskUrl: TaskUrl, limit: number, app
   const head = paragraphs(
     task.issueKey !== null && `${task.incomplete ? 'Part of' : 'Closes'} ${issueReference(task.issueKey)}`,
     section('draft', whyDraft),
-    cut(notesList(task, NOTES_LIMIT), NOTES_LIMIT),
+    cutLines(notesList(task, NOTES_LIMIT), 2 * NOTES_LIMIT),
   );
   const foot = paragraphs(
     section('proof', proofSection(task, Math.floor(limit / 2))),
@@ -103,6 +102,6 @@ function incompleteNotice(task: Task): string {
     `**This is a draft because the work is incomplete.** ${whyItEnded(task)}`,
     '**What remains:** whatever the request asks that the summary below does not report as done. ' +
       (task.terminalReason ? 'The agent was stopped mid-way, so files may be half edited. ' : '') +
-      `${code(`pullwright task retry ${task.id}`, 400)} continues from here.`,
+      'Comment `/retry` to have it go on from here.',
   );
 }

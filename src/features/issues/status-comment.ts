@@ -3,9 +3,10 @@ import {
   agentAndModel,
   attemptLine,
   concernsList,
-  needsInput,
+  NEEDS_INPUT,
   notesList,
   progress,
+  RETRY_ADVICE,
   readProposal,
   runFacts,
   type TaskUrl,
@@ -14,6 +15,7 @@ import {
 } from '../../engine/reports/index.js';
 import type { Task } from '../../engine/tasks/index.js';
 import { code, paragraphs, quote } from '../../platform/markdown/index.js';
+import { isByLabel } from './input.js';
 
 const SUMMARY_LIMIT = 20_000;
 const NOTES_LIMIT = 4000;
@@ -31,14 +33,13 @@ export function statusComment(task: Task, attempts: Task[], taskUrl: TaskUrl, ra
     ended && task.state !== 'completed' && task.pullRequest !== null && `What was published stays in ${result(task)}.`,
     ended && notesList(task, NOTES_LIMIT),
     showSummary &&
-      paragraphs(
-        task.outcome === 'answered' ? "The agent's answer:" : "The agent's last words:",
-        quote(summary, SUMMARY_LIMIT),
-      ),
+      paragraphs(wordsHeadings[task.outcome ?? ''] ?? "The agent's last words:", quote(summary, SUMMARY_LIMIT)),
     attempts.length > 1 && attempts.map((attempt) => attemptLine(attempt, taskUrl)).join('\n'),
     `${facts}${task.baseBranch ? ` · Base: ${code(task.baseBranch)}` : ''} · Task: ${taskLink(task, taskUrl)}`,
   );
 }
+
+const wordsHeadings: Record<string, string> = { answered: "The agent's answer:", needs_input: 'The agent asks:' };
 
 const headlines: Record<Outcome, (task: Task) => string> = {
   done: (task) =>
@@ -46,16 +47,12 @@ const headlines: Record<Outcome, (task: Task) => string> = {
     (task.proof.status === 'passed' ? "The repository's checks passed." : 'It was not checked.'),
   answered: () => '**Answered.** Nothing was changed, so there is no pull request.',
   needs_review: (task) => `**Needs review.** The change is in ${result(task)}. A person should look at this first:`,
-  needs_input: needsInput,
+  needs_input: () => NEEDS_INPUT,
   incomplete: (task) => `**Incomplete.** ${whyItEnded(task)} The partial work is in ${draft(task)}.`,
   checks_failed: (task) => `**The checks failed.** The change is in ${draft(task)}.`,
   no_changes: (task) =>
     paragraphs('**No changes.** The agent changed nothing, so there is no pull request.', startAgain(task)),
-  failed: (task) =>
-    paragraphs(
-      `**Failed.** ${whyItEnded(task)}`,
-      `${code(`pullwright task retry ${task.id}`, 400)} continues from any saved work. ${startAgain(task)}`,
-    ),
+  failed: (task) => paragraphs(`**Failed.** ${whyItEnded(task)}`, `${RETRY_ADVICE} ${startAgain(task)}`),
   cancelled: (task) => paragraphs(`**Cancelled.** ${whyItEnded({ ...task, error: null })}`, startAgain(task)),
 };
 
@@ -65,8 +62,10 @@ function result({ pullRequest, branch }: Task): string {
 
 const draft = (task: Task) => `${result(task)}${task.pullRequest ? ', as a draft' : ''}`;
 
-function startAgain({ triggerLabel, terminalReason }: Task): string {
+function startAgain(task: Task): string {
+  const { triggerLabel, terminalReason } = task;
   if (triggerLabel === null) return '';
+  if (!isByLabel(task)) return 'To start afresh, mention `@pullwright` in a comment.';
   if (terminalReason === 'cancelled_label_removed') return `To start afresh, apply ${code(triggerLabel)} again.`;
   const reopen = terminalReason === 'cancelled_issue_closed' ? 'reopen the issue, ' : '';
   return `To start afresh, ${reopen}remove ${code(triggerLabel)} and apply it again.`;

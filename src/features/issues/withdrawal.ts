@@ -2,7 +2,7 @@ import type { Issue, LabelEvent, Tracker } from '../../adapters/trackers/index.j
 import type { CancelReason } from '../../contract/index.js';
 import { FORGE_CLOCK_STEP_MS, hasLabel, sameLabel } from '../../engine/intake/index.js';
 import type { Task } from '../../engine/tasks/index.js';
-import { applicationOf } from './input.js';
+import { applicationOf, isByLabel } from './input.js';
 
 /** Why the issue, as it is now, no longer asks for this task. */
 export function withdrawalReason(task: Task, issue: Issue | null, events: LabelEvent[]): CancelReason | null {
@@ -10,7 +10,12 @@ export function withdrawalReason(task: Task, issue: Issue | null, events: LabelE
     // Once the commit is pushed its pull request may exist, and may be what closed the issue.
     return task.pullRequest || task.commit ? null : 'cancelled_issue_closed';
   }
-  if (task.triggerLabel === null) return null;
+  const { assigneeId } = task.input;
+  if (assigneeId !== undefined && !issue.assignees.some(({ id }) => id === assigneeId)) {
+    // The label may have come with the assignment, and have been redundant then.
+    return hasLabel(issue, task.triggerLabel ?? '') ? null : 'cancelled_unassigned';
+  }
+  if (task.triggerLabel === null || !isByLabel(task)) return null;
   const stillApplied = hasLabel(issue, task.triggerLabel) && !wasReapplied(task, task.triggerLabel, events);
   return stillApplied ? null : 'cancelled_label_removed';
 }

@@ -1,13 +1,6 @@
 import type { Review } from '../../adapters/forges/index.js';
-import type { Members, User } from '../../adapters/trackers/index.js';
-
-/** Gitea does not mark an account as a bot's. */
-const BOT_NAME = /[-_.]bot$|\[bot\]$/i;
-
-/** Our own account may be that of a person, whatever it is called. */
-export function isPerson(user: User | null, self: User): user is User {
-  return user !== null && !user.bot && (user.id === self.id || !BOT_NAME.test(user.login));
-}
+import type { Members } from '../../adapters/trackers/index.js';
+import { isPerson } from '../../engine/intake/index.js';
 
 /** Each reviewer's last word. A mere comment does not take back an approval or an objection. */
 export function latestVerdicts(reviews: Review[]): Review[] {

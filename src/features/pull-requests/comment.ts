@@ -1,12 +1,13 @@
-import { isTerminal, type Outcome } from '../../contract/index.js';
+import { isTerminal, type Note, type Outcome } from '../../contract/index.js';
 import {
   agentAndModel,
   attemptLine,
   concernsList,
-  needsInput,
+  NEEDS_INPUT,
   notesList,
   progress,
   proofSection,
+  RETRY_ADVICE,
   readProposal,
   runFacts,
   type TaskUrl,
@@ -14,9 +15,10 @@ import {
   whyItEnded,
 } from '../../engine/reports/index.js';
 import type { Task } from '../../engine/tasks/index.js';
-import { code, inline, paragraphs, quote } from '../../platform/markdown/index.js';
+import { inline, paragraphs, quote } from '../../platform/markdown/index.js';
 import { reviewOf } from './background.js';
 import { type PullWork, remarksOf, workOf } from './input.js';
+import { lessonText } from './lessons.js';
 import { scoreLine } from './review.js';
 import { afterRound } from './ultrafix.js';
 
@@ -25,7 +27,7 @@ const NOTES_LIMIT = 4000;
 const PROOF_LIMIT = 25_000;
 
 /** The comment for one lineage. `attempts` is oldest first, and ends with `task`. */
-export function pullComment(task: Task, attempts: Task[], taskUrl: TaskUrl): string {
+export function pullComment(task: Task, attempts: Task[], taskUrl: TaskUrl, lesson?: Note): string {
   const ended = isTerminal(task.state);
   const review = reviewOf(task);
   const words =
@@ -39,6 +41,7 @@ export function pullComment(task: Task, attempts: Task[], taskUrl: TaskUrl): str
     ended && task.commit === null && concernsList(task, NOTES_LIMIT),
     ended && notesList(task, NOTES_LIMIT),
     !!words && quote(words, SUMMARY_LIMIT),
+    !!lesson && lessonText(lesson),
     ended && task.commit !== null && proofSection(task, PROOF_LIMIT),
     attempts.length > 1 && attempts.map((attempt) => attemptLine(attempt, taskUrl)).join('\n'),
     '---',
@@ -58,7 +61,7 @@ const headlines: Record<Outcome, (task: Task) => string> = {
   done: ({ commit }) => `**Done.** Pushed ${commit}.`,
   answered: () => ANSWERED,
   needs_review: ({ commit }) => `**Needs review.** Pushed ${commit}.`,
-  needs_input: needsInput,
+  needs_input: () => NEEDS_INPUT,
   incomplete: (task) => `**Incomplete.** ${whyItEnded(task)} The partial work is in ${task.commit}.`,
   checks_failed: ({ commit }) => `**The checks failed** on ${commit}, which is pushed.`,
   no_changes(task) {
@@ -66,11 +69,7 @@ const headlines: Record<Outcome, (task: Task) => string> = {
     const work = task.billing === null && workOf(task);
     return (work && nothingToDo[work.kind]) || '**No commit.** The agent changed nothing, and gave no reason.';
   },
-  failed: (task) =>
-    paragraphs(
-      `**Failed.** ${whyItEnded(task)}`,
-      task.agent !== null && `${code(`pullwright task retry ${task.id}`, 400)} continues from any saved work.`,
-    ),
+  failed: (task) => paragraphs(`**Failed.** ${whyItEnded(task)}`, task.agent !== null && RETRY_ADVICE),
   cancelled: (task) => `**Cancelled.** ${whyItEnded({ ...task, error: null })}`,
 };
 

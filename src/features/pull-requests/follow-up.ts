@@ -1,3 +1,4 @@
+import { remarksText } from '../../engine/conversation/index.js';
 import type { Arrangement, Change, Checkout, JobContext } from '../../engine/pipeline/index.js';
 import { askForProposal, readProposal } from '../../engine/reports/index.js';
 import { openedPull, type Task } from '../../engine/tasks/index.js';
@@ -7,13 +8,15 @@ import { deliverChange } from './deliver.js';
 import { ASK_FOR_SUMMARY } from './description.js';
 import { failedChecks, failedChecksText } from './failed-checks.js';
 import { earlierTasks } from './history.js';
-import { type PullWork, workOf } from './input.js';
+import { type PullWork, remarksOf, workOf } from './input.js';
+import { ASK_FOR_LESSON, proposeLesson } from './lessons.js';
 import type { PullJobParts } from './parts.js';
-import { findPlace, imagesOf } from './place.js';
-import { remarksText } from './remarks.js';
+import { findPlace } from './place.js';
+import { askForReplies } from './threads.js';
 import { finishesWork, isUnfinished } from './verdict.js';
 
 const SUBJECT_LIMIT = 72;
+const MAX_ASKED_CHARS = 100_000;
 
 type FollowUpWork = Extract<PullWork, { kind: 'follow_up' | 'fix' | 'fix_ci' }>;
 
@@ -25,23 +28,28 @@ export async function assignFollowUp(parts: PullJobParts, context: JobContext, w
     baseBranch,
     target: { kind: 'existing_branch', branch, remote },
     ...(work.kind === 'fix_ci' && { arrange: (checkout) => stillRed(context, checkout, work.head) }),
-    async request({ workspace, baseCommit }) {
+    async request({ workspace, baseCommit, ...asking }) {
       const earlier = await earlierTasks(parts.tasks, task);
       return paragraphs(
         `Follow up on ${pull ? `pull request #${pull.number}` : `the branch ${branch}`} of ${repository.name}.`,
         '## What is asked now',
-        await ask(parts, context, work, earlier),
+        asking.material.fitStart('request.md', await ask(parts, context, work, earlier), MAX_ASKED_CHARS),
         finishesWork(task) &&
           isUnfinished(earlier) &&
           'The earlier work on this branch is incomplete. If you change files, finish that work too.',
-        await background(parts, context, place),
+        await background(parts, context, place, asking),
+        askForReplies([...remarksOf(task), ...asking.messages]),
+        work.kind !== 'fix_ci' && ASK_FOR_LESSON,
         earlier.some(openedPull) && ASK_FOR_SUMMARY,
         await askForProposal(workspace, baseCommit),
       );
     },
-    attachments: async () => imagesOf(context, pull),
+
     commitMessage: (finished) => commitMessage({ ...finished, title: parts.redactor.redact(finished.title) }),
-    deliver: (finished) => deliverChange(parts, context, finished),
+    deliver: async (finished) => ({
+      ...(await deliverChange(parts, context, finished)),
+      settle: (trx) => proposeLesson(parts, trx, finished),
+    }),
   };
 }
 

@@ -12,16 +12,3 @@ export async function earlierTasks(tasks: Tasks, task: Task, db?: Database): Pro
     all.findIndex(({ id }) => id === task.id),
   );
 }
-
-/** The comments and other events of a pull request that intake has decided on. */
-export async function decidedEvents(
-  db: Database,
-  key: { repository_id: string; number: number },
-): Promise<Set<string>> {
-  const rows = await db
-    .selectFrom('pull_events')
-    .select('event')
-    .where((where) => where.and(key))
-    .execute();
-  return new Set(rows.map((row) => row.event));
-}

@@ -1,3 +1,4 @@
+export { artifactsTopic } from './artifacts/posting.js';
 export { autoMergeTopic, autoMergeVariables } from './auto-merge/auto-merge.js';
 export { remarksOf } from './input.js';
 export { PullsComparison } from './intake/compare.js';

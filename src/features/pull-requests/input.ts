@@ -1,26 +1,7 @@
 import { z } from 'zod';
 import type { JobName } from '../../contract/index.js';
+import { type Remark, remarkSchema } from '../../engine/conversation/index.js';
 import { type NewTask, pullSerialKey, type Task } from '../../engine/tasks/index.js';
-
-/** Something that a maintainer wrote, as it was when it asked for the work. */
-const remarkSchema = z.object({
-  author: z.string(),
-  body: z.string(),
-  /** Sent through the API, where nothing in it was hidden from its author. */
-  verbatim: z.boolean().optional(),
-  at: z.number(),
-  url: z.string().nullable(),
-  uploads: z.array(z.string()),
-  place: z
-    .object({
-      path: z.string(),
-      lines: z.object({ first: z.number(), last: z.number() }).nullable(),
-      side: z.enum(['old', 'new']),
-      diffHunk: z.string(),
-    })
-    .optional(),
-});
-export type Remark = z.infer<typeof remarkSchema>;
 
 /** An `/ultrafix`, which each of its tasks hands to the next. */
 const loopSchema = z.object({ goal: z.number(), max: z.number(), pauseMs: z.number(), fixes: z.number() });
@@ -45,8 +26,8 @@ const workSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('fix'), remarks, loop: loopSchema.optional() }),
   z.object({ kind: z.literal('fix_ci'), head: z.string() }),
   z.object({ kind: z.literal('merge'), remarks }),
-  /** Merges only if there is a conflict. */
-  z.object({ kind: z.literal('update_branch'), head: z.string() }),
+  /** Merges only if there is a conflict, or the forge has reported one. */
+  z.object({ kind: z.literal('update_branch'), head: z.string(), isReported: z.boolean().optional() }),
   z.object({ kind: z.literal('revert'), order: orderSchema }),
 ]);
 export type PullWork = z.infer<typeof workSchema>;

@@ -1,25 +1,18 @@
 import { isTerminal, outcomeOfChange, type WorkItem } from '../../contract/index.js';
-import type { Repos } from '../../domain/repositories/index.js';
 import type { Scheduler } from '../../engine/scheduler/index.js';
 import { continuingRetries, openedPull, type TaskListener, tasksOfPull } from '../../engine/tasks/index.js';
 import { type ItemKind, type Reconciled, statusAfter, type WorkItems } from '../../engine/work-items/index.js';
 import type { Environment } from '../../platform/config/index.js';
-import type { Database } from '../../platform/database/index.js';
 import { announce } from './announce.js';
+import { scheduleArtifacts } from './artifacts/posting.js';
 import { scheduleAutoMerge } from './auto-merge/auto-merge.js';
 import type { PullJobParts } from './parts.js';
 import { wasAbandoned } from './place.js';
 import { continueLoops } from './ultrafix.js';
 import { wholeChange } from './verdict.js';
 
-interface PullItemParts extends PullJobParts {
-  db: Database;
-  repos: Repos;
-  workItems: WorkItems;
-}
-
 /** A pull request that we tend, or in a local repository a branch. Its tasks are the work after it was opened. */
-export function pullRequestKind(parts: PullItemParts): ItemKind {
+export function pullRequestKind(parts: PullJobParts): ItemKind {
   return {
     name: 'pull_request',
     reconcile: (item) => reconcile(parts, item),
@@ -27,7 +20,7 @@ export function pullRequestKind(parts: PullItemParts): ItemKind {
   };
 }
 
-async function reconcile({ db, repos, tasks, workItems }: PullItemParts, item: WorkItem): Promise<Reconciled> {
+async function reconcile({ db, repos, tasks, workItems }: PullJobParts, item: WorkItem): Promise<Reconciled> {
   const number = pullNumberOf(item);
   const repository = await repos.get(item.repositoryId);
   if (number === null || !repository.watched) return {};
@@ -70,7 +63,9 @@ export function followPullRequests(parts: { workItems: WorkItems; scheduler: Sch
       });
       await parts.workItems.requestReconcile(trx, id);
     }
-    if (isTerminal(task.state)) await scheduleAutoMerge(parts, trx, { repositoryId, number, pushedAt: Date.now() });
+    if (!isTerminal(task.state)) return;
+    await scheduleAutoMerge(parts, trx, { repositoryId, number, pushedAt: Date.now() });
+    if (task.pullRequest && task.state === 'completed') await scheduleArtifacts(parts.scheduler, trx, task);
   };
   return listener;
 }

@@ -5,11 +5,14 @@ import type { Task, Tasks } from '../../engine/tasks/index.js';
 import { assignFollowUp } from './follow-up.js';
 import { earlierTasks } from './history.js';
 import { type PullWork, pullInputSchema, workOf } from './input.js';
+import { takeRequests } from './intake/requests.js';
+import { WatchedPull } from './intake/watched.js';
 import { assignMerge } from './merge.js';
 import type { PullJobParts } from './parts.js';
 import { currentPull, withdrawal } from './place.js';
 import { assignRevert } from './revert.js';
 import { assignReview } from './review.js';
+import { finishesWork } from './verdict.js';
 
 /** The work on a pull request after it is opened. */
 export function pullJobs(parts: PullJobParts): JobType[] {
@@ -21,6 +24,9 @@ export function pullJobs(parts: PullJobParts): JobType[] {
       assign: async (context, { work }) => ({
         ...(await assign(parts, context, work)),
         outsider: await outsiderOf(parts, context),
+        // Before its start, a comment has a task of its own.
+        listen: async (moment: 'start' | 'end') =>
+          moment === 'end' && finishesWork(context.task) && listen(parts, context),
         earlierConcerns: (branch: string) => concernsOnBranch(parts.tasks, context.task, branch),
       }),
     });
@@ -30,6 +36,13 @@ export function pullJobs(parts: PullJobParts): JobType[] {
     // A signed order can be used by one task only, so a replacement would be refused.
     job({ name: 'processSystemTask', recovery: 'resume' }),
   ];
+}
+
+async function listen(parts: PullJobParts, context: JobContext): Promise<void> {
+  const { repository, forge } = context;
+  const pull = await currentPull(context);
+  if (pull?.state !== 'open' || !forge.pullRequests || !repository.watched) return;
+  await takeRequests(new WatchedPull(parts, repository, forge.pullRequests, pull));
 }
 
 export function concernsOnBranch(tasks: Tasks, task: Task, branch: string) {
@@ -55,7 +68,7 @@ function assign(parts: PullJobParts, context: JobContext, work: PullWork): Promi
       return assignReview(parts, context);
     case 'merge':
     case 'update_branch':
-      return assignMerge(parts, context, { onlyConflicts: work.kind === 'update_branch' });
+      return assignMerge(parts, context, { onlyConflicts: work.kind === 'update_branch' && !work.isReported });
     case 'revert':
       return assignRevert(parts, context, work.order);
   }

@@ -1,3 +1,4 @@
+import { remarksText } from '../../engine/conversation/index.js';
 import type { Arrangement, Change, Checkout, JobContext } from '../../engine/pipeline/index.js';
 import { paragraphs, plainLine } from '../../platform/markdown/index.js';
 import { background } from './background.js';
@@ -5,7 +6,6 @@ import { deliverChange } from './deliver.js';
 import { remarksOf } from './input.js';
 import type { PullJobParts } from './parts.js';
 import { findPlace } from './place.js';
-import { remarksText } from './remarks.js';
 
 export async function assignMerge(
   parts: PullJobParts,
@@ -18,7 +18,7 @@ export async function assignMerge(
     baseBranch,
     target: { kind: 'existing_branch', branch, remote },
     arrange: (checkout) => mergeBase(context, checkout, onlyConflicts),
-    request: async ({ conflicts, baseCommit }) =>
+    request: async ({ conflicts, baseCommit, ...asking }) =>
       paragraphs(
         `The branch ${baseBranch} (${baseCommit}) is being merged into ${branch}. The merge is in the workspace, with conflicts in:`,
         conflicts.map((path) => `- ${path}`).join('\n'),
@@ -26,7 +26,7 @@ export async function assignMerge(
           'A listed file with no markers is binary, or was deleted or renamed on one side: decide what should stay. ' +
           'Change other files only where the merged code needs it.',
         await remarksText(remarksOf(context.task)),
-        await background(parts, context, place),
+        await background(parts, context, place, asking),
       ),
     commitMessage: () => plainLine(`Merge branch '${baseBranch}' into ${branch}`, 200),
     deliver: (task) => deliverChange(parts, context, task),

@@ -1,16 +1,9 @@
-import type { People } from '../../engine/intake/index.js';
-import type { Outbox } from '../../engine/outbox/index.js';
+import type { Inbox } from '../../domain/inbox/index.js';
 import type { TaskUrl } from '../../engine/reports/index.js';
-import type { Tasks } from '../../engine/tasks/index.js';
-import type { Redactor } from '../../platform/secrets/index.js';
-import type { Orders } from './orders.js';
+import type { PullIntakeParts } from './intake/watched.js';
 
-export interface PullJobParts {
-  tasks: Tasks;
-  outbox: Outbox;
-  redactor: Redactor;
-  people: People;
-  orders: Orders;
+export interface PullJobParts extends PullIntakeParts {
+  inbox: Inbox;
   /** Of our commits. */
   authorEmail: string;
   taskUrl: TaskUrl;

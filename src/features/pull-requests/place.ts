@@ -1,9 +1,8 @@
 import type { PullRequest } from '../../adapters/forges/index.js';
 import type { Remote } from '../../adapters/git/index.js';
 import { type CancelReason, PullwrightError } from '../../contract/index.js';
-import { attachedImages } from '../../engine/intake/index.js';
 import type { JobContext } from '../../engine/pipeline/index.js';
-import { remarksOf, subjectOf } from './input.js';
+import { subjectOf } from './input.js';
 
 /** Where a task works, as the forge has it now. */
 export interface Place {
@@ -16,11 +15,6 @@ export interface Place {
 
 export async function currentPull({ task, forge }: JobContext): Promise<PullRequest | null> {
   return task.targetPullNumber === null ? null : ((await forge.pullRequests?.get(task.targetPullNumber)) ?? null);
-}
-
-/** Those of the remarks that asked for the task. */
-export async function imagesOf({ task, forge: { pullRequests }, record }: JobContext, pull: PullRequest | null) {
-  return pull && pullRequests ? attachedImages(pullRequests, pull.number, remarksOf(task), record) : [];
 }
 
 export async function withdrawal(context: JobContext): Promise<CancelReason | null> {

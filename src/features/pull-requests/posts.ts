@@ -1,26 +1,15 @@
 import type { LineComment, PullRequests, Review } from '../../adapters/forges/index.js';
-import type { Comment } from '../../adapters/trackers/index.js';
-import { FORGE_CLOCK_STEP_MS } from '../../engine/intake/index.js';
-import type { Remark } from './input.js';
+import { commentPost, FORGE_CLOCK_STEP_MS, type Post } from '../../engine/intake/index.js';
 
 /** A comment, a review's own text, or a comment on a line. */
-export interface PullPost extends Comment {
-  /** Unique on its pull request. */
-  key: string;
+export interface PullPost extends Post {
   /** Shared by what one person submitted in one review. */
   batch: string;
-  kind: 'comment' | 'review' | 'line';
-  place?: Remark['place'];
-  /** Part of an approval or of a dismissed review. */
-  asksNothing: boolean;
 }
 
 /** Everything that was written on a pull request, oldest first. */
 export async function postsOn(pullRequests: PullRequests, number: number): Promise<PullPost[]> {
-  const comments = (await pullRequests.comments(number)).map((comment): PullPost => {
-    const key = `comment:${comment.id}`;
-    return { ...comment, key, batch: key, kind: 'comment', asksNothing: false };
-  });
+  const comments = (await pullRequests.comments(number)).map(commentPost).map((post) => ({ ...post, batch: post.key }));
   const reviews = (await pullRequests.reviews(number)).flatMap((review) => [
     reviewPost(review),
     ...review.comments.map((comment) => linePost(review, comment)),
@@ -50,8 +39,4 @@ function linePost(review: Review, { path, lines, side, diffHunk, ...comment }: L
     place: { path, lines, side, diffHunk },
     asksNothing: asksNothing && !isReply,
   };
-}
-
-export function toRemark({ author, body, createdAt, url, uploads, place }: PullPost): Remark {
-  return { author: author?.login ?? 'Someone', body, at: createdAt, url: url || null, uploads, place };
 }

@@ -1,33 +1,39 @@
 import type { ReviewDraft } from '../../adapters/forges/index.js';
+import { remarksText } from '../../engine/conversation/index.js';
 import { type JobContext, question } from '../../engine/pipeline/index.js';
 import { agentAndModel } from '../../engine/reports/index.js';
 import { MAX_SCORE, type ReviewAnswer, readReview, reviewPrompt } from '../../engine/reviews/index.js';
 import type { Task } from '../../engine/tasks/index.js';
 import { code, paragraphs, quote } from '../../platform/markdown/index.js';
-import { purposeOf } from './background.js';
+import { discussionOf, purposeOf } from './background.js';
 import { earlierTasks } from './history.js';
 import { remarksOf } from './input.js';
 import type { PullJobParts } from './parts.js';
-import { findPlace, imagesOf } from './place.js';
-import { remarksText } from './remarks.js';
+import { findPlace } from './place.js';
 
 const TEXT_LIMIT = 4000;
 
-export async function assignReview({ tasks, redactor }: PullJobParts, context: JobContext) {
+const MAX_PURPOSE_CHARS = 20_000;
+
+export async function assignReview(parts: PullJobParts, context: JobContext) {
+  const { tasks, redactor } = parts;
   const place = await findPlace(context, { pushes: false });
   const { pull, branch, baseBranch, remote } = place;
   const remarks = remarksOf(context.task);
   return question({
     baseBranch,
     at: { branch, remote },
-    request: async ({ workspace, baseCommit }) =>
-      reviewPrompt(workspace, {
+    async request({ workspace, baseCommit, ...asking }) {
+      const earlier = await earlierTasks(tasks, context.task);
+      const { discussion, surroundings } = await discussionOf(parts, context, place, asking, earlier);
+      return reviewPrompt(workspace, {
         base: baseCommit,
         head: workspace.base,
-        purpose: await purposeOf(await earlierTasks(tasks, context.task), place),
-        focus: await remarksText(remarks),
-      }),
-    attachments: () => imagesOf(context, pull),
+        purpose: asking.material.fitStart('purpose.md', await purposeOf(earlier, place), MAX_PURPOSE_CHARS),
+        focus: asking.material.fitStart('request.md', await remarksText(remarks), MAX_PURPOSE_CHARS),
+        background: paragraphs(discussion, surroundings),
+      });
+    },
     read: readReview,
     async deliver(review, task, { workspace }) {
       if (!pull || !review) return {};

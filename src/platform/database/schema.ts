@@ -4,6 +4,7 @@ import { type AccountsTables, createAccountsTables } from './tables/accounts.js'
 import { type ArtifactsTables, createArtifactsTables } from './tables/artifacts.js';
 import { type AuthorityTables, createCredentialSources } from './tables/authority.js';
 import { type AutomationsTables, createAutomationsTables } from './tables/automations.js';
+import { type ConversationsTables, createConversationsTables } from './tables/conversations.js';
 import { createDetectionTables, type DetectionTables } from './tables/detection.js';
 import { createExtensionsTables, type ExtensionsTables } from './tables/extensions.js';
 import { createGoalsTables, type GoalsTables } from './tables/goals.js';
@@ -33,6 +34,7 @@ export type Tables = InstanceTables &
   SchedulerTables &
   WorkItemsTables &
   ArtifactsTables &
+  ConversationsTables &
   DetectionTables &
   ProofTables &
   PullsTables &
@@ -85,4 +87,5 @@ export const migrations: Record<string, Migration> = {
   'add-issue-keys': addIssueKeys,
   'create-work-items': createWorkItemsTables,
   'create-artifacts': createArtifactsTables,
+  'create-conversations': createConversationsTables,
 };

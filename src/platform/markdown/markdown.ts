@@ -1,24 +1,14 @@
-/** A zero-width space: it stops the forge from acting on the text, and looks the same in prose and in code. */
-const BREAK = '\u200b';
-
-const MENTION = /(?<![a-z\d])@(?=\S)/gi;
-const ISSUE_REFERENCE = /(?:[#!]|\bGH-)(?=[*_~\\]{0,6}\d)/gi;
-const CLOSING_BY_URL = /(?:clos|fix|resolv|reopen)(?=[a-z]{0,3}[^a-z\d]{1,40}(?:\w{0,40}\]\()?https?:)/gi;
-/** Tags and comments could hide text or forge a marker, entities could spell a mention, and images call out. */
-const MARKUP = /<(?=[a-z!/?])|&(?=#|[a-z]{2,32};)|!(?=\[)/gi;
-
-/** Someone else's text, such that it pings nobody, closes nothing and holds no HTML. */
-export function defuse(text: string): string {
-  return [MENTION, ISSUE_REFERENCE, CLOSING_BY_URL, MARKUP].reduce(
-    (result, pattern) => result.replace(pattern, `$&${BREAK}`),
-    text.replace(/\r\n?/g, '\n').replaceAll('\0', ''),
-  );
-}
+import { BREAK, defuse, defuseAll, defuseCode, plainText } from './defuse.js';
 
 /** At most `limit` UTF-16 units, never ending in half a character. */
 export function cut(text: string, limit: number): string {
   if (text.length <= limit) return text;
   return limit < 1 ? '' : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+/** For Markdown that is already harmless. A cut within a line could open a code span, and let its content act. */
+export function cutLines(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, Math.max(0, text.lastIndexOf('\n', limit - 2)))}\n…`;
 }
 
 function lastPart(text: string, limit: number): string {
@@ -34,36 +24,45 @@ function longestBacktickRun(text: string): number {
   return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
 }
 
+/** Keeps the code spans of a line, and leaves no backtick that could pair with one of ours. */
+function withSpans(text: string, limit: number, escaped: (prose: string) => string): string {
+  const parts = cut(oneLine(text), limit).split(/(?<![`/])`([^`]+)`(?!`)/);
+  return parts.map((part, index) => (index % 2 === 1 ? code(part, limit) : escaped(defuseAll(part)))).join('');
+}
+
 /** Text for the middle of one of our own lines. */
 export function inline(text: string, limit = 1000): string {
-  return defuse(cut(oneLine(text), limit)).replace(/^[`~]/, '\\$&');
+  return withSpans(text, limit, (prose) => prose.replace(/[\\`]|^~|\](?=[(:])/g, '\\$&'));
 }
 
 /** A sentence that holds names which others chose. Its code spans are kept; no other Markdown in it takes effect. */
 export function literal(text: string, limit = 1000): string {
-  const parts = cut(oneLine(text), limit).split(/`([^`]+)`(?!`)/);
-  const escaped = (prose: string) =>
-    defuse(prose)
-      .replace(/[\\`*_~[\]|$]/g, '\\$&')
-      .replace(/:(?=\/\/)|\bwww(?=\.)/gi, `$&${BREAK}`);
-  return parts.map((part, index) => (index % 2 === 1 ? code(part, limit) : escaped(part))).join('');
+  return withSpans(text, limit, (prose) =>
+    prose.replace(/[\\`*_~[\]|$]/g, '\\$&').replace(/:(?=\/\/)|\bwww(?=\.)/gi, `$&${BREAK}`),
+  );
 }
 
 export function code(text: string, limit = 200): string {
-  const content = defuse(cut(oneLine(text), limit));
+  const content = defuseCode(cut(oneLine(text), limit));
   const ticks = '`'.repeat(longestBacktickRun(content) + 1);
   return ticks.length === 1 && content ? `\`${content}\`` : `${ticks} ${content} ${ticks}`;
 }
 
 /** Markdown set apart as a quotation, of at most `limit` characters. A fence left open in it ends with it. */
 export function quote(text: string, limit: number): string {
-  const lines = defuse(cut(text.trim(), limit)).split('\n');
-  return cut(lines.map((line) => `> ${line}`).join('\n'), limit);
+  // It is defused last, since both the cut and the marks of the quotation can change what is code.
+  for (let room = limit; room > 0; ) {
+    const lines = cut(text.trim(), room).split(/\r\n?|\n/);
+    const quoted = defuse(lines.map((line) => `> ${line}`).join('\n'));
+    if (quoted.length <= limit) return quoted;
+    room = Math.floor((Math.min(room, text.length) * limit) / quoted.length) - 1;
+  }
+  return '';
 }
 
 /** The end of a program's output, in a fence that the output cannot close. */
 export function fencedEnd(output: string, limit: number): string {
-  const content = lastPart(defuse(lastPart(output.trimEnd(), limit)), limit);
+  const content = lastPart(defuseCode(lastPart(output.trimEnd(), limit)), limit);
   const fence = '`'.repeat(Math.max(3, longestBacktickRun(content) + 1));
   return `${fence}text\n${content}\n${fence}`;
 }
@@ -72,15 +71,10 @@ export function paragraphs(...parts: (string | null | false)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }
 
-/** For titles and commit messages, which stay in the history: made harmless with no invisible character. */
-export function plainText(text: string): string {
-  return text
-    .replace(/(?<![a-z\d])@+/gi, '')
-    .replace(/ ?(?:\bissue )?(?:[#!]+|\bGH-)(?=\d)/gi, ' issue ')
-    .replace(/((?:clos|fix|resolv|reopen)[a-z]{0,3}[^a-z\d]{1,40})(?=https?:)/gi, '$1what is at ')
-    .replace(/\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]/gi, '($1)');
-}
-
 export function plainLine(text: string, limit: number): string {
-  return cut(oneLine(plainText(oneLine(text))), limit);
+  // A cut can make a mention of a package's name, so what is left is looked at again.
+  for (let room = limit; ; room--) {
+    const line = plainText(cut(oneLine(text), room));
+    if (line.length <= limit) return line;
+  }
 }

@@ -33,6 +33,7 @@ export function setLabel(thread, label: string, added: boolean, actor = people.m
 export function discussions<Key>(threadOf: (key: Key) => ReturnType<typeof newThread>): Discussions<Key> {
   return {
     maxBodyLength: MAX_BODY_LENGTH,
+    editIntervalMs: 100,
     self: async () => people.bot,
     canWrite: async ({ id }) => id === people.maintainer.id || id === people.bot.id,
     labelEvents: async (key) => [...threadOf(key).events],

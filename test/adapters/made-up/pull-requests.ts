@@ -1,5 +1,5 @@
 import type { PullRequest, PullRequests } from '../../../src/adapters/forges/index.js';
-import { cut, marked } from '../../../src/adapters/forges/rest/markers.js';
+import { cut, marked, markerOf } from '../../../src/adapters/forges/rest/markers.js';
 import { withFolded } from '../../../src/adapters/forges/rest/reviews.js';
 import { PullwrightError } from '../../../src/contract/index.js';
 import { git } from '../../support/git.js';
@@ -53,6 +53,8 @@ export function madeUpPullRequests(folder: string, checkAccess: () => void) {
       ...common,
       ...rest,
       id: newId(),
+      thread: `${rest.path}:${line}`,
+      marker: markerOf(rest.body) ?? marker,
       lines: { first: line, last: line },
     }));
     const id = pull.reviews.length + 1;
@@ -105,6 +107,23 @@ export function madeUpPullRequests(folder: string, checkAccess: () => void) {
         marker,
       });
     },
+    async ensureReply(number, thread, marker, text) {
+      const comments = stored(number).reviews.flatMap((review) =>
+        review.comments.filter((each) => each.thread === thread),
+      );
+      if (comments.length === 0 || comments.some((each) => each.marker === marker)) return;
+      const reply = {
+        path: comments[0].path,
+        line: comments[0].lines.last,
+        body: marked(marker, text, MAX_BODY_LENGTH),
+      };
+      addReview(stored(number), { state: 'commented', body: '', comments: [reply], author: people.bot });
+    },
+    async showFiles(number, marker, files, render) {
+      const addresses = new Map(files.map(({ name }) => [name, `https://grove.test/files/${name}`]));
+      await pullRequests.ensureComment(number, marker, render(addresses));
+    },
+    diff: async (number) => tryGit('diff', `${stored(number).baseBranch}...${headOf(stored(number))}`),
     checks: async (commit) => Object.values(statuses.get(commit) ?? {}),
     checkLog: async () => null,
     mergeability: async (number) => (mergedTree(stored(number)) ? 'clean' : 'conflicting'),
@@ -150,7 +169,7 @@ export function madeUpPullRequests(folder: string, checkAccess: () => void) {
       create({ headBranch, baseBranch: 'main', title: 'A change', body: '', draft: false }, people.maintainer).number,
     labelPull: (number: number, label: string) => setLabel(pulls[number - 1], label, true),
     closePull: (number: number) => Object.assign(pulls[number - 1], { state: 'closed', updatedAt: Date.now() }),
-    commentOnPull: (number: number, body: string) => addComment(pulls[number - 1], body),
+    commentOnPull: (number: number, body: string, as?) => addComment(pulls[number - 1], body, as),
     review: (number: number, { event, body = '', comments = [] }, author = people.maintainer) =>
       addReview(pulls[number - 1], { state: VERDICTS[event], body, comments, author }),
   };

@@ -19,11 +19,12 @@ export function madeUpProject(prefix: string, checkAccess = () => {}) {
   }
   function create({ title = 'An issue', body = '', labels = [], as = people.maintainer } = {}) {
     const key = `${prefix}${issues.size + 1}`;
-    issues.set(key, { ...newThread(), key, title, body, author: as, open: true, edits: [] });
+    issues.set(key, { ...newThread(), key, title, body, author: as, open: true, edits: [], assigned: [] });
     for (const label of labels) setLabel(issues.get(key), spelled(label), true);
     return key;
   }
-  const shown = ({ key, title, body, author, open, labels, updatedAt }): Issue => ({
+  const shown = ({ key, title, body, author, open, labels, updatedAt, assigned }): Issue => ({
+    assignees: assigned.map(({ assignee }) => assignee),
     ...{ key, title, body, author, open, labels, updatedAt },
     ...{ url: `https://desk.test/${key}`, pullNumber: null, uploads: [] },
   });
@@ -39,6 +40,11 @@ export function madeUpProject(prefix: string, checkAccess = () => {}) {
       all()
         .filter(({ open, labels }) => open && labels.some((name) => sameName(name, label)))
         .map(shown),
+    changedIssues: async (since) =>
+      all()
+        .filter(({ updatedAt }) => updatedAt >= since)
+        .map(shown),
+    assignEvents: async (key) => [...stored(key).assigned],
     issue: async (key) =>
       all()
         .map(shown)
@@ -63,6 +69,10 @@ export function madeUpProject(prefix: string, checkAccess = () => {}) {
     createIssue: create,
     label: (key: string, name: string) => setLabel(issues.get(key), spelled(name), true),
     unlabel: (key: string, name: string) => setLabel(issues.get(key), name, false),
+    assign(key: string, actor = people.maintainer) {
+      const issue = Object.assign(issues.get(key), { updatedAt: Date.now() });
+      issue.assigned.push({ id: newId(), assignee: people.bot, actor, at: Date.now() });
+    },
     labels: (key: string) => issues.get(key).labels,
     comment: (key: string, body: string, as?) => addComment(issues.get(key), body, as),
     comments: (key: string) => issues.get(key).comments,

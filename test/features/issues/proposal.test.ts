@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { PullwrightError } from '../../../src/contract/index.js';
-import { attachedImages } from '../../../src/engine/intake/index.js';
+import { attachFiles } from '../../../src/engine/discussion/attachments.js';
+import { sourceOf } from '../../../src/engine/discussion/index.js';
+import { Material } from '../../../src/engine/pipeline/index.js';
 import { askForProposal, readProposal } from '../../../src/engine/reports/index.js';
 
 test.each([
@@ -35,7 +37,7 @@ test('a message cannot close an issue, ping, skip checks or sign for someone', (
   );
 });
 
-test('images are fetched once and up to a limit, never from a hidden comment; only an outage stops the task', async () => {
+test('attachments are fetched once and up to a limit, never from a hidden comment; only an outage stops the task', async () => {
   const tracker = {
     attachmentLinks: (text) => text.match(/\/a\/\w+/g) ?? [],
     async attachment(_number, link) {
@@ -46,10 +48,13 @@ test('images are fetched once and up to a limit, never from a hidden comment; on
   };
   const skipped = [];
   const record = async (_type, { message }) => skipped.push(message);
-  const names = async (body: string) =>
-    (await attachedImages(tracker, '1', [{ body, uploads: ['/a/one'] }], record)).map(({ name }) => name);
-  expect(await names('/a/big /a/one <!-- /a/hidden --> /a/svg')).toEqual(['1-one.jpg']);
-  expect(skipped).toEqual([expect.stringContaining('Too large'), expect.stringContaining('not a PNG')]);
+  const names = async (body: string) => {
+    const material = new Material();
+    await attachFiles([sourceOf(tracker, '1', [{ body, uploads: ['/a/one'] }])], material, record);
+    return material.files.map(({ name }) => name);
+  };
+  expect(await names('/a/big /a/one <!-- /a/hidden --> /a/svg')).toEqual(['1-one.jpg', '2-svg']);
+  expect(skipped).toEqual([expect.stringContaining('Too large')]);
   expect(await names(Array.from({ length: 30 }, (_, index) => `/a/${index}`).join(' '))).toHaveLength(20);
   await expect(names('/a/down')).rejects.toMatchObject({ code: 'forge_unavailable' });
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readIntent } from '../../../src/features/pull-requests/reading.js';
+import { readIntent } from '../../../src/engine/intake/index.js';
 
 test.for(['LGTM', 'Thanks! 🎉', '👍🏽', '❤️', ':+1:', '+1'])('%j lets a merge go on', async (body) => {
   expect(await readIntent(body)).toBe('courtesy');

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { readComment } from '../../../src/engine/intake/index.js';
 import { parseReview, readReview } from '../../../src/engine/reviews/index.js';
 import { readLoopOptions } from '../../../src/features/pull-requests/intake/loop-options.js';
-import { readComment } from '../../../src/features/pull-requests/reading.js';
 import { quote, replaceSection, section } from '../../../src/platform/markdown/index.js';
 
 const read = (body: string) => readComment(body, ['ourbot', 'pullwright']);

@@ -40,6 +40,22 @@ export const pullRoutes = {
   'GET /pulls/{pull_number}/reviews': (call) => ofPull(call.repo.reviews, call),
   'POST /pulls/{pull_number}/reviews': (call) => createReview(call.repo, pull(call), call.user, call.body),
   'GET /pulls/{pull_number}/comments': (call) => ofPull(call.repo.lineComments, call),
+  'POST /pulls/{pull_number}/comments/{comment_id}/replies': (call) =>
+    replyInThread(call.repo, pull(call), call.user, Number(call.path.comment_id), call.body.body),
+  'POST /git/blobs': ({ repo, body }) => ({
+    sha: repo.git(['hash-object', '-w', '--stdin'], Buffer.from(body.content, body.encoding)).trim(),
+  }),
+  'POST /git/trees': ({ repo, body }) => ({
+    sha: repo
+      .git(['mktree'], body.tree.map(({ mode, type, sha, path }) => `${mode} ${type} ${sha}\t${path}\n`).join(''))
+      .trim(),
+  }),
+  'POST /git/commits': ({ repo, body }) => ({ sha: repo.git(['commit-tree', body.tree, '-m', body.message]).trim() }),
+  'POST /git/refs': ({ repo, body: { ref, sha } }) =>
+    repo.tryGit('update-ref', ref, sha, '') === null ? fail(422, 'Reference already exists') : { ref, object: { sha } },
+  'GET /git/ref/{ref}': ({ repo, path }) => ({
+    object: { sha: repo.tryGit('show-ref', '--verify', '--hash', `refs/${path.ref}`)?.trim() ?? notFound() },
+  }),
   'POST /pulls/comments/{comment_id}/reactions': (call) =>
     react(call.repo.lineComments.find(({ id }) => id === Number(call.path.comment_id)) ?? notFound(), call),
   'POST /statuses/{sha}': ({ repo, path: { sha }, body }) => {

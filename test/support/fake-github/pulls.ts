@@ -93,6 +93,15 @@ export function createReview(
   return review;
 }
 
+/** A reply comes in a review of its own, and only the first comment of a thread takes one. */
+export function replyInThread(repo: Repo, issue, user: Account, id: number, body: string) {
+  const first = repo.lineComments.find((comment) => comment.id === id && !comment.in_reply_to_id) ?? notFound();
+  const review = createReview(repo, issue, user, { event: 'COMMENT' });
+  const own = { id: repo.nextId(), user, body, created_at: now(), updated_at: now(), reacted: [] };
+  repo.lineComments.push({ ...first, ...own, in_reply_to_id: id, pull_request_review_id: review.id });
+  return repo.lineComments.at(-1);
+}
+
 export function mergeState(repo: Repo, issue) {
   const { requiredReviews = 0, mergeQueue = false } = repo.protection[issue.pull.base] ?? {};
   const approvals = repo.reviews.filter(({ number, state }) => number === issue.number && state === 'APPROVED');

@@ -24,6 +24,12 @@ export function repositoryHelpers(state: Repo, maintainer: Account) {
       state.editIssue(state.issue(number), account(as), changes),
     comment: async (number: number, body: string, as = maintainer) =>
       state.addComment(state.issue(number), account(as), body),
+    async assign(number: number, assignee: Account, as = maintainer) {
+      const issue = Object.assign(state.issue(number), { assignees: [account(assignee)] });
+      state.record(issue, account(assignee), 'assigned', { assignee: account(assignee), assigner: account(as) });
+    },
+    /** Every line comment, oldest first. */
+    lineComments: async (number: number) => state.lineComments.filter((comment) => comment.number === number),
     close: async (number: number) => state.editIssue(state.issue(number), account(maintainer), { state: 'closed' }),
     comments: async (number: number) => state.comments.filter((comment) => comment.number === number),
     labels: async (number: number) =>

@@ -69,6 +69,7 @@ export class Repo {
   /** By branch: `{ requiredReviews, mergeQueue, signed }`. As on GitHub, an administrator's merge passes over it. */
   protection = {};
   allowsDrafts = true;
+  ownerType = 'User';
   /** By login. */
   access: Record<string, string> = {};
   formerNames: string[] = [];
@@ -86,7 +87,7 @@ export class Repo {
     return ++this.lastId;
   }
 
-  git(args: string[], input?: string) {
+  git(args: string[], input?: string | Buffer) {
     return execFileSync('git', args, {
       env: { ...GIT_ENV, GIT_DIR: this.dir },
       input,
@@ -221,6 +222,7 @@ export class Repo {
     return {
       id: this.id,
       full_name: this.fullName,
+      owner: { type: this.ownerType },
       html_url,
       default_branch: this.defaultBranch,
       private: this.isPrivate,

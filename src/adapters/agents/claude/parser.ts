@@ -5,6 +5,7 @@ import { classify, type FailureKind } from '../output/classify.js';
 import { jsonLinesParser, type RecordReader, RunReport } from '../output/run-report.js';
 import { StreamedText } from '../output/streamed-text.js';
 import { RunningTotals } from '../output/tokens.js';
+import { ClaudeTodos } from './todos.js';
 
 const ERROR_KINDS = new Map<unknown, FailureKind>([
   ['rate_limit', 'limit'],
@@ -28,6 +29,7 @@ class ClaudeReader implements RecordReader {
   private readonly streamed: StreamedText;
   private readonly byMessage = new RunningTotals();
   private readonly wholeRun = new RunningTotals();
+  private readonly todos = new ClaudeTodos();
   private streaming: JsonObject = {};
   private model = '';
   private apiError: { message: string; kind: FailureKind | undefined } | null = null;
@@ -44,7 +46,7 @@ class ClaudeReader implements RecordReader {
     if (record.type === 'system') this.system(record);
     else if (record.type === 'stream_event' && !record.parent_tool_use_id) this.streamEvent(object(record.event));
     else if (record.type === 'assistant') this.assistant(record);
-    else if (record.type === 'user') this.toolResults(object(record.message));
+    else if (record.type === 'user') this.toolResults(record);
     else if (record.type === 'result') this.result(record);
     else if (record.type === 'rate_limit_event') {
       const { status, resetsAt } = object(record.rate_limit_info);
@@ -93,14 +95,17 @@ class ClaudeReader implements RecordReader {
     this.meter(message, message.usage);
     for (const block of objects(message.content)) {
       if (block.type === 'tool_use') this.report.startTool(text(block.id), text(block.name), shown(block.input));
+      if (block.type === 'tool_use' && isMain)
+        this.report.setTodos(this.todos.afterCall(text(block.name), object(block.input)));
       if (block.type !== 'text' || !isMain) continue;
       if (message.id && message.id === this.streaming.id) this.report.summarize(text(block.text));
       else this.report.say(text(block.text));
     }
   }
 
-  private toolResults(message: JsonObject): void {
-    for (const block of objects(message.content)) {
+  private toolResults(record: JsonObject): void {
+    this.report.setTodos(this.todos.afterResult(object(record.tool_use_result)));
+    for (const block of objects(object(record.message).content)) {
       if (block.type !== 'tool_result') continue;
       this.report.endTool(text(block.tool_use_id), contentText(block.content), block.is_error === true);
     }

@@ -1,6 +1,6 @@
 import type { TokenCounts } from '../../../contract/index.js';
 import type { OutputParser } from '../driver.js';
-import { contentText, count, type JsonObject, object, shown, text } from '../json.js';
+import { contentText, count, type JsonObject, object, objects, shown, text } from '../json.js';
 import { jsonLinesParser, type RecordReader, RunReport } from '../output/run-report.js';
 
 /** Codex's events give tokens only at the very end, too late for a cap; with this filter it logs each answer's. */
@@ -47,7 +47,7 @@ class CodexReader implements RecordReader {
     const { report } = this;
     if (record.type === 'thread.started') report.session(text(record.thread_id), this.model);
     else if (record.type === 'turn.started') report.finished = false;
-    else if (record.type === 'item.started') this.item(object(record.item), false);
+    else if (record.type === 'item.started' || record.type === 'item.updated') this.item(object(record.item), false);
     else if (record.type === 'item.completed') this.item(object(record.item), true);
     else if (record.type === 'turn.failed') report.fail(text(object(record.error).message) || this.lastError);
     else if (record.type === 'turn.completed') {
@@ -82,6 +82,14 @@ class CodexReader implements RecordReader {
     if (item.type === 'error') this.report.notice(text(item.message), 'other');
     else this.lastError = '';
     if (item.type === 'agent_message' && done) this.report.say(text(item.text));
+    if (item.type === 'todo_list') {
+      this.report.setTodos(
+        objects(item.items).map((todo) => ({
+          text: text(todo.text),
+          status: todo.completed ? 'completed' : 'pending',
+        })),
+      );
+    }
     const tool = toolOf(item);
     if (!tool) return;
     this.report.startTool(text(item.id), tool.name, tool.input);

@@ -1,7 +1,8 @@
 import type { OutputParser } from '../driver.js';
-import { count, type JsonObject, object, shown, text } from '../json.js';
+import { count, type JsonObject, object, objects, shown, text } from '../json.js';
 import { classify } from '../output/classify.js';
 import { jsonLinesParser, type RecordReader, RunReport } from '../output/run-report.js';
+import { todosOf } from '../output/todos.js';
 
 const EXHAUSTED = /FreeUsageLimitError|Free usage exceeded|usage limit (has been )?reached/i;
 
@@ -31,6 +32,7 @@ class OpenCodeReader implements RecordReader {
     const state = object(part.state);
     const failed = state.status === 'error' || Boolean(object(state.metadata).exit);
     this.report.startTool(text(part.callID), text(part.tool), shown(state.input));
+    if (part.tool === 'todowrite' && !failed) this.report.setTodos(todosOf(objects(object(state.input).todos)));
     this.report.endTool(text(part.callID), text(state.output) || text(state.error), failed);
   }
 

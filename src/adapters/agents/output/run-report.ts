@@ -1,4 +1,4 @@
-import type { AgentEvent, TokenCounts } from '../../../contract/index.js';
+import type { AgentEvent, Todo, TokenCounts } from '../../../contract/index.js';
 import type { Exit } from '../../sandboxes/index.js';
 import type { OutputParser } from '../driver.js';
 import { type JsonObject, parseObject } from '../json.js';
@@ -80,6 +80,11 @@ export class RunReport {
     const call = this.openTools.get(id);
     this.openTools.delete(id);
     if (call) this.emit({ type: 'tool_end', id, ...call, output, failed });
+  }
+
+  setTodos(todos: Todo[] | null): void {
+    if (todos)
+      this.emit({ type: 'todos', todos: todos.map((todo) => ({ ...todo, text: head(todo.text, MESSAGE_LIMIT) })) });
   }
 
   use(tokens: TokenCounts, model = ''): void {

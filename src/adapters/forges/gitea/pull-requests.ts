@@ -1,10 +1,14 @@
+import { hasCode } from '../../../contract/index.js';
 import type { Discussions } from '../../trackers/index.js';
+import { downloadFile } from '../rest/download.js';
 import { refusedWith, tolerate } from '../rest/failures.js';
 import { cut } from '../rest/markers.js';
 import type { Scope } from '../rest/scope.js';
+import { withoutTeamMentions } from '../rest/teams.js';
 import { toPullRequest, type WirePull } from '../rest/wire.js';
 import type { PullRequest, PullRequestDraft, PullRequests } from '../types.js';
 import { giteaChecks } from './checks.js';
+import { giteaFiles } from './files.js';
 import { giteaMerging } from './merging.js';
 import type { OpenLists } from './open-list.js';
 import { giteaReviews } from './reviews.js';
@@ -47,8 +51,8 @@ export function giteaPullRequests(scope: Scope, discussions: Discussions<number>
 
   async function ensure(draft: PullRequestDraft, mayRetry = true): Promise<PullRequest> {
     const title = cut(`${draft.draft ? 'WIP: ' : ''}${draft.title.replace(DRAFT_PREFIX, '')}`, MAX_TITLE_LENGTH);
-    const text = { title, body: cut(draft.body, MAX_BODY_LENGTH) };
     const pull = await existing(draft);
+    const text = { title, body: cut(await withoutTeamMentions(scope, draft.body, pull?.body ?? ''), MAX_BODY_LENGTH) };
     if (pull && (pull.state !== 'open' || (pull.title === text.title && pull.body === text.body))) return read(pull);
     if (pull) return read(await scope.write('PATCH', '/pulls/{number}', { number: pull.number, ...text }));
     try {
@@ -62,6 +66,7 @@ export function giteaPullRequests(scope: Scope, discussions: Discussions<number>
   return {
     ...discussions,
     ...giteaReviews(scope),
+    ...giteaFiles(scope, discussions),
     ...giteaChecks(scope),
     ...giteaMerging(scope),
     brokenRules: (push) => brokenRules(scope, push),
@@ -71,6 +76,14 @@ export function giteaPullRequests(scope: Scope, discussions: Discussions<number>
       return pull && read(pull);
     },
     ensure: (draft) => scope.withLock(`pull ${draft.headBranch}`, () => ensure(draft)),
+    async diff(number, maxBytes) {
+      const address = `${scope.api.options.baseUrl}/repos/${scope.name}/pulls/${number}.diff`;
+      const file = await downloadFile(scope, address, maxBytes, () => false).catch((error) =>
+        hasCode(error, 'too_large') ? null : Promise.reject(error),
+      );
+      return file?.data.toString() ?? null;
+    },
+
     async requestReview(number, login) {
       await scope
         .write('POST', '/pulls/{number}/requested_reviewers', { number, reviewers: [login] })

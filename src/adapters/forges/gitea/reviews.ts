@@ -1,3 +1,4 @@
+import { tolerate } from '../rest/failures.js';
 import { marked } from '../rest/markers.js';
 import {
   findOurs,
@@ -6,8 +7,10 @@ import {
   type WireLineComment,
   type WireReview,
   withFolded,
+  withoutTeamMentionsIn,
 } from '../rest/reviews.js';
 import type { Scope } from '../rest/scope.js';
+import { withoutTeamMentions } from '../rest/teams.js';
 import type { LineComment, PullRequests, Review } from '../types.js';
 import { MAX_BODY_LENGTH } from './tracker.js';
 
@@ -22,30 +25,49 @@ function read(comment: Placed): LineComment {
   return toLineComment(comment, {
     lines: line ? { first: line, last: line } : null,
     side: comment.position ? 'new' : 'old',
+    // Gitea has no threads: it shows the comments on one line together.
+    thread: JSON.stringify([comment.path, comment.position, comment.original_position]),
   });
 }
 
-export function giteaReviews(scope: Scope): Pick<PullRequests, 'reviews' | 'ensureReview'> {
+export function giteaReviews(scope: Scope): Pick<PullRequests, 'reviews' | 'ensureReview' | 'ensureReply'> {
   const list = (number: number) =>
     scope.list<WireReview & { comments_count: number }>('/pulls/{number}/reviews', { number });
   const commentsOf = (number: number, id: number) =>
     scope.get<Placed[]>('/pulls/{number}/reviews/{id}/comments', { number, id });
 
+  async function submitted(number: number): Promise<Review[]> {
+    const reviews: Review[] = [];
+    for (const review of await list(number)) {
+      const comments = review.comments_count > 0 ? await commentsOf(number, review.id) : [];
+      const inOrder = comments.map(read).sort((one, other) => Number(one.id) - Number(other.id));
+      reviews.push(...toReview(review, inOrder));
+    }
+    return reviews;
+  }
+
   return {
-    async reviews(number) {
-      const reviews: Review[] = [];
-      for (const review of await list(number)) {
-        const comments = review.comments_count > 0 ? await commentsOf(number, review.id) : [];
-        reviews.push(
-          ...toReview(
-            review,
-            comments.map(read).sort((one, other) => Number(one.id) - Number(other.id)),
-          ),
-        );
-      }
-      return reviews;
+    reviews: submitted,
+
+    async ensureReply(number, thread, marker, text) {
+      const self = await scope.self();
+      const all = (await submitted(number)).flatMap((review) =>
+        review.comments.map((comment) => ({ ...comment, review })),
+      );
+      const comments = all.filter((comment) => comment.thread === thread);
+      const last = comments.findLast((comment) => comment.marker === null);
+      if (!last || comments.some((comment) => comment.marker === marker && comment.author?.id === self.id)) return;
+      const body = marked(marker, await withoutTeamMentions(scope, text), MAX_BODY_LENGTH);
+      const reply = scope.write('POST', '/pulls/{number}/comments/{id}/replies', { number, id: last.id, body });
+      if (await reply.catch(tolerate(404, 405))) return;
+      // Before Gitea 1.27 a reply can only be a review of its own, on the same line.
+      const line = { path: last.path, [last.side === 'new' ? 'new_position' : 'old_position']: last.lines?.last, body };
+      const review = { number, commit_id: last.review.commit ?? undefined, event: 'COMMENT', comments: [line] };
+      await scope.write('POST', '/pulls/{number}/reviews', review);
     },
-    async ensureReview(number, marker, review) {
+
+    async ensureReview(number, marker, wanted) {
+      const review = await withoutTeamMentionsIn(scope, wanted);
       const self = await scope.self();
       const reviews = await list(number);
       const earlier = findOurs(reviews, self.id, marker);

@@ -7,6 +7,8 @@ export interface TimelineEntry {
   body: string;
   user: WireUser;
   label: WireLabel | null;
+  assignee: WireUser;
+  removed_assignee: boolean;
   created_at: string;
   updated_at: string;
 }

@@ -1,8 +1,9 @@
 import { commentsOf } from '../rest/comments.js';
-import { ensureIssue } from '../rest/issues.js';
+import { changedIssues, ensureIssue } from '../rest/issues.js';
 import { cut, marked } from '../rest/markers.js';
 import type { NumberedIssues } from '../rest/numbered.js';
 import type { Scope } from '../rest/scope.js';
+import { withoutTeamMentions } from '../rest/teams.js';
 import { toIssue, toUser, type WireIssue, withLabel } from '../rest/wire.js';
 import { giteaAttachments } from './attachments.js';
 import { editedByOutsiderSince } from './edits.js';
@@ -13,12 +14,25 @@ import { timeline } from './timeline.js';
 /** Gitea states no limit; GitHub's keeps a body readable. */
 export const MAX_BODY_LENGTH = 65_536;
 export const MAX_TITLE_LENGTH = 255;
+/** Gitea has no rate limit, but each edit is sent to every webhook. */
+const EDIT_INTERVAL_MS = 2000;
 
 export function giteaTracker(scope: Scope, canWrite: NumberedIssues['canWrite'], openLists: OpenLists): NumberedIssues {
   const { labelIds, ...labelling } = giteaLabels(scope);
   return {
     maxBodyLength: MAX_BODY_LENGTH,
+    editIntervalMs: EDIT_INTERVAL_MS,
     self: scope.self,
+    changedIssues: (since) => changedIssues(scope, since, { type: 'issues' }),
+    assignEvents: async (number) =>
+      (await timeline(scope, number))
+        .filter(({ type, removed_assignee }) => type === 'assignees' && !removed_assignee)
+        .map(({ id, assignee, user, created_at }) => ({
+          id: String(id),
+          assignee: toUser(assignee),
+          actor: toUser(user),
+          at: Date.parse(created_at),
+        })),
     canWrite,
     ...commentsOf(scope, MAX_BODY_LENGTH),
     ...labelling,
@@ -29,7 +43,7 @@ export function giteaTracker(scope: Scope, canWrite: NumberedIssues['canWrite'],
       ensureIssue(scope, marker, firstTriedAt, async () =>
         scope.write('POST', '/issues', {
           title: cut(title, MAX_TITLE_LENGTH),
-          body: marked(marker, body, MAX_BODY_LENGTH),
+          body: marked(marker, await withoutTeamMentions(scope, body), MAX_BODY_LENGTH),
           labels: await labelIds(labels),
         }),
       ),

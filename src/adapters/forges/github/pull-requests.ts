@@ -3,9 +3,11 @@ import type { Discussions } from '../../trackers/index.js';
 import { refusedWith, tolerate } from '../rest/failures.js';
 import { cut } from '../rest/markers.js';
 import type { Scope } from '../rest/scope.js';
+import { withoutTeamMentions } from '../rest/teams.js';
 import { toPullRequest, type WirePull, type WireRepository } from '../rest/wire.js';
 import type { PullRequestDraft, PullRequests } from '../types.js';
 import { githubChecks } from './checks.js';
+import { githubFiles } from './files.js';
 import { graphql } from './graphql.js';
 import { githubMerging } from './merging.js';
 import { githubReviews } from './reviews.js';
@@ -61,6 +63,7 @@ export function githubPullRequests(scope: Scope, discussions: Discussions<number
   return {
     ...discussions,
     ...githubReviews(scope),
+    ...githubFiles(scope, discussions),
     ...githubChecks(scope),
     ...githubMerging(scope),
     brokenRules: (push) => brokenRules(scope, push),
@@ -71,8 +74,9 @@ export function githubPullRequests(scope: Scope, discussions: Discussions<number
       return pull && toPullRequest(pull, scope);
     },
     async ensure(draft) {
-      const wanted = { ...draft, title: cut(draft.title, MAX_TITLE_LENGTH), body: cut(draft.body, MAX_BODY_LENGTH) };
-      const pull = await existing(wanted);
+      const pull = await existing(draft);
+      const body = cut(await withoutTeamMentions(scope, draft.body, pull?.body ?? ''), MAX_BODY_LENGTH);
+      const wanted = { ...draft, title: cut(draft.title, MAX_TITLE_LENGTH), body };
       return toPullRequest(await (pull ? update(pull, wanted) : create(wanted)), scope);
     },
     async requestReview(number, login) {

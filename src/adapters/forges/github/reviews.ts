@@ -1,4 +1,4 @@
-import { refusedWith } from '../rest/failures.js';
+import { refusedWith, tolerate } from '../rest/failures.js';
 import { marked } from '../rest/markers.js';
 import {
   findOurs,
@@ -7,13 +7,17 @@ import {
   type WireLineComment,
   type WireReview,
   withFolded,
+  withoutTeamMentionsIn,
 } from '../rest/reviews.js';
 import type { Scope } from '../rest/scope.js';
+import { withoutTeamMentions } from '../rest/teams.js';
 import type { LineComment, PullRequests, ReviewDraft } from '../types.js';
 import { MAX_BODY_LENGTH } from './tracker.js';
 
 interface Placed extends WireLineComment {
   pull_request_review_id: number | null;
+  /** Always the first comment of the thread. */
+  in_reply_to_id?: number;
   line?: number | null;
   start_line?: number | null;
   original_line?: number | null;
@@ -30,7 +34,8 @@ function read(comment: Placed): LineComment {
     ? [comment.start_line, comment.line]
     : [comment.original_start_line, comment.original_line];
   const lines = last && comment.subject_type !== 'file' ? { first: start ?? last, last } : null;
-  return toLineComment(comment, { lines, side: comment.side === 'LEFT' ? 'old' : 'new' });
+  const thread = String(comment.in_reply_to_id ?? comment.id);
+  return toLineComment(comment, { lines, side: comment.side === 'LEFT' ? 'old' : 'new', thread });
 }
 
 function isInPatch(patch: string, line: number): boolean {
@@ -38,7 +43,7 @@ function isInPatch(patch: string, line: number): boolean {
   return hunks.some(([, start, length = 1]) => line >= Number(start) && line < Number(start) + Number(length));
 }
 
-export function githubReviews(scope: Scope): Pick<PullRequests, 'reviews' | 'ensureReview'> {
+export function githubReviews(scope: Scope): Pick<PullRequests, 'reviews' | 'ensureReview' | 'ensureReply' | 'diff'> {
   const list = <Item>(what: string, number: number) =>
     scope.list<Item>(`/pulls/{pull_number}/${what}`, { pull_number: number });
 
@@ -78,7 +83,23 @@ export function githubReviews(scope: Scope): Pick<PullRequests, 'reviews' | 'ens
     },
     async ensureReview(number, marker, review) {
       const earlier = findOurs(await list('reviews', number), (await scope.self()).id, marker);
-      return { id: (earlier ?? (await create(number, marker, review))).id };
+      return { id: (earlier ?? (await create(number, marker, await withoutTeamMentionsIn(scope, review)))).id };
+    },
+
+    async ensureReply(number, thread, marker, text) {
+      const self = await scope.self();
+      const comments = (await list<Placed>('comments', number)).map(read).filter((each) => each.thread === thread);
+      if (comments.length === 0 || comments.some((each) => each.marker === marker && each.author?.id === self.id))
+        return;
+      const body = marked(marker, await withoutTeamMentions(scope, text), MAX_BODY_LENGTH);
+      const reply = { pull_number: number, comment_id: thread, body };
+      await scope.write('POST', '/pulls/{pull_number}/comments/{comment_id}/replies', reply).catch(tolerate(404));
+    },
+
+    async diff(number, maxBytes) {
+      const files = await list<{ filename: string; patch?: string }>('files', number);
+      const text = files.map(({ filename, patch = '' }) => `--- a/${filename}\n+++ b/${filename}\n${patch}\n`).join('');
+      return Buffer.byteLength(text) <= maxBytes ? text : null;
     },
   };
 }

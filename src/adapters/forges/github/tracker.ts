@@ -1,9 +1,10 @@
 import { commentsOf } from '../rest/comments.js';
 import { refusedWith, tolerate } from '../rest/failures.js';
-import { ensureIssue } from '../rest/issues.js';
+import { changedIssues, ensureIssue } from '../rest/issues.js';
 import { cut, marked } from '../rest/markers.js';
 import type { NumberedIssues } from '../rest/numbered.js';
 import type { Scope } from '../rest/scope.js';
+import { withoutTeamMentions } from '../rest/teams.js';
 import {
   sameName,
   toIssue,
@@ -19,12 +20,17 @@ import { bodyEditorsSince } from './edits.js';
 export const MAX_BODY_LENGTH = 65_536;
 export const MAX_TITLE_LENGTH = 256;
 const MAX_LABEL_DESCRIPTION_LENGTH = 100;
+/** GitHub takes 500 writes an hour. Showing progress gets less than half of them. */
+const EDIT_INTERVAL_MS = 15_000;
 
 interface IssueEvent {
   id: number;
   event: string;
   actor: WireUser;
   label?: { name: string };
+  assignee?: WireUser;
+  /** In these events `actor` may be the assignee. */
+  assigner?: WireUser;
   created_at: string;
 }
 
@@ -44,15 +50,26 @@ export function githubTracker(scope: Scope): NumberedIssues {
 
   return {
     maxBodyLength: MAX_BODY_LENGTH,
+    editIntervalMs: EDIT_INTERVAL_MS,
     self: scope.self,
+    changedIssues: (since) => changedIssues(scope, since),
+    assignEvents: async (number) =>
+      (await events(number))
+        .filter(({ event }) => event === 'assigned')
+        .map(({ id, assignee, assigner, created_at }) => ({
+          id: String(id),
+          assignee: toUser(assignee),
+          actor: toUser(assigner),
+          at: Date.parse(created_at),
+        })),
     canWrite: (user) => mayWrite(user.login),
     ...commentsOf(scope, MAX_BODY_LENGTH),
     ...githubAttachments(scope),
     ensureIssue: (marker, { title, body, labels }, firstTriedAt) =>
-      ensureIssue(scope, marker, firstTriedAt, () =>
+      ensureIssue(scope, marker, firstTriedAt, async () =>
         scope.write('POST', '/issues', {
           title: cut(title, MAX_TITLE_LENGTH),
-          body: marked(marker, body, MAX_BODY_LENGTH),
+          body: marked(marker, await withoutTeamMentions(scope, body), MAX_BODY_LENGTH),
           labels,
         }),
       ),

@@ -2,6 +2,7 @@ import type { Id } from '../../trackers/index.js';
 import { marked } from './markers.js';
 import type { NumberedIssues } from './numbered.js';
 import type { Scope } from './scope.js';
+import { withoutTeamMentions } from './teams.js';
 import { toComment, type WireComment } from './wire.js';
 
 /** Comments have the same paths on GitHub and Gitea. */
@@ -21,7 +22,7 @@ export function commentsOf(scope: Scope, maxLength: number): Pick<NumberedIssues
     comments,
     ensureComment: (number, marker, text, knownId) =>
       scope.withLock(`comment ${number} ${marker}`, async () => {
-        const body = marked(marker, text, maxLength);
+        const body = marked(marker, await withoutTeamMentions(scope, text), maxLength);
         const earlier = await earlierPost(number, marker, knownId);
         if (earlier?.body === body) return { id: earlier.id };
         const { id } = await (earlier

@@ -51,7 +51,8 @@ export function downloadFile(scope: Scope, address: string, maxBytes: number, ma
       }
       chunks.push(chunk);
     }
-    return { contentType, data: Buffer.concat(chunks) };
+    const name = /filename="([^"]+)"/.exec(response.headers.get('content-disposition') ?? '')?.[1] ?? null;
+    return { name, contentType, data: Buffer.concat(chunks) };
   });
 }
 

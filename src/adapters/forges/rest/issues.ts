@@ -9,6 +9,11 @@ const HOUR_MS = 3_600_000;
 const hourBefore = (time: number) =>
   new Date(Math.max(0, Math.floor(time / HOUR_MS) * HOUR_MS - 1000)).toISOString().replace('.000', '');
 
+export async function changedIssues(scope: Scope, since: number, filter: object = {}): Promise<Issue[]> {
+  const issues = await scope.list<WireIssue>('/issues', { ...filter, state: 'all', since: hourBefore(since) });
+  return issues.filter(({ pull_request }) => !pull_request).map(toIssue);
+}
+
 /** Our issue with this marker, open or closed; `create` makes it where there is none. */
 export function ensureIssue(scope: Scope, marker: string, firstTriedAt: number, create: () => Promise<WireIssue>) {
   return scope.withLock(`issue ${marker}`, async (): Promise<Issue> => {

@@ -1,10 +1,11 @@
 import { issueNumberOf, PullwrightError } from '../../../contract/index.js';
-import type { Discussions, Issue, Tracker } from '../../trackers/index.js';
+import type { AssignEvent, Discussions, Issue, Tracker } from '../../trackers/index.js';
 
 /** GitHub and Gitea number issues and pull requests together, and talk on both through the same paths. */
 export interface NumberedIssues
   extends Discussions<number>,
-    Pick<Tracker, 'labelledIssues' | 'editedByOutsiderSince' | 'ensureIssue' | 'ensureLabel'> {
+    Pick<Tracker, 'labelledIssues' | 'changedIssues' | 'editedByOutsiderSince' | 'ensureIssue' | 'ensureLabel'> {
+  assignEvents(number: number): Promise<AssignEvent[]>;
   issue(number: number): Promise<Issue | null>;
   changeLabels(number: number, change: { add: string[]; remove: string[] }): Promise<void>;
 }
@@ -22,6 +23,7 @@ export function asTracker(issues: NumberedIssues): Tracker {
     async verify() {},
     issue: async (key) => (issueNumberOf(key) === null ? null : issues.issue(numberOf(key))),
     labelEvents: async (key) => issues.labelEvents(numberOf(key)),
+    assignEvents: async (key) => issues.assignEvents(numberOf(key)),
     comments: async (key) => issues.comments(numberOf(key)),
     ensureComment: async (key, ...rest) => issues.ensureComment(numberOf(key), ...rest),
     react: async (key, ...rest) => issues.react(numberOf(key), ...rest),
@@ -31,7 +33,8 @@ export function asTracker(issues: NumberedIssues): Tracker {
 }
 
 export function discussionsOf(issues: NumberedIssues): Discussions<number> {
-  const { maxBodyLength, self, canWrite, labelEvents, comments, ensureComment, react } = issues;
+  const { maxBodyLength, editIntervalMs, self, canWrite, labelEvents, comments, ensureComment, react } = issues;
   const { attachmentLinks, attachment } = issues;
-  return { maxBodyLength, self, canWrite, labelEvents, comments, ensureComment, react, attachmentLinks, attachment };
+  const limits = { maxBodyLength, editIntervalMs };
+  return { ...limits, self, canWrite, labelEvents, comments, ensureComment, react, attachmentLinks, attachment };
 }

@@ -1,6 +1,8 @@
 import type { Id } from '../../trackers/index.js';
 import type { LineComment, Review, ReviewDraft } from '../types.js';
 import { markerOf } from './markers.js';
+import type { Scope } from './scope.js';
+import { withoutTeamMentions } from './teams.js';
 import { toComment, toUser, type WireComment, type WireUser } from './wire.js';
 
 export interface WireReview {
@@ -47,12 +49,22 @@ export function toReview(review: WireReview, comments: LineComment[]): Review[] 
   ];
 }
 
-export function toLineComment(comment: WireLineComment, place: Pick<LineComment, 'lines' | 'side'>): LineComment {
+export function toLineComment(
+  comment: WireLineComment,
+  place: Pick<LineComment, 'lines' | 'side' | 'thread'>,
+): LineComment {
   return { ...toComment(comment), path: comment.path, diffHunk: comment.diff_hunk, ...place };
 }
 
 export const findOurs = (reviews: WireReview[], selfId: Id, marker: string) =>
   reviews.find((review) => review.state in STATES && review.user?.id === selfId && markerOf(review.body) === marker);
+
+export async function withoutTeamMentionsIn(scope: Scope, review: ReviewDraft): Promise<ReviewDraft> {
+  const comments = [];
+  for (const comment of review.comments)
+    comments.push({ ...comment, body: await withoutTeamMentions(scope, comment.body) });
+  return { ...review, body: await withoutTeamMentions(scope, review.body), comments };
+}
 
 /** The review's text, followed by the comments that cannot stand on their lines. */
 export function withFolded(body: string, comments: ReviewDraft['comments']): string {

@@ -37,6 +37,7 @@ interface WireThread {
 type Assets = { uuid: string }[] | null;
 
 export interface WireIssue extends WireThread {
+  assignees?: WireUser[] | null;
   assets?: Assets;
   pull_request?: object | null;
 }
@@ -93,6 +94,7 @@ export function toIssue(issue: WireIssue): Issue {
     ...thread,
     key: String(number),
     open: issue.state === 'open',
+    assignees: (issue.assignees ?? []).flatMap((user) => toUser(user) ?? []),
     pullNumber: issue.pull_request ? number : null,
     uploads: toUploads(issue.assets),
   };

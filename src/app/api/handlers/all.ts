@@ -9,6 +9,7 @@ import { controlPlaneHandlers, controlPlaneRawHandlers } from './control-plane.j
 import { extensionHandlers } from './extensions.js';
 import { inboxHandlers } from './inbox.js';
 import { instanceHandlers } from './instance.js';
+import { noteHandlers } from './notes.js';
 import { repositoryHandlers } from './repositories.js';
 import { searchHandlers } from './search.js';
 import { settingHandlers } from './settings.js';
@@ -22,6 +23,7 @@ export function createHandlers(parts: ApiParts): Handlers {
     ...taskHandlers(parts),
     ...workItemHandlers(parts),
     ...repositoryHandlers(parts),
+    ...noteHandlers(parts),
     ...checkHandlers(parts),
     ...agentHandlers(parts),
     ...settingHandlers(parts),

@@ -1,11 +1,12 @@
-import { visibleRepository, visibleTask } from '../../../engine/intake/index.js';
+import { callerName } from '../../../domain/access/index.js';
+import { readInstruction, visibleRepository, visibleTask } from '../../../engine/intake/index.js';
 import { searchWindow } from '../../../engine/tasks/index.js';
 import { remarksOf } from '../../../features/pull-requests/index.js';
 import { readPage } from '../../../platform/database/index.js';
 import { InvalidField } from '../errors.js';
 import type { ApiParts, Handlers } from '../types.js';
 
-export function taskHandlers({ db, tasks, repos, intake, extensions, logs, redactor }: ApiParts) {
+export function taskHandlers({ db, tasks, repos, intake, extensions, logs, messages, redactor }: ApiParts) {
   return {
     async listTasks({ repository, state, outcome, limit, ...filter }, caller) {
       const repositoryIds = repository
@@ -68,6 +69,19 @@ export function taskHandlers({ db, tasks, repos, intake, extensions, logs, redac
       const task = await visibleTask(tasks, caller, id);
       const options = { allowSecret, allowFindings, maxCostUsd: maxCostUsd || undefined, requestedBy: caller.login };
       return tasks.detail((await tasks.retry(task.id, options)).id);
+    },
+
+    async replyToTask({ id, text }, caller) {
+      const task = await visibleTask(tasks, caller, id);
+      const remark = {
+        author: callerName(caller),
+        body: readInstruction(text),
+        verbatim: true,
+        at: Date.now(),
+        url: null,
+        uploads: [],
+      };
+      return tasks.detail((await messages.send(db, task.id, remark)).id);
     },
 
     async followUpTask({ id, maxCostUsd, ...request }, caller) {

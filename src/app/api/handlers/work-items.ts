@@ -1,12 +1,9 @@
-import { PullwrightError } from '../../../contract/index.js';
+import { mediaTypeOf, PullwrightError } from '../../../contract/index.js';
 import { canSee } from '../../../domain/access/index.js';
 import { listedRepositories, visibleTask } from '../../../engine/intake/index.js';
 import { noSuchItem } from '../../../engine/work-items/index.js';
 import { readPage } from '../../../platform/database/index.js';
 import type { ApiParts, Handlers, RawHandlers } from '../types.js';
-
-/** A browser shows these, and none of them can hold a script. Anything else is only offered for download. */
-const IMAGE_TYPES: Record<string, string> = { png: 'png', jpg: 'jpeg', jpeg: 'jpeg', gif: 'gif', webp: 'webp' };
 
 export function workItemHandlers(parts: ApiParts) {
   const { workItems } = parts;
@@ -40,13 +37,14 @@ export function artifactHandlers({ tasks, artifacts }: ApiParts) {
       const file = /^\d{1,15}$/.test(number) ? await artifacts.read(task.id, Number(number)) : null;
       if (!file)
         throw new PullwrightError('not_found', 'There is no such artifact, or it outlived log_retention_days.');
-      const extension = file.name.split('.').at(-1)?.toLowerCase() ?? '';
-      const image = Object.hasOwn(IMAGE_TYPES, extension) && IMAGE_TYPES[extension];
+      const type = mediaTypeOf(file.name);
       const name = (file.name.split('/').at(-1) ?? '').replace(/[^\w.-]/g, '_');
       return new Response(new Uint8Array(file.content), {
         headers: {
-          'Content-Type': image ? `image/${image}` : 'application/octet-stream',
-          'Content-Disposition': `${image ? 'inline' : 'attachment'}; filename="${name}"`,
+          'Content-Type': type ?? 'application/octet-stream',
+          'Content-Disposition': `${type ? 'inline' : 'attachment'}; filename="${name}"`,
+          // Whatever a browser makes of it, it is no page of this origin.
+          'Content-Security-Policy': "sandbox; default-src 'none'; img-src 'self'; media-src 'self'",
           'X-Content-Type-Options': 'nosniff',
         },
       });

@@ -60,6 +60,12 @@ export async function retry(
   await reportStart(client, task, options);
 }
 
+export async function reply(id: string, typed: string, options: StartOptions): Promise<void> {
+  const text = await readPrompt(typed);
+  const client = connect();
+  await reportStart(client, await client.replyToTask({ id, text }), options);
+}
+
 export async function followUp(id: string, prompt: string, options: CreateOptions): Promise<void> {
   const { agent, model, maxCost: maxCostUsd } = options;
   const instruction = await readPrompt(prompt);

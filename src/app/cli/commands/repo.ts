@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { declareNote } from './note.js';
 import { commaSeparated, examples, jsonOption, repeatable } from './options.js';
 import { declareIndexCommands } from './search.js';
 import { declareBranches } from './views.js';
@@ -57,6 +58,7 @@ export function declareRepo(program: Command): void {
 
   declareIndexCommands(repo);
   declareBranches(repo);
+  declareNote(repo, REPO);
   declareSecret(repo.command('secret').description("manage secrets for a repository's setup and checks"));
 }
 

@@ -81,6 +81,16 @@ export function declareTask(program: Command): void {
     .action(async (id, options) => (await actions()).retry(id, options));
 
   task
+    .command('reply')
+    .description("answer a task's question, or steer one that runs")
+    .argument('<id>', ID)
+    .argument('<text>', 'what to tell the agent; - reads standard input')
+    .option('--wait', WAIT)
+    .addOption(jsonOption())
+    .addHelpText('after', examples('task reply 3f2a "Use euros" --wait'))
+    .action(async (id, text, options) => (await actions()).reply(id, text, options));
+
+  task
     .command('followup')
     .description("ask for a further change, or an answer, on a task's pull request or branch")
     .argument('<id>', ID)

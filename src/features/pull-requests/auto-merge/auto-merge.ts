@@ -3,7 +3,9 @@ import type { Git, Mirror } from '../../../adapters/git/index.js';
 import { messageOf } from '../../../contract/index.js';
 import { readWorkflow, type Workflow } from '../../../domain/repo-config/index.js';
 import type { Repos } from '../../../domain/repositories/index.js';
+import type { Message, Messages } from '../../../engine/conversation/index.js';
 import type { Holds } from '../../../engine/holds/index.js';
+import { decidedEvents } from '../../../engine/intake/index.js';
 import { type Outbox, onPull } from '../../../engine/outbox/index.js';
 import { keyWithin, type Scheduler, splitKey, type Topic } from '../../../engine/scheduler/index.js';
 import { openedPull, type Task, type Tasks, tasksOfPull, unlinkedRetries } from '../../../engine/tasks/index.js';
@@ -11,7 +13,6 @@ import { type Environment, variable } from '../../../platform/config/index.js';
 import type { Database } from '../../../platform/database/index.js';
 import { code, inline } from '../../../platform/markdown/index.js';
 import { approvalOf } from '../approval.js';
-import { decidedEvents } from '../history.js';
 import { postsOn } from '../posts.js';
 import { continueLoops } from '../ultrafix.js';
 import { wholeChange } from '../verdict.js';
@@ -45,6 +46,7 @@ interface AutoMergeParts {
   repos: Repos;
   git: Git;
   outbox: Outbox;
+  messages: Messages;
 }
 
 interface Candidate {
@@ -99,7 +101,10 @@ async function consider(parts: AutoMergeParts, repositoryId: string, number: num
   const result = await tryToMerge(
     candidate,
     () => historyOf(parts, repositoryId, number),
-    () => decidedEvents(db, { repository_id: repositoryId, number }),
+    async (history) => ({
+      decided: await decidedEvents(db, { repository_id: repositoryId, subject: onPull(number) }),
+      messages: await parts.messages.ofItems([...new Set(history.map(({ workItemId }) => workItemId))]),
+    }),
   );
   const body = typeof result === 'string' ? result : explain(result);
   await outbox.add(db, {
@@ -140,7 +145,7 @@ async function readCandidate({ repos, git }: AutoMergeParts, repositoryId: strin
 async function tryToMerge(
   candidate: Candidate,
   history: () => Promise<Task[]>,
-  decided: () => Promise<Set<string>>,
+  taken: (history: Task[]) => Promise<{ decided: Map<string, number>; messages: Message[] }>,
 ): Promise<Obstacle | string> {
   const { pull, rules, mirror, pullRequests } = candidate;
   // The branch itself is asked: a pull request shows a push only some time later.
@@ -162,7 +167,10 @@ async function tryToMerge(
   const posts = await postsOn(pullRequests, pull.number);
   const obstacle =
     (await reviewObstacle(reviews, pullRequests)) ??
-    (await commentObstacle({ posts, approval, decided: await decided(), history: await history() }, pullRequests)) ??
+    (await commentObstacle(
+      { posts, approval, ...(await taken(await history())), history: await history() },
+      pullRequests,
+    )) ??
     (await ofTasks(approval));
   if (obstacle) return obstacle;
 

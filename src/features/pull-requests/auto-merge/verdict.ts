@@ -47,7 +47,7 @@ export function taskObstacle(history: Task[], head: string, baseBranch: string, 
     .slice(Math.max(0, lastWork))
     .find((task) => (task.state !== 'completed' || task.outcome === 'needs_input') && !task.replacedByTaskId);
   if (dropped) {
-    return refused(`A task on it did not finish; ${code(`pullwright task retry ${dropped.id}`)} continues that.`);
+    return refused('A task on it did not finish; `/retry` continues that.');
   }
   if (outcome === 'done' || (outcome === 'needs_review' && isApproved)) return null;
   return waiting(`The proof has concerns, so a person with write access must approve ${code(head.slice(0, 10))}.`);

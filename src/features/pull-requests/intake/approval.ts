@@ -1,10 +1,10 @@
 import { isTerminal, outcomeOfChange } from '../../../contract/index.js';
+import { decideOnce } from '../../../engine/intake/index.js';
 import { onPull } from '../../../engine/outbox/index.js';
 import { proofStatus, taskUrlOf } from '../../../engine/reports/index.js';
 import { approvalOf } from '../approval.js';
 import { scheduleAutoMerge } from '../auto-merge/auto-merge.js';
 import { wholeChange } from '../verdict.js';
-import { decideOnce } from './events.js';
 import type { WatchedPull } from './watched.js';
 
 /** Keeps our status on a head that needs review in step with its approval, which can also be dismissed. */

@@ -1,20 +1,11 @@
 import type { PullRequest } from '../../../adapters/forges/index.js';
 import { hasCode, type Repository } from '../../../contract/index.js';
 import { readWorkflow } from '../../../domain/repo-config/index.js';
-import {
-  CLOCK_SLACK_MS,
-  currentApplications,
-  fingerprintOf,
-  forgetSeen,
-  markSeen,
-  sameLabel,
-} from '../../../engine/intake/index.js';
+import { fingerprintOf, forgetSeen, listensSince, markSeen, sameLabel } from '../../../engine/intake/index.js';
 import { onPull } from '../../../engine/outbox/index.js';
 import { openedPull } from '../../../engine/tasks/index.js';
-import { decidedEvents } from '../history.js';
-import { type PullPost, postsOn } from '../posts.js';
 import { followApproval } from './approval.js';
-import { considerRequest } from './requests.js';
+import { takeRequests } from './requests.js';
 import { type Base, keepUp } from './upkeep.js';
 import { type PullIntakeParts, WatchedPull } from './watched.js';
 
@@ -46,38 +37,22 @@ export class PullsComparison {
     const ours = published.some(openedPull);
     const hasConcerns = published.some(({ commit, concerns }) => commit === pull.headCommit && concerns.length > 0);
     const labelled = pull.labels.some((label) => triggers.some((trigger) => sameLabel(label, trigger)));
-    if (!this.repository.watched || !(ours || labelled || hasConcerns)) return;
-    const changed = fingerprintOf(asIssue(pull)) !== settled;
+    if (!this.repository.watched) return;
+
+    // Any other may have a mention.
+    const mayAsk = ours || labelled || pull.updatedAt >= (await listensSince(db, this.repository));
+    const changed = mayAsk && fingerprintOf(asIssue(pull)) !== settled;
     // The list does not say for sure whether a fork takes our pushes.
     const exact = listed?.fork && changed ? await pullRequests.get(number) : pull;
     const watched = new WatchedPull(this.parts, this.repository, pullRequests, exact ?? pull);
-    if (changed && (ours || labelled)) {
-      const since = ours ? 0 : await this.labelledAt(watched);
-      if (since !== null) await this.readRequests(watched, since);
-      await markSeen(db, seen, asIssue(pull), { at: readAt, complete: since !== null });
+    if (changed) {
+      const { isComplete } = await takeRequests(watched);
+      await markSeen(db, seen, asIssue(pull), { at: readAt, complete: isComplete });
     }
     // Every time: dismissing a review does not always move the fingerprint.
     if (hasConcerns) await followApproval(watched);
     const base = ours && (await this.base(pull.baseBranch));
     if (base) await keepUp(watched, base);
-  }
-
-  /** What people said before they called us in was not meant for us. Null while the timeline lacks the label. */
-  private async labelledAt({ pullRequests, pull }: WatchedPull): Promise<number | null> {
-    const events = await pullRequests.labelEvents(pull.number);
-    const [first] = currentApplications(pull, events, this.parts.triggers).applications;
-    return first ? Math.max(first.event.at, Date.parse(this.repository.addedAt) - CLOCK_SLACK_MS) : null;
-  }
-
-  private async readRequests(watched: WatchedPull, since: number): Promise<void> {
-    const decided = await decidedEvents(this.parts.db, watched.key);
-    const batches = new Map<string, [PullPost, ...PullPost[]]>();
-    for (const post of await postsOn(watched.pullRequests, watched.pull.number)) {
-      // The marker, not the author, tells what this or any other Pullwright wrote: the token may be a person's.
-      if (post.marker !== null || post.createdAt < since || decided.has(post.key)) continue;
-      if (!batches.get(post.batch)?.push(post)) batches.set(post.batch, [post]);
-    }
-    for (const posts of batches.values()) await considerRequest(watched, posts);
   }
 
   /** Read with git, which costs none of the forge's rate limit. A wrong workflow is reported by the next task. */

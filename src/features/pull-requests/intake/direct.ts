@@ -11,7 +11,10 @@ import type { PullIntakeParts } from './watched.js';
 
 const TITLE_LIMIT = 255;
 
-export type FollowUp = Pick<Submission, 'instruction' | 'agent' | 'model' | 'overrides' | 'requestedBy'>;
+export type FollowUp = Pick<
+  Submission,
+  'instruction' | 'agent' | 'model' | 'overrides' | 'requestedBy' | 'idempotencyKey'
+>;
 
 export interface Revert {
   /** The start of the commit that the branch must be at. */
@@ -37,7 +40,8 @@ export async function followUp(parts: PullIntakeParts, earlier: Task, request: F
   const remark = { author: requestedBy ?? 'The owner', body, verbatim: true, at: Date.now(), url: null, uploads: [] };
   const title = cut(redactor.redact(firstLine(body) || 'Follow up'), TITLE_LIMIT);
   const task = { ...pullTask(subject, { kind: 'follow_up', remarks: [remark] }, parentOf(earlier)), title, ...routing };
-  return (await tasks.create({ ...task, overrides, requestedBy, correlationId })).task;
+  const idempotencyKey = request.idempotencyKey && `follow-up:${request.idempotencyKey}`;
+  return (await tasks.create({ ...task, overrides, requestedBy, correlationId, idempotencyKey })).task;
 }
 
 export async function revert(

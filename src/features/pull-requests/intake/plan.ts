@@ -1,10 +1,11 @@
 import { hasCode, PullwrightError } from '../../../contract/index.js';
 import type { Routing } from '../../../domain/agent-accounts/index.js';
+import type { Remark } from '../../../engine/conversation/index.js';
+import type { CommandName, TypedCommand } from '../../../engine/intake/index.js';
 import type { NewTask } from '../../../engine/tasks/index.js';
 import { code, cut, visibleText } from '../../../platform/markdown/index.js';
-import { type PullWork, pullTask, type Remark } from '../input.js';
+import { type PullWork, pullTask } from '../input.js';
 import { obstacleOn } from '../place.js';
-import type { CommandName, Reading } from '../reading.js';
 import { roundTitle } from '../ultrafix.js';
 import { readLoopOptions } from './loop-options.js';
 import { routeName, usualRouting } from './routing.js';
@@ -21,16 +22,15 @@ export interface Plan {
   reply?: string;
 }
 
-type Command = Extract<Reading, { kind: 'command' }>;
 /** `remarks` are the comment without its command, and the rest of its review. */
-type Planner = (watched: WatchedPull, command: Command, remarks: (text: string) => Remark[]) => Promise<Plan>;
+type Planner = (watched: WatchedPull, command: TypedCommand, remarks: (text: string) => Remark[]) => Promise<Plan>;
 
 const wrong = (message: string) => new PullwrightError('invalid_input', message);
 const wordsOf = (text: string) => text.match(/[^\s,]+/g) ?? [];
-const allText = ({ words, rest }: Command) => `${words}\n${rest}`.trim();
+const allText = ({ words, rest }: TypedCommand) => `${words}\n${rest}`.trim();
 
 export function routingOf(watched: WatchedPull) {
-  const { parts, key, pull } = watched;
+  const { parts, pullKey: key, pull } = watched;
   return watched.history().then((history) => usualRouting(parts, { key, labels: pull.labels, history }));
 }
 
@@ -54,13 +54,14 @@ export async function planFollowUp(watched: WatchedPull, remarks: Remark[], rout
   return { tasks: [task(watched, { kind: 'follow_up', remarks }, title, routing ?? (await routingOf(watched)))] };
 }
 
-async function modelAndText({ parts }: WatchedPull, { words, rest }: Command) {
+async function modelAndText({ parts }: WatchedPull, { words, rest }: TypedCommand) {
   const [, name, text] = /^(\S+)(.*)$/s.exec(words) ?? [];
   if (!name) throw wrong('It names no model.');
   return { routing: await routeName(parts, name), text: `${text}\n${rest}`.trim() };
 }
 
-export const planners: Record<CommandName, Planner> = {
+/** The other commands are the same on an issue. */
+export const planners: Partial<Record<CommandName, Planner>> = {
   async review(watched, { words, rest }, remarks) {
     const names = wordsOf(words);
     if (names.length > MAX_REVIEWERS) throw wrong(`It names more than ${MAX_REVIEWERS} models.`);

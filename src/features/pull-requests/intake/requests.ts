@@ -1,98 +1,127 @@
-import type { User } from '../../../adapters/trackers/index.js';
-import { hasCode } from '../../../contract/index.js';
-import { code, inline, paragraphs } from '../../../platform/markdown/index.js';
-import { isPerson } from '../approval.js';
+import { PullwrightError } from '../../../contract/index.js';
+import { awaitsInput, type Remark, takesMessages } from '../../../engine/conversation/index.js';
+import {
+  CLOCK_SLACK_MS,
+  type CommentRequest,
+  currentApplications,
+  decidedEvents,
+  type Handling,
+  isRetryable,
+  listensSince,
+  respond,
+  retryHandling,
+  screenRequest,
+  toRemark,
+  type Venue,
+} from '../../../engine/intake/index.js';
+import { continuingRetries, isUnderWay, openedPull, type Task } from '../../../engine/tasks/index.js';
 import { remarksOf } from '../input.js';
-import { type PullPost, toRemark } from '../posts.js';
-import { namesOf, type Reading, readComment } from '../reading.js';
-import { decideOnce, requestsInLastDay } from './events.js';
+import { type PullPost, postsOn } from '../posts.js';
+import { finishesWork } from '../verdict.js';
 import { planFollowUp, planners } from './plan.js';
-import { carryOut, type Response } from './respond.js';
-import { usageLine, usages } from './usage.js';
+import { carryOut } from './respond.js';
 import type { WatchedPull } from './watched.js';
 
-type ReadPost = { post: PullPost; reading: Reading };
-type Decision = { skipped: string } | Response;
+/** Decides each new comment and review of a pull request, once and for all. */
+export async function takeRequests(watched: WatchedPull): Promise<{ isComplete: boolean }> {
+  const { parts, pullRequests, pull, key, repository } = watched;
+  // Listed first: a task that one of these comments makes does not take the next one as a message.
+  const history = await watched.history();
+  const known = [...history, ...(await continuingRetries(parts.tasks, history))];
+  const tendedSince = history.some(openedPull) ? 0 : await labelledAt(watched);
+  const since = Math.min(tendedSince ?? Number.POSITIVE_INFINITY, await listensSince(parts.db, repository));
+  // The timeline lags behind the label, and tells which comments were meant for us.
+  if (tendedSince === null && watched.isLabelled) return { isComplete: false };
 
-/** Decides a comment, or the parts of one review, once and for all. */
-export async function considerRequest(watched: WatchedPull, posts: [PullPost, ...PullPost[]]): Promise<void> {
-  const [first] = posts;
-  const decision = await decide(watched, posts, first.author);
-  const events = posts.map(({ key }) => key);
-  const by = first.author?.login;
-  const taken = await ('skipped' in decision
-    ? decideOnce(watched.parts.db, watched.key, { events })
-    : decideOnce(watched.parts.db, watched.key, { events, takenFrom: by }, (trx) =>
-        carryOut(watched, trx, posts, decision),
-      ));
-  if (taken) watched.log('skipped' in decision ? `Not started: ${decision.skipped}` : 'Took a request', { events, by });
-}
-
-async function decide(watched: WatchedPull, posts: PullPost[], author: User | null): Promise<Decision> {
-  const { people, settings, db } = watched.parts;
-  const { pullRequests } = watched;
-  const self = await pullRequests.self();
-  if (!isPerson(author, self)) {
-    return { skipped: 'its author is a bot, or is gone' };
-  }
-  if (posts.every((post) => post.asksNothing)) return { skipped: 'it is an approval, or was dismissed' };
-  if (!(await people.mayStart(pullRequests, author))) return { skipped: 'its author may not start work' };
-  const names = namesOf(self);
-  const read: ReadPost[] = [];
-  for (const post of posts) read.push({ post, reading: await readComment(post.body, names) });
-  const asking = read.filter(({ reading }) => reading.kind !== 'nothing');
-  if (asking.length === 0) return { skipped: 'it asks for nothing, or is addressed to someone else' };
-
-  const command = asking.find(({ reading }) => reading.kind === 'command');
-  const { followup_requires_mention, followup_daily_limit } = await settings.read();
-  const direct = command !== undefined || asking.some(({ reading }) => 'mentionsUs' in reading && reading.mentionsUs);
-  if (followup_requires_mention && !direct) return { skipped: 'it does not mention us' };
-
-  const stops = command?.reading.kind === 'command' && command.reading.name === 'stop';
-  const taken = await requestsInLastDay(db, watched.key, author.login);
-  // One answer for each limit, so that an account which answers all that we post runs dry.
-  if (!stops && taken >= followup_daily_limit) {
-    if (taken > followup_daily_limit) return { skipped: 'its author is past the daily limit' };
-    const limit = `${code(author.login)} has made ${followup_daily_limit} requests here within 24 hours`;
-    return refusal(`${limit}; wait, raise \`followup_daily_limit\`, or use \`pullwright task followup\`.`);
-  }
-  if (!direct && (await repeatsLastRequest(watched, author, asking))) {
-    const reason = `${code(author.login)} has repeated a request that was already served; mention ${code(`@${names[0]}`)} to have it done again.`;
-    return { ...refusal(reason), marker: `repeated-${author.id}` };
-  }
-  return planFor(watched, asking, command);
-}
-
-function refusal(reason: string): Response {
-  return { plan: { tasks: [], reply: `**Not started.** ${reason}` }, refused: true };
-}
-
-async function repeatsLastRequest(watched: WatchedPull, author: User, asking: ReadPost[]): Promise<boolean> {
-  const last = (await watched.history()).findLast((task) => task.requestedBy === author.login);
-  if (!last || ![null, 'done', 'needs_review', 'answered', 'no_changes'].includes(last.outcome)) return false;
-  const content = (remarks: { body: string; place?: PullPost['place'] }[]) =>
-    JSON.stringify(remarks.map(({ body, place }) => [body.trim(), place?.path, place?.lines?.last]));
-  return content(remarksOf(last)) === content(asking.map(({ post }) => post));
-}
-
-async function planFor(watched: WatchedPull, asking: ReadPost[], command: ReadPost | undefined): Promise<Decision> {
-  const requests = asking.filter(({ reading }) => reading.kind !== 'unknown_command');
-  const unknown = asking[0]?.reading;
-  if (requests.length === 0 && unknown?.kind === 'unknown_command') {
-    const list = Object.values(usages).map((usage) => `- ${usageLine(usage)}`);
-    const reply = paragraphs(`Pullwright has no command ${code(`/${unknown.name}`)}. It has these:`, list.join('\n'));
-    // It may be another bot's command, so it is answered only the first time.
-    return { plan: { tasks: [], reply }, refused: true, marker: `commands-${unknown.name}` };
+  const decided = await decidedEvents(parts.db, key);
+  const batches = new Map<string, [PullPost, ...PullPost[]]>();
+  for (const post of await postsOn(pullRequests, pull.number)) {
+    // The marker, not the author, tells what this or any other Pullwright wrote: the token may be a person's.
+    if (post.marker !== null || post.createdAt < since || decided.has(post.key)) continue;
+    if (!batches.get(post.batch)?.push(post)) batches.set(post.batch, [post]);
   }
 
+  for (const posts of batches.values()) {
+    const listener = await listenerAmong(watched, known);
+    const isTended = listener !== null || (tendedSince !== null && posts[0].createdAt >= tendedSince);
+    const venue: Venue = {
+      key,
+      members: pullRequests,
+      hears: isTended ? 'requests' : history.length > 0 ? 'commands' : 'mentions',
+      lastRequestOf: (login) => lastRequestOf(watched, login),
+    };
+    const decision = await screenRequest(parts, venue, posts, (request) => serve(watched, request, listener));
+    if (decision) await respond(parts, key, posts, decision);
+  }
+  return { isComplete: true };
+}
+
+/** What people said before they called us in was not meant for us. */
+async function labelledAt({ parts, repository, pullRequests, pull, isLabelled }: WatchedPull): Promise<number | null> {
+  const events = isLabelled ? await pullRequests.labelEvents(pull.number) : [];
+  const [first] = currentApplications(pull, events, parts.triggers).applications;
+  return first ? Math.max(first.event.at, Date.parse(repository.addedAt) - CLOCK_SLACK_MS) : null;
+}
+
+/** The task that a plain comment is a message to: the newest, if it has asked a question or is changing files. */
+async function listenerAmong(watched: WatchedPull, known: Task[]): Promise<Task | null> {
+  const history = await watched.history();
+  const all = [...history, ...(await continuingRetries(watched.parts.tasks, history))];
+  const last = all.sort((one, other) => one.createdAt.localeCompare(other.createdAt)).at(-1);
+  if (!last || !takesMessages(last) || !known.some(({ workId }) => workId === last.workId)) return null;
+  const continues = last.replacesTaskId !== null || last.state !== 'queued';
+  return awaitsInput(last) || (continues && finishesWork(last)) ? last : null;
+}
+
+async function lastRequestOf(watched: WatchedPull, login: string): Promise<Remark[] | null> {
+  const history = await watched.history();
+  const last = history.findLast((task) => task.requestedBy === login);
+  const messages = await watched.parts.messages.ofItems([...new Set(history.map(({ workItemId }) => workItemId))]);
+  const message = messages.findLast(({ author, fromAgent }) => author === login && !fromAgent);
+  if (message && message.at >= ((last && remarksOf(last)[0]?.at) ?? 0)) return [message];
+  return last && [null, 'done', 'needs_review', 'answered', 'no_changes'].includes(last.outcome)
+    ? remarksOf(last)
+    : null;
+}
+
+async function serve(
+  watched: WatchedPull,
+  { author, posts, command }: CommentRequest,
+  listener: Task | null,
+): Promise<Handling> {
+  const { parts } = watched;
   const remarks = (text: string) =>
-    requests.map((each) => toRemark(each === command ? { ...each.post, body: text } : each.post));
-  const typed = command?.reading.kind === 'command' ? command.reading : null;
-  try {
-    return { plan: await (typed ? planners[typed.name](watched, typed, remarks) : planFollowUp(watched, remarks(''))) };
-  } catch (error) {
-    if (!hasCode(error, 'invalid_input', 'unknown_agent', 'unknown_model', 'conflict')) throw error;
-    const usage = typed && error.code !== 'conflict' && `Usage: ${usageLine(usages[typed.name])}`;
-    return refusal(paragraphs(inline(error.message, 4000), usage));
-  }
+    posts.map((post) => toRemark(post === command?.post ? { ...post, body: text } : post));
+  if (command?.reading.name === 'retry') return retryHandling(parts, [await retryTarget(watched)], command);
+  const planner = command && planners[command.reading.name];
+  const plan = await (command && planner
+    ? planner(watched, command.reading, remarks)
+    : planFollowUp(watched, remarks('')));
+  return {
+    reaction: plan.tasks.length > 0 ? 'eyes' : '+1',
+    async act(trx) {
+      // It may have begun to publish meanwhile.
+      let task = !command && listener && (await parts.tasks.get(listener.id, trx));
+      if (!task || !takesMessages(task)) return carryOut(watched, trx, plan, author.login);
+      for (const remark of remarks('')) task = await parts.messages.send(trx, task.id, remark);
+      return null;
+    },
+  };
+}
+
+async function retryTarget(watched: WatchedPull): Promise<Task> {
+  const history = await watched.history();
+  const all = [...history, ...(await continuingRetries(watched.parts.tasks, history))];
+  if (all.some(isUnderWay)) throw new PullwrightError('conflict', 'The work is under way.');
+  // What ended before the last commit has been overtaken by it.
+  const target = all
+    .slice(
+      Math.max(
+        0,
+        all.findLastIndex(({ commit }) => commit !== null),
+      ),
+    )
+    .findLast(isRetryable);
+  if (target) return target;
+  throw new PullwrightError('conflict', 'Nothing here is left to retry; say in a comment what you want changed.');
 }

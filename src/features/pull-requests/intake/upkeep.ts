@@ -1,13 +1,15 @@
 import type { Mirror } from '../../../adapters/git/index.js';
 import { isTerminal } from '../../../contract/index.js';
 import type { Workflow } from '../../../domain/repo-config/index.js';
+import { decidedEvents, decideOnce } from '../../../engine/intake/index.js';
 import type { Task } from '../../../engine/tasks/index.js';
 import { failedChecks } from '../failed-checks.js';
-import { decidedEvents } from '../history.js';
 import { type PullWork, pullTask, workOf } from '../input.js';
-import { decideOnce } from './events.js';
 import { mergeTitle, routingOf } from './plan.js';
 import type { WatchedPull } from './watched.js';
+
+/** Gitea calls a pull request conflicting while it checks, and clean until it has begun to. */
+const FORGE_CHECK_MS = 10_000;
 
 export interface Base {
   mirror: Mirror;
@@ -27,7 +29,12 @@ export async function keepUp(watched: WatchedPull, base: Base): Promise<void> {
   if (fixCi) await fixChecks(watched, base, history, decided);
 }
 
-async function update(watched: WatchedPull, base: Base, history: Task[], decided: Set<string>): Promise<boolean> {
+async function update(
+  watched: WatchedPull,
+  base: Base,
+  history: Task[],
+  decided: Map<string, number>,
+): Promise<boolean> {
   const { number, headCommit: head, headBranch } = watched.pull;
   const event = `base:${base.commit}:${head}`;
   // After a failure or a stop, each further move of the base would only pay for the same again.
@@ -36,12 +43,22 @@ async function update(watched: WatchedPull, base: Base, history: Task[], decided
     return work?.kind === 'update_branch' && work.head === head && task.state !== 'completed' && !task.replacedByTaskId;
   });
   if (gaveUp || decided.has(event) || (await base.mirror.fetchBranch(headBranch)) !== head) return false;
-  const suspect =
-    (await changeSameFiles(base, head)) || (await watched.pullRequests.mergeability(number)) === 'conflicting';
-  if (suspect && (await conflicts(base, head))) {
-    return start(watched, event, { kind: 'update_branch', head }, mergeTitle(watched));
+  const { db } = watched.parts;
+  const isReported = async () => (await watched.pullRequests.mergeability(number)) === 'conflicting';
+  const suspectedAt = decided.get(`suspect:${event}`);
+  if (suspectedAt === undefined) {
+    const isSuspect = (await changeSameFiles(base, head)) || (await isReported());
+    if (isSuspect && (await conflicts(base, head)))
+      return start(watched, event, { kind: 'update_branch', head }, mergeTitle(watched));
+    await decideOnce(db, watched.key, { events: [isSuspect ? `suspect:${event}` : event] });
+    return false;
   }
-  await decideOnce(watched.parts.db, watched.key, { events: [event] });
+  if (Date.now() < suspectedAt + FORGE_CHECK_MS) return false;
+  // The forge merges in another way than git here, as Gitea does with a renamed file. It will not merge what it doubts.
+  if ((await isReported()) && !(await base.mirror.isAncestor(base.commit, head))) {
+    return start(watched, event, { kind: 'update_branch', head, isReported: true }, mergeTitle(watched));
+  }
+  await decideOnce(db, watched.key, { events: [event] });
   return false;
 }
 
@@ -57,7 +74,12 @@ async function changeSameFiles({ mirror, commit }: Base, head: string): Promise<
   return (await mirror.changes(fork, commit)).some(({ path }) => ours.has(path));
 }
 
-async function fixChecks(watched: WatchedPull, base: Base, history: Task[], decided: Set<string>): Promise<void> {
+async function fixChecks(
+  watched: WatchedPull,
+  base: Base,
+  history: Task[],
+  decided: Map<string, number>,
+): Promise<void> {
   const { parts, key, pull, pullRequests } = watched;
   const head = pull.headCommit;
   const event = `checks:${head}`;

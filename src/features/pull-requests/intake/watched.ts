@@ -1,6 +1,6 @@
 import type { PullRequest, PullRequests } from '../../../adapters/forges/index.js';
 import type { Repository } from '../../../contract/index.js';
-import type { IntakeParts } from '../../../engine/intake/index.js';
+import { hasLabel, type IntakeParts, type SubjectKey } from '../../../engine/intake/index.js';
 import { type ForgeWrite, onPull } from '../../../engine/outbox/index.js';
 import { type Task, tasksOfPull } from '../../../engine/tasks/index.js';
 import type { Database } from '../../../platform/database/index.js';
@@ -15,9 +15,11 @@ export interface PullKey {
   number: number;
 }
 
-/** An open pull request that is ours, or has a trigger label. */
+/** An open pull request. */
 export class WatchedPull {
-  readonly key: PullKey;
+  readonly key: SubjectKey;
+  readonly pullKey: PullKey;
+  readonly isLabelled: boolean;
   readonly subject: Subject;
 
   constructor(
@@ -27,7 +29,9 @@ export class WatchedPull {
     readonly pull: PullRequest,
   ) {
     const { number, headBranch, baseBranch } = pull;
-    this.key = { repository_id: repository.id, number };
+    this.key = { repository_id: repository.id, subject: onPull(number) };
+    this.pullKey = { repository_id: repository.id, number };
+    this.isLabelled = parts.triggers.some((trigger) => hasLabel(pull, trigger));
     this.subject = { repository, number, branch: headBranch, baseBranch };
   }
 

@@ -1,15 +1,6 @@
 import type { Migration } from '../columns.js';
 
 export interface PullsTables {
-  /** Each comment, failed commit and moved base of a pull request that was decided on, so that none is taken twice. */
-  pull_events: {
-    repository_id: string;
-    number: number;
-    event: string;
-    /** The login whose request was acted on or answered; null for anything else. */
-    taken_from: string | null;
-    at: number;
-  };
   /** What `/switch` chose. */
   pull_models: { repository_id: string; number: number; agent: string; model: string | null };
   /** The one task that each signed order was spent on. */

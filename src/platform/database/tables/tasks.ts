@@ -60,6 +60,9 @@ interface TasksTable {
   budget_usd: number | null;
   budget_source: 'task' | 'repository' | 'instance' | null;
 
+  todos: Generated<string>;
+  outsider: string | null;
+
   attempt_number: Generated<number>;
   lineage_root: string;
   /** Shared by the tasks that continue one another's files. */

@@ -1,21 +1,50 @@
 import type { User } from '../../adapters/trackers/index.js';
 import { visibleText } from '../../platform/markdown/index.js';
 
-const commandNames = ['review', 'fix', 'ultrafix', 'merge', 'switch', 'use', 'stop'] as const;
+export const commandNames = [
+  'review',
+  'fix',
+  'ultrafix',
+  'merge',
+  'switch',
+  'use',
+  'stop',
+  'retry',
+  'remember',
+  'accept',
+  'forget',
+  'help',
+] as const;
 export type CommandName = (typeof commandNames)[number];
 
 /** What a comment is, to us. */
 export type Reading =
-  /** `words` follow the name on its line, and `rest` is the other lines. */
-  | { kind: 'command'; name: CommandName; words: string; rest: string }
+  /** `words` follow the name on its line, and `rest` is the other lines: those `before` and those `after` it. */
+  | {
+      kind: 'command';
+      name: CommandName;
+      words: string;
+      rest: string;
+      before: string;
+      after: string;
+      mentionsUs: boolean;
+    }
   | { kind: 'unknown_command'; name: string }
   | { kind: 'request'; mentionsUs: boolean }
   | { kind: 'nothing' };
 
 const COMMAND_LINE = /^\s*(?:@(\S{1,80}?)[,:]?\s+)?\/([a-z][\w-]{0,30})(?:\s+(.*))?$/is;
 const MENTION = /(?<![\w/])@([a-z\d][\w./-]{0,80})/gi;
-const OPENS_WITH_MENTION = /^\W{0,4}(?:(?:hey|hi|hello|cc|ping|fyi|ptal|thanks|thank you)\W{1,4})?@[a-z\d]/i;
-const ENDS_WITH_MENTION = /(?:,|\?)\s?@[\w./-]{1,80}\s?[?!.]?$/;
+const GREETING = String.raw`(?:hey|hi|hello|cc|ping|fyi|ptal|thanks|thank you)\W{1,4}`;
+/** "@Override is missing" speaks of a name, and not to a person. */
+const SPOKEN_OF = String.raw`\s+(?:is|isn['’]t|are|was|were|has|needs?|should|must|does|doesn['’]t|seems|looks|fails|breaks|v?\d)\b(?! (?:this|that|it|we|you|I|there|these|the)\b)`;
+/** A name with a slash is a package, unless it is greeted or asked as a team would be. */
+const TEAM_ASKED = String.raw`[\w.-]+\/[\w.-]+(?:[,:]|\s+(?:ptal|please|can you|could you|what do you|thoughts)\b)`;
+const OPENS_WITH_MENTION = new RegExp(
+  String.raw`^\W{0,4}(?:${GREETING}@[a-z\d]|@${TEAM_ASKED}|@[a-z\d][\w.-]*(?![\w./-])(?!${SPOKEN_OF}))`,
+  'i',
+);
+const ENDS_WITH_MENTION = /(?:,\s?@[\w.-]{1,80}|\?\s?@[\w./-]{1,80})\s?[?!.]?$/;
 
 const courtesies = new Set(
   `lgtm sgtm looks look sounds good great fine nice perfect awesome excellent cool neat lovely to me now this that it is
@@ -34,7 +63,12 @@ const OBJECTION =
   /\b(?:(?:do not|don['’]?t|never|not ready (?:to|for)|not to be) (?:auto-? ?)?merg|hold (?:off|the merge)\b)/i;
 
 /** The names that mean us, in lower case. */
-export const namesOf = (self: User) => [self.login.toLowerCase().replace(/\[bot\]$/, ''), 'pullwright'];
+export const ownNames = (self: User) => [bareLogin(self.login), 'pullwright'];
+
+/** As it is written in a mention. */
+export const bareLogin = (login: string) => login.toLowerCase().replace(/\[bot\]$|[./]+$/, '');
+
+export const mentionsIn = (text: string) => Array.from(text.matchAll(MENTION), ([, login = '']) => bareLogin(login));
 
 /** What a comment means for a merge, whoever it is addressed to. */
 export async function readIntent(body: string): Promise<'courtesy' | 'objection' | 'other'> {
@@ -49,22 +83,27 @@ export async function readIntent(body: string): Promise<'courtesy' | 'objection'
 export async function readComment(body: string, names: string[]): Promise<Reading> {
   const lines = (await visibleLines(body)).split('\n');
   const { ownLines, prose, showsSomething } = await parse(lines.join('\n'));
-  const isUs = (login: string) => names.includes(login.toLowerCase().replace(/\[bot\]$|[./]+$/, ''));
+  const isUs = (login: string) => names.includes(bareLogin(login));
+  const mentionsUs = mentionsIn(prose).some(isUs);
 
   for (const index of ownLines) {
     const [, addressee, typed, words = ''] = COMMAND_LINE.exec(lines[index]?.trimEnd() ?? '') ?? [];
     if (!typed || (addressee && !isUs(addressee))) continue;
     const name = commandNames.find((known) => known === typed.toLowerCase());
-    if (name) return { kind: 'command', name, words, rest: lines.toSpliced(index, 1).join('\n').trim() };
+    const textOf = (some: string[]) => some.join('\n').trim();
+    const [before, after] = [textOf(lines.slice(0, index)), textOf(lines.slice(index + 1))];
+    if (name)
+      return { kind: 'command', name, words, rest: textOf(lines.toSpliced(index, 1)), before, after, mentionsUs };
     // A sentence may start with a path, as in "/health returns 500 now".
     if (ownLines.length === 1 && words.split(/\s+/).length <= 2) {
       return { kind: 'unknown_command', name: typed.toLowerCase() };
     }
   }
 
-  const mentionsUs = [...prose.matchAll(MENTION)].some(([, login = '']) => isUs(login));
   const forSomeoneElse = !mentionsUs && (OPENS_WITH_MENTION.test(prose) || ENDS_WITH_MENTION.test(prose.slice(-100)));
-  if (forSomeoneElse || (!showsSomething && isCourtesy(prose))) return { kind: 'nothing' };
+  // Our name alone calls us in.
+  const isCall = mentionsUs && /^\W*$/.test(prose.replace(MENTION, '').replace(/\p{Extended_Pictographic}/gu, 'x'));
+  if (forSomeoneElse || (!showsSomething && !isCall && isCourtesy(prose))) return { kind: 'nothing' };
   return { kind: 'request', mentionsUs };
 }
 

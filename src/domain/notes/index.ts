@@ -1,0 +1,2 @@
+export { Notes } from './notes.js';
+export { notesText, readNoteText } from './text.js';

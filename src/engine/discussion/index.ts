@@ -1,0 +1,3 @@
+export { sourceOf } from './attachments.js';
+export { commentEntries } from './posts.js';
+export { readSurroundings } from './surroundings.js';

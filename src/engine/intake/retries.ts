@@ -1,0 +1,32 @@
+import { takesMessages } from '../conversation/index.js';
+import type { Task } from '../tasks/index.js';
+import type { Handling } from './handling.js';
+import type { IntakeParts } from './parts.js';
+import { type CommentRequest, toRemark } from './screening.js';
+
+/** `/retry`: continues these tasks, and passes on what else the comment says. */
+export function retryHandling(
+  { tasks, messages }: IntakeParts,
+  targets: Task[],
+  { post, reading }: NonNullable<CommentRequest['command']>,
+): Handling {
+  const remark = toRemark({ ...post, body: `${reading.words}\n${reading.rest}`.trim() });
+  return {
+    reaction: 'eyes',
+    async act(trx) {
+      for (const { id } of targets) {
+        // Someone may have retried it meanwhile.
+        if ((await tasks.get(id, trx)).replacedByTaskId) continue;
+        const next = await tasks.retry(id, { requestedBy: remark.author }, trx);
+        if (remark.body && takesMessages(next)) await messages.send(trx, next.id, remark);
+      }
+      return null;
+    },
+  };
+}
+
+/** Whether a retry has something to go on with. A revert's order is good for one task only. */
+export function isRetryable({ outcome, replacedByTaskId, pendingReplacement, jobType }: Task): boolean {
+  if (replacedByTaskId || pendingReplacement || jobType === 'processSystemTask') return false;
+  return outcome !== null && !['done', 'needs_review', 'answered'].includes(outcome);
+}
