@@ -39,7 +39,9 @@ interface Reply {
 const items = (value?: string | Item[]) => (Array.isArray(value) ? value : []);
 
 function shellCall({ tools = [] }: Body, command: string | McpCall) {
-  if (typeof command !== 'string') return { name: `mcp__${command.server}__${command.tool}`, input: command.input };
+  if (typeof command !== 'string') {
+    return { name: command.server ? `mcp__${command.server}__${command.tool}` : command.tool, input: command.input };
+  }
   const offered = tools.map((tool) => tool.name ?? tool.function?.name);
   const name = ['exec_command', 'bash'].find((known) => offered.includes(known)) ?? 'Bash';
   return { name, input: name === 'exec_command' ? { cmd: command } : { command, description: 'Run a command' } };

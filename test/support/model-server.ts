@@ -9,6 +9,8 @@ export interface Step {
   say?: string;
   /** A shell command, sent as a call of whichever shell tool the CLI offers, or a call of an MCP tool. */
   run?: string | McpCall;
+  /** In place of `run`: a call of one of Claude Code's own tools, with `input`. */
+  tool?: string;
   /** More arguments of the shell tool, in Anthropic's format. */
   input?: object;
   /** Answer with this HTTP error. */
@@ -117,7 +119,7 @@ function respond(response: ServerResponse, request: ModelRequest, step: Step, se
     body: request.body,
     serial,
     say,
-    run: step.run,
+    run: step.tool ? { server: '', tool: step.tool, input: {} } : step.run,
     input: step.input,
     tokens,
   });

@@ -39,7 +39,7 @@ const GREETING = String.raw`(?:hey|hi|hello|cc|ping|fyi|ptal|thanks|thank you)\W
 /** "@Override is missing" speaks of a name, and not to a person. */
 const SPOKEN_OF = String.raw`\s+(?:is|isn['’]t|are|was|were|has|needs?|should|must|does|doesn['’]t|seems|looks|fails|breaks|v?\d)\b(?! (?:this|that|it|we|you|I|there|these|the)\b)`;
 /** A name with a slash is a package, unless it is greeted or asked as a team would be. */
-const TEAM_ASKED = String.raw`[\w.-]+\/[\w.-]+(?:[,:]|\s+(?:ptal|please|can you|could you|what do you|thoughts)\b)`;
+const TEAM_ASKED = String.raw`[\w.-]+\/[\w.-]+[,:]?\s+(?:ptal|(?:please|can you|could you) (?:review|look|take a look)|what do you|thoughts)\b`;
 const OPENS_WITH_MENTION = new RegExp(
   String.raw`^\W{0,4}(?:${GREETING}@[a-z\d]|@${TEAM_ASKED}|@[a-z\d][\w.-]*(?![\w./-])(?!${SPOKEN_OF}))`,
   'i',

@@ -2,6 +2,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { registry } from '../../../src/adapters/forges/registry.js';
+import { PNG } from '../../features/pull-requests/gitea-steps.js';
 import { startFakeGitHub } from '../../support/fake-github.js';
 import { giteaMissing, startGitea } from '../../support/gitea.js';
 import { tempDir } from '../../support/temp.js';
@@ -65,6 +66,53 @@ for (const { title, forge: kind, start, hosted, inMemory, skip } of beds) {
       const commit = await repo.commit(files, { newBranch: headBranch, message: headBranch });
       return { commit, draft: { headBranch, baseBranch: 'main', title: 'Change it', body: 'Why', draft: false } };
     }
+
+    test.runIf(hosted)(
+      'a line comment gets one reply in its thread, and files are shown outside the change',
+      async () => {
+        const { repo, pulls } = open();
+        const { number } = await pulls.ensure((await newBranch()).draft);
+        await repo.review(number, { event: 'COMMENT', comments: [{ path: 'a.txt', line: 2, body: 'Why?' }] });
+        const lineComments = async () => (await pulls.reviews(number)).flatMap(({ comments }) => comments);
+        const [{ thread }] = await lineComments();
+        for (const _ of [1, 2]) await pulls.ensureReply(number, thread, 'answer', 'Because.');
+        expect(await lineComments()).toMatchObject([
+          { marker: null },
+          { thread, marker: 'answer', lines: { last: 2 } },
+        ]);
+
+        const files = [{ name: '1-base-page.png', content: PNG }];
+        for (const _ of [1, 2])
+          await pulls.showFiles(number, 'files', files, (addresses) => [...addresses.values()].join());
+        const comments = await pulls.comments(number);
+        expect(comments).toMatchObject([{ marker: 'files', body: expect.stringMatching(/http\S+$/) }]);
+        if (kind === 'gitea')
+          expect((await pulls.attachment(number, /http\S+$/.exec(comments[0].body)[0], 1000)).data).toEqual(PNG);
+        if (kind === 'github')
+          expect(repo.state.git(['ls-tree', '--name-only', 'refs/pullwright/files'])).toBe('1-base-page.png\n');
+        expect((await pulls.diff(number, 1000)).match(/^[-+].*/gm)).toEqual([
+          '--- a/a.txt',
+          '+++ b/a.txt',
+          '-two',
+          '+2',
+        ]);
+      },
+    );
+
+    test.runIf(kind === 'gitea')("a package's name is disarmed only where it would ping a team", async () => {
+      await bed.maintainer.api('POST', '/orgs', { username: 'acme' });
+      const team = {
+        name: 'design',
+        permission: 'write',
+        includes_all_repositories: true,
+        units: ['repo.code', 'repo.issues'],
+      };
+      await bed.maintainer.api('POST', '/orgs/acme/teams', team);
+      const { repo, tracker } = open(await bed.createRepo({ org: 'acme' }));
+      const key = String(await repo.createIssue());
+      await tracker.ensureComment(key, 'text', 'Bump @acme/ui, `@acme/design` and @acme/design.');
+      expect((await tracker.comments(key))[0].body).toContain('Bump @acme/ui, `@acme/design` and @\u200bacme/design.');
+    });
 
     test('a located repository can be cloned and pushed to, and is found healthy', async () => {
       const repo = await bed.createRepo({ private: true });

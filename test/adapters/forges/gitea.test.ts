@@ -143,6 +143,7 @@ describe.skipIf(giteaMissing)('Gitea', () => {
       expect((await tracker.issue(String(number))).uploads).toEqual([links[0]]);
       for (const link of links) {
         expect(await tracker.attachment(String(number), link, 10)).toEqual({
+          name: 'notes.txt',
           contentType: 'text/plain',
           data: Buffer.from('0123456789'),
         });

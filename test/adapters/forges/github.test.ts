@@ -293,6 +293,7 @@ test('an attachment comes by its signed link, and a redirect to another host is 
     (request) => new Response(new URL(request.url).search, { headers: { 'content-type': 'image/png' } }),
   );
   expect(await tracker.attachment(String(number), link, 100)).toEqual({
+    name: null,
     contentType: 'image/png',
     data: Buffer.from('?a=1&token=signed'),
   });

@@ -1,7 +1,16 @@
 import { marked, markerOf } from '../../../src/adapters/forges/rest/markers.js';
 import type { Issue, Tracker } from '../../../src/adapters/trackers/index.js';
 import { PullwrightError } from '../../../src/contract/index.js';
-import { addComment, discussions, MAX_BODY_LENGTH, newThread, people, sameName, setLabel } from './discussions.js';
+import {
+  addComment,
+  discussions,
+  MAX_BODY_LENGTH,
+  newId,
+  newThread,
+  people,
+  sameName,
+  setLabel,
+} from './discussions.js';
 
 /** A list of issues in memory, with keys such as `ENG-1`. `person` does there what a person would. */
 export function madeUpProject(prefix: string, checkAccess = () => {}) {
@@ -67,11 +76,11 @@ export function madeUpProject(prefix: string, checkAccess = () => {}) {
 
   const person = {
     createIssue: create,
-    label: (key: string, name: string) => setLabel(issues.get(key), spelled(name), true),
+    label: (key: string, name: string, as?) => setLabel(issues.get(key), spelled(name), true, as),
     unlabel: (key: string, name: string) => setLabel(issues.get(key), name, false),
-    assign(key: string, actor = people.maintainer) {
+    assign(key: string, assignee = people.bot, actor = people.maintainer) {
       const issue = Object.assign(issues.get(key), { updatedAt: Date.now() });
-      issue.assigned.push({ id: newId(), assignee: people.bot, actor, at: Date.now() });
+      issue.assigned.push({ id: newId(), assignee, actor, at: Date.now() });
     },
     labels: (key: string) => issues.get(key).labels,
     comment: (key: string, body: string, as?) => addComment(issues.get(key), body, as),

@@ -102,4 +102,18 @@ export function trackerContract(open) {
       : repo.state.comments.at(-1).reacted;
     expect(reactions).toMatchObject([{ content: 'eyes' }]);
   });
+
+  test('an issue that was commented on, closed or assigned is listed as changed, with who assigned it', async () => {
+    const { bed, repo, tracker } = open();
+    const [assigned, closed] = [String(await repo.createIssue()), String(await repo.createIssue())];
+    await repo.assign(assigned, bed.bot);
+    await repo.close(closed);
+    const changed = await tracker.changedIssues(Date.now() - 60_000);
+    expect(changed.find(({ key }) => key === closed)).toMatchObject({ open: false, assignees: [] });
+    expect(changed.find(({ key }) => key === assigned).assignees).toMatchObject([{ id: bed.bot.id }]);
+    expect(await tracker.assignEvents(assigned)).toMatchObject([
+      { assignee: { id: bed.bot.id }, actor: { login: 'maintainer' } },
+    ]);
+    expect(await tracker.changedIssues(Date.now() + 3 * 3_600_000)).toEqual([]);
+  });
 }

@@ -124,7 +124,9 @@ test('a read-only token can change nothing, in MCP too', async () => {
 test("no route or tool gives a member another repository's data, or lets them act on it", async () => {
   // The owner makes one of everything that can be made for a repository.
   const ids = new Set<string | number>([await busyTask(foreign, CANARY)]);
-  for (const route of forMembers.filter((route) => route.method === 'POST' && namesRepository(route))) {
+  for (const route of forMembers.filter(
+    (route) => route.method === 'POST' && namesRepository(route) && !route.path.includes(':id'),
+  )) {
     const input = exampleInput(route, { text: `- ${CANARY}`, repository: foreign });
     const { status, text } = await send(route, api.token, input);
     expect(status, `${route.name}: ${text}`).toBeLessThan(300);
@@ -148,12 +150,13 @@ test("no route or tool gives a member another repository's data, or lets them ac
     if (!takesId) await ask(route);
     if (!takesId && !namesRepository(route)) continue;
     const accepted = (id) => route.input?.safeParse(exampleInput(route, { text: 'x', id })).success ?? true;
-    const aims = takesId ? [...ids].filter(accepted) : [foreign];
+    const byId = takesId && !namesRepository(route);
+    const aims = byId ? [...ids].filter(accepted) : [foreign];
     expect.soft(aims, `${route.name} accepts no example`).not.toEqual([]);
     // The answer is the very one that something absent gets.
     for (const id of aims) {
       const absent = typeof id === 'number' ? ABSENT.number : ABSENT.text;
-      const aimAt = (id) => ask(route, takesId ? { id } : { repository: id });
+      const aimAt = (id) => ask(route, byId ? { id } : { repository: id, id: 1 });
       const { text } = await aimAt(absent);
       expect.soft(await aimAt(id), route.name).toEqual({ status: 404, text: text.replace(`${absent}`, `${id}`) });
     }

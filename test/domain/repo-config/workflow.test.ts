@@ -71,7 +71,7 @@ describe('readWorkflow', () => {
       limits: { maxParallelTasks: 2, maxCostUsd: 2.5, maxRepairRounds: 0, checkTimeoutMs: 86_400_000 },
       protectedPaths: ['.github/workflows/**'],
       autoMerge: { enabled: true, method: 'rebase', protectedPaths: ['infra/**'] },
-      notices: [expect.stringContaining('previews')],
+      previews: { types: ['image'], instructions: null },
     });
   });
 
@@ -83,7 +83,7 @@ describe('readWorkflow', () => {
         validation: [],
         network: { mode: null, allow: [] },
         limits: { maxParallelTasks: null, maxCostUsd: null, maxRepairRounds: 2, checkTimeoutMs: 3_600_000 },
-        notices: [],
+        previews: null,
       });
     },
   );

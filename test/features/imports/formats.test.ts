@@ -97,5 +97,5 @@ test("an agent's draft pings nobody and hides nothing, and its code is untouched
     items: [{ title: 'Ask @all', body: `@all <!-- x -->\n${code}\n@you` }],
     notes: [],
   });
-  expect(items).toEqual([{ title: 'Ask all', body: `@\u200ball <\u200b!-- x -->\n${code}\n@\u200byou` }]);
+  expect(items).toEqual([{ title: 'Ask `@all`', body: `@\u200ball <\u200b!-- x -->\n${code}\n@\u200byou` }]);
 });

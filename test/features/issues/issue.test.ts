@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { Material } from '../../../src/engine/pipeline/index.js';
 import { assignmentOf } from '../../../src/engine/pipeline/job.js';
 import { NO_PROOF } from '../../../src/engine/tasks/index.js';
 import { giteaMissing } from '../../support/gitea.js';
@@ -64,7 +65,7 @@ describe.skipIf(giteaMissing)('the issue job', () => {
 
     expect(await repo.pulls()).toHaveLength(1);
     expect(pull).toMatchObject({
-      title: '[1 by small] Fix issue 2 for outsider with [REDACTED]',
+      title: '[1 by small] Fix issue #2 for `@outsider` with [REDACTED]',
       draft: false,
       base: { ref: 'trunk' },
       head: { ref: expect.stringMatching(/^1\/small-fix-2-for-outsider-with-r-\d{8}-\d{4}-\w{3}$/) },
@@ -188,7 +189,7 @@ describe.skipIf(giteaMissing)('the issue job', () => {
     const assignment = await job.assign(
       await context(task.id).then((made) => ({ ...made, task: { ...task, baseBranch: 'main' } })),
     );
-    expect((await assignment.request({})).split(/\n+/)).toEqual([
+    expect((await assignment.request({ material: new Material(), messages: [] })).split(/\n+/)).toEqual([
       `Resolve issue #1 of ${repo.fullName}.`,
       '# Typo',
       'Fix the typo.',
@@ -205,7 +206,9 @@ describe.skipIf(giteaMissing)('the issue job', () => {
     const { repo, number, all, job, context } = await setUp({ body: 'First wording' }, README);
     const fresh = await context((await all())[0].id);
     await repo.api('PATCH', `/issues/${number}`, { body: 'Better wording' });
-    expect(await (await job.assign(fresh)).request({})).toMatch(/Better wording$/);
+    expect(await (await job.assign(fresh)).request({ material: new Material(), messages: [] })).toMatch(
+      /Better wording$/,
+    );
     expect(await job.withdrawal(fresh)).toBeNull();
     await repo.unlabel(number, 'AI');
     expect(await job.withdrawal(fresh)).toBe('cancelled_label_removed');

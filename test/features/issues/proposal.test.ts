@@ -32,7 +32,7 @@ test('a message cannot close an issue, ping, skip checks or sign for someone', (
   fc.assert(
     fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 8 }), (parts) => {
       const message = readProposal(`<commit-message>${parts.join('')}</commit-message>`).commitMessage ?? '';
-      expect(message).not.toMatch(/#\d|(^|\s)@|\[skip|fix\s+https|^Signed-off/m);
+      expect(message).not.toMatch(/fix\w*\s+#\d|(^|\s)@\w|\[skip|fix\s+https|^Signed-off/m);
     }),
   );
 });

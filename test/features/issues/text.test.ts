@@ -60,7 +60,14 @@ const check = (command: string, output: string, exitCode = 1) => ({
   tests: null,
   base: null,
 });
-const ACTS = /(?<!\w)@\w|#\d|\bGH-\d|(closes|fixes):? *https?:/i;
+const ACTS = /(?<![\w`/])@(?![\w-]+\/\w)\w|\b(closes|fixes):? *(https?:|(o\/r)?#\d|GH-\d)/i;
+const proseOf = (markdown: string) =>
+  new MarkdownIt({ html: true })
+    .parse(markdown, {})
+    .flatMap((token) => token.children ?? token)
+    .filter(({ type }) => !/^(fence|code_)/.test(type))
+    .map(({ content }) => content)
+    .join('\0');
 
 describe('a pull request', () => {
   test('has no ping, reference, HTML or heading from the agent or from a check', () => {
@@ -70,7 +77,8 @@ describe('a pull request', () => {
         const concerns = [{ kind: 'flaky', message: note + command }];
         const changes = { issueKey: null, summary, notes: [note], proof, concerns, incomplete: true, error: note };
         const body = pullRequestBody(task(changes), () => null, 65_536);
-        expect(body).not.toMatch(ACTS);
+        const prose = proseOf(body);
+        expect(prose).not.toMatch(ACTS);
         const folds = output.replaceAll('\u001b[31m', '').trim() ? 2 : 1;
         const ownMarks = [
           ...['draft', 'summary', 'proof'].flatMap((name) => [
@@ -79,7 +87,7 @@ describe('a pull request', () => {
           ]),
           ...Array(folds).fill(['<details><summary>', '</summary>', '</details>']).flat(),
         ];
-        expect(ownMarks.reduce((rest, mark) => rest.replace(mark, ''), body)).not.toMatch(/<[a-z!/]|&#|&commat;|!\[/);
+        expect(ownMarks.reduce((rest, mark) => rest.replace(mark, ''), prose)).not.toMatch(/<[a-z!/]|&#|&commat;|!\[/);
         const tokens = new MarkdownIt({ html: true }).parse(body, {});
         expect(tokens.filter(({ type }) => type === 'td_open')).toHaveLength(3);
         const headings = tokens.filter(
@@ -108,7 +116,7 @@ describe('a pull request', () => {
   test('has a title, as a commit has a subject, that pings, closes and skips nothing', () => {
     expect(pullRequestTitle(task())).toBe('[7 by opus] Add a greeting');
     expect(plainLine('Fix issue #12,\r\nmail a@b.example [skip ci]', 72)).toBe(
-      'Fix issue 12, mail a@b.example (skip ci)',
+      'Fix issue #12, mail a@b.example (skip ci)',
     );
     fc.assert(
       fc.property(awkward, (title) => {

@@ -129,11 +129,15 @@ test.each([
   [
     'a merge after a failed request',
     [task('1', 'a'), task('2', null, { state: 'failed' }), task('3', 'head', MERGE)],
-    /retry 2/,
+    /`.retry` continues/,
   ],
-  ['a follow-up that failed', [task('1', 'head'), task('2', null, { state: 'failed' })], /retry 2/],
+  ['a follow-up that failed', [task('1', 'head'), task('2', null, { state: 'failed' })], /`.retry` continues/],
   ['a follow-up under way', [task('1', 'head'), task('2', null, { state: 'queued' })], /is working/],
-  ['a follow-up that needs input', [task('1', 'head'), task('2', null, { outcome: 'needs_input' })], /retry 2/],
+  [
+    'a follow-up that needs input',
+    [task('1', 'head'), task('2', null, { outcome: 'needs_input' })],
+    /`.retry` continues/,
+  ],
   ['a concern', [task('1', 'head', { outcome: 'needs_review' })], /must approve/],
   ['an approved concern', [task('1', 'head', { outcome: 'needs_review', proof: { status: 'failed' } })], null, true],
   ['approved failing checks', [task('1', 'head', { outcome: 'checks_failed' })], /failed/, true],

@@ -104,7 +104,7 @@ describe.skipIf(giteaMissing)('pull requests in Gitea', () => {
     expect([reviewed.error, others]).toEqual([null, []]);
     expect(await log(change.id)).toMatch(/Two things\..*work\.txt, line 1.*work\.txt, line 2.*And this one/s);
     expect(await repo.readFile('work.txt', 'work')).toBe('one\ntwo\nthree\n');
-    const ours = (await repo.api('GET', `/pulls/${number}/reviews`)).find(({ user }) => user.login === 'bot');
+    const ours = (await repo.api('GET', `/pulls/${number}/reviews`)).findLast(({ user }) => user.login === 'bot');
     expect(await repo.api('GET', `/pulls/${number}/reviews/${ours.id}/comments`)).toMatchObject([
       { position: 2, body: expect.stringContaining('Spell it out.') },
     ]);
@@ -166,7 +166,8 @@ describe.skipIf(giteaMissing)('pull requests in Gitea', () => {
 
     const prompt = await repo.readFile('hello', task.branch);
     expect(prompt).toMatch(/\n<!-- Say why\. -->\n## Why\n.*- chore\(ci\): add the rules/s);
-    for (const name of [`1-${onIssue}.png`, `2-${inComment}.png`]) {
+    expect(await repo.readFile('2-notes.txt', task.branch)).toBe('Not an image');
+    for (const name of [`1-${onIssue}.png`, `3-${inComment}.png`]) {
       expect(prompt).toContain(`/opt/propr/attachments/${name}`);
       expect(await repo.readFile(name, task.branch)).toBe(PNG.toString());
     }

@@ -16,7 +16,7 @@ test.each([
   ['> /stop\n\n/merge', 'merge', '', '> /stop'],
   ['@OurBot /stop', 'stop', '', ''],
 ])('%j is a command', async (body, name, words, rest) => {
-  expect(await read(body)).toEqual({ kind: 'command', name, words, rest });
+  expect(await read(body)).toMatchObject({ kind: 'command', name, words, rest });
 });
 
 test.each([

@@ -1,5 +1,5 @@
 import { react, rendered } from './issue-routes.js';
-import { createPull, createReview, diffOf, merge, mergedTree, pullOf, showPull } from './pulls.js';
+import { createPull, createReview, diffOf, merge, mergedTree, pullOf, replyInThread, showPull } from './pulls.js';
 import { checkLength, fail, invalid, notFound } from './state.js';
 
 const pull = ({ repo, path }) => pullOf(repo, path.pull_number);

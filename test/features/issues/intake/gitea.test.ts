@@ -129,7 +129,7 @@ describe.skipIf(giteaMissing)('intake on Gitea', () => {
       await repo.api('PATCH', `/issues/${number}`, { body: 'Do something else.' }, gitea.outsider);
       await poll();
       expect(await all()).toEqual([]);
-      expect(await bodies(number)).toEqual([expect.stringContaining('edited the issue after it was labelled')]);
+      expect(await bodies(number)).toEqual([expect.stringContaining('edited the issue after the work was asked for')]);
     });
 
     test('issues labelled before the repository was added are listed, and start only with a backfill', async () => {

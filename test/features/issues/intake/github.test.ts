@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { Material } from '../../../../src/engine/pipeline/index.js';
 import { startFakeGitHub } from '../../../support/fake-github.js';
 import { openParts } from './parts.js';
 
@@ -35,7 +36,9 @@ test("deleted authors and null bodies are harmless, and a bot's comment steers n
   await poll();
 
   const assignment = await job.assign(await context((await all())[0].id));
-  expect(await assignment.request({})).toBe(`Resolve issue #${number} of ${repo.fullName}.\n\n# Tidy up`);
+  expect(await assignment.request({ material: new Material(), messages: [] })).toBe(
+    `Resolve issue #${number} of ${repo.fullName}.\n\n# Tidy up`,
+  );
 });
 
 test('a label that the timeline shows late is started when it does', async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { Material } from '../../../../src/engine/pipeline/index.js';
 import { assignmentOf } from '../../../../src/engine/pipeline/job.js';
 import { makeRepository } from '../../../support/git.js';
 import { signedDelivery } from './deliveries.js';
@@ -23,7 +24,9 @@ describe('a submission', () => {
     const assignment = await assignmentOf(job, await context(task.id));
     expect(assignment.baseBranch).toBe('main');
     expect(assignment.target.branch).toMatch(/^pullwright\/small-add-a-greeting-\d{8}-\d{4}-\w{6}$/);
-    expect(await assignment.request({})).toBe(`\n  Add a greeting \n${details}`);
+    expect(await assignment.request({ material: new Material(), messages: [] })).toBe(
+      `\n  Add a greeting \n${details}`,
+    );
     expect(await assignment.deliver({ ...task, commit: 'abc' }, {})).toEqual({});
   });
 
