@@ -53,6 +53,8 @@ function launch(request: LaunchRequest, context: LaunchContext, maxTurns: number
   // A profile lists few tools, and a search for them would cost a turn.
   const env = {
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    // Without this, a run that has no terminal keeps no to-do list.
+    CLAUDE_CODE_ENABLE_TODO_TOOLS: '1',
     ...(mcpServers && { ENABLE_TOOL_SEARCH: 'false' }),
     ...context.env,
     ...sdkVariables(request.endpoints),
