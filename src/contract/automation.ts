@@ -113,5 +113,6 @@ export const automationSchema = definitionSchema.extend({
   repositoryNames: z.array(z.string()),
   nextRunAt: z.string().nullable(),
   lastRun: automationRunSchema.nullable(),
+  revision: z.string().describe('Differs after each change.'),
 });
 export type Automation = z.infer<typeof automationSchema>;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { attentionCountsSchema, attentionEntrySchema } from './attention.js';
 import type { Cost } from './cost.js';
 import { outcomeSchema } from './outcome.js';
 import { taskSummarySchema } from './task.js';
@@ -17,7 +18,7 @@ const daySchema = z.object({
   /** Tasks whose spend could not be seen, and is not in `spendUsd`. */
   unmeteredTasks: count,
   pullRequests: count,
-  /** The mean time from a task's creation to its end, over those with a pull request. */
+  /** The mean time from a task's creation to the opening of its pull request. */
   secondsToPullRequest: z.number().nullable(),
 });
 export type DashboardDay = z.infer<typeof daySchema>;
@@ -29,25 +30,15 @@ export const costOfDays = (days: DashboardDay[]): Cost => ({
 });
 
 export const dashboardSchema = z.object({
-  /** `running` is every state from `preparing` to `publishing`. `unreadInbox` stops at 100. */
+  /** `running` is every state from `preparing` to `publishing`. */
   counts: z.object({ queued: count, waiting: count, running: count, unreadInbox: count }),
   /** The newest 20. */
   running: z.array(taskSummarySchema),
-  /** Recent tasks that a person should look at and that were not retried; at most 20. */
-  attention: z.array(
-    z.object({
-      reason: z.enum([
-        'host_denied',
-        'waiting',
-        'failed',
-        'incomplete',
-        'checks_failed',
-        'needs_review',
-        'needs_input',
-      ]),
-      task: taskSummarySchema,
-    }),
-  ),
+  /** The first 20. */
+  attention: z.array(attentionEntrySchema),
+  attentionCounts: attentionCountsSchema,
+  /** Until a repository other than the sample has had a task. Never for a member. */
+  isFirstRun: z.boolean(),
   /** Oldest first, without gaps; the last is today. */
   days: z.array(daySchema),
   /** Null without one, and for a member, who sees only a part of the spend. */

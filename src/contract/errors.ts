@@ -51,6 +51,25 @@ export class PullwrightError extends Error {
   }
 }
 
+/** A refusal of one field, so that a form can mark it and name it by its label. */
+export class InvalidField extends PullwrightError {
+  constructor(
+    readonly field: string,
+    problem: string,
+  ) {
+    super('invalid_input', `The field "${field}" ${problem}.`);
+  }
+}
+
+/** An edit of something that has changed since its editor read it. */
+export class StaleRevision extends PullwrightError {
+  readonly field = 'revision';
+
+  constructor(message: string) {
+    super('conflict', message);
+  }
+}
+
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is PullwrightError {
   return error instanceof PullwrightError && codes.includes(error.code);
 }

@@ -9,6 +9,7 @@ export const inboxItemSchema = z.object({
   taskId: z.string().nullable(),
   repositoryId: z.string().nullable(),
   terminalReason: z.string().nullable(),
-  read: z.boolean(),
+  path: z.string().describe("Its subject's page in the web UI."),
+  read: z.boolean().describe('By the caller.'),
 });
 export type InboxItem = z.infer<typeof inboxItemSchema>;

@@ -116,8 +116,9 @@ export const planDetailSchema = planSchema.extend({
   description: z.string(),
   usage: z.object({ planning: usageSchema, implementation: usageSchema }),
   issues: z.array(planIssueSchema),
-  /** The draft that the planner's last answer replaced. */
+  /** The draft that the planner's last answer replaced, until someone edits the new one. */
   previousIssues: z.array(draftIssueSchema),
+  previousTitle: z.string().nullable(),
   messages: z.array(
     z.object({ at: z.string(), role: z.enum(['user', 'planner']), author: z.string().nullable(), text: z.string() }),
   ),

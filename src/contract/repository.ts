@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 export const portForwardSchema = z.object({
-  name: z.string().regex(/^[a-z][a-z0-9_-]*$/i),
+  name: z.string().regex(/^[a-z][a-z0-9_-]*$/i, 'start it with a letter, and use only letters, digits, - and _'),
   /** The port on 127.0.0.1 inside the sandbox. */
   port: z.number().int().min(1024).max(65535),
   targetHost: z.string().min(1),

@@ -102,6 +102,10 @@ export const taskSummarySchema = z.object({
   concerns: z.array(concernSchema),
   /** When a task that waits is next tried. */
   resumesAt: z.string().nullable(),
+  /** Why a task that was started is queued or waiting again; see `waitSentence`. */
+  waitReason: z.string().nullable(),
+  /** Who asked for it. Null where the service started it by itself. */
+  startedBy: z.string().nullable(),
   branch: z.string().nullable(),
   commit: z.string().nullable(),
   pullRequest: z.object({ number: z.number(), url: z.string() }).nullable(),
@@ -142,6 +146,21 @@ export const runningStates = ['preparing', 'running', 'proving', 'publishing'] a
 
 /** Whether a worker has it. */
 export const isRunning = (state: string) => runningStates.some((running) => running === state);
+
+const waitDescriptions: Record<string, string> = {
+  usage_limit: "the agent's usage limit to end",
+  daily_budget: 'the daily budget, which is used up',
+  capacity: 'a free place',
+  disk: 'free disk space',
+  worker: 'a worker that can run it',
+  forge: 'the forge, which does not answer',
+  connection: 'a connection that was refused',
+  machine: 'the machine that has its files',
+  restart: 'the service to start again',
+};
+
+export const waitSentence = (reason: string | null) =>
+  `It waits for ${waitDescriptions[reason ?? ''] ?? 'its next step'}.`;
 
 export const reasonDescriptions: Record<TerminalReason, string> = {
   timed_out: 'the run reached its time limit',

@@ -9,6 +9,7 @@ export interface PullRequest {
   body: string;
   author: User | null;
   state: 'open' | 'closed' | 'merged';
+  mergedAt: number | null;
   draft: boolean;
   labels: string[];
   baseBranch: string;

@@ -17,8 +17,7 @@ export type EgressPolicy = (destination: Destination, chained: boolean) => Promi
 export function egressPolicy(spec: GatewaySpec, registries: Destination[], outbound: Outbound): EgressPolicy {
   const { mode, allow, instanceAllow } = spec.network;
   const isRegistry = compileAllowlist(registries.map(authorityOf));
-  const instanceLists = compileAllowlist(instanceAllow);
-  const listed = compileAllowlist([...DEFAULT_HOSTS, ...allow, ...instanceAllow]);
+  const listed = compileAllowlist([...DEFAULT_HOSTS, ...allow]);
   const reported = new Set<string>();
 
   const deny = (destination: Destination, reason: string, internal?: true): Verdict => {
@@ -37,8 +36,10 @@ export function egressPolicy(spec: GatewaySpec, registries: Destination[], outbo
 
   return async (destination, chained) => {
     const { host, port } = destination;
-    // Before DNS, since a query alone can carry data out.
-    if (!(await mayName(destination))) {
+    const instanceLists = compileAllowlist((await spec.instanceAllow?.()) ?? instanceAllow);
+    // Before DNS, since a query alone can carry data out. A private address needs none, and has another remedy.
+    const isPrivate = isIP(host) !== 0 && isInternal(destination);
+    if (!isPrivate && !instanceLists(destination) && !(await mayName(destination))) {
       return deny(
         destination,
         `${authorityOf(destination)} is not on the allowlist; add ${entryFor(destination)} to network.allow in .propr/workflow.yml or to the setting agent_network_allow.`,

@@ -94,6 +94,8 @@ export interface GatewaySpec {
   onDenied(denial: { host: string; port: number; reason: string; internal?: true }): void;
   /** Asked before refusing a host, for entries that an administrator approved during the run. */
   approvedHosts(): Promise<string[]>;
+  /** The instance's entries as they are by now, where they may change during the run. */
+  instanceAllow?(): Promise<string[]>;
 }
 
 export interface RunGateway {

@@ -64,7 +64,7 @@ function withOwnKey(fields: Record<string, unknown>, taskId: string) {
   return { ...fields, idempotencyKey: createHash('sha256').update(`${taskId}:${fields.idempotencyKey}`).digest('hex') };
 }
 
-async function toolRules({ tasks }: ApiParts, { taskId, maxCostUsd }: ToolGrant): Promise<ToolRules> {
+async function toolRules({ tasks, workItems }: ApiParts, { taskId, maxCostUsd }: ToolGrant): Promise<ToolRules> {
   // A task that resumes after a restart has no fresh allowance.
   let spent = (await tasks.events(taskId)).filter(({ type }) => type === ACTED_EVENT).length;
   return {
@@ -78,7 +78,7 @@ async function toolRules({ tasks }: ApiParts, { taskId, maxCostUsd }: ToolGrant)
         throw new PullwrightError('rate_limited', `This run has made its ${spent} changes; say what is left, and end.`);
       }
       spent++;
-      const { overrides, budgetUsd } = await tasks.get(taskId);
+      const { overrides, budgetUsd, workItemId } = await tasks.get(taskId);
       const cap = maxCostUsd && overrides.capOnlyLowers ? budgetUsd : maxCostUsd;
       const made = await perform(name, { ...withOwnKey(fields, taskId), maxCostUsd: cap ?? undefined }).catch(
         (error) => {
@@ -86,7 +86,9 @@ async function toolRules({ tasks }: ApiParts, { taskId, maxCostUsd }: ToolGrant)
           throw error;
         },
       );
-      const { id, title } = made as { id: string | number; title?: string };
+      const { id, title, taskId: drafter } = made as { id: string | number; title?: string; taskId?: string | null };
+      const madeTask = name === 'submitTask' ? String(id) : drafter;
+      if (madeTask) await workItems.setOrigin((await tasks.get(madeTask)).workItemId, workItemId);
       const { mcp: tool }: Operation = operations[name];
       await tasks.record(taskId, ACTED_EVENT, { tool, id, message: `${tool} made ${id}${title ? `: ${title}` : ''}` });
       return made;

@@ -11,11 +11,13 @@ import {
 } from '../../contract/index.js';
 import { type Authenticate, admit, type Caller, requirePermission } from '../../domain/access/index.js';
 import { publicUrlOf } from '../../platform/config/index.js';
+import type { Database } from '../../platform/database/index.js';
 import { audit } from './audit.js';
 import { authenticator } from './authenticate.js';
 import { errorAnswer } from './errors.js';
 import { createHandlers, createRawHandlers } from './handlers/all.js';
 import { hostCheck } from './host-check.js';
+import { answerOnce } from './idempotency.js';
 import { checkInput, readFields } from './input.js';
 import { loadOwnerToken } from './owner-token.js';
 import { defaultHeaders, servePages } from './pages.js';
@@ -30,6 +32,20 @@ export function createApi(parts: ApiParts): Hono {
   const token = loadOwnerToken(parts.environment.dataDir);
   parts.redactor.add(token);
   return createRoutes(parts, authenticator(parts.access, token));
+}
+
+/** Puts the caller's name on the task that their request has just made: the answer itself, or the one that it names. */
+async function noteStarter(db: Database, caller: Caller, answer: unknown, askedAt: number): Promise<void> {
+  const made = answer as { id?: unknown; jobType?: string; taskId?: string; task?: { id: string } };
+  const id = made.jobType ? String(made.id) : (made.task?.id ?? made.taskId);
+  if (!id) return;
+  const task = db
+    .updateTable('tasks')
+    .set({ started_by: caller.name })
+    .where('uid', '=', id)
+    .where('created_at', '>=', askedAt);
+  if (!caller.name || !(await task.returning('uid').executeTakeFirst())) return;
+  Object.assign(made.task ?? made, { startedBy: caller.name });
 }
 
 export function createRoutes(parts: ApiParts, authenticate: Authenticate): Hono {
@@ -51,10 +67,18 @@ export function createRoutes(parts: ApiParts, authenticate: Authenticate): Hono 
         const handler = handlers[name] as (input: unknown, caller: Caller, visit: Visit) => Promise<unknown>;
         const input = checkInput(operation, fields);
         for (const permission of furtherPermissions(operation, input)) requirePermission(caller, permission);
-        const answer = await handler(await withPermittedCap(parts, caller, name, input), caller, visit);
-        await audit(parts, caller, [name, operation], input);
-        // Parsing drops every field that is not public.
-        return operation.output.parse(answer);
+        const { idempotencyKey, ...asked } = input;
+        async function serve(given: Record<string, unknown>) {
+          const askedAt = Date.now();
+          const answer = await handler(await withPermittedCap(parts, caller, name, given), caller, visit);
+          await audit(parts, caller, [name, operation], given);
+          if (operation.headers?.idempotencyKey) await noteStarter(parts.db, caller, answer, askedAt);
+          // Parsing drops every field that is not public.
+          return operation.output.parse(answer);
+        }
+        if (!operation.keepsAnswer) return serve(input);
+        if (typeof idempotencyKey !== 'string') return serve(asked);
+        return answerOnce(parts.db, [caller.memberId, name, idempotencyKey], asked, () => serve(asked));
       },
     };
   }

@@ -1,16 +1,7 @@
 import type { Context } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import { type ApiError, type ErrorCode, PullwrightError } from '../../contract/index.js';
+import { type ApiError, type ErrorCode, InvalidField, PullwrightError, StaleRevision } from '../../contract/index.js';
 import type { ApiParts } from './types.js';
-
-export class InvalidField extends PullwrightError {
-  constructor(
-    readonly field: string,
-    problem: string,
-  ) {
-    super('invalid_input', `The field "${field}" ${problem}.`);
-  }
-}
 
 // A forge that refuses our credentials is never a 401: that would tell the caller that their own are wrong.
 const statuses: Record<ErrorCode, ContentfulStatusCode> = {
@@ -58,7 +49,7 @@ export function describeError({ logger, redactor }: ApiParts, thrown: unknown, r
       : new PullwrightError('internal', 'The service failed unexpectedly; its log has the details.');
   const status = statuses[error.code];
   if (status === 500) logger.error({ err: thrown, route }, 'Request failed');
-  const field = error instanceof InvalidField ? error.field : null;
+  const field = error instanceof InvalidField || error instanceof StaleRevision ? error.field : null;
   const answer: ApiError = { code: error.code, ...redactor.redactDeep({ message: error.message, field }) };
   return { answer, status, retryAfterMs: error.retryAfterMs };
 }

@@ -1,7 +1,13 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
-import { MAX_REQUEST_BYTES, type Operation, PullwrightError, placeOf, takesBody } from '../../contract/index.js';
-import { InvalidField } from './errors.js';
+import {
+  InvalidField,
+  MAX_REQUEST_BYTES,
+  type Operation,
+  PullwrightError,
+  placeOf,
+  takesBody,
+} from '../../contract/index.js';
 
 type Fields = Record<string, unknown>;
 
@@ -29,7 +35,11 @@ export function checkInput(operation: Operation, fields: Fields): Fields {
       issue.path.length > 0 ? 'is unknown; leave it out' : `is unknown; the fields are: ${known}`,
     );
   }
-  const problem = issue.input === undefined ? 'is missing; add it' : `is not valid (${issue.message})`;
+  // Zod's own message for a pattern quotes it.
+  const why = issue.message.includes('must match pattern')
+    ? 'it has a character that is not allowed there'
+    : issue.message;
+  const problem = issue.input === undefined ? 'is missing; add it' : `is not valid (${why})`;
   throw new InvalidField(issue.path.join('.'), problem);
 }
 

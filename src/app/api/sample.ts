@@ -1,7 +1,11 @@
-import { cp, readFile } from 'node:fs/promises';
+import { cp, readFile, realpath } from 'node:fs/promises';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { PullwrightError } from '../../contract/index.js';
 import { type Environment, packagePath } from '../../platform/config/index.js';
+
+/** The repository's name is its real path. */
+export const sampleName = async ({ dataDir }: Environment) => join(await realpath(dataDir), 'sample');
 
 /** Makes the bundled sample a repository in that folder, and gives the way to run git there. */
 export async function createSample(repo: string, environment: Environment) {

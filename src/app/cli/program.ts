@@ -11,6 +11,7 @@ import { declareGoal } from './commands/goal.js';
 import { declareInstance } from './commands/instance.js';
 import { declareMachine } from './commands/machine.js';
 import { examples } from './commands/options.js';
+import { declareOverview } from './commands/overview.js';
 import { declarePlan } from './commands/plan.js';
 import { declareRepo } from './commands/repo.js';
 import { declareRun } from './commands/run.js';
@@ -24,6 +25,7 @@ export function createProgram(): Command {
   for (const declare of [
     declareRun,
     declareStatus,
+    declareOverview,
     declareRepo,
     declareAgent,
     declareTask,

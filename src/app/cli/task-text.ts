@@ -12,6 +12,8 @@ import {
   type TaskEvent,
   type TaskSummary,
   testGroups,
+  type WorkItemAction,
+  waitSentence,
 } from '../../contract/index.js';
 import { oneLine, table } from './terminal.js';
 
@@ -85,7 +87,9 @@ export function taskText(task: TaskSummary): string {
     ['Task', task.id],
     ['Title', task.title],
     ['Status', statusText(task) + (reason ?? '')],
+    ['Waits', task.waitReason && waitSentence(task.waitReason)],
     ['Resumes', task.resumesAt],
+    ['Started by', task.startedBy],
     ['Error', task.error],
     ['Repository', task.repository + (task.issueNumber ? ` #${task.issueNumber}` : '')],
     ['Agent', task.agent && task.agent + (task.model ? `, ${task.model}` : '')],
@@ -110,6 +114,16 @@ export function taskDetailText(task: TaskDetail): string {
   return [taskText({ ...task, summary: null }), task.summary?.trim(), todos, artifacts, timeline]
     .filter(Boolean)
     .join('\n\n');
+}
+
+export const paragraphsOf = (...texts: (string | false | null)[]) => texts.filter(Boolean).join('\n\n');
+
+export function actionsText(actions: WorkItemAction[]): string {
+  const lines = actions.map(
+    ({ name, taskId }) =>
+      `  pullwright task ${name.replace('_', '')} ${taskId.slice(0, 8)}${name === 'reply' || name === 'follow_up' ? ' TEXT' : ''}`,
+  );
+  return lines.length > 0 ? `Possible now:\n${lines.join('\n')}` : '';
 }
 
 export function taskListText(tasks: TaskSummary[]): string {

@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { agentAccountInputSchema, agentAccountSchema, agentTypeInfoSchema } from '../agent-account.js';
 import { nameSchema, noFields, type Operation } from './operation.js';
+import { revisionField, seenRevisionSchema } from './revision.js';
 
-const agentList = z.object({ agents: z.array(agentAccountSchema) });
+const revisedAgent = agentAccountSchema.extend(revisionField);
+const agentList = z.object({ agents: z.array(revisedAgent), ...revisionField });
 const saved = { warnings: z.array(z.string()).describe('What to know about the values that were saved.') };
 
 export const agentOperations = {
@@ -28,7 +30,7 @@ export const agentOperations = {
     path: '/api/config/agents',
     summary: 'Replace the whole list; `[REDACTED]` keeps the value stored under the same agent id',
     permission: 'instance.manage_agents',
-    input: z.strictObject({ agents: z.array(agentAccountInputSchema).max(200) }),
+    input: z.strictObject({ agents: z.array(agentAccountInputSchema).max(200), revision: seenRevisionSchema }),
     output: agentList.extend(saved),
   },
   addAgent: {
@@ -38,7 +40,7 @@ export const agentOperations = {
     permission: 'instance.manage_agents',
     mcp: 'add_agent',
     input: agentAccountInputSchema.omit({ id: true }).strict(),
-    output: agentAccountSchema.extend(saved),
+    output: revisedAgent.extend(saved),
   },
   updateAgent: {
     method: 'PATCH',
@@ -46,8 +48,8 @@ export const agentOperations = {
     summary: 'Change the given fields of an agent',
     permission: 'instance.manage_agents',
     mcp: 'update_agent',
-    input: agentAccountInputSchema.omit({ id: true, type: true }).strict(),
-    output: agentAccountSchema.extend(saved),
+    input: agentAccountInputSchema.omit({ id: true, type: true }).extend({ revision: seenRevisionSchema }).strict(),
+    output: revisedAgent.extend(saved),
   },
   removeAgent: {
     method: 'DELETE',

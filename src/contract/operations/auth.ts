@@ -17,6 +17,14 @@ export const authOperations = {
       signInMethods: z.array(z.object({ forge: hostedForgeSchema, url: z.string() })),
     }),
   },
+  describeLink: {
+    method: 'POST',
+    path: '/api/auth/link/holder',
+    summary: 'Say whom a one-time link would sign in, without using it up',
+    permission: 'public',
+    input: z.strictObject({ code: nameSchema }),
+    output: z.object({ name: z.string(), isInvitation: z.boolean() }),
+  },
   redeemLink: {
     method: 'POST',
     path: '/api/auth/link',

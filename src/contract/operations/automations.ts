@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { automationFields, automationRunDetailSchema, automationRunSchema, automationSchema } from '../automation.js';
+import { idempotent } from './idempotent.js';
 import type { Operation } from './operation.js';
+import { seenRevisionSchema } from './revision.js';
 import { listFields, numberSchema, startFields } from './work-fields.js';
 
 const id = numberSchema.describe("The automation's number.");
@@ -40,7 +42,7 @@ export const automationOperations = {
     input: z.strictObject({ id }),
     output: automationSchema,
   },
-  createAutomation: {
+  createAutomation: idempotent({
     method: 'POST',
     path: '/api/agent-definitions',
     summary: 'Save a prompt that runs on a schedule or on demand',
@@ -49,7 +51,7 @@ export const automationOperations = {
     mcp: 'create_agent_definition',
     input: changes.extend({ name, prompt, repositories }),
     output: automationSchema,
-  },
+  }),
   updateAutomation: {
     method: 'PATCH',
     path: '/api/agent-definitions/:id',
@@ -57,7 +59,7 @@ export const automationOperations = {
     permission: 'tasks.run',
     guardedFields,
     mcp: 'update_agent_definition',
-    input: changes.extend({ id }),
+    input: changes.extend({ id, revision: seenRevisionSchema }),
     output: automationSchema,
   },
   removeAutomation: {
@@ -101,12 +103,12 @@ export const automationOperations = {
     permission: 'tasks.read',
     mcp: 'get_agent_run',
   },
-  approveAutomationRun: {
+  approveAutomationRun: idempotent({
     ...aboutRun,
     path: '/api/agent-runs/:id/approve',
     summary: 'Let a run act on its report',
     mcp: 'approve_agent_run',
-  },
+  }),
   rejectAutomationRun: {
     ...aboutRun,
     path: '/api/agent-runs/:id/reject',

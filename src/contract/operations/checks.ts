@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { proposalSchema, trialSchema } from '../check-proposal.js';
+import { idempotent } from './idempotent.js';
 import { nameSchema, noFields, type Operation } from './operation.js';
 
 const repository = nameSchema.describe('An id, `owner/name`, or what was given when the repository was added.');
@@ -21,14 +22,14 @@ export const checkOperations = {
       workflowFile: z.string().nullable().describe('The proposal as the text of a `.propr/workflow.yml`.'),
     }),
   },
-  tryRepositoryChecks: {
+  tryRepositoryChecks: idempotent({
     method: 'POST',
     path: '/api/repositories/:repository/checks/trial',
     summary: 'Start a task that tries the worked-out setup and checks, unless one is under way',
     permission: 'instance.manage_repositories',
     input: z.strictObject({ repository }),
     output: z.object({ taskId: z.string() }),
-  },
+  }),
   acceptRepositoryChecks: {
     method: 'PUT',
     path: '/api/repositories/:repository/checks/acceptance',

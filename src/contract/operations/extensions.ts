@@ -101,6 +101,14 @@ export const extensionOperations = {
     input: noFields,
     output: z.object({ skills: z.array(skillBundleSchema) }),
   },
+  removeSkill: {
+    method: 'DELETE',
+    path: '/api/extensions/skills/:id',
+    summary: 'Delete a skill that no profile has',
+    permission,
+    input: z.strictObject({ id: nameSchema }),
+    output: noFields,
+  },
   importSkillArchive: {
     method: 'POST',
     path: '/api/extensions/skills/archive',

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { goalDetailSchema, goalSchema, MAX_GOAL_MESSAGE_LENGTH } from '../goal.js';
+import { idempotent } from './idempotent.js';
 import type { Operation } from './operation.js';
 import { listFields, numberSchema, proseSchema, startFields } from './work-fields.js';
 
@@ -54,7 +55,7 @@ export const goalOperations = {
         .describe('Goals refuse extension profiles.'),
     }),
   },
-  sendGoalInput: {
+  sendGoalInput: idempotent({
     ...change,
     path: '/api/goals/:id/messages',
     summary: "Send a message to a goal's agent",
@@ -64,20 +65,20 @@ export const goalOperations = {
       message: proseSchema(MAX_GOAL_MESSAGE_LENGTH),
       interrupt: z.boolean().default(false).describe('Stop the agent to hand it over now, not at the next round.'),
     }),
-  },
+  }),
   pauseGoal: {
     ...change,
     path: '/api/goals/:id/pause',
     summary: 'Stop the agent, keeping its files and its session',
     mcp: 'pause_goal',
   },
-  resumeGoal: {
+  resumeGoal: idempotent({
     ...change,
     path: '/api/goals/:id/resume',
     summary: 'Go on with a goal that is paused, stopped, failed or cancelled',
     mcp: 'resume_goal',
     input: z.strictObject({ id, ...limits }),
-  },
+  }),
   cancelGoal: {
     ...change,
     path: '/api/goals/:id/cancel',

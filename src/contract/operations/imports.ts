@@ -1,11 +1,12 @@
 import { z } from 'zod';
-import { IMPORT_LIMITS, importFormats, taskImportSchema } from '../task-import.js';
+import { IMPORT_LIMITS, importFormats, listChoicesSchema, taskImportSchema } from '../task-import.js';
+import { idempotent } from './idempotent.js';
 import { nameSchema, type Operation } from './operation.js';
 
 const id = nameSchema.describe("The import's id, from its preview.");
 
 export const importOperations = {
-  previewImport: {
+  previewImport: idempotent({
     method: 'POST',
     path: '/api/import-tasks',
     summary: 'Preview the issues that a list or a text would become; nothing is created until that is approved',
@@ -14,11 +15,24 @@ export const importOperations = {
     input: z.strictObject({
       repository: nameSchema.describe('An id, `owner/name`, or what was given when the repository was added.'),
       taskDescription: z.string().describe('A Markdown list, CSV or JSON with `title` and `body`, or prose.'),
-      format: z.enum(importFormats).optional().describe('Default: told from the content. `text` starts an agent.'),
+      format: z
+        .enum(importFormats)
+        .optional()
+        .describe('Default: told from the content. Prose needs `text`, which starts an agent.'),
+      ...listChoicesSchema.shape,
       agent: nameSchema.optional().describe('For `text`: an alias or a type.'),
       model: nameSchema.optional(),
       maxCostUsd: z.number().min(0).optional(),
     }),
+    output: taskImportSchema,
+  }),
+  rereadImport: {
+    method: 'POST',
+    path: '/api/import-tasks/:id/reading',
+    summary: "Preview an import's list again, with other columns or another reading; gives another import",
+    permission: 'tasks.run',
+    mcp: 'reread_task_import',
+    input: listChoicesSchema.extend({ id }).strict(),
     output: taskImportSchema,
   },
   getImport: {
@@ -30,7 +44,7 @@ export const importOperations = {
     input: z.strictObject({ id }),
     output: taskImportSchema,
   },
-  approveImport: {
+  approveImport: idempotent({
     method: 'POST',
     path: '/api/import-tasks/:id/approve',
     summary: "Create an import's issues, each once however often this is called",
@@ -42,7 +56,7 @@ export const importOperations = {
         .array(z.number().int().min(1))
         .max(IMPORT_LIMITS.items)
         .optional()
-        .describe('Positions in the preview, from 1. Default: all.'),
+        .describe('Positions in the preview, from 1. Default: all but the finished ones.'),
       labels: z
         .array(z.string().trim().min(1).max(50))
         .max(20)
@@ -50,5 +64,5 @@ export const importOperations = {
         .describe('For each new issue. A trigger label starts the work.'),
     }),
     output: taskImportSchema,
-  },
+  }),
 } satisfies Record<string, Operation>;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { auditEventSchema, invitationSchema, memberSchema, roleSchema } from '../access.js';
 import { labelSchema, nameSchema, noFields, type Operation, pageSizeSchema } from './operation.js';
+import { revisionField, seenRevisionSchema } from './revision.js';
 
 const permission = 'instance.manage_members' as const;
 const id = nameSchema;
@@ -13,7 +14,7 @@ export const memberOperations = {
     summary: 'List the members',
     permission,
     input: noFields,
-    output: z.object({ members: z.array(memberSchema) }),
+    output: z.object({ members: z.array(memberSchema.extend(revisionField)) }),
   },
   updateMember: {
     method: 'PATCH',
@@ -26,8 +27,9 @@ export const memberOperations = {
       name: labelSchema.optional(),
       role: roleSchema.optional(),
       repositories: repositories.optional(),
+      revision: seenRevisionSchema,
     }),
-    output: memberSchema,
+    output: memberSchema.extend(revisionField),
   },
   removeMember: {
     method: 'DELETE',
@@ -83,6 +85,10 @@ export const memberOperations = {
       before: z.int32().positive().optional().describe('The `next` of the previous page.'),
       limit: pageSizeSchema,
     }),
-    output: z.object({ events: z.array(auditEventSchema), next: z.number().nullable() }),
+    output: z.object({
+      events: z.array(auditEventSchema),
+      names: z.record(z.string(), z.string()).describe('Of the members and repositories whose ids the details hold.'),
+      next: z.number().nullable(),
+    }),
   },
 } satisfies Record<string, Operation>;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { NOTE_LIMITS, noteSchema } from '../note.js';
+import { idempotent } from './idempotent.js';
 import { nameSchema, noFields, type Operation } from './operation.js';
 import { numberSchema, proseSchema } from './work-fields.js';
 
@@ -26,7 +27,7 @@ export const noteOperations = {
     input: z.strictObject({ repository }),
     output: z.object({ notes: z.array(noteSchema) }),
   },
-  addNote: {
+  addNote: idempotent({
     method: 'POST',
     path: '/api/repositories/:repository/notes',
     summary: 'Add a note for every later task and review of a repository',
@@ -35,7 +36,7 @@ export const noteOperations = {
     mcp: 'add_note',
     input: z.strictObject({ repository, text, paths: paths.default([]) }),
     output: noteSchema,
-  },
+  }),
   updateNote: {
     method: 'PATCH',
     path: '/api/repositories/:repository/notes/:id',

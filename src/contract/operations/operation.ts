@@ -41,6 +41,8 @@ export interface Operation extends Route {
   headers?: Record<string, string>;
   /** Fields that only an administrator may set, each with its permission. Setting one is audited, with its value. */
   guardedFields?: Record<string, Permission>;
+  /** The API keeps its answer for each `Idempotency-Key`. Without this, a handler that takes a key deals with it. */
+  keepsAnswer?: boolean;
   mcp?: string;
   /** In place of `MAX_REQUEST_BYTES`. */
   maxRequestBytes?: number;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { draftSchema, planDetailSchema, planSchema, planTitleSchema } from '../plan.js';
+import { idempotent } from './idempotent.js';
 import { nameSchema, type Operation } from './operation.js';
 import { listFields, numberSchema, proseSchema, startFields } from './work-fields.js';
 
@@ -54,28 +55,33 @@ export const planOperations = {
     mcp: 'update_plan',
     input: z.strictObject({ id, revision, title: planTitleSchema.optional(), issues: draftSchema.optional() }),
   },
-  refinePlan: {
+  refinePlan: idempotent({
     ...change,
     path: '/api/plans/:id/refine',
     summary: 'Ask the planner to change the draft, or to explain it',
     mcp: 'refine_plan',
     input: z.strictObject({ id, message: proseSchema(10_000) }),
-  },
-  approvePlan: {
+  }),
+  approvePlan: idempotent({
     ...change,
     path: '/api/plans/:id/approve',
     summary: 'Create the issues on the forge, once, and implement them in dependency order',
     mcp: 'approve_plan',
     audited: [],
     input: z.strictObject({ id, revision }),
-  },
+  }),
   pausePlan: {
     ...change,
     path: '/api/plans/:id/pause',
     summary: 'Start no more of its issues; those under way go on',
     mcp: 'pause_plan',
   },
-  resumePlan: { ...change, path: '/api/plans/:id/resume', summary: 'Go on with a paused plan', mcp: 'resume_plan' },
+  resumePlan: idempotent({
+    ...change,
+    path: '/api/plans/:id/resume',
+    summary: 'Go on with a paused plan',
+    mcp: 'resume_plan',
+  }),
   cancelPlan: {
     ...change,
     path: '/api/plans/:id/cancel',

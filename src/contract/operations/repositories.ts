@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { portForwardSchema, repositorySchema } from '../repository.js';
+import { idempotent } from './idempotent.js';
 import { nameSchema, noFields, type Operation } from './operation.js';
+import { revisionField, seenRevisionSchema } from './revision.js';
 
 const repository = nameSchema.describe('An id, `owner/name`, or what was given when the repository was added.');
 const secretSchema = z.object({ name: z.string(), forAgent: z.boolean() });
@@ -12,10 +14,10 @@ export const repositoryOperations = {
     summary: 'List the watched repositories',
     permission: 'tasks.read',
     mcp: 'list_repositories',
-    input: noFields,
+    input: z.strictObject({ removed: z.boolean().default(false).describe('Also those that were removed.') }),
     output: z.object({ repositories: z.array(repositorySchema) }),
   },
-  addRepository: {
+  addRepository: idempotent({
     method: 'POST',
     path: '/api/repositories',
     summary: 'Watch a repository',
@@ -32,14 +34,14 @@ export const repositoryOperations = {
         z.object({ key: z.string(), number: z.number().nullable(), title: z.string(), url: z.string() }),
       ),
     }),
-  },
+  }),
   getRepository: {
     method: 'GET',
     path: '/api/repositories/:repository',
     summary: 'Read a repository',
     permission: 'tasks.read',
     input: z.strictObject({ repository }),
-    output: repositorySchema,
+    output: repositorySchema.extend(revisionField),
   },
   updateRepository: {
     method: 'PATCH',
@@ -52,8 +54,9 @@ export const repositoryOperations = {
       image: nameSchema.nullish(),
       portForwards: z.array(portForwardSchema).max(50).optional(),
       allowedHosts: z.array(nameSchema).max(500).optional(),
+      revision: seenRevisionSchema,
     }),
-    output: repositorySchema,
+    output: repositorySchema.extend(revisionField),
   },
   removeRepository: {
     method: 'DELETE',

@@ -45,6 +45,17 @@ export const searchOperations = {
       query: nameSchema.describe('Words, names or a whole request. There are no operators.'),
       limit: z.number().int().min(1).max(100).default(10),
     }),
-    output: z.object({ files: z.array(rankedFileSchema), index: repositoryIndexSchema }),
+    output: z.object({
+      files: z.array(rankedFileSchema.extend({ lines: z.array(z.object({ number: z.number(), text: z.string() })) })),
+      index: repositoryIndexSchema,
+    }),
+  },
+  readIndexedFile: {
+    method: 'GET',
+    path: '/api/repositories/:repository/file',
+    summary: 'Read a file that a search has found, as it was indexed',
+    permission: 'tasks.read',
+    input: z.strictObject({ repository, path: z.string().min(1).max(4096) }),
+    output: z.object({ text: z.string() }),
   },
 } satisfies Record<string, Operation>;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { nameSchema, noFields, type Operation } from './operation.js';
+import { revisionField, seenRevisionSchema } from './revision.js';
 
 const settingSchema = z.object({
   key: z.string(),
@@ -7,12 +8,15 @@ const settingSchema = z.object({
   default: z.unknown(),
   source: z.enum(['stored', 'environment', 'default']),
   description: z.string(),
+  ...revisionField,
 });
 
 const valueSchema = z.union(
   [z.string(), z.number(), z.boolean(), z.array(z.string()), z.record(z.string(), z.record(z.string(), z.number()))],
   'give text, a number, true or false, a list of texts or a table of prices',
 );
+
+const changeSchema = z.strictObject({ key: nameSchema, value: valueSchema, revision: seenRevisionSchema });
 
 export const settingOperations = {
   listSettings: {
@@ -29,8 +33,17 @@ export const settingOperations = {
     summary: 'Store a setting; it applies from the next run',
     permission: 'instance.manage_settings',
     audited: ['value'],
-    input: z.strictObject({ key: nameSchema, value: valueSchema }),
+    input: changeSchema,
     output: settingSchema,
+  },
+  updateSettings: {
+    method: 'PATCH',
+    path: '/api/config/settings',
+    summary: 'Store several settings: all of them, or none',
+    permission: 'instance.manage_settings',
+    audited: ['changes'],
+    input: z.strictObject({ changes: z.array(changeSchema).max(100) }),
+    output: z.object({ settings: z.array(settingSchema) }),
   },
   resetSetting: {
     method: 'DELETE',

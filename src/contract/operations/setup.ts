@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { hostedForgeSchema as forge } from '../access.js';
 import { taskDetailSchema } from '../task.js';
+import { idempotent } from './idempotent.js';
 import { nameSchema, noFields, type Operation, type Route } from './operation.js';
+import { revisionField, seenRevisionSchema } from './revision.js';
 
 const permission = 'instance.manage_settings' as const;
 const source = z.enum(['environment', 'stored']).nullable();
@@ -23,6 +25,7 @@ const connectionSchema = z.object({
   callbackUrl: z.string(),
   /** Set while a GitHub App has been made, but not yet installed. */
   installUrl: z.string().nullable(),
+  ...revisionField,
 });
 
 const inboxWebhookSchema = z.object({
@@ -32,6 +35,7 @@ const inboxWebhookSchema = z.object({
   minSeverity: z.enum(['info', 'warning', 'error']),
   /** Why the latest delivery failed. */
   lastError: z.string().nullable(),
+  ...revisionField,
 });
 
 export const setupOperations = {
@@ -55,6 +59,7 @@ export const setupOperations = {
       token: secret.optional(),
       clientId: secret.optional(),
       clientSecret: secret.optional(),
+      revision: seenRevisionSchema,
     }),
     output: connectionSchema,
   },
@@ -80,15 +85,15 @@ export const setupOperations = {
     }),
     output: z.object({ action: z.string(), manifest: z.string() }),
   },
-  runSample: {
+  runSample: idempotent({
     method: 'POST',
     path: '/api/sample',
-    summary: 'Add the bundled sample repository, and start its task',
+    summary: 'Start the task of the bundled sample repository',
     permission: 'instance.manage_repositories',
     audited: ['agent'],
     input: z.strictObject({ agent: nameSchema.optional().describe('Without it, a scripted stand-in does the work.') }),
     output: taskDetailSchema,
-  },
+  }),
   getInboxWebhook: {
     method: 'GET',
     path: '/api/config/inbox-webhook',
@@ -105,6 +110,7 @@ export const setupOperations = {
     audited: ['format', 'minSeverity'],
     input: z.strictObject({
       url: address,
+      revision: seenRevisionSchema,
       format: inboxWebhookSchema.shape.format.default('json'),
       minSeverity: inboxWebhookSchema.shape.minSeverity.default('info'),
     }),

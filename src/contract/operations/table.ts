@@ -12,6 +12,7 @@ import { instanceOperations } from './instance.js';
 import { memberOperations } from './members.js';
 import { noteOperations } from './notes.js';
 import type { Route } from './operation.js';
+import { overviewOperations } from './overview.js';
 import { planOperations } from './plans.js';
 import { repositoryOperations } from './repositories.js';
 import { searchOperations } from './search.js';
@@ -25,6 +26,7 @@ export const operations = {
   ...instanceOperations,
   ...taskOperations,
   ...workItemOperations,
+  ...overviewOperations,
   ...repositoryOperations,
   ...noteOperations,
   ...checkOperations,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { dashboardSchema } from '../dashboard.js';
 import { logEntrySchema } from '../log-entry.js';
 import { taskDetailSchema } from '../task.js';
+import { idempotent } from './idempotent.js';
 import { taskIdSchema as id, nameSchema, type Operation, pageSizeSchema, type Route } from './operation.js';
 
 const offset = z.int32().min(0).default(0).describe('The `next` of the previous page.');
@@ -22,8 +23,13 @@ const deniedHostSchema = z.object({
   /** False for a private address, which only the setting `agent_network_allow` opens. */
   approvable: z.boolean(),
   /** Where it has been allowed since. */
-  allowedFor: z.enum(['task', 'repository']).nullable(),
+  allowedFor: z.enum(['task', 'repository', 'instance']).nullable(),
 });
+
+const whole = z
+  .boolean()
+  .default(false)
+  .describe("All that was changed on its branch up to this task, not only the task's part.");
 
 export const taskViewOperations = {
   getDashboard: {
@@ -69,7 +75,7 @@ export const taskViewOperations = {
     summary: 'List the files that a task changed; none until it has published',
     permission: 'tasks.read',
     mcp: 'get_task_changes',
-    input: z.strictObject({ id, offset, limit: pageSizeSchema }),
+    input: z.strictObject({ id, whole, offset, limit: pageSizeSchema }),
     output: z.object({
       files: z.array(changedFileSchema),
       total: z.object({ files: z.number(), additions: z.number(), deletions: z.number() }),
@@ -82,7 +88,7 @@ export const taskViewOperations = {
     summary: "Read one changed file's unified diff, at most 2,000 lines or about 256 KB at a time",
     permission: 'tasks.read',
     mcp: 'get_task_patch',
-    input: z.strictObject({ id, path: z.string().min(1).max(4096), offset }),
+    input: z.strictObject({ id, whole, path: z.string().min(1).max(4096), offset }),
     output: z.object({ patch: z.string(), next: z.number().nullable() }),
   },
   listDeniedHosts: {
@@ -93,7 +99,7 @@ export const taskViewOperations = {
     input: z.strictObject({ id }),
     output: z.object({ hosts: z.array(deniedHostSchema) }),
   },
-  approveHost: {
+  approveHost: idempotent({
     method: 'POST',
     path: '/api/tasks/:id/approved-hosts',
     summary: 'Allow a host; the next connection of a running task succeeds',
@@ -106,7 +112,7 @@ export const taskViewOperations = {
       retry: z.boolean().default(false).describe('If the task has ended, retry it, and answer with the new task.'),
     }),
     output: taskDetailSchema,
-  },
+  }),
   listBranches: {
     method: 'GET',
     path: '/api/repositories/:repository/branches',

@@ -4,6 +4,7 @@ import { logPageSchema } from '../log-entry.js';
 import { llmMetricsSchema } from '../metrics.js';
 import { outcomeSchema } from '../outcome.js';
 import { taskDetailSchema, taskStateSchema, taskSummarySchema } from '../task.js';
+import { idempotencyKeySchema, idempotent } from './idempotent.js';
 import { taskIdSchema as id, nameSchema, noFields, type Operation, pageSizeSchema } from './operation.js';
 
 const repository = nameSchema.describe('An id, `owner/name`, or what was given when the repository was added.');
@@ -82,11 +83,7 @@ export const taskOperations = {
         .boolean()
         .optional()
         .describe("Include the profile's write servers. Left out, it is false."),
-      idempotencyKey: z
-        .string()
-        .regex(/^[ -~]{1,255}$/, 'use 1 to 255 ASCII characters')
-        .optional()
-        .describe('The same request with the same key answers with the first task, and starts no other.'),
+      idempotencyKey: idempotencyKeySchema,
     }),
     output: taskDetailSchema,
   },
@@ -99,15 +96,17 @@ export const taskOperations = {
     input: z.strictObject({ id }),
     output: taskDetailSchema,
   },
-  retryTask: {
+  retryTask: idempotent({
     method: 'POST',
     path: '/api/tasks/:id/retry',
-    summary: 'Start a new task from the saved work of one that has ended',
+    summary: 'Start a new task from the saved work of one that has ended unfinished',
     permission: 'tasks.run',
     guardedFields: { allowSecret: 'tasks.allow_secret', allowFindings: 'tasks.allow_secret' },
     mcp: 'retry_task',
     input: z.strictObject({
       id,
+      agent: nameSchema.nullish().describe("Default: the task's."),
+      model: nameSchema.nullish(),
       maxCostUsd,
       allowSecret: z
         .boolean()
@@ -123,8 +122,8 @@ export const taskOperations = {
         .describe('Publish past only the findings with these numbers. Needs `tasks.allow_secret`.'),
     }),
     output: taskDetailSchema,
-  },
-  replyToTask: {
+  }),
+  replyToTask: idempotent({
     method: 'POST',
     path: '/api/tasks/:id/reply',
     summary: "Answer a task's question, or steer one that runs; gives the task that hears it",
@@ -132,8 +131,8 @@ export const taskOperations = {
     mcp: 'reply_to_task',
     input: z.strictObject({ id, text: z.string().regex(/\S/, 'write some text') }),
     output: taskDetailSchema,
-  },
-  followUpTask: {
+  }),
+  followUpTask: idempotent({
     method: 'POST',
     path: '/api/tasks/:id/followup',
     summary: "Ask for a further change, or an answer, on a task's pull request or branch",
@@ -147,11 +146,11 @@ export const taskOperations = {
       maxCostUsd,
     }),
     output: taskDetailSchema,
-  },
-  revertTask: {
+  }),
+  revertTask: idempotent({
     method: 'POST',
     path: '/api/tasks/:id/revert',
-    summary: "Undo a task's commit with a new commit on its branch",
+    summary: "Undo a task's change with a new commit on its branch",
     permission: 'tasks.run',
     mcp: 'revert_task',
     input: z.strictObject({
@@ -165,7 +164,7 @@ export const taskOperations = {
         .describe('Refuse unless the branch is at this commit. The default is where it is now.'),
     }),
     output: taskDetailSchema,
-  },
+  }),
   getLlmMetrics: {
     method: 'GET',
     path: '/api/llm-metrics',

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { idempotencyKeySchema } from './idempotent.js';
 import { nameSchema, pageSizeSchema } from './operation.js';
 
 // The fields that plans and goals have in common.
@@ -26,9 +27,5 @@ export const startFields = {
   agent: nameSchema.nullish(),
   model: nameSchema.nullish(),
   effort: nameSchema.nullish(),
-  idempotencyKey: z
-    .string()
-    .regex(/^[ -~]{1,255}$/, 'use 1 to 255 ASCII characters')
-    .optional()
-    .describe('The same request with the same key answers with the first one, and starts no other.'),
+  idempotencyKey: idempotencyKeySchema,
 };

@@ -19,6 +19,9 @@ export function createAudit(db: Database) {
       return newest?.id ?? 0;
     },
 
+    /** Everyone who has done anything, even if they have left. */
+    actors: () => db.selectFrom('audit_events').select(['member_id as id', 'actor as name']).distinct().execute(),
+
     /** Newest first. */
     async list(limit: number, before?: number): Promise<AuditEvent[]> {
       const newest = db.selectFrom('audit_events').selectAll().orderBy('id', 'desc').limit(limit);

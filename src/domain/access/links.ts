@@ -1,6 +1,6 @@
 import { type Invitation, OWNER_ID, PullwrightError } from '../../contract/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
-import { type Credential, DAY_MS, isoTime, issue, spend, unexpired } from './credentials.js';
+import { type Credential, DAY_MS, find, isoTime, issue, spend, unexpired } from './credentials.js';
 import { addMember, type Grant, getMember } from './members.js';
 import { type Session, startSession } from './sessions.js';
 import { type Issuer, sourcesOf } from './sources.js';
@@ -10,6 +10,12 @@ const INVITATION_LIFETIME_MS = 7 * DAY_MS;
 
 /** A browser sends the fragment to no server, so no log has it and no link preview spends it. */
 const linkTo = (origin: string, secret: string) => `${origin}/sign-in#${secret}`;
+
+const spentLink = () =>
+  new PullwrightError(
+    'unauthenticated',
+    "This link has been used or has expired; ask an administrator for another, or run `pullwright sign-in` on the service's machine.",
+  );
 
 const grantOf = (row: Credential): Grant => JSON.parse(row.terms);
 
@@ -62,13 +68,18 @@ export function createLinks(db: Database) {
       );
     },
 
+    /** Whom it would sign in. It is not used up. */
+    async describe(secret: string): Promise<{ name: string; isInvitation: boolean }> {
+      const link = (await find(db, 'link', secret)) ?? (await find(db, 'invitation', secret));
+      if (!link) throw spentLink();
+      const isInvitation = link.kind === 'invitation';
+      return { name: (isInvitation ? grantOf(link) : await getMember(db, link.member_id)).name, isInvitation };
+    },
+
     redeem: (secret: string): Promise<Session> =>
       inTransaction(db, async (trx) => {
         const link = await spend(trx, ['link', 'invitation'], secret);
-        if (!link) {
-          const remedy = "ask an administrator for another, or run `pullwright sign-in` on the service's machine";
-          throw new PullwrightError('unauthenticated', `This link has been used or has expired; ${remedy}.`);
-        }
+        if (!link) throw spentLink();
         const how = { with: link.kind, from: link.issuer_id };
         if (link.kind === 'invitation') return startSession(trx, await addMember(trx, grantOf(link)), how);
         return startSession(trx, link.member_id, how, await sourcesOfLink(trx, link));

@@ -5,7 +5,7 @@ import { checkConnectivity } from './mcp/connectivity.js';
 import { ProfileEditor } from './profiles.js';
 import { currentRevision, missingProfile, readRevisions } from './revisions.js';
 import { readArchive } from './skills/archive.js';
-import { listBundles, storeBundle } from './skills/bundles.js';
+import { listBundles, removeBundle, storeBundle } from './skills/bundles.js';
 import { readFolder } from './skills/repository.js';
 import type { ExtensionsAdmin, ExtensionsParts } from './types.js';
 
@@ -38,6 +38,7 @@ export function adminFor(parts: ExtensionsParts, catalog: Catalog, actorId: stri
     check: async (id) => checkConnectivity(parts, catalog, await currentRevision(db, id)),
     catalog: () => catalog.list(),
     skills: () => listBundles(db),
+    removeSkill: (id) => removeBundle(parts, actorId, id),
     async importArchive(archive, fileName) {
       const files = await readArchive(archive);
       return storeBundle(parts, actorId, files, { kind: 'archive', fileName, sha256: sha256(archive) });

@@ -6,6 +6,7 @@ import {
   type ExtensionServer,
   hasCode,
   PullwrightError,
+  StaleRevision,
 } from '../../contract/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
 import { notAdministrator } from './authority.js';
@@ -45,7 +46,7 @@ export class ProfileEditor {
       const previous = await currentRevision(trx, id);
       if (previous.revision === revision) return this.append(trx, id, previous, input);
       const problem = `The profile ${previous.name} is at revision ${previous.revision}, not ${revision}`;
-      throw new PullwrightError('conflict', `${problem}; read it again, and repeat the change.`);
+      throw new StaleRevision(`${problem}; read it again, and repeat the change.`);
     });
   }
 
@@ -77,7 +78,8 @@ export class ProfileEditor {
       .where('id', '=', id)
       .execute();
     const servers: ExtensionServer[] = [];
-    for (const server of input.servers) servers.push(await this.takeCustody(trx, next, previous, server));
+    for (const server of input.servers)
+      servers.push(await this.takeCustody(trx, next, previous, server, input.servers));
     const definition: Definition = { ...input, servers };
     await trx
       .insertInto('extension_profile_revisions')
@@ -117,17 +119,20 @@ export class ProfileEditor {
     next: ExtensionSelection,
     previous: ExtensionProfile | null,
     input: ServerInput,
+    all: ServerInput[],
   ): Promise<ExtensionServer> {
     if (input.kind === 'catalog') return input;
     const { vault } = this.parts;
     const { bearerToken, ...server } = input;
-    const before = previous?.servers.find(({ name }) => name === server.name);
+    const wasRenamed = (old: ExtensionServer) =>
+      old.kind === 'https' && old.url === server.url && !all.some(({ name }) => name === old.name);
+    const before = previous?.servers.find(({ name }) => name === server.name) ?? previous?.servers.find(wasRenamed);
     const keeps = bearerToken === undefined && before?.kind === 'https' && before.authentication.fields.length > 0;
     if (keeps && before.url !== server.url) {
       const remedy = 'give the token for the new address, or remove it';
       throw new PullwrightError('invalid_input', `The URL of ${server.name} has changed; ${remedy}.`);
     }
-    const kept = keeps && previous && (await this.readable(trx, credentialKey(previous, server.name)));
+    const kept = keeps && previous && (await this.readable(trx, credentialKey(previous, before.name)));
     const token = bearerToken || kept;
     if (token) await vault.put(trx, CREDENTIALS, credentialKey(next, server.name), token);
     return { ...server, authentication: { fields: token || keeps ? ['bearerToken'] : [], configured: Boolean(token) } };

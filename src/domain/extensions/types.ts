@@ -72,6 +72,9 @@ export interface ExtensionsAdmin {
   check(id: string): Promise<{ name: string; reachable: boolean }[]>;
   catalog(): CatalogItem[];
   skills(): Promise<SkillBundle[]>;
+  /** Throws `conflict` while a profile has it. */
+  removeSkill(id: string): Promise<void>;
+  /** The same files give the skill that is already stored. */
   importArchive(archive: Buffer, fileName: string | null): Promise<SkillBundle>;
   importFolder(repository: Repository, commit: string, directory: string): Promise<SkillBundle>;
 }

@@ -7,17 +7,22 @@ export interface Notice extends Pick<InboxItem, 'severity' | 'title' | 'body'> {
   taskId?: string;
   repositoryId?: string;
   terminalReason?: string | null;
+  /** Its subject's page, where that is not its task's or its repository's. */
+  path?: string;
+}
+
+export interface InboxReader {
+  /** Default: the owner. */
+  memberId?: string;
+  /** With these, notices about the instance itself are left out too. */
+  repositoryIds?: string[];
 }
 
 export interface Inbox {
   add(db: Database, notice: Notice): Promise<void>;
-  /** Newest first. With `repositoryIds`, notices about the instance itself are left out too. */
-  list(filter: {
-    unreadOnly?: boolean;
-    repositoryIds?: string[];
-    before?: number;
-    limit: number;
-  }): Promise<InboxItem[]>;
+  /** Newest first. */
+  list(filter: InboxReader & { unreadOnly?: boolean; before?: number; limit: number }): Promise<InboxItem[]>;
+  countUnread(reader: InboxReader): Promise<number>;
   /** Without ids, all of them. */
-  markRead(ids?: number[], repositoryIds?: string[]): Promise<void>;
+  markRead(memberId: string, ids?: number[]): Promise<void>;
 }

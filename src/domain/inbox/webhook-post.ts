@@ -10,7 +10,7 @@ const forSlack = (text: string) =>
   text.slice(0, MAX_SLACK_TEXT).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
 const formats = {
-  json: ({ read: _read, ...item }: InboxItem, url: string | null) => ({ ...item, url }),
+  json: ({ read: _read, path: _path, ...item }: InboxItem, url: string | null) => ({ ...item, url }),
   slack: ({ title, body }: InboxItem, url: string | null) => ({
     text: [title, body, url].flatMap((part) => (part ? forSlack(part) : [])).join('\n'),
     mrkdwn: false,
@@ -33,7 +33,7 @@ export async function post(
   item: InboxItem,
   publicUrl: string | undefined,
 ): Promise<Failure | null> {
-  const link = publicUrl ? `${publicUrl}/${item.taskId ? `tasks/${item.taskId}` : 'inbox'}` : null;
+  const link = publicUrl ? publicUrl + item.path : null;
   const response = await http(url, {
     method: 'POST',
     headers: { 'Content-Type': 'application/json', 'X-Pullwright-Delivery': String(item.id) },

@@ -1,5 +1,5 @@
 import type { Selectable } from 'kysely';
-import { NOTE_LIMITS, type Note, PullwrightError } from '../../contract/index.js';
+import { NOTE_LIMITS, type Note, PullwrightError, StaleRevision } from '../../contract/index.js';
 import { type Database, inTransaction, type Tables } from '../../platform/database/index.js';
 import { withoutInvisibles } from '../../platform/markdown/index.js';
 import type { Redactor } from '../../platform/secrets/index.js';
@@ -70,7 +70,7 @@ export class Notes {
       const note = all.find((each) => each.id === id);
       if (!note) throw noSuchNote(id);
       if (revision !== undefined && revision !== note.revision) {
-        throw new PullwrightError('conflict', `Note ${id} was changed meanwhile; read it again first.`);
+        throw new StaleRevision(`Note ${id} was changed meanwhile; read it again first.`);
       }
       const next = { ...apply(note), revision: note.revision + 1 };
       if (next.state === 'active')

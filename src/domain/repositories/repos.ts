@@ -1,15 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { isAbsolute } from 'node:path';
+import { sql } from 'kysely';
 import type { Forges, RepositoryAddress } from '../../adapters/forges/index.js';
+import { allowlistEntryProblem, PROXY_PORT } from '../../adapters/gateway/index.js';
 import type { Trackers } from '../../adapters/trackers/index.js';
-import { PullwrightError, type Repository, repositorySchema } from '../../contract/index.js';
+import { InvalidField, PullwrightError, type Repository } from '../../contract/index.js';
 import { type Database, inTransaction, type Tables } from '../../platform/database/index.js';
+import { canonicalHost } from '../../platform/http/index.js';
 import type { Vault } from '../../platform/secrets/index.js';
 import { repositorySecrets } from './secrets.js';
 import type { Repos, RepositoryOptions } from './types.js';
 
 const keyOf = (name: string) => (isAbsolute(name) ? name : name.toLowerCase());
-const optionsSchema = repositorySchema.pick({ image: true, portForwards: true, allowedHosts: true }).partial();
 
 function toRepository(row: Tables['repositories']): Repository {
   return {
@@ -27,22 +29,27 @@ function toRepository(row: Tables['repositories']): Repository {
 }
 
 function toColumns(changes: Partial<RepositoryOptions>) {
-  const { data, error } = optionsSchema.safeParse(changes);
-  if (error) {
-    const problems = error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; ');
-    throw new PullwrightError('invalid_input', `The repository's options are not valid (${problems}); correct them.`);
-  }
-  const { image, portForwards, allowedHosts } = data;
-  for (const field of ['name', 'port'] as const) {
-    if (new Set(portForwards?.map((forward) => forward[field])).size < (portForwards?.length ?? 0)) {
-      throw new PullwrightError('invalid_input', `Two port forwards have the same ${field}; give each its own.`);
-    }
-  }
+  const { image, portForwards, allowedHosts } = changes;
   return {
     image,
     port_forwards: portForwards && JSON.stringify(portForwards),
     allowed_hosts: allowedHosts && JSON.stringify(allowedHosts),
   };
+}
+
+/** By the rules of the gateway, which would otherwise fail or ignore them in the next task. */
+function checkOptions({ portForwards = [], allowedHosts = [] }: Partial<RepositoryOptions>): void {
+  const [entryProblem] = allowedHosts.flatMap((entry) => allowlistEntryProblem(entry) ?? []);
+  if (entryProblem) throw new InvalidField('allowedHosts', `is not valid (${entryProblem})`);
+  for (const [at, forward] of portForwards.entries()) {
+    const refusal = (field: string, problem: string) => new InvalidField(`portForwards.${at}.${field}`, problem);
+    const earlier = portForwards.slice(0, at);
+    const taken = (['name', 'port'] as const).find((field) => earlier.some((other) => other[field] === forward[field]));
+    if (taken) throw refusal(taken, `is that of another forward; give each its own ${taken}`);
+    if (forward.port === PROXY_PORT) throw refusal('port', "is that of the sandbox's proxy; choose another");
+    if (!canonicalHost(forward.targetHost))
+      throw refusal('targetHost', 'is not a host; give its name or address alone, without http:// or a port');
+  }
 }
 
 function notFound(reference: string): PullwrightError {
@@ -68,6 +75,7 @@ export function createRepos(parts: { db: Database; vault: Vault; forges: Forges;
 
   return {
     list,
+    removed: async () => (await rows().where('removed', '=', 1).orderBy('name_key').execute()).map(toRepository),
     get,
     at,
     async add(typed, { forge: kind, tracker, watched }) {
@@ -76,6 +84,8 @@ export function createRepos(parts: { db: Database; vault: Vault; forges: Forges;
       const issues = tracker && { tracker: tracker.kind, tracker_project: tracker.project };
       const source = typed.trim();
       const fresh = { id: randomUUID(), port_forwards: '[]', allowed_hosts: '[]', added_at: Date.now() };
+      // What was said to us while it was not watched asks for nothing now.
+      const added_at = sql<number>`case when repositories.watched = 1 then repositories.added_at else excluded.added_at end`;
       const row = await db
         .insertInto('repositories')
         .values({
@@ -91,7 +101,7 @@ export function createRepos(parts: { db: Database; vault: Vault; forges: Forges;
         .onConflict((conflict) =>
           conflict
             .columns(['forge', 'name_key'])
-            .doUpdateSet(watched ? { ...issues, name, source, watched: 1, removed: 0 } : { ...issues, name }),
+            .doUpdateSet(watched ? { ...issues, name, source, watched: 1, removed: 0, added_at } : { ...issues, name }),
         )
         .returningAll()
         .executeTakeFirstOrThrow();
@@ -137,6 +147,7 @@ export function createRepos(parts: { db: Database; vault: Vault; forges: Forges;
       );
     },
     async update(id, changes) {
+      checkOptions(changes);
       await db
         .updateTable('repositories')
         .set({ id, ...toColumns(changes) })

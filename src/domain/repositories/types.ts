@@ -23,6 +23,7 @@ export interface Repos {
   relocate(repository: Repository): Promise<Repository>;
   /** The watched ones. */
   list(): Promise<Repository[]>;
+  removed(): Promise<Repository[]>;
   /** By id, watched or not. */
   get(id: string): Promise<Repository>;
   /** A watched one, by id, `owner/name` or what was given to `add`; `among` limits it to those ids. Throws `not_found`. */

@@ -3,7 +3,7 @@ import { declaredNames } from './symbols.js';
 import { joinedTerm, namesIn, termsIn, termsOfName } from './words.js';
 
 /** Raise it when a file's terms or weights change, or which files are skipped: every index is then read again. */
-export const RULES_VERSION = 2;
+export const RULES_VERSION = 3;
 /** A term's weight in a file is a whole number from 1 to this. */
 export const TOP_WEIGHT = 12;
 

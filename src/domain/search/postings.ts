@@ -20,11 +20,13 @@ export async function removePostings(db: Database, fileIds: number[]): Promise<v
   await sql`delete from search_text where rowid in (${sql.join(fileIds)})`.execute(db);
 }
 
-/** The files that have the term, by its weight in them. */
-export async function findPostings(db: Database, indexId: number, term: string) {
+/** The files that have the term, or with `isPrefix` any that starts so, by its weight in them. */
+export async function findPostings(db: Database, indexId: number, term: string, isPrefix = false) {
   const lookups = Array.from({ length: TOP_WEIGHT }, (_, below) => {
     const token = tokenOf(indexId, term, below + 1);
-    const found = isPostgres(db) ? sql`tokens @@ cast(${token} as tsquery)` : sql`search_text match ${`"${token}"`}`;
+    const found = isPostgres(db)
+      ? sql`tokens @@ cast(${isPrefix ? `${token}:*` : token} as tsquery)`
+      : sql`search_text match ${`"${token}"${isPrefix ? '*' : ''}`}`;
     return sql`select ${sql.lit(below + 1)} as weight, string_agg(cast(rowid as text), ' ') as ids
       from search_text where ${found}`;
   });

@@ -5,16 +5,22 @@ import { TOP_WEIGHT } from './document.js';
 import { countFiles } from './files.js';
 import { findPostings } from './postings.js';
 import type { Query } from './types.js';
-import { joinedTerm, namesIn, termsOfName } from './words.js';
+import { joinedTerm, MIN_PREFIX, namesIn, shorterStems, termsIn, termsOfName } from './words.js';
 
 const MAX_QUERY = 20_000;
 const MAX_TERMS = 200;
+const MAX_PARTIAL_TERMS = 10;
 const STRESS = 2;
 const SHOWN_SYMBOLS = 5;
 
 export async function rankFiles(db: Database, indexId: number, query: Query, limit: number): Promise<RankedFile[]> {
   const terms = queryTerms(query);
-  const scores = await scoreFiles(db, indexId, terms);
+  const scores = await scoreFiles(
+    db,
+    indexId,
+    terms,
+    new Set(query.isTyped ? termsIn(query.text).slice(0, MAX_PARTIAL_TERMS) : []),
+  );
   const best = [...scores].sort(([oneId, one], [otherId, other]) => other - one || oneId - otherId).slice(0, limit);
   if (best.length === 0) return [];
   const ids = best.map(([id]) => id);
@@ -40,11 +46,17 @@ function queryTerms({ text, stressed = '' }: Query): Map<string, number> {
 }
 
 /** BM25: a term counts by its weight in the file, and by how few of the repository's files have it. */
-async function scoreFiles(db: Database, indexId: number, terms: Map<string, number>): Promise<Map<number, number>> {
+async function scoreFiles(
+  db: Database,
+  indexId: number,
+  terms: Map<string, number>,
+  typed: Set<string>,
+): Promise<Map<number, number>> {
   const total = await countFiles(db, indexId);
   const scores = new Map<number, number>();
   for (const [term, stress] of terms) {
-    const postings = await findPostings(db, indexId, term);
+    const exact = await findPostings(db, indexId, term);
+    const postings = exact.length === 0 && typed.has(term) ? await partialPostings(db, indexId, term) : exact;
     const holders = postings.reduce((sum, { fileIds }) => sum + fileIds.length, 0);
     const rarity = Math.log(1 + (Math.max(total - holders, 0) + 0.5) / (holders + 0.5));
     for (const { weight, fileIds } of postings) {
@@ -54,6 +66,12 @@ async function scoreFiles(db: Database, indexId: number, terms: Map<string, numb
     await nextTick();
   }
   return scores;
+}
+
+async function partialPostings(db: Database, indexId: number, term: string) {
+  let postings = term.length >= MIN_PREFIX ? await findPostings(db, indexId, term, true) : [];
+  for (const stem of shorterStems(term)) if (postings.length === 0) postings = await findPostings(db, indexId, stem);
+  return postings;
 }
 
 function tellingSymbols(symbols: string, terms: Map<string, number>): string[] {

@@ -2,10 +2,11 @@ import type { Selectable } from 'kysely';
 import type { RepositoryIndex } from '../../contract/index.js';
 import type { Environment } from '../../platform/config/index.js';
 import type { Tables } from '../../platform/database/index.js';
-import { countFiles } from './files.js';
+import { countFiles, storedFiles } from './files.js';
 import { indexOf, upsertIndex } from './index-writer.js';
 import { type PassParts, runPass } from './pass.js';
 import { rankFiles } from './rank.js';
+import { MAX_FILE, searchableText } from './selection.js';
 import type { Search } from './types.js';
 import { searchVariables } from './variables.js';
 
@@ -50,6 +51,15 @@ export function createSearch(parts: SearchParts): Search {
       const index = await indexOf(db, repositoryId);
       return index ? rankFiles(db, index.id, query, limit) : [];
     },
+    async readFile(repository, path) {
+      const index = await indexOf(db, repository.id);
+      if (!index?.commit_id || (await storedFiles(db, index.id, [path])).length === 0) return null;
+      const mirror = parts.git.mirror(repository.id, parts.repos.forge(repository).remote);
+      await mirror.fetchCommits([index.commit_id]);
+      const content = await mirror.readFile(index.commit_id, path, MAX_FILE);
+      return content && searchableText(content);
+    },
+
     async request(repositoryId, { full = false } = {}) {
       if (full) await upsertIndex(db, repositoryId, { rebuild: 1 });
       await passes.request(repositoryId);

@@ -2,7 +2,7 @@ import picomatch from 'picomatch';
 import type { History } from '../../adapters/git/index.js';
 import { hasCode } from '../../contract/index.js';
 
-const MAX_FILE = 256 * 1024;
+export const MAX_FILE = 256 * 1024;
 const MAX_PATH = 1000;
 /** Lines of this length on average were not typed. */
 const MINIFIED_LINE = 1000;

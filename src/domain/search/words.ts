@@ -13,7 +13,14 @@ const FILLER = new Set(
 );
 
 export function namesIn(text: string): string[] {
-  return text.normalize().match(NAME) ?? [];
+  // Only accents: in other scripts a mark may be a vowel.
+  return (
+    text
+      .normalize('NFD')
+      .replace(/(?<=\p{sc=Latin}|\p{sc=Greek})\p{M}+/gu, '')
+      .normalize()
+      .match(NAME) ?? []
+  );
 }
 
 /** What a name is found by: the stems of its parts and, if it has several, those joined. */
@@ -21,7 +28,10 @@ export function termsOfName(name: string): string[] {
   if (UNSPACED.test(name)) return (name.match(PART) ?? []).flatMap(unspacedTerms);
   if (name.length > 2 * MAX_TERM) return [];
   const parts = (name.match(PART) ?? []).map((part) => part.toLowerCase());
-  const words = parts.length > 1 ? [...parts, parts.join('')] : parts;
+  // `useS3Bucket` has S3, and `sha256sum` has sha256.
+  const numbered =
+    parts.length > 2 ? parts.flatMap((part, at) => (at > 0 && /^\d/.test(part) ? parts[at - 1] + part : [])) : [];
+  const words = parts.length > 1 ? [...parts, ...numbered, parts.join('')] : parts;
   return words.filter(isTelling).map(stemmer);
 }
 
@@ -33,6 +43,17 @@ export function termsIn(text: string): string[] {
 export function joinedTerm(names: string[]): string[] {
   const word = names.join('').replaceAll('_', '').toLowerCase();
   return isTelling(word) ? [stemmer(word)] : [];
+}
+
+/** A shorter start of a word would match too much. */
+export const MIN_PREFIX = 3;
+const MIN_STEM = 5;
+const MAX_SUFFIX = 6;
+
+/** A word that was typed in part has no ending to strip, so it may be longer than its stem: `authenticat`, `authent`. */
+export function shorterStems(term: string): string[] {
+  const count = Math.max(0, Math.min(MAX_SUFFIX, term.length - MIN_STEM));
+  return Array.from({ length: count }, (_, cut) => term.slice(0, -cut - 1));
 }
 
 function isTelling(word: string): boolean {

@@ -1,2 +1,2 @@
 export type { SettingValues } from './declarations.js';
-export { Settings, settingVariables } from './settings.js';
+export { type SettingEntry, Settings, settingKey, settingVariables } from './settings.js';

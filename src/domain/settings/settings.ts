@@ -1,7 +1,7 @@
 import { closest } from 'fastest-levenshtein';
-import { PullwrightError } from '../../contract/index.js';
+import { InvalidField, PullwrightError } from '../../contract/index.js';
 import type { Environment, Variable, Variables } from '../../platform/config/index.js';
-import type { Database } from '../../platform/database/index.js';
+import { type Database, inTransaction } from '../../platform/database/index.js';
 import { parseJson, type SettingKey, type SettingValues, settingDeclarations } from './declarations.js';
 
 export interface SettingEntry {
@@ -42,18 +42,25 @@ export class Settings {
 
   /** Takes the value as a person types it, or as JSON has it. Null returns to the default. */
   async update(name: string, value: unknown): Promise<SettingEntry> {
-    const key = settingKey(name);
-    if (value === null) {
-      await this.db.deleteFrom('settings').where('key', '=', key).execute();
-    } else {
-      const row = { key, value: JSON.stringify(parseSetting(key, value)) };
-      await this.db
-        .insertInto('settings')
-        .values(row)
-        .onConflict((conflict) => conflict.column('key').doUpdateSet(row))
-        .execute();
-    }
-    return this.entry(key, await this.stored(this.db));
+    await this.updateAll([{ key: name, value }]);
+    return this.entry(settingKey(name), await this.stored(this.db));
+  }
+
+  /** All of them, or none. */
+  updateAll(changes: { key: string; value: unknown }[]): Promise<SettingEntry[]> {
+    return inTransaction(this.db, async (trx) => {
+      for (const { key: name, value } of changes) {
+        const key = settingKey(name);
+        await trx.deleteFrom('settings').where('key', '=', key).execute();
+        if (value !== null)
+          await trx
+            .insertInto('settings')
+            .values({ key, value: JSON.stringify(parseSetting(key, value)) })
+            .execute();
+      }
+      const stored = await this.stored(trx);
+      return changes.map(({ key }) => this.entry(settingKey(key), stored));
+    });
   }
 
   private async stored(db: Database): Promise<Partial<SettingValues>> {
@@ -73,7 +80,7 @@ export class Settings {
   }
 }
 
-function settingKey(name: string): SettingKey {
+export function settingKey(name: string): SettingKey {
   const wanted = name.trim().toLowerCase();
   const key = keys.find((known) => known === wanted);
   if (key) return key;
@@ -86,7 +93,7 @@ function parseSetting(key: SettingKey, value: unknown): unknown {
   const parsed = schema.safeParse(text);
   // An empty text would count as the number 0, which switches a limit off.
   if (parsed.success && (text !== '' || defaultText === undefined)) return parsed.data;
-  throw new PullwrightError('invalid_input', `${key} cannot be ${JSON.stringify(value)}; set it to ${expected}.`);
+  throw new InvalidField(key, `cannot be ${JSON.stringify(value)}; set it to ${expected}`);
 }
 
 /** A list may be given as `a, b` or as JSON, which is how `setting list --json` shows it. */

@@ -36,7 +36,7 @@ export class Messages {
     const { tasks } = this.parts;
     return inTransaction(db, async (trx) => {
       const given = await tasks.get(taskId, trx);
-      if (!takesMessages(given)) throw refusal(given);
+      if (!takesMessages(given)) throw replyRefusal(given);
       const task = awaitsInput(given) ? await tasks.retry(given.id, { requestedBy: remark.author }, trx) : given;
       await this.insert(trx, task, remark, { from_agent: 0, heard: 0 });
       await tasks.record(task.id, 'message.received', { message: `${remark.author} sent a message` }, trx);
@@ -99,7 +99,7 @@ export class Messages {
   }
 }
 
-function refusal(task: Task): PullwrightError {
+export function replyRefusal(task: Task): PullwrightError {
   const conflict = (problem: string) => new PullwrightError('conflict', `Task ${task.id} ${problem}.`);
   if (task.replacedByTaskId) return conflict(`was continued by ${task.replacedByTaskId}; reply to that one`);
   if (task.agent === null || !TALKING_JOBS.includes(task.jobType))

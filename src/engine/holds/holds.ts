@@ -17,7 +17,7 @@ const ACCOUNT_PROBES = { firstMs: 60_000, maxMs: 30 * 60_000 };
 /** For a job that began to wait just as its hold was lifted. */
 const MAX_JOB_WAIT_MS = 5 * 60_000;
 
-export type Hold = Tables['holds'];
+export type Hold = Omit<Tables['holds'], 'dismissed_at'>;
 
 interface HoldParts extends ProbeParts {
   db: Database;
@@ -29,6 +29,9 @@ interface HoldParts extends ProbeParts {
 
 export const repositoryHold = (repositoryId: string) => REPOSITORY + repositoryId;
 export const accountHold = (accountKey: string) => ACCOUNT + accountKey;
+
+/** The page of the web UI on which it is mended. */
+export const holdPath = (key: string) => (key.startsWith(ACCOUNT) ? '/agents' : '/settings/integrations');
 
 /** An error that a broken connection would cause, though other things can too. */
 export const maySuggestConnection = (error: unknown) =>
@@ -172,7 +175,13 @@ export class Holds {
       }
       if (related.length > 0) return hold;
       const body = `${hold.message} Nothing is lost: the work goes on by itself when this is mended.`;
-      await inbox.add(trx, { key: `hold:${hold.connection}:${hold.since}`, severity: 'error', body, ...notice });
+      await inbox.add(trx, {
+        key: `hold:${hold.connection}:${hold.since}`,
+        severity: 'error',
+        body,
+        path: holdPath(hold.key),
+        ...notice,
+      });
       return hold;
     });
   }

@@ -1,1 +1,1 @@
-export { accountHold, type Hold, Holds, maySuggestConnection, repositoryHold } from './holds.js';
+export { accountHold, type Hold, Holds, holdPath, maySuggestConnection, repositoryHold } from './holds.js';

@@ -20,5 +20,5 @@ export {
 export { CLOCK_SLACK_MS, fingerprintOf, forgetSeen, markSeen, settledFingerprints, unsettledIssues } from './seen.js';
 export { readEffort, readInstruction, readSubmission, type Submission } from './submission.js';
 export { intakeVariables } from './variables.js';
-export { visibleRepository, visibleTask } from './visible.js';
-export { listedRepositories, readWorkRequest } from './work-request.js';
+export { listedRepositories, visibleRepository, visibleTask } from './visible.js';
+export { readWorkRequest } from './work-request.js';

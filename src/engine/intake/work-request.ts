@@ -17,7 +17,3 @@ export async function readWorkRequest(
   const checked = await readSubmission(parts, { ...choices, repository, instruction });
   return { ...checked, repository, maxCostUsd, idempotencyKey, requestedBy: caller.login };
 }
-
-export async function listedRepositories({ repos }: { repos: Repos }, caller: Caller, named?: string) {
-  return named ? [(await visibleRepository(repos, caller, named)).id] : caller.repositoryIds;
-}

@@ -19,5 +19,6 @@ export async function pruneHistory(db: Database, cutoff: number): Promise<void> 
     after = last.id;
   }
   await db.deleteFrom('inbox').where('at', '<', cutoff).execute();
+  await db.deleteFrom('inbox_reads').where('item_id', 'not in', db.selectFrom('inbox').select('id')).execute();
   await db.deleteFrom('outbox_topics').where('updated_at', '<', cutoff).execute();
 }

@@ -118,6 +118,7 @@ class SandboxedRuns implements Runs {
     const tools = {
       config: this.config,
       settings: await this.parts.settings.read(),
+      presentSettings: () => this.parts.settings.read(),
       provider: sandboxes.get(run.sandbox),
       cacheRoot: this.cacheRoot,
       leaseMs: this.leaseMs,

@@ -21,6 +21,7 @@ import type { RunsConfig } from './variables.js';
 export interface RunTools {
   config: RunsConfig;
   settings: SettingValues;
+  presentSettings(): Promise<SettingValues>;
   repos: Repos;
   gateway: Gateway;
   provider: SandboxProvider;
@@ -100,6 +101,7 @@ async function inSandbox<Result>(
     portForwards: run.repository.portForwards,
     onDenied: (denial) => denials.add(denial),
     approvedHosts: () => run.approvedHosts(),
+    instanceAllow: async () => (await tools.presentSettings()).agent_network_allow,
   });
   let setupPlan: SetupPlan | null = null;
   try {

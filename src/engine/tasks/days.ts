@@ -19,9 +19,5 @@ export async function addToDay(trx: Database, repositoryId: string, amounts: Rec
 }
 
 export function countEnding(trx: Database, row: TaskRow): Promise<void> {
-  const openedOne = row.state === 'completed' && row.pull_number !== null && row.target_pull_number === null;
-  return addToDay(trx, row.repository_id, {
-    [row.outcome ?? row.state]: 1,
-    ...(openedOne && { pull_requests: 1, pull_request_ms: Date.now() - row.created_at }),
-  });
+  return addToDay(trx, row.repository_id, { [row.outcome ?? row.state]: 1 });
 }

@@ -4,7 +4,7 @@ import type { Queue } from '../queue/index.js';
 import { isRemoved } from './removed-repository.js';
 import { findRow, type TaskRow, toTask } from './row.js';
 import { remainingBudget } from './spend.js';
-import type { ReplacementCause, Task, Tasks } from './types.js';
+import type { ReplacementCause, RetryOptions, Task } from './types.js';
 import type { NewRow, TaskWriter } from './writer.js';
 
 /** How many replacements one lineage may have, for each cause. */
@@ -27,7 +27,7 @@ export async function retryTask(
   trx: Database,
   { writer, queue }: { writer: TaskWriter; queue: Queue },
   id: string,
-  options: Parameters<Tasks['retry']>[1],
+  options: RetryOptions,
 ): Promise<TaskRow> {
   const row = await findRow(trx, id);
   if (!isTerminal(row.state)) {
@@ -43,17 +43,24 @@ export async function retryTask(
     );
   }
   const task = toTask(row);
+  const { routing } = options;
   const overrides = {
     ...task.overrides,
     allowSecret: options.allowSecret || undefined,
     allowFindings: options.allowFindings,
     maxCostUsd: options.maxCostUsd ?? task.overrides.maxCostUsd,
+    agentCommand: routing && routing.agent !== task.agent ? undefined : task.overrides.agentCommand,
     capOnlyLowers: options.maxCostUsd ? undefined : task.overrides.capOnlyLowers,
   };
-  const startsOver = ['done', 'needs_review', 'answered', 'no_changes'].some((outcome) => outcome === task.outcome);
+  const startsOver =
+    options.startsOver ||
+    ['done', 'needs_review', 'answered', 'no_changes'].some((outcome) => outcome === task.outcome);
   const next = await succeed(trx, { writer, queue }, row, {
     overrides: JSON.stringify(overrides),
     work_id: startsOver ? undefined : row.work_id,
+    started_by: options.requestedBy,
+    // Levels of effort are each model's own.
+    ...(routing && { agent: routing.agent, model: routing.model, effort: null }),
   });
   const by = options.requestedBy ? ` by ${options.requestedBy}` : '';
   await writer.record(trx, row.uid, 'task.retried', { taskId: next.uid, message: `Retried${by} as ${next.uid}` });

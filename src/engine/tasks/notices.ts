@@ -1,4 +1,4 @@
-import { isTerminal, type Outcome, outcomeNames } from '../../contract/index.js';
+import { isTerminal, type Outcome, outcomeNames, waitSentence } from '../../contract/index.js';
 import type { Inbox, Notice } from '../../domain/inbox/index.js';
 import type { Task, TaskListener } from './types.js';
 
@@ -42,7 +42,7 @@ function endingNotice(task: Task): Notice | null {
   if (outcome === null || (task.answered && concerns.length === 0) || task.pendingReplacement) return null;
   const key = `task:${task.id}:ended`;
   if (task.replacedByTaskId) {
-    const body = `${task.error} Attempt ${task.attemptNumber + 1} is task ${task.replacedByTaskId}.`;
+    const body = `${task.error} Attempt ${task.attemptNumber + 1} takes over.`;
     return { key, severity: 'info', title: 'Replacement started', body };
   }
   const result = task.pullRequest?.url ?? (task.commit && `Branch ${task.branch}`);
@@ -62,6 +62,6 @@ function waitNotice(task: Task): Notice | null {
     key: `task:${task.id}:${task.waitReason}`,
     severity: 'warning',
     title,
-    body: `It is tried again at ${task.resumesAt}.`,
+    body: `${waitSentence(task.waitReason)} It goes on by itself.`,
   };
 }

@@ -1,10 +1,7 @@
 import { activeStates, type DashboardDay, outcomeSchema } from '../../contract/index.js';
-import type { Database } from '../../platform/database/index.js';
+import { type Database, orNone } from '../../platform/database/index.js';
 
 const DAY_MS = 86_400_000;
-
-/** An empty `in ()` is not SQL, and no repository has the empty id. */
-const orNone = (ids: string[]) => (ids.length > 0 ? ids : ['']);
 
 export const endedOutcomes = outcomeSchema.options;
 

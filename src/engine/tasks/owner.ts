@@ -8,12 +8,14 @@ export interface ItemAddress {
   key: string;
   /** Taken only by an item that has no parent yet. */
   parentId?: string;
+  /** The one member who may decide on it. */
+  ownerId?: string;
 }
 
 /** Gives the item's id. An item that is there keeps its title. */
 export async function ensureItem(
   trx: Database,
-  { kind, key, parentId, repositoryId, title }: ItemAddress & { repositoryId: string; title: string },
+  { kind, key, parentId, ownerId, repositoryId, title }: ItemAddress & { repositoryId: string; title: string },
 ): Promise<string> {
   const fresh = { uid: randomUUID(), state: 'working', created_at: Date.now(), updated_at: Date.now() } as const;
   const item = await trx
@@ -24,6 +26,7 @@ export async function ensureItem(
       key,
       repository_id: repositoryId,
       parent_id: parentId,
+      owner_id: ownerId,
       title: title.replaceAll('\0', ''),
     })
     .onConflict((conflict) =>

@@ -78,6 +78,7 @@ export function toTask(row: TaskRow): Task {
     triggerLabel: row.trigger_label,
     targetPullNumber: row.target_pull_number,
     requestedBy: row.requested_by,
+    startedBy: row.started_by ?? (row.replaces ? null : row.requested_by),
     lineageRootId: row.lineage_root,
     waitReason: row.wait_reason as WaitReason | null,
     pendingReplacement: row.pending_replacement as ReplacementCause | null,

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { sql } from 'kysely';
 import { type CancelReason, issueNumberOf, reasonDescriptions, taskSummarySchema } from '../../contract/index.js';
-import { type Database, inTransaction } from '../../platform/database/index.js';
+import { type Database, holdsText, inTransaction } from '../../platform/database/index.js';
 import { listArtifacts } from '../artifacts/index.js';
 import type { Queue } from '../queue/index.js';
 import { retryTask } from './lineage.js';
@@ -173,10 +172,7 @@ async function listTasks(db: Database, filter: TaskFilter) {
   if (filter.outcomes) query = query.where('outcome', 'in', filter.outcomes);
   if (filter.before) query = query.where('id', '<', (await findRow(db, filter.before)).id);
   if (filter.oldest) query = query.where('id', '>=', (await findRow(db, filter.oldest)).id);
-  if (filter.search) {
-    const pattern = `%${filter.search.replace(/[%_!]/g, '!$&')}%`;
-    query = query.where(sql<boolean>`lower(title) like lower(${pattern}) escape '!'`);
-  }
+  if (filter.search) query = query.where(holdsText('title', filter.search));
   if (filter.limit && (filter.repositoryIds?.length ?? 1) * (filter.states?.length ?? 1) > 1) {
     const ids = (await newestIn(query, filter, filter.limit)).map(({ id }) => id);
     return ids.length > 0 ? (await query.clearWhere().where('id', 'in', ids).execute()).map(toTask) : [];

@@ -120,6 +120,14 @@ export interface TaskFilter {
   limit?: number;
 }
 
+export interface RetryOptions extends Pick<TaskOverrides, 'allowSecret' | 'allowFindings' | 'maxCostUsd'> {
+  requestedBy?: string;
+  /** In place of the task's own. */
+  routing?: { agent: string; model: string | null };
+  /** Leaves the saved work and its branch behind. */
+  startsOver?: boolean;
+}
+
 /** Called in the transaction of every change of state, publication or replacement decision. */
 export type TaskListener = (trx: Database, task: Task) => Promise<void>;
 
@@ -138,11 +146,7 @@ export interface Tasks {
   /** Ends a task and its sandbox. One that has ended is returned as it is. */
   cancel(id: string, reason: CancelReason, db?: Database): Promise<Task>;
   /** A new, linked task that continues from the saved work. Throws `conflict` for one that is active or was retried. */
-  retry(
-    id: string,
-    options: { allowSecret?: boolean; allowFindings?: number[]; maxCostUsd?: number; requestedBy?: string },
-    db?: Database,
-  ): Promise<Task>;
+  retry(id: string, options: RetryOptions, db?: Database): Promise<Task>;
   /** For a pull request that is opened after its task has ended, as a race's is. */
   attachPullRequest(id: string, pullRequest: { number: number; url: string }, db?: Database): Promise<void>;
   /** Allows a host for this task and those that continue it; a running one can connect at once. */

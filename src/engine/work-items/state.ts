@@ -1,10 +1,10 @@
-import type { Outcome, WorkItem, WorkItemAction } from '../../contract/index.js';
-import { isTerminal } from '../../contract/index.js';
+import type { Outcome, WorkItem, WorkItemState } from '../../contract/index.js';
 import { isUnderWay, type Task } from '../tasks/index.js';
 import type { ItemStatus } from './types.js';
 
 export function statusAfter(outcome: Outcome): ItemStatus {
-  if (outcome === 'done' || outcome === 'answered') return { state: 'done', reason: null };
+  if (outcome === 'done') return { state: 'done', reason: null };
+  if (outcome === 'answered') return { state: 'done', reason: outcome };
   return { state: outcome === 'cancelled' ? 'closed' : 'needs_person', reason: outcome };
 }
 
@@ -15,24 +15,21 @@ export function statusOf(tasks: Task[], children: WorkItem[], own?: ItemStatus):
   if (underWay[0]) return { state: 'waiting', reason: own?.reason ?? underWay[0].waitReason };
   if (own) return own;
   const last = tasks.at(-1);
-  // The work goes on in the race or the pull request that came of it.
-  const child = children.at(-1);
-  const continues = child && (!last || last.pullRequest !== null || child.createdAt >= last.createdAt);
-  if (continues) return { state: child.state, reason: child.reason };
-  return statusAfter(last?.outcome ?? 'cancelled');
+  const current = children.filter((child) => !last || continuesIn(child, last, tasks));
+  const child = URGENCY.map((wanted) => current.findLast(({ state }) => state === wanted)).find(Boolean);
+  return child ? { state: child.state, reason: child.reason } : statusAfter(last?.outcome ?? 'cancelled');
 }
 
-/** What can be done with the item's own tasks now. */
-export function actionsOf(item: WorkItem, tasks: Task[], allowsRetry: boolean): WorkItemAction[] {
-  const action = (name: WorkItemAction['name'], task?: Task) => (task ? [{ name, taskId: task.id }] : []);
-  const active = tasks.filter(({ state }) => !isTerminal(state));
-  if (active.length > 0) return active.flatMap((task) => action('stop', task));
-  if (item.state === 'merged' || item.reason === 'pull_request_closed' || tasks.some(isUnderWay)) return [];
-  const published = tasks.findLast(({ commit }) => commit !== null);
-  const last = tasks.findLast(({ replacedByTaskId }) => replacedByTaskId === null);
-  return [
-    ...action('retry', allowsRetry ? last : undefined),
-    ...action('follow_up', published),
-    ...action('revert', published),
-  ];
+/** Of several races and pull requests, the first that has one of these states speaks for the item. */
+const URGENCY: WorkItemState[] = ['working', 'waiting', 'needs_person', 'done', 'merged', 'closed'];
+
+/** Whether the race or the pull request has later news than the item's last task. */
+function continuesIn(child: WorkItem, last: Task, tasks: Task[]): boolean {
+  if (last.pullRequest !== null || child.createdAt >= last.createdAt) return true;
+  if (child.state === 'working' || child.state === 'waiting') return true;
+  // A retry failed, and then its pull request was followed up, merged or closed.
+  const isItsPull = tasks.some(
+    ({ workId, pullRequest }) => workId === last.workId && String(pullRequest?.number) === child.key,
+  );
+  return isItsPull && child.updatedAt >= last.createdAt;
 }

@@ -22,6 +22,4 @@ export interface ItemKind {
   reconcile(item: WorkItem, run: JobRun): Promise<Reconciled>;
   /** In the transaction of each change to one of its tasks: puts what the forge should show into the outbox. */
   announce?(trx: Database, task: Task): Promise<void>;
-  /** False where a task means nothing outside the run that made it. */
-  allowsRetry?: boolean;
 }

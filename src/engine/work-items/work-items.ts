@@ -1,21 +1,28 @@
-import type { Selectable } from 'kysely';
+import type { ExpressionBuilder, Selectable } from 'kysely';
 import { isRunning, isTerminal, PullwrightError, type WorkItem, type WorkItemKind } from '../../contract/index.js';
-import { type Database, inTransaction, type Tables } from '../../platform/database/index.js';
+import { type Database, holdsText, inTransaction, type Tables } from '../../platform/database/index.js';
 import type { Scheduler } from '../scheduler/index.js';
 import { ensureItem, type ItemAddress, type Task, type Tasks } from '../tasks/index.js';
 import { PROGRESS_TOPIC } from './progress.js';
-import { actionsOf, statusOf } from './state.js';
+import { statusOf } from './state.js';
 import type { ItemKind, ItemStatus } from './types.js';
 
 export const RECONCILE_TOPIC = 'reconcile';
 
 interface ItemFilter extends Partial<Pick<WorkItem, 'kind' | 'state'>> {
+  reason?: string;
+  agent?: string;
+  search?: string;
   repositoryIds?: string[];
   before?: string;
   limit: number;
 }
 
 export const noSuchItem = (id: string) => new PullwrightError('not_found', `There is no work item "${id}".`);
+
+/** A race or a pull request of ours is shown as part of the item that it came of. A plan's issue stands by itself. */
+export const isPiece = (row: ExpressionBuilder<Tables, 'work_items'>) =>
+  row.or([row('parent_id', 'is', null), row('kind', '=', 'issue')]);
 
 /** What people asked for, each with the tasks that attempt it. */
 export class WorkItems {
@@ -53,11 +60,25 @@ export class WorkItems {
     return row ? toItem(row) : null;
   }
 
-  /** Newest first. */
-  async list({ repositoryIds, before, limit, kind, state }: ItemFilter): Promise<WorkItem[]> {
+  /** Newest first. Without a kind, only those for which `isPiece`. */
+  async list({ repositoryIds, before, limit, kind, state, reason, agent, search }: ItemFilter): Promise<WorkItem[]> {
     const { db } = this.parts;
     if (repositoryIds?.length === 0) return [];
-    let query = db.selectFrom('work_items').where((row) => row.and({ kind, state }));
+    let query = db.selectFrom('work_items').where((row) => row.and({ kind, state, reason }));
+    if (!kind) query = query.where(isPiece);
+    if (search) query = query.where(holdsText('title', search));
+    if (agent) {
+      const worked = db
+        .selectFrom('tasks')
+        .innerJoin('work_items as own', 'own.uid', 'item_id')
+        .where('agent', '=', agent);
+      query = query.where((row) =>
+        row.or([
+          row('uid', 'in', worked.select('own.uid')),
+          row('uid', 'in', worked.select('own.parent_id').$castTo<{ parent_id: string }>()),
+        ]),
+      );
+    }
     if (repositoryIds) query = query.where('repository_id', 'in', repositoryIds);
     if (before) query = query.where('id', '<', db.selectFrom('work_items').select('id').where('uid', '=', before));
     return (await query.selectAll().orderBy('id', 'desc').limit(limit).execute()).map(toItem);
@@ -85,9 +106,20 @@ export class WorkItems {
     return (await children.orderBy('id').execute()).map(toItem);
   }
 
-  async detail(item: WorkItem) {
-    const [tasks, children] = [await this.tasksOf(item.id), await this.childrenOf(item.id)];
-    return { ...item, tasks, children, actions: actionsOf(item, tasks, this.kindOf(item.kind).allowsRetry ?? true) };
+  /** Those that this item's agent asked for, oldest first. */
+  async madeBy(itemId: string): Promise<WorkItem[]> {
+    const made = this.parts.db.selectFrom('work_items').selectAll().where('origin_id', '=', itemId);
+    return (await made.orderBy('id').execute()).map(toItem);
+  }
+
+  async setOrigin(id: string, originId: string): Promise<void> {
+    await this.parts.db.updateTable('work_items').set({ origin_id: originId }).where('uid', '=', id).execute();
+  }
+
+  /** With `updatedAt`, only if the item has not changed since. */
+  async dismiss(uid: string, updatedAt?: number): Promise<void> {
+    const item = this.parts.db.updateTable('work_items').where((row) => row.and({ uid, updated_at: updatedAt }));
+    await item.set({ dismissed_at: Date.now() }).execute();
   }
 
   /** Pass the transaction of the change that calls for it. */
@@ -114,7 +146,7 @@ export class WorkItems {
       if (status.state === item.state && status.reason === item.reason) return;
       await trx
         .updateTable('work_items')
-        .set({ ...status, updated_at: Date.now() })
+        .set({ ...status, dismissed_at: null, updated_at: Date.now() })
         .where('uid', '=', id)
         .execute();
       if (item.parentId) await this.requestReconcile(trx, item.parentId);
@@ -124,12 +156,16 @@ export class WorkItems {
   private async markWorking(trx: Database, id: string): Promise<void> {
     const changed = await trx
       .updateTable('work_items')
-      .set({ state: 'working', reason: null, updated_at: Date.now() })
+      .set({ state: 'working', reason: null, dismissed_at: null, updated_at: Date.now() })
       .where('uid', '=', id)
       .where('state', '!=', 'working')
-      .returning('parent_id')
+      .returning(['parent_id', 'kind'])
       .executeTakeFirst();
-    if (changed?.parent_id) await this.requestReconcile(trx, changed.parent_id);
+    if (!changed?.parent_id) return;
+    // A plan has a state of its own.
+    await (changed.kind === 'issue'
+      ? this.requestReconcile(trx, changed.parent_id)
+      : this.markWorking(trx, changed.parent_id));
   }
 }
 
@@ -139,5 +175,17 @@ function toItem(row: Selectable<Tables['work_items']>): WorkItem {
     createdAt: new Date(row.created_at).toISOString(),
     updatedAt: new Date(row.updated_at).toISOString(),
   };
-  return { id, kind, repositoryId: row.repository_id, key, parentId: row.parent_id, title, state, reason, ...times };
+  const links = { parentId: row.parent_id, originId: row.origin_id, ownerId: row.owner_id };
+  return {
+    id,
+    kind,
+    repositoryId: row.repository_id,
+    key,
+    title,
+    state,
+    reason,
+    isDismissed: row.dismissed_at !== null,
+    ...links,
+    ...times,
+  };
 }

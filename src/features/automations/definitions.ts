@@ -1,8 +1,10 @@
+import { hash } from 'node:crypto';
 import {
   type Automation,
   type AutomationDefinition,
   automationDefaults,
   PullwrightError,
+  StaleRevision,
 } from '../../contract/index.js';
 import { inTransaction } from '../../platform/database/index.js';
 import { checkUse, profileRequest } from './checks.js';
@@ -13,6 +15,10 @@ import { SLOT_TOPIC } from './slots.js';
 import type { AutomationParts } from './types.js';
 
 type Changes = Partial<AutomationDefinition>;
+
+const revisionOfRow = ({ definition }: AutomationRow) => hash('sha256', definition).slice(0, 16);
+const changedMeanwhile = () =>
+  new StaleRevision('The automation was changed since you read it, so nothing was saved; read it again.');
 
 /** Saved automations, each seen only by its owner. */
 export class Definitions {
@@ -43,9 +49,10 @@ export class Definitions {
     return this.view(row);
   }
 
-  async update(ownerId: string, id: number, changes: Changes): Promise<Automation> {
+  async update(ownerId: string, id: number, changes: Changes, revision?: string): Promise<Automation> {
     const { db } = this.parts;
     const saved = await ownAutomation(db, ownerId, id);
+    if (revision !== undefined && revision !== revisionOfRow(saved)) throw changedMeanwhile();
     const before = definitionOf(saved);
     const after = { ...before, ...changes };
     // The opt-in was given for one profile's servers.
@@ -64,7 +71,7 @@ export class Definitions {
     // The job reads the time of the next run itself.
     if (row && rescheduled) await this.parts.scheduler.schedule(db, SLOT_TOPIC, String(id));
     if (row) return this.view(row);
-    throw new PullwrightError('conflict', 'The automation was changed meanwhile; look at it, and try again.');
+    throw changedMeanwhile();
   }
 
   remove(ownerId: string, id: number): Promise<void> {
@@ -100,6 +107,7 @@ export class Definitions {
     return {
       ...definition,
       id: row.id,
+      revision: revisionOfRow(row),
       repositoryNames: repositories.map(({ name, watched }) => (watched ? name : `${name} (removed)`)),
       nextRunAt: isoTime(row.next_run_at),
       lastRun: last ? toRun(last) : null,

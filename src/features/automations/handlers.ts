@@ -37,9 +37,9 @@ export function automationHandlers({
     getAutomation: ({ id }, { memberId }) => definitions.get(memberId, id),
     createAutomation: async (fields, caller) =>
       definitions.create(caller.memberId, { ...fields, repositories: await idsOf(caller, fields.repositories) }),
-    async updateAutomation({ id, repositories, ...changes }, caller) {
+    async updateAutomation({ id, repositories, revision, ...changes }, caller) {
       const chosen = repositories && { repositories: await idsOf(caller, repositories) };
-      return definitions.update(caller.memberId, id, { ...changes, ...chosen });
+      return definitions.update(caller.memberId, id, { ...changes, ...chosen }, revision);
     },
     async removeAutomation({ id }, { memberId }) {
       await definitions.remove(memberId, id);

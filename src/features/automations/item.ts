@@ -22,7 +22,7 @@ export function automationRunKind(parts: AutomationParts, phases: Phases): ItemK
     parts.db.selectFrom('automation_runs').selectAll().where('correlation_id', '=', correlationId).executeTakeFirst();
   return {
     name: 'automation_run',
-    allowsRetry: false,
+
     announce: (trx, task) => phases.noteStart(trx, task),
 
     /** Concludes a phase whose tasks have ended, and starts the next when it is due. */

@@ -19,5 +19,6 @@ export async function notify(inbox: Inbox, trx: Database, run: RunRow, repositor
     title: `${heading.title}: ${run.name}`,
     body: `Its owner can read it under Automations, or with \`pullwright automation report ${run.id}\`.`,
     repositoryId,
+    path: `/automations/runs/${run.id}`,
   });
 }

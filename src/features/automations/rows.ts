@@ -61,6 +61,7 @@ export async function reconcileRun(workItems: WorkItems, trx: Database, run: Run
     key: run.correlation_id,
     repositoryId,
     title: run.name,
+    ownerId: run.owner_id,
   });
   await workItems.requestReconcile(trx, id);
   return id;

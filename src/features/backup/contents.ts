@@ -25,6 +25,8 @@ export const exportedTables = [
   'outbox',
   'outbox_topics',
   'inbox',
+  'inbox_reads',
+  'opened_pulls',
   'label_applications',
   'seen_issues',
   'decided_events',
@@ -68,7 +70,7 @@ export const leftOutTables = {
     'inbox_webhook',
     extensionCustody.grantTable,
   ],
-  transient: ['leases', 'sign_in_attempts', 'account_pauses', 'agent_offers'],
+  transient: ['leases', 'sign_in_attempts', 'account_pauses', 'served_requests', 'agent_offers'],
   rebuilt: ['search_indexes', 'search_files', 'search_text', 'check_observations', 'flaky_tests', 'check_trials'],
 } as const;
 

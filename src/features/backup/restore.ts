@@ -20,6 +20,7 @@ const FILLED_AT_START: ExportedTable[] = [
   'instance_members',
   'audit_events',
   'inbox',
+  'inbox_reads',
   'scheduled_jobs',
 ];
 

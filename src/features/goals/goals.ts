@@ -1,5 +1,6 @@
 import { type GoalStatus, isReached, isTerminal, PullwrightError } from '../../contract/index.js';
-import { createFirstTask, type Task, type Tasks, type WorkRequest } from '../../engine/tasks/index.js';
+import type { Repos } from '../../domain/repositories/index.js';
+import { createFirstTask, requireOpenPull, type Task, type Tasks, type WorkRequest } from '../../engine/tasks/index.js';
 import type { WorkItems } from '../../engine/work-items/index.js';
 import type { Environment, ValuesOf } from '../../platform/config/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
@@ -15,6 +16,7 @@ interface GoalParts {
   vault: Vault;
   tasks: Tasks;
   workItems: WorkItems;
+  repos: Repos;
   environment: Environment;
 }
 
@@ -82,9 +84,10 @@ export class Goals {
   }
 
   async resume(id: number, options: { maxCostUsd?: number | null; deadline?: string | null; requestedBy?: string }) {
-    const { tasks } = this.parts;
+    const { tasks, repos } = this.parts;
     const goal = await this.unfinished(id);
     const ended = isTerminal(goal.task.state);
+    if (ended) await requireOpenPull(tasks, repos.forge(await repos.get(goal.repositoryId)), goal.task);
     if (options.maxCostUsd && !ended) {
       throw new PullwrightError(
         'conflict',

@@ -1,20 +1,33 @@
 import { isReached, isTerminal } from '../../contract/index.js';
 import { type Outbox, onPull } from '../../engine/outbox/index.js';
 import type { Tasks } from '../../engine/tasks/index.js';
-import { type ItemKind, statusAfter } from '../../engine/work-items/index.js';
+import { type ItemKind, statusAfter, type WorkItems } from '../../engine/work-items/index.js';
 import type { Goals } from './goals.js';
 import { endingComment } from './texts.js';
 
 /** The task may have begun to wait just after it was woken. */
 const OVERDUE_RECHECK_MS = 5000;
 
-export function goalKind({ goals, tasks, outbox }: { goals: Goals; tasks: Tasks; outbox: Outbox }): ItemKind {
+export function goalKind({
+  goals,
+  tasks,
+  outbox,
+  workItems,
+}: {
+  goals: Goals;
+  tasks: Tasks;
+  outbox: Outbox;
+  workItems: WorkItems;
+}): ItemKind {
   return {
     name: 'goal',
 
     /** Ends a wait that would outlast the deadline, so that the goal stops on time. */
-    async reconcile({ key }) {
+    async reconcile({ id, key }) {
       const { task, deadline, status } = await goals.ofTask({ correlationId: key });
+      const pull = (await workItems.childrenOf(id)).at(-1);
+      if (pull?.state === 'merged' || pull?.state === 'closed')
+        return { status: { state: pull.state, reason: pull.reason } };
       if (isTerminal(task.state)) return isReached(status) ? {} : { status: statusAfter(task.outcome ?? 'failed') };
       const own = status === 'paused' ? { status: { state: 'waiting', reason: 'paused' } as const } : {};
       if (deadline === null) return own;

@@ -21,6 +21,7 @@ export function importHandlers({ repos, imports }: { repos: Repos; imports: Impo
       });
     },
 
+    rereadImport: async ({ id, ...choices }, caller) => imports.reread((await visibleImport(caller, id)).id, choices),
     getImport: ({ id }, caller) => visibleImport(caller, id),
 
     async approveImport({ id, ...approval }, caller) {

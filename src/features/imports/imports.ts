@@ -1,4 +1,4 @@
-import { PullwrightError } from '../../contract/index.js';
+import { type ImportFormat, InvalidField, PullwrightError } from '../../contract/index.js';
 import type { Accounts } from '../../domain/agent-accounts/index.js';
 import type { Scheduler } from '../../engine/scheduler/index.js';
 import { isUnderWay, type Tasks } from '../../engine/tasks/index.js';
@@ -26,6 +26,12 @@ export function createImports(parts: ImportParts): Imports {
   return {
     get,
     preview: async (request) => get(await preview(parts, request)),
+    async reread(id, choices) {
+      const { repository_id, format, source } = await readImport(parts.db, id);
+      if (source === null) throw invalid('This import has no text to read again; preview the list anew.');
+      const repository = await parts.repos.get(repository_id);
+      return get(await preview(parts, { ...choices, repository, text: source, format: format as ImportFormat }));
+    },
     async approve(id, approval) {
       await approve(parts, await readImport(parts.db, id), approval);
       return get(id);
@@ -42,12 +48,24 @@ async function preview(parts: ImportParts, request: ImportRequest): Promise<stri
   const secrets = await parts.currentSecrets();
   const text = cleanText(request.text);
   const format = request.format ?? guessFormat(text);
-  const list = format === 'text' ? null : JSON.stringify(secrets.redactDeep(readList(text, format)));
-  const id = digest(repository.id, format, list ?? text.trim());
+  if (format === 'text' && !request.format) {
+    throw new InvalidField(
+      'format',
+      'must be chosen, since this is no list; choose text to have an agent draft issues from it, which is charged like a task',
+    );
+  }
+  const list = format === 'text' ? null : secrets.redactDeep(readList(text, format, request));
+  const id = digest(repository.id, format, list ? JSON.stringify(list) : text.trim());
   await db
     .insertInto('task_imports')
-    .values({ id, repository_id: repository.id, format, list })
-    .onConflict((conflict) => conflict.column('id').doNothing())
+    .values({
+      id,
+      repository_id: repository.id,
+      format,
+      list: list && JSON.stringify(list),
+      source: list && secrets.redact(text),
+    })
+    .onConflict((conflict) => conflict.column('id').doUpdateSet((row) => ({ source: row.ref('excluded.source') })))
     .execute();
 
   const stored = await readImport(db, id);
@@ -88,11 +106,11 @@ async function approve(parts: ImportParts, stored: StoredImport, approval: Param
   const unknown = approval.items?.find((position) => position > list.items.length);
   if (unknown) throw invalid(`The import has no item ${unknown}; choose from 1 to ${list.items.length}.`);
   const rows = list.items
-    .filter((_, at) => approval.items?.includes(at + 1) ?? true)
+    .filter(({ finished }, at) => approval.items?.includes(at + 1) ?? !finished)
     .map((item) => ({
       repository_id,
       fingerprint: fingerprint(item),
-      draft: JSON.stringify({ ...item, labels: approval.labels }),
+      draft: JSON.stringify({ title: item.title, body: item.body, labels: approval.labels }),
       approved_at: Date.now(),
       refused: 0,
     }));

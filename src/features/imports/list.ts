@@ -15,14 +15,16 @@ export function fingerprint({ title, body }: Draft): string {
 }
 
 /** Refuses the whole list if any item cannot become an issue as it is: nothing is cut. */
-export function checkedList({ items, notes }: RawList): List {
+export function checkedList({ items, notes, layout }: RawList): List {
+  // Its preview asks for the column.
+  if (layout?.columns && !layout.titleColumn) return { items: [], notes, layout };
   if (items.length === 0) throw invalid(['The list has no tasks; add at least one.', ...notes].join(' '));
   if (items.length > IMPORT_LIMITS.items) {
     const problem = `The list has ${items.length} tasks, and one import takes ${IMPORT_LIMITS.items}`;
     throw new PullwrightError('too_large', `${problem}; split it.`);
   }
   const firstPlaces = new Map<string, string>();
-  const list: List = { items: [], notes: [...notes] };
+  const list: List = { items: [], notes: [...notes], ...(layout && { layout }) };
   for (const item of items) {
     const draft = checkedDraft(item);
     const first = firstPlaces.get(fingerprint(draft));
@@ -47,5 +49,5 @@ function checkedDraft({ place, ...item }: RawList['items'][number]): Draft {
   }
   if (body.length > bodyLength) throw invalid(`${place} has a body of over ${bodyLength} characters; shorten it.`);
   if (`${title}${body}`.includes('\0')) throw invalid(`${place} has a NUL character; remove it.`);
-  return { title, body };
+  return { title, body, ...(item.finished && { finished: true }) };
 }

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { IMPORT_LIMITS, type ImportFormat, PullwrightError } from '../../contract/index.js';
+import { IMPORT_LIMITS, type ImportFormat, type ListChoices, PullwrightError } from '../../contract/index.js';
 import { findHeader, readCsv } from './formats/csv.js';
 import { readJson } from './formats/json.js';
 import { readMarkdown } from './formats/markdown.js';
@@ -12,7 +12,9 @@ const readers = { csv: readCsv, json: readJson, markdown: readMarkdown };
 const FENCED = /^```\w*\n(.*)\n```$/s;
 const JSON_START = /^\s*(\[\s*["{\]]|\{\s*")/;
 /** A list item, a heading or a table, at once or after one line that announces it. */
-const MARKDOWN_START = /^(?:.*:\n+)? {0,3}(?:[-*+•]\s|\d+[.)]\s|#{1,6}\s|\||---\n)/;
+const MARKDOWN_START = /^(?:.*(?::[*_]*|[*_]{2}) *\n+)? {0,3}(?:[-*+•]\s|\d+[.)]\s|#{1,6}\s|\||---\n)/;
+
+const SAMPLE_LINES = 50;
 
 /** Without the differences between editors and systems. */
 export function cleanText(text: string): string {
@@ -32,11 +34,20 @@ export function cleanText(text: string): string {
 /** For pasted text, which has no file name to tell. */
 export function guessFormat(text: string): ImportFormat {
   if (JSON_START.test(text)) return 'json';
+  const lines = text
+    .trim()
+    .split('\n', SAMPLE_LINES)
+    .filter((line) => line.trim());
+  const isListed = (line: string) => /^\s*(?:[-*+•]|\d+[.)])\s/.test(line);
+  // Cells that were copied from a spreadsheet, whose first column may be "#".
+  const isCells = lines.length > 1 && lines.slice(0, 2).every((line) => /\S.*\t/.test(line) && !isListed(line));
+  if (isCells || /^# *[,;]/.test(text.trimStart())) return 'csv';
   if (MARKDOWN_START.test(text.trimStart())) return 'markdown';
   const header = findHeader(text);
-  return header?.complete || (header?.row === 0 && header.names.length > 1) ? 'csv' : 'text';
+  if (header?.complete || (header?.row === 0 && header.names.length > 1)) return 'csv';
+  return lines.filter(isListed).length * 2 > lines.length ? 'markdown' : 'text';
 }
 
-export function readList(text: string, format: keyof typeof readers): List {
-  return checkedList(readers[format](text));
+export function readList(text: string, format: keyof typeof readers, choices: ListChoices = {}): List {
+  return checkedList(readers[format](text, choices));
 }

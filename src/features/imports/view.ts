@@ -1,7 +1,7 @@
 import { type ImportFormat, type ImportItem, issueLink, type TaskImport } from '../../contract/index.js';
 import type { Repos } from '../../domain/repositories/index.js';
 import { isUnderWay, type Tasks } from '../../engine/tasks/index.js';
-import type { Database } from '../../platform/database/index.js';
+import { type Database, orNone } from '../../platform/database/index.js';
 import { fingerprint } from './list.js';
 import type { StoredImport } from './store.js';
 import type { Draft } from './types.js';
@@ -27,6 +27,7 @@ export async function viewOf(
     status,
     items,
     notes: list?.notes ?? [],
+    layout: list?.layout ?? {},
     taskId: task_id,
     usage: task?.usage ?? null,
     error: error ?? null,
@@ -39,9 +40,10 @@ async function itemsOf(db: Database, repositoryId: string, drafts: Draft[]): Pro
     .selectFrom('imported_issues')
     .select(['fingerprint', 'issue_key', 'url', 'refused', 'error'])
     .where('repository_id', '=', repositoryId)
-    .where('fingerprint', 'in', fingerprints)
+    .where('fingerprint', 'in', orNone(fingerprints))
     .execute();
-  return drafts.map((draft, at) => {
+  return drafts.map(({ finished = false, ...text }, at) => {
+    const draft = { ...text, finished };
     const row = rows.find((each) => each.fingerprint === fingerprints[at]);
     if (!row) return { ...draft, state: 'new', issue: null, error: null };
     const issue = issueLink(row.issue_key, row.url);
@@ -50,8 +52,8 @@ async function itemsOf(db: Database, repositoryId: string, drafts: Draft[]): Pro
 }
 
 function statusOf(items: ImportItem[]): TaskImport['status'] {
-  const states = new Set(items.map(({ state }) => state));
+  const states = new Set(items.filter(({ state, finished }) => !finished || state !== 'new').map(({ state }) => state));
   if (states.has('creating')) return 'creating';
   if (states.has('failed')) return 'failed';
-  return states.has('new') ? 'preview' : 'done';
+  return states.has('new') || states.size === 0 ? 'preview' : 'done';
 }

@@ -7,4 +7,4 @@ export { applicationOf, type IssueInput, inputOf, issueInputSchema } from './inp
 export { issueKinds } from './items.js';
 export { assignIssue, ISSUE_JOB, type IssueJobParts, issueJob, type PullRequestFor } from './job.js';
 export { submit } from './submit.js';
-export { currentWithdrawal } from './withdrawal.js';
+export { currentWithdrawal, withdrawalReason } from './withdrawal.js';

@@ -25,10 +25,13 @@ async function reconcileIssue(
 ): Promise<Reconciled> {
   if (item.reason === 'issue_closed' || item.reason === 'withdrawn')
     return { status: { state: 'closed', reason: item.reason } };
-  const tasks = await workItems.tasksOf(item.id);
-  const last = tasks.at(-1);
+  const race = (await workItems.childrenOf(item.id)).findLast(({ kind }) => kind === 'race');
+  const tasks = [...(race ? await workItems.tasksOf(race.id) : []), ...(await workItems.tasksOf(item.id))];
+  const last = tasks.sort((one, other) => one.createdAt.localeCompare(other.createdAt)).at(-1);
   const repository = await repos.get(item.repositoryId);
-  const waitsForPerson = last?.outcome && !last.pullRequest && statusAfter(last.outcome).state === 'needs_person';
+  // Where the work has a pull request, that says how it ends.
+  const hasPull = tasks.some(({ workId, pullRequest }) => pullRequest && workId === last?.workId);
+  const waitsForPerson = last?.outcome && !hasPull && statusAfter(last.outcome).state === 'needs_person';
   if (!last || !waitsForPerson || tasks.some(isUnderWay) || !repository.watched) return {};
   const reason = withdrawalReason(last, (await repos.tracker(repository)?.issue(item.key)) ?? null, []);
   if (!reason) return { againAt: Date.now() + RECHECK_MS };

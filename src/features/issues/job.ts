@@ -9,7 +9,7 @@ import {
   readProposal,
   type TaskUrl,
 } from '../../engine/reports/index.js';
-import { pullSerialKey, type Task } from '../../engine/tasks/index.js';
+import { pullSerialKey, requireOpenPull, type Task } from '../../engine/tasks/index.js';
 import { paragraphs, plainLine } from '../../platform/markdown/index.js';
 import { type IssueIntakeParts, takeComments } from './comments.js';
 import { issueInputSchema } from './input.js';
@@ -53,6 +53,7 @@ export async function assignIssue(
   const tracker = issueKey === null ? null : context.tracker;
   const issue = tracker && issueKey !== null ? await tracker.issue(issueKey) : null;
   let opened = context.task.pullRequest;
+  if (!opened) await requireOpenPull(parts.tasks, forge, context.task);
   return {
     target: { kind: 'new_branch', branch },
     outsider: tracker && (await outsiderOfIssue(tracker, context.task, issue)),
@@ -68,6 +69,7 @@ export async function assignIssue(
     async deliver(task) {
       const wanted = await pullRequestFor(task);
       if (!wanted) return {};
+      if (!opened) await requireOpenPull(parts.tasks, forge, { ...task, state: 'publishing' });
       if (opened) await updateProof(forge, opened.number, publicView(task, redactor));
       else opened = await openPullRequest(parts, forge, wanted.shown, wanted.appendix);
       return opened ? { pullRequest: opened, serialKey: pullSerialKey(task.repositoryId, opened.number) } : {};

@@ -86,6 +86,7 @@ async function follow({ db, tasks, inbox }: PlanParts, plan: PlanRow, pullReques
         body: `${problem} Retry its task, or run \`pullwright plan skip ${plan.id} ${row.key}\`.`,
         taskId: task.id,
         repositoryId: plan.repository_id,
+        path: `/plans/${plan.id}`,
       });
     });
   }
@@ -117,6 +118,7 @@ function startWhatIsReady(parts: PlanParts, plan: PlanRow, parentId: string): Pr
       severity: 'info',
       title: `Plan done: ${plan.title}`,
       body: `${rows.filter(({ state }) => state === 'merged').length} of its ${rows.length} issues were merged.`,
+      path: `/plans/${plan.id}`,
       repositoryId: plan.repository_id,
     });
   });

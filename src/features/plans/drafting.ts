@@ -61,6 +61,9 @@ export class Drafting {
         title,
         draft: issues && JSON.stringify(withInheritedDependencies(draftOf(plan), issues)),
         revision: plan.revision + 1,
+        // Going back past an edit would lose it.
+        previous_draft: '[]',
+        previous_title: null,
       });
     });
   }
@@ -108,7 +111,12 @@ export class Drafting {
     if (!plan || !answer) return;
     const { reply, title, issues } = answer;
     if (issues) {
-      const drafts = { draft: JSON.stringify(issues), previous_draft: plan.draft, revision: plan.revision + 1 };
+      const drafts = {
+        draft: JSON.stringify(issues),
+        previous_draft: plan.draft,
+        previous_title: plan.title,
+        revision: plan.revision + 1,
+      };
       await requireUpdate(trx, plan.id, ['review'], { title, ...drafts });
     }
     const text = reply || 'The draft is ready.';
@@ -118,6 +126,7 @@ export class Drafting {
       severity: 'info',
       title: `Plan ready for review: ${title ?? plan.title}`,
       body: `Read it under Plans, or with \`pullwright plan get ${plan.id}\`.`,
+      path: `/plans/${plan.id}`,
       repositoryId: plan.repository_id,
     });
   }

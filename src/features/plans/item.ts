@@ -48,8 +48,10 @@ async function statusOfPlan({ db }: PlanParts, { id, status, error }: PlanRow): 
   if (status === 'cancelled') return { state: 'closed', reason: 'cancelled' };
   if (status === 'review') return { state: 'needs_person', reason: error ? 'failed' : 'approval' };
   if (status === 'paused') return { state: error ? 'needs_person' : 'waiting', reason: 'paused' };
-  const isStuck = (await issueRows(db, id)).some(({ state }) => state === 'stuck');
-  return isStuck ? { state: 'needs_person', reason: 'stuck' } : { state: 'working', reason: null };
+  const states = new Set((await issueRows(db, id)).map(({ state }) => state));
+  if (states.has('stuck')) return { state: 'needs_person', reason: 'stuck' };
+  const awaitsMerge = states.has('review') && states.has('waiting') && !states.has('working');
+  return awaitsMerge ? { state: 'needs_person', reason: 'merge' } : { state: 'working', reason: null };
 }
 
 /** A fault that will pass, or is a connection's, is tried again. Anything else would only repeat, so the plan pauses. */
@@ -74,6 +76,7 @@ async function advanceOrPause(parts: PlanParts, plan: PlanRow, item: WorkItem, {
         title: `Plan paused: ${title}`,
         body: `${error} Then run \`pullwright plan resume ${id}\`.`,
         repositoryId: repository_id,
+        path: `/plans/${id}`,
       });
     });
   }

@@ -1,5 +1,5 @@
 import type { Selectable, Updateable } from 'kysely';
-import { type DraftIssue, type PlanStatus, PullwrightError } from '../../contract/index.js';
+import { type DraftIssue, type PlanStatus, PullwrightError, StaleRevision } from '../../contract/index.js';
 import type { TaskFilter } from '../../engine/tasks/index.js';
 import type { Database, Tables } from '../../platform/database/index.js';
 import { ISSUE_JOB } from '../issues/index.js';
@@ -54,5 +54,5 @@ export async function requireUpdate(...[db, id, ...rest]: Parameters<typeof upda
 /** Throws where the draft is no longer the one that the caller saw. */
 export function requireRevision(plan: PlanRow, seen: number | undefined): void {
   if (seen === undefined || seen === plan.revision) return;
-  throw new PullwrightError('conflict', `Plan ${plan.id} has changed since revision ${seen}; read it again first.`);
+  throw new StaleRevision(`Plan ${plan.id} has changed since revision ${seen}; read it again first.`);
 }

@@ -65,6 +65,7 @@ export async function planDetail(parts: PlanParts, plan: PlanRow): Promise<PlanD
     description: plan.description,
     usage: { planning: totalUsage(planning), implementation: totalUsage(implementation) },
     previousIssues: JSON.parse(plan.previous_draft),
+    previousTitle: plan.previous_title,
     messages: messages.map(({ at, role, author, text }) => ({ at: iso(at), role, author, text })),
     estimatedCostUsd: each === null ? null : each * summary.issues.length,
   };

@@ -12,6 +12,8 @@ const orderSchema = z.object({
   branch: z.string(),
   head: z.string(),
   commit: z.string(),
+  /** Where the change that ends in `commit` begins, if it may have several commits. */
+  from: z.string().optional(),
   nonce: z.string(),
   expiresAt: z.number(),
   signature: z.string(),
@@ -68,6 +70,17 @@ export function pullTask({ repository, number, branch, baseBranch }: Subject, wo
 /** Null for a task of another job type. */
 export function workOf(task: Task): PullWork | null {
   return Object.values(jobNames).includes(task.jobType) ? workSchema.parse(task.input.work) : null;
+}
+
+/** The revert among these that undid the task's change, unless that was itself undone. */
+export function revertOf(history: Task[], task: Task): Task | undefined {
+  const commits = history.flatMap(
+    ({ workId, commit, createdAt }) => (workId === task.workId && createdAt >= task.createdAt && commit) || [],
+  );
+  return history.findLast((other) => {
+    const work = task.commit && other.commit ? workOf(other) : null;
+    return work?.kind === 'revert' && commits.includes(work.order.commit) && !revertOf(history, other);
+  });
 }
 
 export function remarksOf(task: Task): Remark[] {

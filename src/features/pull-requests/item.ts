@@ -1,13 +1,15 @@
 import { isTerminal, outcomeOfChange, type WorkItem } from '../../contract/index.js';
 import type { Scheduler } from '../../engine/scheduler/index.js';
-import { continuingRetries, openedPull, type TaskListener, tasksOfPull } from '../../engine/tasks/index.js';
+import { continuingRetries, openedPull, type Task, type TaskListener, tasksOfPull } from '../../engine/tasks/index.js';
 import { type ItemKind, type Reconciled, statusAfter, type WorkItems } from '../../engine/work-items/index.js';
 import type { Environment } from '../../platform/config/index.js';
 import { announce } from './announce.js';
 import { scheduleArtifacts } from './artifacts/posting.js';
 import { scheduleAutoMerge } from './auto-merge/auto-merge.js';
+import { revertOf, subjectOf } from './input.js';
 import type { PullJobParts } from './parts.js';
 import { wasAbandoned } from './place.js';
+import { recordOpening, recordState } from './record.js';
 import { continueLoops } from './ultrafix.js';
 import { wholeChange } from './verdict.js';
 
@@ -23,15 +25,16 @@ export function pullRequestKind(parts: PullJobParts): ItemKind {
 async function reconcile({ db, repos, tasks, workItems }: PullJobParts, item: WorkItem): Promise<Reconciled> {
   const number = pullNumberOf(item);
   const repository = await repos.get(item.repositoryId);
-  if (number === null || !repository.watched) return {};
+  if (number === null) return revertedStatus(await branchHistory(workItems, item));
+  if (!repository.watched) return {};
   // Listed first: a task made after the forge was read must not be judged by that older reading.
   const history = await tasksOfPull(tasks, repository.id, number);
   const retries = await continuingRetries(tasks, history);
   const pull = (await repos.forge(repository).pullRequests?.get(number)) ?? null;
+  await recordState(db, { repository_id: repository.id, number }, pull, history);
   if (pull?.state === 'merged') return { status: { state: 'merged', reason: null } };
   if (wasAbandoned(pull)) {
-    // A retry that was asked for after the closing is meant.
-    const unwanted = [...history, ...(item.state === 'closed' ? [] : retries)];
+    const unwanted = [...history, ...retries];
     for (const { id } of unwanted.filter(({ state }) => !isTerminal(state)))
       await tasks.cancel(id, 'cancelled_pr_closed');
     return { status: { state: 'closed', reason: 'pull_request_closed' } };
@@ -41,8 +44,25 @@ async function reconcile({ db, repos, tasks, workItems }: PullJobParts, item: Wo
   await continueLoops(tasks, db, own);
   const last = own.at(-1)?.outcome;
   if (last === 'failed' || last === 'needs_input') return { status: statusAfter(last) };
+  const reverted = revertedStatus(history);
+  if (reverted.status) return reverted;
   const change = wholeChange(history);
   return { status: statusAfter(change ? outcomeOfChange(change) : 'done') };
+}
+
+async function branchHistory(workItems: WorkItems, { id, parentId }: WorkItem): Promise<Task[]> {
+  const own = await workItems.tasksOf(id);
+  const branch = own[0] && subjectOf(own[0])?.branch;
+  return [...(parentId ? await workItems.tasksOf(parentId) : []).filter((task) => task.branch === branch), ...own];
+}
+
+/** Work whose every change was undone delivers nothing, whatever the checks say. */
+function revertedStatus(history: Task[]): Reconciled {
+  const changes = history.filter(
+    (task) => task.commit && !['processSystemTask', 'processMergeConflict'].includes(task.jobType),
+  );
+  const isReverted = changes.length > 0 && changes.every((task) => revertOf(history, task));
+  return isReverted && history.at(-1)?.state === 'completed' ? { status: { state: 'done', reason: 'reverted' } } : {};
 }
 
 export const pullNumberOf = ({ key }: WorkItem) => (/^\d+$/.test(key) ? Number(key) : null);
@@ -54,6 +74,7 @@ export function followPullRequests(parts: { workItems: WorkItems; scheduler: Sch
     const number = task.targetPullNumber ?? task.pullRequest?.number;
     if (number === undefined) return;
     if (openedPull(task)) {
+      await recordOpening(trx, task, number);
       const id = await parts.workItems.ensure(trx, {
         kind: 'pull_request',
         key: String(number),

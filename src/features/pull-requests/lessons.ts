@@ -31,6 +31,7 @@ export async function proposeLesson({ notes, inbox }: PullJobParts, trx: Databas
     body: note.text,
     taskId,
     repositoryId,
+    path: `/repositories/${repositoryId}`,
   });
 }
 

@@ -15,7 +15,7 @@ const refusal = (problem: string) =>
 export class Orders {
   constructor(private readonly parts: { db: Database; vault: Vault; environment: Environment }) {}
 
-  async sign(wanted: Pick<RevertOrder, 'repositoryId' | 'branch' | 'head' | 'commit'>): Promise<RevertOrder> {
+  async sign(wanted: Pick<RevertOrder, 'repositoryId' | 'branch' | 'head' | 'commit' | 'from'>): Promise<RevertOrder> {
     const order = { ...wanted, nonce: randomUUID(), expiresAt: Date.now() + VALID_MS };
     return { ...order, signature: await this.signatureOf(order) };
   }
@@ -41,9 +41,9 @@ export class Orders {
   }
 
   private async signatureOf(order: Omit<RevertOrder, 'signature'>): Promise<string> {
-    const { repositoryId, branch, head, commit, nonce, expiresAt } = order;
+    const { repositoryId, branch, head, commit, from, nonce, expiresAt } = order;
     return createHmac('sha256', await this.key())
-      .update(JSON.stringify(['revert', repositoryId, branch, head, commit, nonce, expiresAt]))
+      .update(JSON.stringify(['revert', repositoryId, branch, head, commit, nonce, expiresAt, ...(from ? [from] : [])]))
       .digest('hex');
   }
 

@@ -2,6 +2,7 @@ import type { PullRequest } from '../../adapters/forges/index.js';
 import type { Remote } from '../../adapters/git/index.js';
 import { type CancelReason, PullwrightError } from '../../contract/index.js';
 import type { JobContext } from '../../engine/pipeline/index.js';
+import { endedPullSentence } from '../../engine/tasks/index.js';
 import { subjectOf } from './input.js';
 
 /** Where a task works, as the forge has it now. */
@@ -29,8 +30,7 @@ export function wasAbandoned(pull: PullRequest | null): boolean {
 
 /** Why this pull request cannot be worked on, as a sentence. */
 export function obstacleOn({ number, state, fork }: PullRequest, { pushes }: { pushes: boolean }): string | null {
-  if (state === 'merged') return `Pull request ${number} is already merged; ask for further changes in a new issue.`;
-  if (state === 'closed') return `Pull request ${number} is closed; reopen it, and ask again.`;
+  if (state !== 'open') return endedPullSentence(number, state);
   if (fork && !fork.remote) return 'The fork that this pull request came from was deleted; open a new pull request.';
   if (!pushes || !fork || fork.canPush) return null;
   return 'Pullwright cannot push to the fork that this pull request comes from; ask its author to allow edits by maintainers, or copy the branch into this repository.';

@@ -20,14 +20,17 @@ export async function assignRevert(parts: PullJobParts, context: JobContext, ord
     arrange: (checkout) => undo(checkout, order, parts.authorEmail),
     request: () => Promise.reject(new PullwrightError('internal', 'A revert never runs an agent.')),
     commitMessage: () =>
-      paragraphs(`Revert "${plainLine(subject || order.commit, 90)}"`, `This reverts commit ${order.commit}.`),
+      paragraphs(
+        `Revert "${plainLine(subject || order.commit, 90)}"`,
+        `This reverts commit ${order.commit}${order.from ? `, and those before it back to ${order.from}` : ''}.`,
+      ),
     deliver: (finished) => deliverChange(parts, context, finished),
   };
 }
 
 async function undo(
   { workspace }: Checkout,
-  { branch, head, commit }: RevertOrder,
+  { branch, head, commit, from }: RevertOrder,
   ourEmail: string,
 ): Promise<Arrangement> {
   const refusal = (reason: string) => new PullwrightError('conflict', `Nothing was reverted, because ${reason}.`);
@@ -35,16 +38,18 @@ async function undo(
     throw refusal(`${branch} has moved from ${shortCommit(head)}; look at what is new, and ask again`);
   }
   const onBranch = (await workspace.mergeBase(commit, head).catch(() => null)) === commit;
-  const [chosen] = onBranch ? await workspace.log(commit, 1) : [];
-  const [parent, otherParent] = chosen?.parents ?? [];
-  if (!parent) throw refusal(`${shortCommit(commit)} is no longer on ${branch}; choose a commit that is`);
-  // A retry that only proved a person's push has that as its commit.
-  if (chosen?.authorEmail !== ourEmail) {
-    throw refusal(`${shortCommit(commit)} is not by ${ourEmail}; undo it with \`git revert\``);
-  }
-  if (otherParent) {
-    throw refusal("undoing a merge would make the branch take back the base's changes; ask for a follow-up instead");
-  }
+  let parent = commit;
+  do {
+    const [chosen] = onBranch ? await workspace.log(parent, 1) : [];
+    const [first, second] = chosen?.parents ?? [];
+    if (!first) throw refusal(`${shortCommit(parent)} is no longer on ${branch}; choose a commit that is`);
+    // A retry that only proved a person's push has that as its commit.
+    if (chosen?.authorEmail !== ourEmail)
+      throw refusal(`${shortCommit(parent)} is not by ${ourEmail}; undo it with \`git revert\``);
+    if (second)
+      throw refusal("undoing a merge would make the branch take back the base's changes; ask for a follow-up instead");
+    parent = first;
+  } while (from && parent !== from);
   const { tree, conflicts } = await workspace.merge({ ours: head, theirs: parent, base: commit });
   if (conflicts.length > 0) {
     const paths = cut(conflicts.join(', '), 500);

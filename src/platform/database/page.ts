@@ -1,3 +1,6 @@
+/** An empty `in ()` is not SQL, and nothing has the empty id. */
+export const orNone = (ids: string[]) => (ids.length > 0 ? ids : ['']);
+
 /** Asks for one row more than the page holds, to learn whether another page follows. */
 export async function readPage<Row extends { id: unknown }>(
   limit: number,

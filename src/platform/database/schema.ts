@@ -16,6 +16,7 @@ import { addIssueKeys } from './tables/issue-keys.js';
 import { createLogsTables, type LogsTables } from './tables/logs.js';
 import { createMergingTables, type MergingTables } from './tables/merging.js';
 import { createOutboxTables, type OutboxTables } from './tables/outbox.js';
+import { createOverviewTables, type OverviewTables } from './tables/overview.js';
 import { createPlansTables, type PlansTables } from './tables/plans.js';
 import { createProofTables, type ProofTables } from './tables/proofs.js';
 import { createPullsTables, type PullsTables } from './tables/pulls.js';
@@ -35,6 +36,7 @@ export type Tables = InstanceTables &
   WorkItemsTables &
   ArtifactsTables &
   ConversationsTables &
+  OverviewTables &
   DetectionTables &
   ProofTables &
   PullsTables &
@@ -88,4 +90,5 @@ export const migrations: Record<string, Migration> = {
   'create-work-items': createWorkItemsTables,
   'create-artifacts': createArtifactsTables,
   'create-conversations': createConversationsTables,
+  'create-overview': createOverviewTables,
 };

@@ -120,6 +120,7 @@ export function toPullRequest(pull: WirePull, scope: Scope): PullRequest {
   return {
     ...toThread(pull),
     state: pull.merged_at ? 'merged' : pull.state === 'open' ? 'open' : 'closed',
+    mergedAt: pull.merged_at ? Date.parse(pull.merged_at) : null,
     draft: pull.draft ?? false,
     baseBranch: pull.base.ref,
     headBranch: pull.head.ref,

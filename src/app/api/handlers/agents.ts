@@ -1,5 +1,6 @@
-import type { AgentAccountInput } from '../../../contract/index.js';
+import type { AgentAccount, AgentAccountInput } from '../../../contract/index.js';
 import { MIN_SECRET } from '../../../platform/secrets/index.js';
+import { inTurn, requireSeen, revisionOf } from '../revisions.js';
 import type { ApiParts, Handlers } from '../types.js';
 
 function warningsOf({ alias, envVars = {} }: Pick<AgentAccountInput, 'alias' | 'envVars'>): string[] {
@@ -11,7 +12,10 @@ function warningsOf({ alias, envVars = {} }: Pick<AgentAccountInput, 'alias' | '
     );
 }
 
-export function agentHandlers({ accounts, redactor, tasks, holds }: ApiParts) {
+const revised = (agent: AgentAccount) => ({ ...agent, revision: revisionOf(agent) });
+const listOf = (agents: AgentAccount[]) => ({ agents: agents.map(revised), revision: revisionOf(agents) });
+
+export function agentHandlers({ db, accounts, redactor, tasks, holds }: ApiParts) {
   async function applying<Result>(change: Promise<Result>): Promise<Result> {
     const result = await change;
     redactor.add(...(await accounts.secrets()));
@@ -22,17 +26,24 @@ export function agentHandlers({ accounts, redactor, tasks, holds }: ApiParts) {
   }
 
   return {
-    listAgents: async () => ({ agents: await accounts.list() }),
+    listAgents: async () => listOf(await accounts.list()),
     listAgentTypes: async () => ({ types: accounts.types() }),
-    replaceAgents: async ({ agents }) => ({
-      agents: await applying(accounts.replaceAll(agents)),
-      warnings: agents.flatMap(warningsOf),
-    }),
-    addAgent: async (agent) => ({ ...(await applying(accounts.add(agent))), warnings: warningsOf(agent) }),
-    updateAgent: async ({ alias, ...changes }) => ({
-      ...(await applying(accounts.update(alias, changes))),
-      warnings: warningsOf({ alias, ...changes }),
-    }),
+    replaceAgents: ({ agents, revision }) =>
+      inTurn(db, async () => {
+        if (revision) requireSeen('The list of agents', revision, listOf(await accounts.list()));
+        return { ...listOf(await applying(accounts.replaceAll(agents))), warnings: agents.flatMap(warningsOf) };
+      }),
+    addAgent: async (agent) => ({ ...revised(await applying(accounts.add(agent))), warnings: warningsOf(agent) }),
+    updateAgent: ({ alias, revision, ...changes }) =>
+      inTurn(db, async () => {
+        const present =
+          revision && (await accounts.list()).find((agent) => agent.alias.toLowerCase() === alias.toLowerCase());
+        if (present) requireSeen('The agent', revision, revised(present));
+        return {
+          ...revised(await applying(accounts.update(alias, changes))),
+          warnings: warningsOf({ alias, ...changes }),
+        };
+      }),
     async removeAgent({ alias }) {
       await accounts.remove(alias);
       return {};

@@ -27,6 +27,7 @@ export function authHandlers({ access, connections }: ApiParts) {
       };
     },
 
+    describeLink: ({ code }, _, visit) => access.limitFailures(visit.client, () => access.links.describe(code)),
     async redeemLink({ code }, _, visit) {
       refuseForgery(visit);
       const { member, secret } = await access.limitFailures(visit.client, () => access.links.redeem(code));

@@ -1,26 +1,8 @@
-import { allowlistEntryProblem, compileAllowlist, entryFor } from '../../../adapters/gateway/index.js';
-import { isTerminal, PullwrightError } from '../../../contract/index.js';
+import { allowlistEntryProblem } from '../../../adapters/gateway/index.js';
+import { InvalidField, isTerminal, PullwrightError } from '../../../contract/index.js';
 import { visibleTask } from '../../../engine/intake/index.js';
-import type { Task } from '../../../engine/tasks/index.js';
-import { InvalidField } from '../errors.js';
+import { deniedHosts, retryAsAsked } from '../../overview/index.js';
 import type { ApiParts, Handlers } from '../types.js';
-
-/** Each with its latest reason. */
-export async function deniedHosts({ tasks, repos }: ApiParts, task: Task) {
-  const denials = (await tasks.events(task.id)).filter(({ type }) => type === 'network.denied');
-  if (denials.length === 0) return [];
-  const forRepository = compileAllowlist((await repos.get(task.repositoryId)).allowedHosts);
-  const forTask = compileAllowlist(task.approvedHosts);
-  const hosts = denials.map(({ at, data }) => {
-    const destination = { host: String(data.host), port: Number(data.port) };
-    const approvable = !data.internal;
-    const scope = forRepository(destination) ? 'repository' : 'task';
-    const isAllowed = approvable && (forRepository(destination) || forTask(destination));
-    const allowedFor = isAllowed ? scope : null;
-    return { host: entryFor(destination), reason: String(data.reason), at, approvable, allowedFor } as const;
-  });
-  return [...new Map(hosts.map((denial) => [denial.host, denial])).values()];
-}
 
 export function deniedHostHandlers(parts: ApiParts) {
   const { tasks, repos } = parts;
@@ -43,8 +25,9 @@ export function deniedHostHandlers(parts: ApiParts) {
       } else {
         await tasks.approveHost(task.id, host);
       }
-      const retries = retry && isTerminal((await tasks.get(task.id)).state);
-      return tasks.detail(retries ? (await tasks.retry(task.id, { requestedBy: caller.login })).id : task.id);
+      const present = await tasks.get(task.id);
+      const retries = retry && isTerminal(present.state);
+      return tasks.detail(retries ? (await retryAsAsked(parts, present, { requestedBy: caller.login })).id : task.id);
     },
   } satisfies Partial<Handlers>;
 }

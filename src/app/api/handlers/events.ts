@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from 'hono';
 import { type SSEStreamingApi, streamSSE } from 'hono/streaming';
-import { PullwrightError } from '../../../contract/index.js';
+import { InvalidField, PullwrightError } from '../../../contract/index.js';
 import type { Caller } from '../../../domain/access/index.js';
 import { visibleTask } from '../../../engine/intake/index.js';
 import { endOfFeed } from '../../../platform/database/index.js';
-import { InvalidField } from '../errors.js';
 import { Feed, type LiveEvent, type Position } from '../feed.js';
 import type { ApiParts, RawHandlers } from '../types.js';
 

@@ -19,6 +19,10 @@ export function extensionHandlers({ extensions, repos }: ApiParts) {
     checkExtensionProfile: async ({ id }, caller) => ({ servers: await (await as(caller)).check(id) }),
     listExtensionCatalog: async (_, caller) => ({ entries: (await as(caller)).catalog() }),
     listSkills: async (_, caller) => ({ skills: await (await as(caller)).skills() }),
+    async removeSkill({ id }, caller) {
+      await (await as(caller)).removeSkill(id);
+      return {};
+    },
     importSkillArchive: async ({ archive, fileName }, caller) =>
       (await as(caller)).importArchive(Buffer.from(archive, 'base64'), fileName ?? null),
     importSkillFromRepository: async ({ repository, commit, directory }, caller) =>

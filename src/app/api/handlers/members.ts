@@ -1,23 +1,28 @@
+import type { Member } from '../../../contract/index.js';
 import { readPage } from '../../../platform/database/index.js';
+import { inTurn, requireSeen, revisionOf } from '../revisions.js';
 import type { ApiParts, Handlers } from '../types.js';
 
-export function memberHandlers({ access: { members, links, audit }, repos }: ApiParts) {
+const revised = (member: Member) => ({
+  ...member,
+  revision: revisionOf([member.name, member.role, member.repositoryIds.toSorted()]),
+});
+
+export function memberHandlers({ db, access: { members, links, audit }, repos }: ApiParts) {
   /** An id may be that of a removed repository, which a member keeps for its old tasks. */
   async function idsOf(references: string[], kept: string[] = []): Promise<string[]> {
     return Promise.all(references.map(async (each) => (kept.includes(each) ? each : (await repos.find(each)).id)));
   }
 
   return {
-    listMembers: async () => ({ members: await members.list() }),
-
-    async updateMember({ id, repositories, ...changes }) {
-      const { repositoryIds } = await members.get(id);
-      return members.update(id, {
-        ...changes,
-        repositoryIds: repositories && (await idsOf(repositories, repositoryIds)),
-      });
-    },
-
+    listMembers: async () => ({ members: (await members.list()).map(revised) }),
+    updateMember: ({ id, repositories, revision, ...changes }) =>
+      inTurn(db, async () => {
+        const present = revised(await members.get(id));
+        requireSeen('The member', revision, present);
+        const repositoryIds = repositories && (await idsOf(repositories, present.repositoryIds));
+        return revised(await members.update(id, { ...changes, repositoryIds }));
+      }),
     async removeMember({ id }) {
       await members.remove(id);
       return {};
@@ -38,7 +43,17 @@ export function memberHandlers({ access: { members, links, audit }, repos }: Api
 
     async listAuditEvents({ before, limit }) {
       const page = await readPage(limit, (limit) => audit.list(limit, before));
-      return { events: page.rows, next: page.next };
+      const details = JSON.stringify(page.rows.map((event) => event.details));
+      const known = [
+        ...(await audit.actors()),
+        ...(await members.list()),
+        ...(await repos.list()),
+        ...(await repos.removed()),
+      ];
+      const names = Object.fromEntries(
+        known.filter(({ id }) => details.includes(`"${id}"`)).map(({ id, name }) => [id, name]),
+      );
+      return { events: page.rows, names, next: page.next };
     },
   } satisfies Partial<Handlers>;
 }

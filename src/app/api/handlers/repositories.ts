@@ -1,23 +1,35 @@
-import { PullwrightError } from '../../../contract/index.js';
+import { PullwrightError, type Repository } from '../../../contract/index.js';
 import { canSee } from '../../../domain/access/index.js';
 import { setAccepted } from '../../../engine/detect/index.js';
 import { visibleRepository } from '../../../engine/intake/index.js';
 import { cancelTasksOf } from '../../../engine/tasks/index.js';
+import { inTurn, requireSeen, revisionOf } from '../revisions.js';
 import type { ApiParts, Handlers } from '../types.js';
 
-export function repositoryHandlers({ repos, tasks, intake, search, redactor }: ApiParts) {
+function revised(repository: Repository) {
+  const { image, portForwards, allowedHosts } = repository;
+  return { ...repository, revision: revisionOf([image, portForwards, allowedHosts]) };
+}
+
+export function repositoryHandlers({ db, repos, tasks, intake, search, redactor }: ApiParts) {
   return {
-    async listRepositories(_, caller) {
-      return { repositories: (await repos.list()).filter(({ id }) => canSee(caller, id)) };
+    async listRepositories({ removed }, caller) {
+      return {
+        repositories: [...(await repos.list()), ...(removed ? await repos.removed() : [])].filter(({ id }) =>
+          canSee(caller, id),
+        ),
+      };
     },
 
     addRepository: ({ source, ...options }) => intake.addRepository(source, options),
 
-    getRepository: ({ repository }, caller) => visibleRepository(repos, caller, repository),
-
-    async updateRepository({ repository, ...changes }, caller) {
-      return repos.update((await visibleRepository(repos, caller, repository)).id, changes);
-    },
+    getRepository: async ({ repository }, caller) => revised(await visibleRepository(repos, caller, repository)),
+    updateRepository: ({ repository, revision, ...changes }, caller) =>
+      inTurn(db, async () => {
+        const present = revised(await visibleRepository(repos, caller, repository));
+        requireSeen('The repository', revision, present);
+        return revised(await repos.update(present.id, changes));
+      }),
 
     async removeRepository({ repository }, caller) {
       const { id } = await visibleRepository(repos, caller, repository);

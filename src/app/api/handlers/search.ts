@@ -1,8 +1,10 @@
+import { PullwrightError } from '../../../contract/index.js';
 import { canSee } from '../../../domain/access/index.js';
+import { matchingLines } from '../../../domain/search/index.js';
 import { visibleRepository } from '../../../engine/intake/index.js';
 import type { ApiParts, Handlers } from '../types.js';
 
-export function searchHandlers({ repos, search }: ApiParts) {
+export function searchHandlers({ repos, search, redactor }: ApiParts) {
   return {
     async listIndexes(_, caller) {
       const visible = (await repos.list()).filter(({ id }) => canSee(caller, id));
@@ -21,10 +23,18 @@ export function searchHandlers({ repos, search }: ApiParts) {
 
     async searchRepository({ repository: reference, query, limit }, caller) {
       const repository = await visibleRepository(repos, caller, reference);
-      return {
-        files: await search.rank(repository.id, { text: query }, limit),
-        index: await search.status(repository),
-      };
+      const files = [];
+      for (const file of await search.rank(repository.id, { text: query, isTyped: true }, limit)) {
+        // The ranking needs no forge, and holds without one.
+        const text = await search.readFile(repository, file.path).catch(() => null);
+        files.push({ ...file, lines: matchingLines(redactor.redact(text ?? ''), query) });
+      }
+      return { files, index: await search.status(repository) };
+    },
+    async readIndexedFile({ repository, path }, caller) {
+      const text = await search.readFile(await visibleRepository(repos, caller, repository), path);
+      if (text === null) throw new PullwrightError('not_found', `The index has no file ${path}; search again.`);
+      return { text: redactor.redact(text) };
     },
   } satisfies Partial<Handlers>;
 }

@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import { mkdtemp, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import { type HostedForge, hostedForgeSchema, PullwrightError } from '../../../contract/index.js';
+import { type HostedForge, hostedForgeSchema, InvalidField, PullwrightError } from '../../../contract/index.js';
 import { callbackUrl } from '../../../domain/access/index.js';
-import { InvalidField } from '../errors.js';
-import { createSample, sampleTask } from '../sample.js';
+import { inTurn, requireSeen, revisionOf } from '../revisions.js';
+import { createSample, sampleName, sampleTask } from '../sample.js';
 import type { ApiParts, Handlers, RawHandlers } from '../types.js';
 
 function refuseLogin(url: string | undefined): void {
@@ -13,17 +12,23 @@ function refuseLogin(url: string | undefined): void {
 }
 
 export function setupHandlers(parts: ApiParts) {
-  const { access, connections, inboxWebhook, environment, repos, intake, tasks } = parts;
+  const { db, access, connections, inboxWebhook, environment, repos, intake, tasks } = parts;
+
+  async function describeWebhook() {
+    const { lastError, ...settings } = await inboxWebhook.describe();
+    return { ...settings, lastError, revision: revisionOf(settings) };
+  }
 
   async function describe(forge: HostedForge, origin: string) {
     const { url = null, credentials, signIn, stored } = (await connections.refresh())[forge];
     const installUrl = stored?.app && !stored.app.installationId ? stored.app.installUrl : null;
-    return { forge, url, credentials, signIn, installUrl, callbackUrl: callbackUrl(origin, forge) };
+    const connection = { forge, url, credentials, signIn, installUrl };
+    return { ...connection, callbackUrl: callbackUrl(origin, forge), revision: revisionOf(connection) };
   }
 
   /** It appears whole or not at all, whoever else is making it. */
   async function sampleFolder(): Promise<string> {
-    const folder = join(environment.dataDir, 'sample');
+    const folder = await sampleName(environment);
     if (existsSync(folder)) return folder;
     const draft = await mkdtemp(`${folder}-`);
     try {
@@ -41,12 +46,13 @@ export function setupHandlers(parts: ApiParts) {
       return { forges: await Promise.all(hostedForgeSchema.options.map((forge) => describe(forge, origin))) };
     },
 
-    async connectForge({ forge, url, token, clientId, clientSecret }, _, { origin }) {
+    async connectForge({ forge, url, token, clientId, clientSecret, revision }, _, { origin }) {
       refuseLogin(url);
       if (!clientId !== !clientSecret) {
         throw new InvalidField(clientId ? 'clientSecret' : 'clientId', 'is missing; an OAuth client has both');
       }
       const client = clientId && clientSecret ? { clientId, clientSecret } : undefined;
+      requireSeen('The connection', revision, await describe(forge, origin));
       await connections.connect(forge, { url, token, client });
       return describe(forge, origin);
     },
@@ -65,22 +71,23 @@ export function setupHandlers(parts: ApiParts) {
         throw new PullwrightError('conflict', `${problem}; add a repository from a forge instead.`);
       }
       const { prompt: instruction, agentCommand } = await sampleTask(agent);
-      const repository = await repos.add(await sampleFolder(), { watched: true });
+      // Not watched, so that it is never offered for real work.
+      const repository = await repos.add(await sampleFolder(), { watched: false });
       const submission = { repository, instruction, agent, overrides: { agentCommand }, requestedBy: caller.login };
       return tasks.detail((await intake.submit(submission)).task.id);
     },
 
-    getInboxWebhook: () => inboxWebhook.describe(),
-
-    async setInboxWebhook(webhook) {
-      refuseLogin(webhook.url);
-      await inboxWebhook.set(webhook);
-      return inboxWebhook.describe();
-    },
-
+    getInboxWebhook: describeWebhook,
+    setInboxWebhook: ({ revision, ...webhook }) =>
+      inTurn(db, async () => {
+        refuseLogin(webhook.url);
+        requireSeen('The webhook', revision, await describeWebhook());
+        await inboxWebhook.set(webhook);
+        return describeWebhook();
+      }),
     async removeInboxWebhook() {
       await inboxWebhook.remove();
-      return inboxWebhook.describe();
+      return describeWebhook();
     },
   } satisfies Partial<Handlers>;
 }

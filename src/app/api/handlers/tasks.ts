@@ -1,17 +1,23 @@
-import { callerName } from '../../../domain/access/index.js';
-import { readInstruction, visibleRepository, visibleTask } from '../../../engine/intake/index.js';
-import { searchWindow } from '../../../engine/tasks/index.js';
-import { remarksOf } from '../../../features/pull-requests/index.js';
-import { readPage } from '../../../platform/database/index.js';
-import { InvalidField } from '../errors.js';
+import { InvalidField, isTerminal, type WorkItemAction } from '../../../contract/index.js';
+import { type Caller, callerName } from '../../../domain/access/index.js';
+import { listedRepositories, readInstruction, visibleRepository, visibleTask } from '../../../engine/intake/index.js';
+import { searchWindow, type Task } from '../../../engine/tasks/index.js';
+import { inTransaction, readPage } from '../../../platform/database/index.js';
+import { pieceOf, requestOf, requireAction, retryAsAsked } from '../../overview/index.js';
 import type { ApiParts, Handlers } from '../types.js';
 
-export function taskHandlers({ db, tasks, repos, intake, extensions, logs, messages, redactor }: ApiParts) {
+export function taskHandlers(parts: ApiParts) {
+  const { db, tasks, repos, intake, extensions, logs, messages, redactor } = parts;
+
+  async function taskFor(action: WorkItemAction['name'], caller: Caller, id: string): Promise<Task> {
+    const task = await visibleTask(tasks, caller, id);
+    requireAction(action, await pieceOf(parts, task.workItemId), task);
+    return task;
+  }
+
   return {
     async listTasks({ repository, state, outcome, limit, ...filter }, caller) {
-      const repositoryIds = repository
-        ? [(await visibleRepository(repos, caller, repository)).id]
-        : caller.repositoryIds;
+      const repositoryIds = await listedRepositories(parts, caller, repository);
       const oldest = filter.search ? await searchWindow(db, filter.before, repositoryIds) : undefined;
       const wanted = { ...filter, repositoryIds, states: state, outcomes: outcome, oldest };
       const page = await readPage(limit, (limit) => tasks.list({ ...wanted, limit }));
@@ -23,10 +29,7 @@ export function taskHandlers({ db, tasks, repos, intake, extensions, logs, messa
     },
 
     async getTaskInstruction({ id }, caller) {
-      const task = await visibleTask(tasks, caller, id);
-      const { request } = task.input;
-      const texts = typeof request === 'string' ? [request] : remarksOf(task).map(({ body }) => body);
-      return { instruction: redactor.redactDeep(texts.join('\n\n')) || null };
+      return { instruction: redactor.redact(requestOf(await visibleTask(tasks, caller, id))) || null };
     },
 
     async readTaskLog({ id, after }, caller) {
@@ -61,18 +64,23 @@ export function taskHandlers({ db, tasks, repos, intake, extensions, logs, messa
 
     async stopTask({ id }, caller) {
       const task = await visibleTask(tasks, caller, id);
-      await tasks.cancel(task.id, 'cancelled_by_user');
+      const piece = await pieceOf(parts, task.workItemId);
+      await inTransaction(db, async (trx) => {
+        // Read again, since it may have begun to publish.
+        const present = await tasks.get(task.id, trx);
+        if (!isTerminal(present.state)) requireAction('stop', piece, present);
+        await tasks.cancel(task.id, 'cancelled_by_user', trx);
+      });
       return tasks.detail(task.id);
     },
 
-    async retryTask({ id, allowSecret, allowFindings, maxCostUsd }, caller) {
-      const task = await visibleTask(tasks, caller, id);
-      const options = { allowSecret, allowFindings, maxCostUsd: maxCostUsd || undefined, requestedBy: caller.login };
-      return tasks.detail((await tasks.retry(task.id, options)).id);
+    async retryTask({ id, maxCostUsd, ...choices }, caller) {
+      const request = { ...choices, maxCostUsd: maxCostUsd || undefined, requestedBy: caller.login };
+      return tasks.detail((await retryAsAsked(parts, await visibleTask(tasks, caller, id), request)).id);
     },
 
     async replyToTask({ id, text }, caller) {
-      const task = await visibleTask(tasks, caller, id);
+      const task = await taskFor('reply', caller, id);
       const remark = {
         author: callerName(caller),
         body: readInstruction(text),
@@ -86,11 +94,11 @@ export function taskHandlers({ db, tasks, repos, intake, extensions, logs, messa
 
     async followUpTask({ id, maxCostUsd, ...request }, caller) {
       const followUp = { ...request, overrides: maxCostUsd ? { maxCostUsd } : {}, requestedBy: caller.login };
-      return tasks.detail((await intake.followUp(await visibleTask(tasks, caller, id), followUp)).id);
+      return tasks.detail((await intake.followUp(await taskFor('follow_up', caller, id), followUp)).id);
     },
 
     async revertTask({ id, expectedHead }, caller) {
-      const task = await visibleTask(tasks, caller, id);
+      const task = await taskFor('revert', caller, id);
       return tasks.detail((await intake.revert(task, { expectedHead, requestedBy: caller.login })).id);
     },
 

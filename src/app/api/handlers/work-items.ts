@@ -1,8 +1,7 @@
 import { mediaTypeOf, PullwrightError } from '../../../contract/index.js';
-import { canSee } from '../../../domain/access/index.js';
 import { listedRepositories, visibleTask } from '../../../engine/intake/index.js';
-import { noSuchItem } from '../../../engine/work-items/index.js';
 import { readPage } from '../../../platform/database/index.js';
+import { pieceDetail, pieceSummary, visiblePiece } from '../../overview/index.js';
 import type { ApiParts, Handlers, RawHandlers } from '../types.js';
 
 export function workItemHandlers(parts: ApiParts) {
@@ -11,21 +10,11 @@ export function workItemHandlers(parts: ApiParts) {
     async listWorkItems({ repository, limit, ...filter }, caller) {
       const repositoryIds = await listedRepositories(parts, caller, repository);
       const { rows, next } = await readPage(limit, (limit) => workItems.list({ ...filter, repositoryIds, limit }));
-      return { items: rows, next };
+      const items = [];
+      for (const item of rows) items.push({ ...pieceSummary(await visiblePiece(parts, caller, item.id)), ...item });
+      return { items, next };
     },
-
-    async getWorkItem({ id }, caller) {
-      const item = await workItems.get(id);
-      if (!canSee(caller, item.repositoryId)) throw noSuchItem(id);
-      const { tasks, actions, ...detail } = await workItems.detail(item);
-      // An automation's run may span repositories.
-      const visible = tasks.filter(({ repositoryId }) => canSee(caller, repositoryId));
-      return {
-        ...detail,
-        tasks: visible,
-        actions: actions.filter(({ taskId }) => visible.some((task) => task.id === taskId)),
-      };
-    },
+    getWorkItem: async ({ id }, caller) => pieceDetail(parts, caller, await visiblePiece(parts, caller, id)),
   } satisfies Partial<Handlers>;
 }
 

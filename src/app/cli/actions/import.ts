@@ -1,12 +1,16 @@
 import { createReadStream } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import {
+  apiErrorSchema,
   type Client,
   formatOfFile,
   type ImportFormat,
   type ImportItem,
+  type ListChoices,
+  type ListLayout,
   messageOf,
   PullwrightError,
+  readingNames,
   type TaskImport,
 } from '../../../contract/index.js';
 import { connect } from '../connection.js';
@@ -15,7 +19,7 @@ import { type JsonOption, oneLine, say, show, table } from '../terminal.js';
 
 const POLL_MS = 300;
 
-interface ImportOptions extends JsonOption {
+interface ImportOptions extends JsonOption, ListChoices {
   repo: string;
   yes?: boolean;
   format?: ImportFormat;
@@ -30,13 +34,29 @@ export async function importTasks(file: string, options: ImportOptions): Promise
   const taskDescription = await readList(file);
   const client = connect();
   const repository = await repositoryReference(client, options.repo);
-  const started = await client.previewImport({ repository, taskDescription, format, agent, model, maxCostUsd });
+  const { reading, titleColumn, bodyColumn } = options;
+  const request = { repository, taskDescription, format, agent, model, maxCostUsd, reading, titleColumn, bodyColumn };
+  const started = await client.previewImport(request).catch(async (error) => {
+    if (apiErrorSchema.safeParse(error.cause).data?.field !== 'format') throw error;
+    const question = 'This is no list. Have an agent draft issues from it? That is charged like a task.';
+    if (options.yes || (process.stdin.isTTY && (await askYesOrNo(question))))
+      return client.previewImport({ ...request, format: 'text' });
+    throw new PullwrightError(
+      'invalid_input',
+      'This is no list; add --format text to have an agent draft issues from it, which is charged like a task.',
+    );
+  });
+  const { columns } = started.layout;
+  if (columns && !started.layout.titleColumn)
+    throw new PullwrightError(
+      'invalid_input',
+      `No column is named "title"; add --title-column with one of ${columns.join(', ')}.`,
+    );
   if (started.status === 'drafting')
     say(`An agent is drafting the issues: pullwright task logs --follow ${started.taskId}`);
   const preview = await settled(client, started);
-  for (const note of preview.notes) say(note, 'yellow');
-
-  const missing = preview.items.filter(({ state }) => state !== 'created').length;
+  for (const note of [...layoutNotes(preview.layout), ...preview.notes]) say(note, 'yellow');
+  const missing = preview.items.filter(({ state, finished }) => state !== 'created' && !finished).length;
   const approved = missing > 0 && (options.yes || (await confirm(preview, missing)));
   const result = approved
     ? await settled(client, await client.approveImport({ id: preview.id, labels: options.label }))
@@ -44,6 +64,16 @@ export async function importTasks(file: string, options: ImportOptions): Promise
   await show(options, result, itemTable);
   say(closingLine(result, approved ? missing : 0), result.error ? 'red' : undefined);
   if (result.status === 'failed') process.exitCode = 1;
+}
+
+function layoutNotes({ reading, readings = [], columns = [], titleColumn }: ListLayout): string[] {
+  const others = readings.filter((each) => each !== reading);
+  return [
+    ...(reading && others.length > 0
+      ? [`${readingNames[reading]} is taken for a task; --reading ${others.join(' or ')} reads it otherwise.`]
+      : []),
+    ...(columns.length > 2 ? [`The titles are from the column ${titleColumn}; --title-column chooses another.`] : []),
+  ];
 }
 
 async function readList(file: string): Promise<string> {
@@ -86,8 +116,8 @@ function closingLine({ error, status, repository }: TaskImport, created: number)
 
 function itemTable({ items }: TaskImport): string {
   if (items.length === 0) return 'No issues were drafted.';
-  const row = ({ issue, state, title, body }: ImportItem) => [
-    issue ? `#${issue.number}` : state,
+  const row = ({ issue, state, finished, title, body }: ImportItem) => [
+    issue ? `#${issue.number}` : finished ? 'finished' : state,
     title,
     oneLine(body, 60) || null,
   ];

@@ -1,11 +1,15 @@
 import type { InboxItem } from '../../../contract/index.js';
+import { attentionHeading } from '../attention-text.js';
 import { connect } from '../connection.js';
+import { paragraphsOf } from '../task-text.js';
 import { type JsonOption, oneLine, show } from '../terminal.js';
 
 export async function inbox(options: JsonOption & { unread?: boolean; markRead?: boolean; limit?: number }) {
   const client = connect();
-  const { items } = await client.listInbox({ unreadOnly: options.unread, limit: options.limit });
-  await show(options, items, () => items.map(itemText).join('\n\n') || 'The inbox is empty.');
+  const { items, attentionCounts } = await client.listInbox({ unreadOnly: options.unread, limit: options.limit });
+  await show(options, items, () =>
+    paragraphsOf(attentionHeading(attentionCounts), items.map(itemText).join('\n\n') || 'The inbox is empty.'),
+  );
   if (options.markRead && items.length > 0) await client.markInboxRead({ ids: items.map(({ id }) => id) });
 }
 

@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { RepositoryIndex } from '../../../contract/index.js';
 import { connect } from '../connection.js';
 import { repositoryReference } from '../input.js';
-import { type JsonOption, say, show, table } from '../terminal.js';
+import { type JsonOption, oneLine, say, show, table } from '../terminal.js';
 
 const POLL_MS = 300;
 
@@ -31,7 +31,10 @@ export async function search(reference: string, words: string[], options: JsonOp
   const { files, index } = await client.searchRepository({ repository, query: words.join(' '), limit: options.limit });
   if (index.error) say(`The index may be out of date: ${index.error}`, 'yellow');
   else if (!index.commit) say('The repository is not fully indexed yet; `pullwright repo status` shows how far it is.');
-  const rows = files.map(({ score, path, symbols }) => [score.toFixed(1), path, symbols.join(', ') || null]);
+  const rows = files.flatMap(({ score, path, symbols, lines }) => [
+    [score.toFixed(1), path, symbols.join(', ') || null],
+    ...lines.map(({ number, text }) => ['', `  line ${number}`, oneLine(text)]),
+  ]);
   await show(options, files, () =>
     rows.length > 0 ? table([['SCORE', 'FILE', 'SYMBOLS'], ...rows]) : 'No file matches.',
   );

@@ -35,6 +35,10 @@ async function send(file: string | undefined, { repo, commit, dir }: ImportOptio
   return client.importSkillFromRepository({ repository, commit, directory: dir });
 }
 
+export async function remove(id: string, options: JsonOption): Promise<void> {
+  await show(options, await connect().removeSkill({ id }), () => `Deleted the skill ${id}.`);
+}
+
 export async function list(options: JsonOption): Promise<void> {
   const { skills } = await connect().listSkills({});
   const row = (skill: SkillBundle) => [

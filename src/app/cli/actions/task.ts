@@ -14,7 +14,16 @@ import {
 import { connect } from '../connection.js';
 import { readPrompt, repositoryReference } from '../input.js';
 import { liveProgress } from '../progress.js';
-import { exitStatusOf, logText, statusText, taskDetailText, taskListText, taskText } from '../task-text.js';
+import {
+  actionsText,
+  exitStatusOf,
+  logText,
+  paragraphsOf,
+  statusText,
+  taskDetailText,
+  taskListText,
+  taskText,
+} from '../task-text.js';
 import { type JsonOption, print, printableJson, say, show } from '../terminal.js';
 import { findProfile } from './extension.js';
 
@@ -48,11 +57,13 @@ export async function create(repo: string, prompt: string, options: CreateOption
 
 export async function retry(
   id: string,
-  options: StartOptions & { allowSecret?: boolean; allowFinding?: string[] },
+  options: CreateOptions & { allowSecret?: boolean; allowFinding?: string[] },
 ): Promise<void> {
   const client = connect();
   const task = await client.retryTask({
     id,
+    agent: options.agent,
+    model: options.model,
     allowSecret: options.allowSecret,
     allowFindings: options.allowFinding?.map(Number),
     maxCostUsd: options.maxCost,
@@ -106,7 +117,12 @@ export async function list(options: ListOptions): Promise<void> {
 }
 
 export async function get(id: string, options: JsonOption): Promise<void> {
-  await show(options, await connect().getTask({ id }), taskDetailText);
+  const client = connect();
+  const task = await client.getTask({ id });
+  const actions = options.json ? [] : (await client.getWorkItem({ id: task.workItemId })).actions;
+  await show(options, task, () =>
+    paragraphsOf(taskDetailText(task), actionsText(actions.filter(({ taskId }) => taskId === task.id))),
+  );
 }
 
 export async function stop(id: string, options: JsonOption): Promise<void> {

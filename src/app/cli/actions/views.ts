@@ -6,18 +6,19 @@ import {
   MAX_PAGE_SIZE,
   type OutputOf,
 } from '../../../contract/index.js';
+import { attentionText } from '../attention-text.js';
 import { connect } from '../connection.js';
 import { repositoryReference } from '../input.js';
 import { taskListText } from '../task-text.js';
-import { type JsonOption, oneLine, print, say, show, table } from '../terminal.js';
+import { type JsonOption, print, say, show, table } from '../terminal.js';
 
 export async function status(options: JsonOption & { days?: number }): Promise<void> {
   await show(options, await connect().getDashboard({ days: options.days ?? 7 }), dashboardText);
 }
 
-function dashboardText({ counts, running, attention, days, dailyBudgetUsd }: Dashboard): string {
+function dashboardText({ counts, running, attention, attentionCounts, days, dailyBudgetUsd }: Dashboard): string {
   const spent = describeCost(costOfDays(days.slice(-1))) + (dailyBudgetUsd ? ` of $${dailyBudgetUsd.toFixed(2)}` : '');
-  const problems = attention.map(({ reason, task }) => [task.id, reason.replace('_', ' '), oneLine(task.title, 60)]);
+
   const rows = days.map(({ day, outcomes, secondsToPullRequest }, at) => [
     day,
     outcomes.done,
@@ -32,7 +33,7 @@ function dashboardText({ counts, running, attention, days, dailyBudgetUsd }: Das
   const sections = [
     `${counts.running} running, ${counts.waiting} waiting, ${counts.queued} queued. Spent today: ${spent}.`,
     running.length > 0 && taskListText(running),
-    problems.length > 0 && `Needs attention:\n${table(problems)}`,
+    attentionText(attentionCounts, attention),
     table([
       ['DAY (UTC)', 'DONE', 'ANSWERED', 'NEEDS YOU', 'INCOMPLETE', 'FAILED', 'CANCELLED', 'SPEND', 'TO PULL REQUEST'],
       ...rows,

@@ -92,4 +92,10 @@ function declareSkills(program: Command): void {
     .description('list the imported skills, newest first')
     .addOption(jsonOption())
     .action(async (options) => (await skills()).list(options));
+  skill
+    .command('remove')
+    .description('delete a skill that no profile has')
+    .argument('<id>')
+    .addOption(jsonOption())
+    .action(async (id, options) => (await skills()).remove(id, options));
 }

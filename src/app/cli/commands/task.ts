@@ -71,8 +71,10 @@ export function declareTask(program: Command): void {
 
   task
     .command('retry')
-    .description('start a new task from the saved work of one that has ended')
+    .description('start a new task from the saved work of one that has ended unfinished')
     .argument('<id>', ID)
+    .option('--agent <alias|type>', "default: the task's")
+    .option('--model <id>', "default: the task's, or the other agent's own")
     .option('--allow-secret', "publish past the secret scanner's false alarms; this is recorded")
     .option('--allow-finding <number...>', 'publish past only these of its findings')
     .addOption(maxCostOption())
@@ -105,7 +107,7 @@ export function declareTask(program: Command): void {
 
   task
     .command('revert')
-    .description("undo a task's commit with a new commit on its branch")
+    .description("undo a task's change with a new commit on its branch")
     .argument('<id>', ID)
     .option('--head <commit>', 'refuse unless the branch is at this commit; default: where it is now')
     .option('--wait', WAIT)

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { PullwrightError, type SkillBundle } from '../../../contract/index.js';
 import { type Database, inTransaction } from '../../../platform/database/index.js';
 import { notAdministrator } from '../authority.js';
+import { readRevisions } from '../revisions.js';
 import type { ExtensionsParts } from '../types.js';
 import { contentDigest, type SkillFile } from './files.js';
 import { readManifest } from './manifest.js';
@@ -36,9 +37,28 @@ export function storeBundle(
   const contents = JSON.stringify(files.map((file) => ({ ...file, content: file.content.toString('base64') })));
   return inTransaction(db, async (trx) => {
     if (!(await access.holdAdministrator(trx, actorId))) throw notAdministrator();
+    const same = (await listBundles(trx)).find(({ digest }) => digest === bundle.digest);
+    if (same) {
+      // This also mends stored files that no longer match their digest.
+      await trx.updateTable(BUNDLES).set({ contents }).where('id', '=', same.id).execute();
+      return same;
+    }
     const row = { id: bundle.id, summary: JSON.stringify(bundle), contents, created_at: now.getTime() };
     await trx.insertInto(BUNDLES).values(row).execute();
     return bundle;
+  });
+}
+
+export function removeBundle({ db, access }: ExtensionsParts, actorId: string, id: string): Promise<void> {
+  return inTransaction(db, async (trx) => {
+    if (!(await access.holdAdministrator(trx, actorId))) throw notAdministrator();
+    const user = (await readRevisions(trx, { current: true })).find(({ skills }) =>
+      skills.some((skill) => skill.id === id),
+    );
+    if (user)
+      throw new PullwrightError('conflict', `The profile ${user.name} has this skill; take it out there first.`);
+    if (await trx.deleteFrom(BUNDLES).where('id', '=', id).returning('id').executeTakeFirst()) return;
+    throw new PullwrightError('not_found', `There is no skill ${id}; \`pullwright skill list\` shows the ids.`);
   });
 }
 

@@ -1,9 +1,18 @@
+import { InvalidField, type ListChoices } from '../../../contract/index.js';
+import { cut } from '../../../platform/markdown/index.js';
 import { invalid } from '../list.js';
 import type { RawList } from '../types.js';
 
 /** Ours first, then what trackers and spreadsheets call them. */
-const TITLE_NAMES = ['title', 'summary', 'subject', 'task', 'task name', 'name'];
-const BODY_NAMES = ['body', 'description', 'details', 'notes'];
+const TITLE_NAMES =
+  `title, summary, subject, task, task name, issue, name, resumen, título, titulo, resumo, titre, résumé, titel,
+  zusammenfassung, titolo, riepilogo`.split(/,\s+/);
+const BODY_NAMES = 'body, description, details, notes, descripción, descrição, beschreibung, descrizione'.split(', ');
+const STATUS_NAMES = ['status', 'state', 'estado', 'état', 'statut', 'stato'];
+const FINISHED =
+  /^(done|closed|completed?|resolved|finished|shipped|cancell?ed|duplicate|rejected|won['’]?t (do|fix)|hecho|finalizad[ao]|cerrad[ao]|cancelad[ao]|resuelt[ao]|concluíd[ao]|erledigt|fertig|geschlossen|terminée?|fermée?|annulée?)$/i;
+/** Such as 12, #12 or SHOP-12. */
+const KEY = /^\s*(#|[A-Z]+-)?\d+\s*$/;
 const MAX_NAMED_FIELDS = 10;
 
 const plain = (name: string) =>
@@ -27,6 +36,10 @@ export function locateFields(names: string[], place: string): { title: number; b
   return { title: locate(TITLE_NAMES), body: locate(BODY_NAMES) };
 }
 
+export function isFinished(names: string[], values: unknown[]): boolean {
+  return names.some((name, at) => STATUS_NAMES.includes(plain(name)) && FINISHED.test(String(values[at]).trim()));
+}
+
 export function ignoredFieldsNote(names: Iterable<string>): string[] {
   const ignored = [...new Set(names)].map((name) => name.trim().slice(0, 50)).filter(Boolean);
   const more = ignored.length > MAX_NAMED_FIELDS ? ' and more' : '';
@@ -40,13 +53,34 @@ export interface Row {
 }
 
 /** The rows under a header, without those that are empty or repeat it. */
-export function readTable(header: string[], rows: Row[]): RawList {
-  const { title, body } = locateFields(header, 'The header');
+export function readTable(header: string[], all: Row[], { titleColumn, bodyColumn }: ListChoices): RawList {
   const isHeader = (cells: string[]) => header.every((name, at) => name === cells[at]);
+  const rows = all.filter(({ cells }) => cells.some((cell) => cell.trim()) && !isHeader(cells));
+  const names = header.map((name) => name.trim());
+  const columns = [...new Set(names.filter(Boolean))];
+  const position = (field: string, name: string) => {
+    const at = name ? names.findIndex((each) => plain(each) === plain(name)) : -1;
+    if (name && at < 0) throw new InvalidField(field, `names no column; choose one of ${cut(columns.join(', '), 500)}`);
+    return at;
+  };
+  // "Issue" may head the titles, or their numbers.
+  const holdsKeys = (at: number) =>
+    plain(names[at] ?? '') === 'issue' && rows.every(({ cells }) => KEY.test(cells[at] ?? ''));
+  const candidates = names.map((name, at) => (holdsKeys(at) ? '' : name));
+  const usual = titleColumn && bodyColumn !== undefined ? null : locateFields(candidates, 'The header');
+  const title = titleColumn ? position('titleColumn', titleColumn) : (usual?.title ?? -1);
+  const body = bodyColumn === undefined ? (usual?.body ?? -1) : position('bodyColumn', bodyColumn);
+  const layout = { columns, titleColumn: names[title], bodyColumn: names[body] ?? '' };
+  if (title < 0)
+    return { items: [], notes: ['No column is named like a title; choose the one that holds the titles.'], layout };
   return {
-    items: rows
-      .filter(({ cells }) => cells.some((cell) => cell.trim()) && !isHeader(cells))
-      .map(({ place, cells }) => ({ place, title: cells[title] ?? '', body: cells[body] ?? '' })),
+    items: rows.map(({ place, cells }) => ({
+      place,
+      title: cells[title] ?? '',
+      body: cells[body] ?? '',
+      finished: isFinished(names, cells),
+    })),
     notes: ignoredFieldsNote(header.filter((_, at) => at !== title && at !== body)),
+    layout,
   };
 }

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../contract/index.js';
 import { invalid } from '../list.js';
 import type { RawList } from '../types.js';
-import { hasTitle, ignoredFieldsNote, locateFields } from './fields.js';
+import { hasTitle, ignoredFieldsNote, isFinished, locateFields } from './fields.js';
 
 const SHAPE = 'write it as [{"title": "…", "body": "…"}]';
 
@@ -18,7 +18,12 @@ export function readJson(text: string): RawList {
     const values = Object.values(entry);
     const { title, body } = locateFields(names, place);
     for (const name of names.filter((_, position) => position !== title && position !== body)) ignored.add(name);
-    return { place, title: textOf(values[title], place, 'title'), body: textOf(values[body], place, 'body') };
+    return {
+      place,
+      title: textOf(values[title], place, 'title'),
+      body: textOf(values[body], place, 'body'),
+      finished: isFinished(names, values),
+    };
   });
   return { items, notes: ignoredFieldsNote(ignored) };
 }

@@ -1,4 +1,5 @@
 import MarkdownIt from 'markdown-it';
+import { InvalidField, type ListChoices, type ListReading } from '../../../contract/index.js';
 import { invalid } from '../list.js';
 import type { RawList } from '../types.js';
 import { hasTitle, type Row, readTable } from './fields.js';
@@ -20,8 +21,12 @@ interface Block {
   rows: Row[];
 }
 
-/** Tasks are the rows of tables with a title column, or else sections that have prose, or else list items. */
-export function readMarkdown(given: string): RawList {
+/** A heading that starts so asks for something, and is no name of a group. */
+const REQUEST =
+  /^[\W\d]*(add|allow|build|change|create|delete|disable|document|drop|enable|export|fix|handle|implement|improve|import|let|make|migrate|move|refactor|remove|rename|replace|rewrite|show|speed|stop|support|update|upgrade|use|write) (?!.*\blater$)\S/i;
+
+/** Tasks are the rows of tables with a title column, the sections, or the list items. The layout says which else would do. */
+export function readMarkdown(given: string, choices: ListChoices): RawList {
   const text = given.replace(FRONT_MATTER, (matter) => matter.replace(/.+/g, '')).replace(/^( *)•/gm, '$1-');
   const lines = text.split('\n');
   if (lines.length > MAX_LINES) throw invalid(`The Markdown has over ${MAX_LINES} lines; split it.`);
@@ -29,11 +34,18 @@ export function readMarkdown(given: string): RawList {
   const depth = sectionDepth(blocks);
   const items = blocks.filter(({ kind }) => kind === 'item');
   const tables = blocks.filter(({ rows }) => hasTitle(rows[0]?.cells ?? []));
-  if (depth !== null && !isGroupedList(blocks, depth, items, tables)) return readSections(lines, blocks, depth);
-  if (tables.length > 0) return withRestNoted(readTables(tables), blocks, tables);
-  if (items.length > 0) return withRestNoted(readItems(lines, items), blocks, items);
-  const only = blocks.findLast(({ kind }) => kind === 'heading');
-  if (only) return readSections(lines, blocks, only.depth);
+  const headingDepth = depth ?? blocks.findLast(({ kind }) => kind === 'heading')?.depth;
+  const readers: Partial<Record<ListReading, () => RawList>> = {
+    ...(tables.length > 0 && { tables: () => withRestNoted(readTables(tables, choices), blocks, tables) }),
+    ...(items.length > 0 && { items: () => withRestNoted(readItems(lines, items), blocks, items) }),
+    ...(headingDepth && { sections: () => readSections(lines, blocks, headingDepth) }),
+  };
+  const readings = Object.keys(readers) as ListReading[];
+  const reading =
+    choices.reading ?? (depth !== null && !isGroupedList(blocks, depth, items, tables) ? 'sections' : readings[0]);
+  const list = reading && readers[reading]?.();
+  if (list) return { ...list, layout: { ...list.layout, reading, readings } };
+  if (readings.length > 0) throw new InvalidField('reading', `does not fit this text; choose ${readings.join(' or ')}`);
   throw invalid('The Markdown has no list, headings or table of tasks; add one, or choose the format "text".');
 }
 
@@ -61,12 +73,17 @@ function sectionDepth(blocks: Block[]): number | null {
   return [1, 2, 3, 4, 5, 6].find((depth) => depths.indexOf(depth) !== depths.lastIndexOf(depth)) ?? null;
 }
 
-/** Headings with nothing but lists or tables of tasks under them only sort those into groups. */
+/** Headings with only lists or tables under them, and perhaps a closing remark, sort those into groups, unless they ask for something. */
 function isGroupedList(blocks: Block[], depth: number, items: Block[], tables: Block[]): boolean {
   const first = blocks.findIndex((block) => block.kind === 'heading' && block.depth === depth);
   const content = blocks.slice(first).filter(({ kind }) => kind !== 'heading');
   const listed = new Set([...items, ...tables]);
-  return content.length > 0 && content.every((block) => listed.has(block));
+  const headings = blocks.filter((block) => block.kind === 'heading' && block.depth === depth);
+  if (tables.length === 0 && headings.filter(({ text }) => REQUEST.test(text)).length * 2 > headings.length)
+    return false;
+  const body = content.slice(0, content.findLastIndex((block) => listed.has(block)) + 1);
+  const hasRemarkOnly = body.length === content.length || (body.at(-1)?.start ?? 0) > (headings.at(-1)?.start ?? 0);
+  return body.length > 0 && hasRemarkOnly && body.every((block) => listed.has(block));
 }
 
 function readSections(lines: string[], blocks: Block[], depth: number): RawList {
@@ -84,18 +101,20 @@ function readSections(lines: string[], blocks: Block[], depth: number): RawList 
   return withRestNoted({ items, notes: [] }, blocks, used);
 }
 
-function readTables(tables: Block[]): RawList {
-  const lists = tables.map(({ rows: [header, ...rows] }) => readTable(header?.cells ?? [], rows));
-  return { items: lists.flatMap(({ items }) => items), notes: [...new Set(lists.flatMap(({ notes }) => notes))] };
+function readTables(tables: Block[], choices: ListChoices): RawList {
+  const lists = tables.map(({ rows: [header, ...rows] }) => readTable(header?.cells ?? [], rows, choices));
+  return {
+    items: lists.flatMap(({ items }) => items),
+    notes: [...new Set(lists.flatMap(({ notes }) => notes))],
+    layout: lists[0]?.layout,
+  };
 }
 
 /** An item's first line is its title, and what is indented under it its body. */
 function readItems(lines: string[], blocks: Block[]): RawList {
-  const all = blocks.map(({ start, end }) => {
-    const [first = '', ...rest] = lines.slice(start, end);
-    const text = first.replace(MARKER, '');
-    const ticked = /x/i.test(CHECKBOX.exec(text)?.[1] ?? '');
-    return { place: `Line ${start + 1}`, title: text.replace(CHECKBOX, ''), body: unindent(rest), ticked };
+  const all = blocks.flatMap(({ start, end }) => {
+    const item = readItem(lines, start, end);
+    return item.ticked ? [item, ...openItemsUnder(lines, start, end)] : [item];
   });
   const open = all.filter(({ ticked }) => !ticked);
   const done = all.length - open.length;
@@ -103,6 +122,26 @@ function readItems(lines: string[], blocks: Block[]): RawList {
     items: open.filter(({ title, body }) => `${title}${body}`.trim()),
     notes: done > 0 ? [`${done} ticked ${done === 1 ? 'item is' : 'items are'} left out.`] : [],
   };
+}
+
+function readItem(lines: string[], start: number, end: number) {
+  const [first = '', ...rest] = lines.slice(start, end);
+  const text = first.replace(MARKER, '');
+  const ticked = /x/i.test(CHECKBOX.exec(text)?.[1] ?? '');
+  return { place: `Line ${start + 1}`, title: text.replace(CHECKBOX, ''), body: unindent(rest), ticked };
+}
+
+/** What is still unticked under a ticked item is a task of its own. */
+function openItemsUnder(lines: string[], start: number, end: number) {
+  const items = [];
+  for (let at = start + 1; at < end; ) {
+    const [first, line = ''] = [at, lines[at++]];
+    if (!/^\s*(?:[-*+]|\d+[.)])\s+\[ ?\]\s/.test(line)) continue;
+    const isUnder = (other = '') => !other.trim() || other.search(/\S/) > line.search(/\S/);
+    while (at < end && isUnder(lines[at])) at++;
+    items.push(readItem(lines, first, at));
+  }
+  return items;
 }
 
 function unindent(lines: string[]): string {

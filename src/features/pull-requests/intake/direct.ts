@@ -27,16 +27,16 @@ export async function followUp(parts: PullIntakeParts, earlier: Task, request: F
   const { agent, model, overrides, requestedBy } = request;
   const body = readInstruction(request.instruction);
   const { subject, pull, correlationId } = await placeOf(parts, earlier);
+  const usual = async () =>
+    usualRouting(parts, {
+      key: pull && { repository_id: earlier.repositoryId, number: pull.number },
+      labels: pull?.labels ?? [],
+      history: pull
+        ? await tasksOfPull(tasks, earlier.repositoryId, pull.number)
+        : (await tasks.list({ correlationId })).reverse(),
+    });
   const routing =
-    agent || model
-      ? await accounts.route({ agent, model })
-      : await usualRouting(parts, {
-          key: pull && { repository_id: earlier.repositoryId, number: pull.number },
-          labels: pull?.labels ?? [],
-          history: pull
-            ? await tasksOfPull(tasks, earlier.repositoryId, pull.number)
-            : (await tasks.list({ correlationId })).reverse(),
-        });
+    agent || model ? await accounts.route({ agent: agent || (await usual()).agent, model }) : await usual();
   const remark = { author: requestedBy ?? 'The owner', body, verbatim: true, at: Date.now(), url: null, uploads: [] };
   const title = cut(redactor.redact(firstLine(body) || 'Follow up'), TITLE_LIMIT);
   const task = { ...pullTask(subject, { kind: 'follow_up', remarks: [remark] }, parentOf(earlier)), title, ...routing };
@@ -65,7 +65,10 @@ export async function revert(
     const moved = `${branch} is at ${shortCommit(head)}, not at ${shortCommit(expectedHead)}`;
     throw new PullwrightError('conflict', `${moved}; look at what is new, and ask again.`);
   }
-  const order = await parts.orders.sign({ repositoryId, branch, head, commit });
+  // The change of a retry includes that of the attempts before it, and a goal's has a commit for each round.
+  const mayHaveSeveral = earlier.workId !== earlier.id || earlier.itemKind === 'goal';
+  const from = (mayHaveSeveral && earlier.baseCommit) || undefined;
+  const order = await parts.orders.sign({ repositoryId, branch, head, commit, from });
   const task = {
     ...pullTask(subject, { kind: 'revert', order }, parentOf(earlier)),
     title: `Revert ${shortCommit(commit)}`,

@@ -13,6 +13,8 @@ export interface AccessTables {
     forge_user_id: number | null;
     forge_login: string | null;
     signed_in_at: number | null;
+    /** They have read every notice up to this one. */
+    inbox_read_through: Generated<number>;
     created_at: number;
   };
   member_repositories: { member_id: string; repository_id: string };

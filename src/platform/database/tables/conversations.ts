@@ -42,6 +42,7 @@ export interface ConversationsTables {
     /** The task whose agent proposed it. */
     task_id: string | null;
     revision: number;
+    dismissed_at: number | null;
     created_at: number;
   };
 }

@@ -10,6 +10,8 @@ export interface ImportsTables {
     /** Titles, bodies and notes. Null until the agent has drafted them. */
     list: string | null;
     task_id: string | null;
+    /** The text that it was read from, so that it can be read in another way. */
+    source: string | null;
   };
   /** Every issue that any import was approved to create. One without a key or a refusal is pending. */
   imported_issues: {

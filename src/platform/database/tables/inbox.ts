@@ -13,7 +13,8 @@ export interface InboxTables {
     task_id: string | null;
     repository_id: string | null;
     terminal_reason: string | null;
-    read_at: number | null;
+    /** Its subject's page, where that is not its task's or its repository's. */
+    path: string | null;
   };
 }
 

@@ -15,6 +15,7 @@ export interface PlansTables {
     error: string | null;
     draft: string;
     previous_draft: string;
+    previous_title: string | null;
     revision: number;
     task_id: string;
     agent: string;

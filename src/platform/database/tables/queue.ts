@@ -37,7 +37,14 @@ export interface QueueTables {
   /** Which machine has which agent's CLI, login or key. */
   agent_offers: { machine_id: string; agent: string; readiness: string; expires_at: number };
   /** Connections that do not work. `connection` is shared by the holds that one person mends in one go. */
-  holds: { key: string; connection: string; message: string; since: number; trial_task_id: string | null };
+  holds: {
+    key: string;
+    connection: string;
+    message: string;
+    since: number;
+    trial_task_id: string | null;
+    dismissed_at: number | null;
+  };
 }
 
 const MOVED_COLUMNS = `lease_owner lease_expires_at fence claimed_at orphan_seen_at holds_capacity capacity_limit

@@ -26,6 +26,8 @@ interface TasksTable {
   target_pull_number: number | null;
   trigger_label: string | null;
   requested_by: string | null;
+  /** The name of the member who asked through the API, who may have no login on the forge. */
+  started_by: string | null;
 
   state: TaskState;
   terminal_reason: TerminalReason | null;

@@ -16,6 +16,12 @@ export interface WorkItemsTables {
     title: string;
     state: WorkItemState;
     reason: string | null;
+    /** When it was taken off the list of what needs attention. Any change of state puts it back. */
+    dismissed_at: number | null;
+    /** The one member who may decide on it, as on an automation's run. */
+    owner_id: string | null;
+    /** The item whose agent asked for this one. */
+    origin_id: string | null;
     created_at: number;
     updated_at: number;
   };
@@ -59,7 +65,7 @@ interface StoredTask {
   outcome: string | null;
   created_at: number;
 }
-type Item = Omit<WorkItemsTables['work_items'], 'id'>;
+type Item = Omit<WorkItemsTables['work_items'], 'id' | 'dismissed_at' | 'owner_id' | 'origin_id'>;
 type Origin = Pick<StoredTask, 'repository_id' | 'title' | 'created_at'>;
 
 /** Gives each stored task the work item that it would have been made with. */
