@@ -12,6 +12,8 @@ export interface LiveEvents {
   inbox: InboxItem;
   /** Something went on the audit trail: settings, agents, repositories or access may have changed. */
   change: Record<string, never>;
+  /** The state of some work item has changed. */
+  work: Record<string, never>;
   /** Only with `?task=ID`. */
   log: { taskId: string; entries: LogEntry[]; cursor: number };
 }

@@ -20,6 +20,7 @@ export class Feed {
   /** Whether the last round left something unread. */
   behind = false;
   private lastSummary = '';
+  private lastItemChange: number | undefined;
 
   constructor(
     private readonly parts: ApiParts,
@@ -46,6 +47,10 @@ export class Feed {
     const newest = await this.parts.access.audit.newestId();
     if (newest !== this.lastAuditId) yield ['change', {}];
     this.lastAuditId = newest;
+    // A work item settles a moment after its task has ended, and a merge on the forge has no task at all.
+    const changed = await this.parts.workItems.lastChange();
+    if (changed !== (this.lastItemChange ?? changed)) yield ['work', {}];
+    this.lastItemChange = changed;
   }
 
   private async *timeline(caller: Caller): AsyncGenerator<LiveEvent> {

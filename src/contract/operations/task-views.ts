@@ -153,7 +153,7 @@ export const liveRoutes = {
     method: 'GET',
     path: '/api/events',
     summary:
-      "Server-sent events (ready, task, timeline, inbox, change) that resume from Last-Event-ID; `?task=ID&logAfter=CURSOR` adds that task's log",
+      "Server-sent events (ready, task, timeline, inbox, work, change) that resume from Last-Event-ID; `?task=ID&logAfter=CURSOR` adds that task's log",
     permission: 'tasks.read',
   },
   readArtifact: {

@@ -106,6 +106,12 @@ export class WorkItems {
     return (await children.orderBy('id').execute()).map(toItem);
   }
 
+  /** When any item last changed. */
+  async lastChange(): Promise<number> {
+    const newest = this.parts.db.selectFrom('work_items').select('updated_at').orderBy('updated_at', 'desc').limit(1);
+    return (await newest.executeTakeFirst())?.updated_at ?? 0;
+  }
+
   /** Those that this item's agent asked for, oldest first. */
   async madeBy(itemId: string): Promise<WorkItem[]> {
     const made = this.parts.db.selectFrom('work_items').selectAll().where('origin_id', '=', itemId);

@@ -35,8 +35,9 @@ export function useOperation<Name extends OperationName>(
 }
 
 /** Reads an operation that pages with `before` and `next`. */
-export function usePages<Name extends OperationName>(name: Name, input: InputOf<Name>) {
+export function usePages<Name extends OperationName>(name: Name, input: InputOf<Name>, refetchInterval?: number) {
   return useInfiniteQuery({
+    refetchInterval,
     queryKey: [name, input, 'pages'],
     queryFn: ({ pageParam }): Promise<OutputOf<Name>> => call(name, { ...input, before: pageParam }),
     initialPageParam: undefined as unknown,

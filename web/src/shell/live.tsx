@@ -47,6 +47,7 @@ export function Live() {
       task: () => refresh('live'),
       timeline: () => refresh('live'),
       inbox: () => refresh('live'),
+      work: () => refresh('live'),
       change: () => refresh('all'),
     },
     onDrop() {

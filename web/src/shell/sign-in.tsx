@@ -1,9 +1,11 @@
+import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect } from 'react';
 import { Navigate, useLocation } from 'react-router';
 import { api } from '../api';
+import type { Member } from '../contract';
 import { type OutputOf, signInFailures } from '../contract';
 import { forgeNames } from '../forge-names';
-import { Card, CopyText, Form, Notice } from '../ui';
+import { Card, CopyText, Form, LinkButton, Loaded, Notice } from '../ui';
 import { Brand } from './sidebar';
 
 export function Gate({ title, children }: { title: string; children: ReactNode }) {
@@ -22,7 +24,12 @@ export function Gate({ title, children }: { title: string; children: ReactNode }
 }
 
 /** It waits for a click, so that a chat program's preview does not use the link up. */
-function RedeemLink({ code }: { code: string }) {
+function RedeemLink({ code, present }: { code: string; present: Member | null }) {
+  const query = useQuery({
+    queryKey: ['describeLink', code],
+    queryFn: () => api.describeLink({ code }),
+    staleTime: 'static',
+  });
   async function redeem() {
     await api.redeemLink({ code });
     // A new page holds nothing of whoever was signed in before.
@@ -30,9 +37,26 @@ function RedeemLink({ code }: { code: string }) {
   }
   return (
     <Gate title="Welcome">
-      <Form onSubmit={redeem} submitLabel="Sign in">
-        <p className="muted">This link signs you in on this browser. It works once.</p>
-      </Form>
+      <Loaded query={query}>
+        {({ name, isInvitation }) => (
+          <Form
+            onSubmit={redeem}
+            submitLabel="Sign in"
+            actions={present && <LinkButton to="/">Stay {present.name}</LinkButton>}
+          >
+            <p>
+              This link {isInvitation ? 'makes you a member, and ' : ''}signs you in as <strong>{name}</strong> on this
+              browser. It works once.
+            </p>
+            {present && (
+              <Notice tone="warning">
+                You are signed in as {present.name}, and this ends that session. If the link is for someone else, send
+                it to them.
+              </Notice>
+            )}
+          </Form>
+        )}
+      </Loaded>
     </Gate>
   );
 }
@@ -42,7 +66,7 @@ export function SignIn({ session }: { session: OutputOf<'getSession'> }) {
   const isOwnPage = pathname === '/sign-in';
   const key = isOwnPage && new URLSearchParams(search).get('error');
   const failure = Object.entries(signInFailures).find(([name]) => name === key)?.[1];
-  if (isOwnPage && hash.length > 1) return <RedeemLink key={hash} code={hash.slice(1)} />;
+  if (isOwnPage && hash.length > 1) return <RedeemLink key={hash} code={hash.slice(1)} present={session.member} />;
   if (session.member && !failure) return <Navigate to="/" replace />;
 
   const next = new URLSearchParams({ next: isOwnPage ? '/' : pathname + search });

@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useRefresh } from '../api';
+import { forBrowser } from '../contract';
 import { Button, type ButtonStyle } from './button';
 import { DialogButton } from './dialog';
 import { Form } from './form';
@@ -21,7 +22,7 @@ export function ActionButton({ action, done, confirm, ...look }: Props) {
   const { mutate, isPending } = useMutation({
     mutationFn: action,
     onSuccess: () => done && toast(done),
-    onError: (error) => toast(error.message, 'danger'),
+    onError: (error) => toast(forBrowser(error.message), 'danger'),
     onSettled: refresh,
   });
   if (!confirm) return <Button {...look} aria-busy={isPending} onClick={() => isPending || mutate()} />;

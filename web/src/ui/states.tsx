@@ -1,6 +1,6 @@
 import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { hasCode } from '../contract';
+import { forBrowser, hasCode } from '../contract';
 import type { Tone } from './badge';
 import { Button } from './button';
 import { Message } from './message';
@@ -24,12 +24,12 @@ export function Notice({ tone = 'neutral', actions, children }: NoticeProps) {
   );
 }
 
-export function ErrorNotice({ error, retry }: { error: Error; retry?(): unknown }) {
+export function ErrorNotice({ error, message, retry }: { error: Error; message?: string; retry?(): unknown }) {
   return (
     <Notice tone="danger" actions={retry && <Button onClick={() => retry()}>Try again</Button>}>
       {hasCode(error, 'service_unreachable')
         ? 'The service does not answer; check that it is running, and try again.'
-        : error.message}
+        : forBrowser(message ?? error.message)}
     </Notice>
   );
 }

@@ -10,9 +10,9 @@ interface Column<Row> {
 interface Props<Row> {
   label: string;
   rows: readonly Row[];
-  rowKey(row: Row): Key;
+  rowKey(row: NoInfer<Row>): Key;
   /** The first one names the row. */
-  columns: Column<Row>[];
+  columns: Column<NoInfer<Row>>[];
   empty?: ReactNode;
 }
 

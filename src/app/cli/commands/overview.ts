@@ -13,6 +13,8 @@ export function declareOverview(program: Command): void {
     .description('list pieces of work, newest first')
     .option('--repo <repo>', 'only those of this repository')
     .option('--state <state>', 'working, waiting, needs_person, done, merged or closed')
+    .option('--reason <reason>', 'only those that ended so, such as checks_failed')
+    .option('--agent <alias>', 'only those that this agent worked on')
     .option('--search <text>', 'only those with this in their title')
     .option('--limit <number>', 'default: 50', wholeNumber(1, 500))
     .addOption(jsonOption())

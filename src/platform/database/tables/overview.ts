@@ -24,6 +24,7 @@ export const createOverviewTables: Migration = async ({ db }) => {
     'alter table work_items add column dismissed_at bigint',
     'alter table work_items add column owner_id text',
     'alter table work_items add column origin_id text',
+    'create index work_items_by_change on work_items (updated_at)',
     'create index work_items_by_origin on work_items (origin_id)',
     'create index work_items_by_attention on work_items (state, dismissed_at, id)',
     `update work_items set owner_id = (select owner_id from automation_runs where correlation_id = work_items.key)

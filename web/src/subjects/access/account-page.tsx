@@ -8,6 +8,7 @@ import { Tokens } from './tokens';
 
 async function signOut() {
   await api.signOut({});
+  sessionStorage.clear();
   // A new page holds nothing of this member's.
   location.assign('/sign-in');
 }

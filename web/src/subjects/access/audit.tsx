@@ -3,10 +3,14 @@ import { usePages } from '../../api';
 import type { AuditEvent } from '../../contract';
 import { Card, Empty, Loaded, LoadMore, sentenceCase, Table, Time } from '../../ui';
 
-function Change({ event: { action, details } }: { event: AuditEvent }) {
+function Change({ event: { action, details }, names }: { event: AuditEvent; names: Map<string, string> }) {
+  const text = (value: unknown): string => {
+    if (Array.isArray(value)) return value.map(text).join(', ');
+    return typeof value === 'string' ? (names.get(value) ?? value) : JSON.stringify(value);
+  };
   const facts = Object.entries(details)
-    .filter(([, value]) => value !== null)
-    .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`);
+    .filter(([name, value]) => value !== null && name !== 'revision')
+    .map(([name, value]) => `${name}: ${text(value)}`);
   return (
     <>
       <strong>{sentenceCase(action)}</strong>
@@ -17,6 +21,7 @@ function Change({ event: { action, details } }: { event: AuditEvent }) {
 
 export function Audit() {
   const query = usePages('listAuditEvents', {});
+  const names = new Map(query.data?.pages.flatMap((page) => Object.entries(page.names)));
   return (
     <Card flush>
       <Loaded query={query}>
@@ -27,7 +32,7 @@ export function Audit() {
             rowKey={({ id }) => id}
             empty={<Empty icon={ScrollText} title="Nothing has been changed yet" />}
             columns={[
-              { header: 'Change', cell: (event) => <Change event={event} /> },
+              { header: 'Change', cell: (event) => <Change event={event} names={names} /> },
               { header: 'By', cell: ({ actor }) => actor },
               { header: 'When', kind: 'number', cell: ({ at }) => <Time at={at} /> },
             ]}

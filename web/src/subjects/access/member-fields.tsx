@@ -19,7 +19,7 @@ export function readMember(values: FormValues) {
 }
 
 export function MemberFields({ member }: { member?: Member }) {
-  const query = useOperation('listRepositories', {}, { live: false });
+  const query = useOperation('listRepositories', { removed: true }, { live: false });
   const [role, setRole] = useState(member?.role ?? 'member');
   return (
     <>
@@ -38,15 +38,17 @@ export function MemberFields({ member }: { member?: Member }) {
           {({ repositories }) => (
             <div className="stack tight">
               {repositories.length === 0 && <p className="hint">There are none yet.</p>}
-              {repositories.map(({ id, name }) => (
-                <Checkbox
-                  key={id}
-                  label={name}
-                  name="repositories"
-                  value={id}
-                  defaultChecked={member?.repositoryIds.includes(id)}
-                />
-              ))}
+              {repositories
+                .filter(({ id, watched }) => watched || member?.repositoryIds.includes(id))
+                .map(({ id, name, watched }) => (
+                  <Checkbox
+                    key={id}
+                    label={watched ? name : `${name} (removed; its history)`}
+                    name="repositories"
+                    value={id}
+                    defaultChecked={member?.repositoryIds.includes(id)}
+                  />
+                ))}
             </div>
           )}
         </Loaded>

@@ -9,10 +9,14 @@ import { ShownOnce } from './shown-once';
 export const signInOf = ({ account }: Member) =>
   account ? `${account.login} on ${forgeNames[account.forge]}` : 'One-time links';
 
-function Actions({ member }: { member: Member }) {
+function Actions({ member }: { member: Member & { revision: string } }) {
   const { id, name } = member;
   const edit = (
-    <Form submitLabel="Save member" onSubmit={(values) => api.updateMember({ id, ...readMember(values) })}>
+    <Form
+      submitLabel="Save member"
+      revision={member.revision}
+      onSubmit={(values, revision) => api.updateMember({ id, revision, ...readMember(values) })}
+    >
       <MemberFields member={member} />
     </Form>
   );

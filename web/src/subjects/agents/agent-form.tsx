@@ -1,8 +1,11 @@
 import { useState } from 'react';
 import { api, useOperation } from '../../api';
+import type { OutputOf } from '../../contract';
 import { type AgentAccount, type AgentTypeInfo, REDACTED } from '../../contract';
 import { Checkbox, Form, type FormValues, Loaded, Select, TextArea, TextField, useToast } from '../../ui';
 import { parseVariables, variablesText } from './variables';
+
+export type ListedAgent = OutputOf<'listAgents'>['agents'][number];
 
 function readAgent(values: FormValues, agent: AgentAccount | undefined) {
   // A blank field clears what an agent has, and leaves a new agent its type's default.
@@ -58,17 +61,17 @@ function Advanced({ agent, type }: { agent?: AgentAccount; type?: AgentTypeInfo 
   );
 }
 
-function Fields({ agent, types }: { agent?: AgentAccount; types: AgentTypeInfo[] }) {
+function Fields({ agent, types }: { agent?: ListedAgent; types: AgentTypeInfo[] }) {
   const [type, setType] = useState(agent ? types.find(({ name }) => name === agent.type) : types[0]);
   const toast = useToast();
-  async function save(values: FormValues) {
+  async function save(values: FormValues, revision: string | undefined) {
     const { warnings } = await (agent
-      ? api.updateAgent({ alias: agent.alias, ...readAgent(values, agent) })
+      ? api.updateAgent({ alias: agent.alias, revision, ...readAgent(values, agent) })
       : api.addAgent({ alias: values.text('alias').trim(), type: values.text('type'), ...readAgent(values, agent) }));
     if (warnings.length > 0) toast(`Saved. ${warnings.join(' ')}`, 'warning');
   }
   return (
-    <Form onSubmit={save} submitLabel="Save agent">
+    <Form revision={agent?.revision} onSubmit={save} submitLabel="Save agent">
       {!agent && (
         <div className="grid">
           <Select
@@ -117,7 +120,7 @@ function Fields({ agent, types }: { agent?: AgentAccount; types: AgentTypeInfo[]
   );
 }
 
-export function AgentForm({ agent }: { agent?: AgentAccount }) {
+export function AgentForm({ agent }: { agent?: ListedAgent }) {
   const query = useOperation('listAgentTypes', {}, { live: false });
   return <Loaded query={query}>{({ types }) => <Fields agent={agent} types={types} />}</Loaded>;
 }

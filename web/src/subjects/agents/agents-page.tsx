@@ -1,7 +1,9 @@
 import { Bot, Pencil, Plus, Trash2 } from 'lucide-react';
 import { api, useOperation } from '../../api';
 import type { AgentAccount } from '../../contract';
+import { forBrowser } from '../../contract';
 import { ActionButton, Badge, Card, DialogButton, Empty, Loaded, Message, Page, Table } from '../../ui';
+import type { ListedAgent } from './agent-form';
 import { AgentForm } from './agent-form';
 import { Login } from './login';
 
@@ -24,13 +26,13 @@ function Status({ agent }: { agent: AgentAccount }) {
     <>
       <Badge tone="warning">Not ready</Badge>
       <p className="hint">
-        <Message>{choice.problem}</Message>
+        <Message>{forBrowser(choice.problem)}</Message>
       </p>
     </>
   );
 }
 
-function Actions({ agent, canLogIn }: { agent: AgentAccount; canLogIn: boolean | undefined }) {
+function Actions({ agent, canLogIn }: { agent: ListedAgent; canLogIn: boolean | undefined }) {
   const { alias } = agent;
   return (
     <>

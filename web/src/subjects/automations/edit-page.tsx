@@ -12,9 +12,11 @@ function Editor({ saved }: { saved?: Automation }) {
   const navigate = useNavigate();
   const query = useOperation('listRepositories', {}, { live: false });
   const before = saved ?? BLANK;
-  async function save(values: FormValues) {
+  async function save(values: FormValues, revision: string | undefined) {
     const fields = await readAutomation(values, before);
-    const { id } = await (saved ? api.updateAutomation({ id: saved.id, ...fields }) : api.createAutomation(fields));
+    const { id } = await (saved
+      ? api.updateAutomation({ id: saved.id, revision, ...fields })
+      : api.createAutomation(fields));
     await navigate(`/automations/${id}`);
   }
   return (
@@ -22,7 +24,7 @@ function Editor({ saved }: { saved?: Automation }) {
       <Loaded query={query}>
         {({ repositories }) =>
           repositories.length > 0 ? (
-            <Form submitLabel="Save" onSubmit={save}>
+            <Form submitLabel="Save" revision={saved?.revision} draft={`automation ${saved?.id}`} onSubmit={save}>
               <AutomationFields before={before} repositories={repositories} />
             </Form>
           ) : (

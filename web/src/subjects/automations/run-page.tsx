@@ -1,6 +1,6 @@
-import { useParams } from 'react-router';
+import { Link, useParams } from 'react-router';
 import { api, useCan, useOperation } from '../../api';
-import { type AutomationRunDetail, isOpenRun, isTerminal } from '../../contract';
+import { type AutomationRunDetail, forBrowser, isOpenRun, isTerminal } from '../../contract';
 import { ActionButton, Card, formatCost, LinkButton, Loaded, Markdown, Notice, Page, TaskBadge, Time } from '../../ui';
 import { ALL, REFRESH, RunBadge, triggerLabels } from './parts';
 
@@ -16,8 +16,9 @@ function Step({ phase, task, text, actions }: AutomationRunDetail['steps'][numbe
         </>
       }
     >
-      {text ? <Markdown>{text}</Markdown> : <p className="muted">{task.error ?? silence}</p>}
+      {text ? <Markdown>{text}</Markdown> : <p className="muted">{forBrowser(task.error ?? silence)}</p>}
       {actions.length > 0 && <h3>Recorded by the service</h3>}
+      {actions.length > 0 && <Link to={`/work/${task.workItemId}`}>The work that this run started</Link>}
       {actions.map((action) => (
         <p key={action} className="hint">
           {action}

@@ -52,14 +52,20 @@ export function BarChart({ title, headline, days, series, format }: Props) {
         <span>{nameOf(days[0])}</span>
         <span>Today</span>
       </div>
-      <div className="row chart-legend" aria-hidden>
-        {series.map(({ name, colour }) => (
-          <span key={name}>
-            <i style={{ background: `var(--${colour})` }} />
-            {name}
-          </span>
-        ))}
-      </div>
+      <Legend series={series} />
     </section>
+  );
+}
+
+export function Legend({ series }: { series: Pick<Series, 'name' | 'colour'>[] }) {
+  return (
+    <div className="row chart-legend" aria-hidden>
+      {series.map(({ name, colour }) => (
+        <span key={name}>
+          <i style={{ background: `var(--${colour})` }} />
+          {name}
+        </span>
+      ))}
+    </div>
   );
 }

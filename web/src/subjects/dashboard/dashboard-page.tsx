@@ -1,9 +1,10 @@
 import { useCan, useOperation } from '../../api';
 import { Loaded, Page } from '../../ui';
 import { SetupPage } from '../setup/setup-page';
+import { Attention } from './attention';
 import { Charts } from './charts';
 import { Figures } from './figures';
-import { Attention, Running } from './lists';
+import { Running } from './lists';
 
 /** Spend grows, and days pass, without an event. */
 const SPEND_EVERY_MS = 10_000;
@@ -11,9 +12,8 @@ const SPEND_EVERY_MS = 10_000;
 export function DashboardPage() {
   const query = useOperation('getDashboard', {}, { refetchInterval: SPEND_EVERY_MS });
   const isAdministrator = useCan()('instance.manage_settings');
-  const newest = useOperation('listTasks', { limit: 1 }, { enabled: isAdministrator });
-  if (isAdministrator && newest.isPending) return null;
-  if (newest.data?.tasks.length === 0) return <SetupPage />;
+  if (query.isPending) return null;
+  if (isAdministrator && query.data?.isFirstRun) return <SetupPage />;
   return (
     <Page title="Dashboard">
       <Loaded query={query}>
@@ -21,7 +21,7 @@ export function DashboardPage() {
           <>
             <Figures dashboard={dashboard} />
             <div className="dashboard-lists">
-              <Attention items={dashboard.attention} />
+              <Attention />
               <Running dashboard={dashboard} />
             </div>
             <Charts days={dashboard.days} />

@@ -2,8 +2,6 @@ import type { ReactNode } from 'react';
 import type { Dashboard } from '../../contract';
 import { formatMoney, plural, type Tone } from '../../ui';
 
-const MAX_LISTED = 20;
-
 function Figure({
   label,
   value,
@@ -24,25 +22,7 @@ function Figure({
   );
 }
 
-const reasonWords = {
-  host_denied: 'blocked',
-  failed: 'failed',
-  checks_failed: 'failing checks',
-  needs_review: 'to review',
-  needs_input: 'needing input',
-  incomplete: 'incomplete',
-  waiting: 'waiting',
-};
-
-function describeAttention(attention: Dashboard['attention']): string {
-  const parts = Object.entries(reasonWords).flatMap(([reason, words]) => {
-    const { length } = attention.filter((item) => item.reason === reason);
-    return length > 0 ? `${length} ${words}` : [];
-  });
-  return parts.join(', ') || 'all clear';
-}
-
-export function Figures({ dashboard: { counts, attention, days, dailyBudgetUsd } }: { dashboard: Dashboard }) {
+export function Figures({ dashboard: { counts, attentionCounts, days, dailyBudgetUsd } }: { dashboard: Dashboard }) {
   const { spendUsd: spentToday = 0, estimatedUsd = 0, unmeteredTasks = 0 } = days.at(-1) ?? {};
   const pullRequests = days.reduce((sum, day) => sum + day.pullRequests, 0);
   return (
@@ -50,12 +30,8 @@ export function Figures({ dashboard: { counts, attention, days, dailyBudgetUsd }
       <Figure label="Running" value={counts.running} tone={counts.running > 0 && 'active'}>
         {counts.queued} queued, {counts.waiting} waiting
       </Figure>
-      <Figure
-        label="Needs attention"
-        value={attention.length < MAX_LISTED ? attention.length : `${attention.length}+`}
-        tone={attention.length > 0 && 'warning'}
-      >
-        {describeAttention(attention)}
+      <Figure label="Needs attention" value={attentionCounts.total} tone={attentionCounts.total > 0 && 'warning'}>
+        {attentionCounts.total > 0 ? 'waiting for a person' : 'all clear'}
       </Figure>
       <Figure
         label="Spent today"

@@ -1,7 +1,7 @@
-import { CircleCheck, Coffee } from 'lucide-react';
+import { Coffee } from 'lucide-react';
 import { useState } from 'react';
 import type { Dashboard } from '../../contract';
-import { Badge, Button, Card, Empty, LinkButton, TaskBadge } from '../../ui';
+import { Button, Card, Empty, LinkButton, TaskBadge } from '../../ui';
 import { costOf, Duration, TaskTitle } from '../tasks/task-parts';
 
 const FIRST_SHOWN = 4;
@@ -16,28 +16,11 @@ function useShortList<Item>(items: Item[]) {
   return { shown: isWhole ? items : items.slice(0, FIRST_SHOWN), toggle };
 }
 
-export function Attention({ items }: { items: Dashboard['attention'] }) {
-  const { shown, toggle } = useShortList(items);
-  return (
-    <Card title="Needs attention" actions={toggle} flush>
-      {items.length === 0 && <Empty icon={CircleCheck} title="Nothing needs you" />}
-      <ul className="list">
-        {shown.map(({ reason, task }) => (
-          <li key={task.id} className="dashboard-row">
-            <TaskTitle task={task} detail={task.error ?? task.concerns[0]?.message ?? task.agent} />
-            {reason === 'host_denied' ? <Badge tone="warning">Blocked host</Badge> : <TaskBadge task={task} />}
-          </li>
-        ))}
-      </ul>
-    </Card>
-  );
-}
-
 export function Running({ dashboard: { running, counts } }: { dashboard: Dashboard }) {
   const { shown, toggle } = useShortList(running);
   const waiting = counts.queued + counts.waiting;
   const queue = waiting > 0 && (
-    <LinkButton variant="quiet" to="/tasks?state=waiting">
+    <LinkButton variant="quiet" to="/tasks">
       {waiting} in the queue
     </LinkButton>
   );

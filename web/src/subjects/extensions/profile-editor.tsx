@@ -33,8 +33,7 @@ function skillChoice(skill: SkillBundle): Choice {
 }
 
 export function ProfileEditor(props: { profile?: ExtensionProfile }) {
-  // The revision that was opened, so that saving cannot undo what someone saved meanwhile.
-  const [profile] = useState(props.profile);
+  const { profile } = props;
   const [drafts, setDrafts] = useState<ServerDraft[]>(
     profile?.servers.map((saved, key) => ({ key, kind: saved.kind, saved })) ?? [],
   );
@@ -49,7 +48,7 @@ export function ProfileEditor(props: { profile?: ExtensionProfile }) {
   const entries = catalog.data?.entries ?? [];
   const add = (kind: ServerDraft['kind']) => setDrafts([...drafts, { key: nextKey.current++, kind }]);
 
-  function save(values: FormValues) {
+  function save(values: FormValues, seen: number | undefined) {
     const input = {
       name: values.text('name'),
       enabled: values.flag('enabled'),
@@ -62,12 +61,17 @@ export function ProfileEditor(props: { profile?: ExtensionProfile }) {
       }),
     };
     if (!profile) return api.createExtensionProfile(input);
-    return api.saveExtensionProfile({ ...input, id: profile.profileId, revision: profile.revision });
+    return api.saveExtensionProfile({ ...input, id: profile.profileId, revision: seen ?? profile.revision });
   }
 
   const revision = (profile?.revision ?? 0) + 1;
   return (
-    <Form onSubmit={save} submitLabel={`Save revision ${revision}`} done={`Saved revision ${revision}`}>
+    <Form
+      revision={props.profile?.revision}
+      onSubmit={save}
+      submitLabel={`Save revision ${revision}`}
+      done={`Saved revision ${revision}`}
+    >
       <TextField label="Name" name="name" required maxLength={100} defaultValue={profile?.name} />
       <Checkbox label="Enabled" name="enabled" defaultChecked={profile?.enabled ?? true} />
       <div className="grid">

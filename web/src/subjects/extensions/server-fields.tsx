@@ -36,7 +36,7 @@ function HttpsFields({ draft }: { draft: ServerDraft }) {
   const saved = draft.saved?.kind === 'https' ? draft.saved : undefined;
   const usesToken = Boolean(saved?.authentication.fields.length);
   const tokenState = saved?.authentication.configured
-    ? 'One is set, and is never shown. Leave this empty to keep it, unless you change the name or the URL.'
+    ? 'One is set, and is never shown. Leave this empty to keep it, unless you change the URL.'
     : usesToken
       ? 'It is missing, as after a restore; enter it again.'
       : 'Optional. It is stored encrypted, and never shown again.';

@@ -1,7 +1,18 @@
-import { BookOpen, FolderGit2, Upload } from 'lucide-react';
+import { BookOpen, FolderGit2, Trash2, Upload } from 'lucide-react';
 import { api, useOperation } from '../../api';
 import { describeSkillSource, PullwrightError, SKILL_LIMITS, type SkillBundle } from '../../contract';
-import { DialogButton, Empty, Form, type FormValues, Loaded, Select, Table, TextField, Time } from '../../ui';
+import {
+  ActionButton,
+  DialogButton,
+  Empty,
+  Form,
+  type FormValues,
+  Loaded,
+  Select,
+  Table,
+  TextField,
+  Time,
+} from '../../ui';
 import { Actor } from './actor';
 
 function base64Of(file: File): Promise<string> {
@@ -102,6 +113,23 @@ export function Skills() {
                   <span>
                     <Time at={createdAt} /> by <Actor id={actorId} />
                   </span>
+                ),
+              },
+              {
+                header: 'Actions',
+                kind: 'actions',
+                cell: ({ id, name }) => (
+                  <ActionButton
+                    variant="quiet"
+                    icon={Trash2}
+                    aria-label={`Delete the skill ${name}`}
+                    action={() => api.removeSkill({ id })}
+                    confirm={{
+                      title: `Delete ${name}?`,
+                      body: 'A skill that a profile has cannot be deleted.',
+                      label: 'Delete',
+                    }}
+                  />
                 ),
               },
             ]}

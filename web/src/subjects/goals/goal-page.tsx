@@ -1,7 +1,7 @@
 import { Pause, Play } from 'lucide-react';
 import { Link, useParams } from 'react-router';
 import { api, useCan, useOperation } from '../../api';
-import { type GoalDetail, isReached, isTerminal } from '../../contract';
+import { forBrowser, type GoalDetail, isReached, isTerminal } from '../../contract';
 import {
   ActionButton,
   Card,
@@ -52,8 +52,10 @@ function ResumeForm({ goal: { id, maxCostUsd, usage } }: { goal: GoalDetail }) {
 
 function Actions({ goal }: { goal: GoalDetail }) {
   const { id, status, task } = goal;
+  const possible = useOperation('getWorkItem', { id: task.workItemId }, { refetchInterval: REFRESH_MS }).data?.actions;
   if (!useCan()('tasks.run') || isReached(status)) return null;
   if (isTerminal(task.state)) {
+    if (!possible?.some(({ name, taskId }) => name === 'retry' && taskId === task.id)) return null;
     return (
       <DialogButton variant="primary" icon={Play} title="Resume this goal" content={<ResumeForm goal={goal} />}>
         Resume
@@ -93,7 +95,9 @@ function GoalProgress({ goal: { status, error, task } }: { goal: GoalDetail }) {
     );
   if (error)
     return (
-      <Notice tone={status === 'failed' ? 'danger' : status === 'stopped' ? 'warning' : 'neutral'}>{error}</Notice>
+      <Notice tone={status === 'failed' ? 'danger' : status === 'stopped' ? 'warning' : 'neutral'}>
+        {forBrowser(error)}
+      </Notice>
     );
   if (status === 'active' && task.state === 'waiting' && task.resumesAt) {
     return <Notice>The goal is waiting, and goes on by itself at {new Date(task.resumesAt).toLocaleString()}.</Notice>;

@@ -68,7 +68,7 @@ export function Steering({ goal: { id, status } }: { goal: GoalDetail }) {
     status === 'active' ? 'The agent gets it at its next round.' : 'The agent gets it when you resume the goal.';
   return (
     <Card>
-      <Form onSubmit={send} submitLabel="Send" reset>
+      <Form draft={`goal ${id}`} onSubmit={send} submitLabel="Send" reset>
         <TextArea
           label="Message to the agent"
           name="message"

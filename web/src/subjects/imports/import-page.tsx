@@ -15,6 +15,7 @@ import {
   plural,
   TextField,
 } from '../../ui';
+import { LayoutChoices } from './layout-choices';
 
 const POLL_MS = 1000;
 
@@ -25,12 +26,17 @@ function Item({ item, position }: { item: ImportItem; position: number }) {
   return (
     <li className="stack">
       <div className="row spread">
-        {isOpen(item) ? <Checkbox label={title} name="items" value={position} defaultChecked /> : <span>{title}</span>}
+        {isOpen(item) ? (
+          <Checkbox label={title} name="items" value={position} defaultChecked={!item.finished} />
+        ) : (
+          <span>{title}</span>
+        )}
         {issue && (
           <a href={issue.url} target="_blank" rel="noreferrer">
             Issue #{issue.number}
           </a>
         )}
+        {item.finished && state === 'new' && <Badge>Finished in the list</Badge>}
         {state === 'creating' && <Badge tone="active">Creating</Badge>}
         {state === 'failed' && <Badge tone="danger">Failed</Badge>}
       </div>
@@ -44,7 +50,7 @@ function Item({ item, position }: { item: ImportItem; position: number }) {
   );
 }
 
-function Status({ taskImport: { status, items, taskId, usage, error } }: { taskImport: TaskImport }) {
+function Status({ taskImport: { status, items, notes, taskId, usage, error } }: { taskImport: TaskImport }) {
   const task = taskId && <LinkButton to={`/tasks/${taskId}`}>Show the task</LinkButton>;
   const created = items.filter(({ issue }) => issue).length;
   const progress = `${created} of ${plural(items.length, 'issue')} created.`;
@@ -52,7 +58,10 @@ function Status({ taskImport: { status, items, taskId, usage, error } }: { taskI
   const [tone, text] = (
     {
       drafting: ['active', 'An agent is reading the repository and drafting the issues.'],
-      preview: ['neutral', `${created > 0 ? progress : 'Nothing is created yet.'}${cost}`],
+      preview: [
+        'neutral',
+        `${created > 0 ? progress : 'Nothing is created yet.'}${cost} ${items.length === 0 ? notes.join(' ') : ''}`,
+      ],
       creating: ['active', `${progress} This goes on if you leave the page.`],
       done: ['success', progress],
       failed: ['danger', error],
@@ -80,6 +89,8 @@ function Preview({ taskImport }: { taskImport: TaskImport }) {
   if (!mayApprove) return list;
   return (
     <Form
+      key={id}
+      draft={`import ${id}`}
       submitLabel="Create the ticked issues"
       onSubmit={(values) =>
         api.approveImport({ id, items: values.all('items').map(Number), labels: values.list('labels') })
@@ -102,6 +113,7 @@ export function ImportPage() {
         {(taskImport) => (
           <>
             <Status taskImport={taskImport} />
+            <LayoutChoices taskImport={taskImport} />
             {taskImport.items.length > 0 && <Preview taskImport={taskImport} />}
           </>
         )}

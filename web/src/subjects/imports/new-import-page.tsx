@@ -9,7 +9,7 @@ const formats = [
   { value: 'markdown', label: 'Markdown' },
   { value: 'csv', label: 'CSV' },
   { value: 'json', label: 'JSON' },
-  { value: 'text', label: 'Prose, for an agent to turn into issues' },
+  { value: 'text', label: 'Text, for an agent to turn into issues (charged)' },
 ];
 
 async function readList(values: FormValues) {
@@ -30,7 +30,7 @@ function ImportForm({ repositories }: { repositories: Repository[] }) {
     await navigate(`/import/${id}`);
   }
   return (
-    <Form submitLabel="Preview" onSubmit={preview}>
+    <Form draft="import" submitLabel="Preview" onSubmit={preview}>
       <Select
         label="Repository"
         name="repository"
@@ -41,7 +41,7 @@ function ImportForm({ repositories }: { repositories: Repository[] }) {
         name="taskDescription"
         rows={10}
         placeholder={'- Fix the rounding of refunds\n  They are a cent short.\n- Export orders as CSV'}
-        hint={`A Markdown list, or CSV or JSON with title and body, of up to ${IMPORT_LIMITS.items} tasks. Prose goes to the default agent, and is charged like a task.`}
+        hint={`A Markdown list, or CSV or JSON with title and body, of up to ${IMPORT_LIMITS.items} tasks. For prose, choose the format Text: the default agent then drafts issues, which is charged like a task.`}
       />
       <TextField label="Or a file" name="file" type="file" accept=".md,.markdown,.csv,.tsv,.json,.txt" />
       <Select label="Format" name="format" options={formats} />

@@ -2,7 +2,9 @@ import { Check, CheckCheck, Inbox } from 'lucide-react';
 import { Link, useSearchParams } from 'react-router';
 import { api, usePages, useRefresh } from '../../api';
 import type { InboxItem } from '../../contract';
+import { forBrowser } from '../../contract';
 import { ActionButton, Badge, Card, Checkbox, Empty, Loaded, LoadMore, Message, Page, Time } from '../../ui';
+import { Attention } from '../dashboard/attention';
 import './inbox.css';
 
 const severities = {
@@ -18,21 +20,16 @@ function Item({ item }: { item: InboxItem }) {
     <li className="inbox-item" data-read={item.read}>
       <div>
         <div className="row">
-          {item.taskId ? (
-            <Link className="title-link" to={`/tasks/${item.taskId}`} onClick={() => markRead().then(refresh, refresh)}>
-              {item.title}
-            </Link>
-          ) : (
-            <span className="title-link">{item.title}</span>
-          )}
+          <Link className="title-link" to={item.path} onClick={() => markRead().then(refresh, refresh)}>
+            {item.title}
+          </Link>
           {severities[item.severity]}
         </div>
         <p className="muted plain-text">
-          <Message>{item.body}</Message>
+          <Message>{forBrowser(item.body)}</Message>
         </p>
         <p className="hint">
           <Time at={item.at} />
-          {item.terminalReason && ` · ${item.terminalReason}`}
         </p>
       </div>
       {!item.read && (
@@ -49,13 +46,14 @@ export function InboxPage() {
   return (
     <Page
       title="Inbox"
-      description="What happened while you were away."
+      description="What waits for a person now, and what happened while you were away."
       actions={
         <ActionButton icon={CheckCheck} action={() => api.markInboxRead({})} done="Everything is marked as read.">
           Mark all as read
         </ActionButton>
       }
     >
+      <Attention />
       <Checkbox
         label="Unread only"
         name="unreadOnly"
@@ -74,7 +72,7 @@ export function InboxPage() {
                   ))}
               </ul>
             ) : (
-              <Empty icon={Inbox} title="You are all caught up">
+              <Empty icon={Inbox} title={unreadOnly ? 'You have read everything' : 'No notices yet'}>
                 Finished work, failures and warnings arrive here.
               </Empty>
             )

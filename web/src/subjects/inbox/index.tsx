@@ -1,18 +1,15 @@
 import { Inbox } from 'lucide-react';
 import { useOperation } from '../../api';
 import type { Subject } from '../../subject';
-import { Badge } from '../../ui';
+import { Badge, formatCount } from '../../ui';
 import { InboxPage } from './inbox-page';
 
-const MAX_COUNTED = 99;
-
 function UnreadCount() {
-  const { data } = useOperation('listInbox', { unreadOnly: true, limit: MAX_COUNTED });
-  if (!data?.items.length) return null;
+  const { data } = useOperation('listInbox', { limit: 1 });
+  if (!data?.unread) return null;
   return (
     <Badge tone="active">
-      {data.items.length}
-      {data.next !== null && '+'}
+      {formatCount(data.unread)}
       <span className="visually-hidden"> unread</span>
     </Badge>
   );

@@ -1,10 +1,12 @@
-import { useState } from 'react';
 import { api } from '../../api';
 import type { DraftIssue, PlanDetail } from '../../contract';
 import { Checkbox, Form, type FormValues, TextArea, TextField } from '../../ui';
 
-export const saveDraft = ({ id, revision }: PlanDetail, issues: DraftIssue[]) =>
-  api.updatePlan({ id, revision, issues });
+export const saveDraft = (
+  { id, revision }: Pick<PlanDetail, 'id' | 'revision'>,
+  issues: DraftIssue[],
+  title?: string,
+) => api.updatePlan({ id, revision, issues, title });
 
 function unusedKey(issues: DraftIssue[]): string {
   let number = issues.length + 1;
@@ -13,12 +15,10 @@ function unusedKey(issues: DraftIssue[]): string {
 }
 
 /** Edits one issue of a draft or, without one, adds another. */
-export function IssueForm({ plan: current, issue }: { plan: PlanDetail; issue?: DraftIssue }) {
-  // The draft as it was when the form opened, so that someone else's change since is refused, not overwritten.
-  const [plan] = useState(current);
+export function IssueForm({ plan, issue }: { plan: PlanDetail; issue?: DraftIssue }) {
   const others = plan.issues.filter(({ key }) => key !== issue?.key);
 
-  function save(values: FormValues) {
+  function save(values: FormValues, revision: number) {
     const edited = {
       key: issue?.key ?? unusedKey(plan.issues),
       title: values.text('title'),
@@ -30,13 +30,13 @@ export function IssueForm({ plan: current, issue }: { plan: PlanDetail; issue?: 
       dependsOn: values.all('dependsOn'),
     };
     return saveDraft(
-      plan,
+      { id: plan.id, revision },
       issue ? plan.issues.map((each) => (each.key === issue.key ? edited : each)) : [...plan.issues, edited],
     );
   }
 
   return (
-    <Form onSubmit={save} submitLabel="Save">
+    <Form revision={plan.revision} draft={`plan ${plan.id} issue ${issue?.key}`} onSubmit={save} submitLabel="Save">
       <TextField label="Title" name="title" defaultValue={issue?.title} required maxLength={240} />
       <TextArea label="Description" name="body" defaultValue={issue?.body} rows={8} hint="Markdown." />
       <TextArea

@@ -1,8 +1,9 @@
 import { ArrowDown, ArrowUp, ListTree, Pencil, Plus, Trash2, Undo2 } from 'lucide-react';
 import { Link } from 'react-router';
-import { api, useCan } from '../../api';
-import { isSettled, type PlanDetail, type PlanIssue } from '../../contract';
+import { api, useCan, useOperation } from '../../api';
+import { forBrowser, isSettled, type PlanDetail, type PlanIssue } from '../../contract';
 import { ActionButton, Card, DialogButton, Empty, Markdown } from '../../ui';
+import { RetryButton } from '../tasks/task-actions';
 import { IssueBadge } from './badges';
 import { IssueForm, saveDraft } from './issue-form';
 
@@ -61,19 +62,18 @@ function EditButtons({ plan, issue }: Props) {
   );
 }
 
+function RetryIssue({ taskId }: { taskId: string }) {
+  const task = useOperation('getTask', { id: taskId }).data;
+  const work = useOperation('getWorkItem', { id: task?.workItemId ?? '' }, { enabled: task !== undefined }).data;
+  const retry = work?.actions.find((action) => action.name === 'retry' && action.taskId === taskId);
+  return task && retry ? <RetryButton task={task} startsOver={retry.startsOver} /> : null;
+}
+
 function RunButtons({ plan: { id }, issue: { key, title, state, taskId } }: Props) {
   if (state === 'working' || isSettled(state)) return null;
   return (
     <>
-      {state === 'stuck' && taskId && (
-        <ActionButton
-          aria-label={`Retry: ${title}`}
-          action={() => api.retryTask({ id: taskId })}
-          done="The task starts again."
-        >
-          Retry
-        </ActionButton>
-      )}
+      {state === 'stuck' && taskId && <RetryIssue taskId={taskId} />}
       <ActionButton
         variant="quiet"
         aria-label={`Skip: ${title}`}
@@ -119,7 +119,7 @@ function Issue({ plan, issue, mayChange }: Props & { mayChange: boolean }) {
         </div>
       </div>
       {needs.length > 0 && <p className="hint">After: {needs.join(' · ')}</p>}
-      {issue.problem && <p className="plain-text">{issue.problem}</p>}
+      {issue.problem && <p className="plain-text">{forBrowser(issue.problem)}</p>}
       {onForge && (
         <div className="row plan-links">
           <a href={onForge.url} target="_blank" rel="noreferrer">
@@ -154,7 +154,7 @@ export function IssueList({ plan }: { plan: PlanDetail }) {
         <ActionButton
           variant="quiet"
           icon={Undo2}
-          action={() => saveDraft(plan, previousIssues)}
+          action={() => saveDraft(plan, previousIssues, plan.previousTitle ?? undefined)}
           confirm={{
             title: 'Go back?',
             body: "The draft becomes what it was before the planner's last change.",

@@ -2,6 +2,7 @@ import { Check, Pause, Pencil, Play } from 'lucide-react';
 import { Link, useParams } from 'react-router';
 import { api, useCan, useOperation } from '../../api';
 import type { PlanDetail } from '../../contract';
+import { forBrowser } from '../../contract';
 import {
   ActionButton,
   Card,
@@ -33,12 +34,20 @@ function Actions({ plan }: { plan: PlanDetail }) {
   const { id, revision, status, issues, repository, title } = plan;
   if (!useCan()('tasks.run') || isOver(plan)) return null;
   const rename = (
-    <Form submitLabel="Save" onSubmit={(values) => api.updatePlan({ id, revision, title: values.text('title') })}>
+    <Form
+      submitLabel="Save"
+      revision={revision}
+      onSubmit={(values, seen) => api.updatePlan({ id, revision: seen, title: values.text('title') })}
+    >
       <TextField label="Title" name="title" defaultValue={title} required />
     </Form>
   );
   const approval = (
-    <Form submitLabel="Create issues and start" onSubmit={() => api.approvePlan({ id, revision })}>
+    <Form
+      submitLabel="Create issues and start"
+      revision={revision}
+      onSubmit={(_, seen) => api.approvePlan({ id, revision: seen })}
+    >
       <p>
         This creates {plural(issues.length, 'issue')} in {repository}, and starts those that need no other. The draft
         cannot be edited afterwards.
@@ -128,7 +137,12 @@ function Chat({ plan: { id, status, description, messages, createdBy, taskId } }
         </Notice>
       )}
       {mayChange && status === 'review' && (
-        <Form submitLabel="Send" reset onSubmit={(values) => api.refinePlan({ id, message: values.text('message') })}>
+        <Form
+          submitLabel="Send"
+          draft={`plan ${id}`}
+          reset
+          onSubmit={(values) => api.refinePlan({ id, message: values.text('message') })}
+        >
           <TextArea label="Ask for a change" name="message" rows={3} required />
         </Form>
       )}
@@ -163,7 +177,7 @@ export function PlanPage() {
   );
   return (
     <Page title={plan.title} back={back} description={description} actions={<Actions plan={plan} />}>
-      {plan.error && <Notice tone="danger">{plan.error}</Notice>}
+      {plan.error && <Notice tone="danger">{forBrowser(plan.error)}</Notice>}
       <div className="task-columns">
         <IssueList plan={plan} />
         <div className="stack">

@@ -1,4 +1,5 @@
 import { Plus } from 'lucide-react';
+import { useNavigate } from 'react-router';
 import { api } from '../../api';
 import { forgeNames } from '../../forge-names';
 import { Checkbox, DialogButton, Form, type FormValues, plural, Select, TextField, useToast } from '../../ui';
@@ -8,7 +9,8 @@ const forges = [
   ...Object.entries(forgeNames).map(([value, label]) => ({ value, label })),
 ];
 
-export function AddRepository({ variant }: { variant?: 'primary' }) {
+export function AddRepository({ variant, staysOnPage }: { variant?: 'primary'; staysOnPage?: boolean }) {
+  const navigate = useNavigate();
   const toast = useToast();
   async function add(values: FormValues) {
     const backfill = values.flag('backfill');
@@ -21,6 +23,9 @@ export function AddRepository({ variant }: { variant?: 'primary' }) {
     toast(
       `Watching ${repository.name}.${skipped > 0 ? ` Not started: ${plural(skipped, 'issue')} labelled earlier.` : ''}`,
     );
+    // A trial is free. Where there is nothing to try, the repository's page says why.
+    await api.tryRepositoryChecks({ repository: repository.id }).catch(() => null);
+    if (!staysOnPage) await navigate(`/repositories/${repository.id}`);
   }
   const form = (
     <Form onSubmit={add} submitLabel="Watch repository">

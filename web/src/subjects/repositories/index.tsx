@@ -6,7 +6,7 @@ import { RepositoryPage } from './repository-page';
 export default {
   routes: [
     { path: '/repositories', Component: RepositoriesPage },
-    { path: '/repositories/:id', Component: RepositoryPage, permission: 'instance.manage_repositories' },
+    { path: '/repositories/:id', Component: RepositoryPage },
   ],
   navigation: [{ label: 'Repositories', to: '/repositories', icon: FolderGit2, group: 'Manage', order: 10 }],
 } satisfies Subject;

@@ -1,6 +1,6 @@
 import { Cable, Plus, Trash2 } from 'lucide-react';
 import { api } from '../../api';
-import type { PortForward, Repository } from '../../contract';
+import type { OutputOf, PortForward } from '../../contract';
 import { ActionButton, Card, DialogButton, Empty, Form, type FormValues, Table, TextField } from '../../ui';
 
 const readForward = (values: FormValues): PortForward => ({
@@ -10,8 +10,12 @@ const readForward = (values: FormValues): PortForward => ({
   targetPort: Number(values.text('targetPort')),
 });
 
-export function PortForwards({ repository: { id, portForwards } }: { repository: Repository }) {
-  const save = (portForwards: PortForward[]) => api.updateRepository({ repository: id, portForwards });
+export function PortForwards({
+  repository: { id, portForwards, revision },
+}: {
+  repository: OutputOf<'getRepository'>;
+}) {
+  const save = (portForwards: PortForward[]) => api.updateRepository({ repository: id, portForwards, revision });
   const form = (
     <Form submitLabel="Save forward" onSubmit={(values) => save([...portForwards, readForward(values)])}>
       <div className="grid">

@@ -1,4 +1,4 @@
-import { FolderGit2, Settings2 } from 'lucide-react';
+import { FolderGit2, ListChecks } from 'lucide-react';
 import { Link } from 'react-router';
 import { useCan, useOperation } from '../../api';
 import { hostedForgeSchema, type Repository } from '../../contract';
@@ -15,7 +15,7 @@ export function RepositoriesPage() {
   const query = useOperation('listRepositories', {}, { live: false });
   const canManage = useCan()('instance.manage_repositories');
   const name = ({ id, name }: Repository) => (
-    <Link className="title-link" to={`/tasks?repository=${id}`}>
+    <Link className="title-link" to={`/repositories/${id}`}>
       {name}
     </Link>
   );
@@ -24,9 +24,7 @@ export function RepositoriesPage() {
       <LinkButton to={`/tasks/new?repository=${id}`} aria-label={`New task in ${name}`}>
         New task
       </LinkButton>
-      {canManage && (
-        <LinkButton variant="quiet" icon={Settings2} to={`/repositories/${id}`} aria-label={`Configure ${name}`} />
-      )}
+      <LinkButton variant="quiet" icon={ListChecks} to={`/tasks?repository=${id}`} aria-label={`Tasks of ${name}`} />
     </>
   );
   return (

@@ -1,20 +1,24 @@
 import { useNavigate, useParams } from 'react-router';
-import { api, useOperation } from '../../api';
-import type { Repository } from '../../contract';
+import { api, useCan, useOperation } from '../../api';
+import type { OutputOf } from '../../contract';
 import { ActionButton, Card, Form, Loaded, Page, TextArea, TextField } from '../../ui';
 import { shortName } from '../tasks/task-parts';
 import { Checks } from './checks';
+import { Notes } from './notes';
 import { PortForwards } from './port-forwards';
 import { Secrets } from './secrets';
 
-function Sandbox({ repository: { id, allowedHosts, image } }: { repository: Repository }) {
+function Sandbox({ repository: { id, allowedHosts, image, revision } }: { repository: OutputOf<'getRepository'> }) {
   return (
     <Card title="Sandbox">
       <Form
         submitLabel="Save"
         done="Saved."
-        onSubmit={(values) =>
+        revision={revision}
+        draft={`sandbox ${id}`}
+        onSubmit={(values, seen) =>
           api.updateRepository({
+            revision: seen,
             repository: id,
             allowedHosts: values.list('allowedHosts'),
             image: values.optional('image') ?? null,
@@ -39,7 +43,8 @@ export function RepositoryPage() {
   const { id = '' } = useParams();
   const navigate = useNavigate();
   const query = useOperation('getRepository', { repository: id }, { live: false });
-  const remove = query.data?.watched && (
+  const canManage = useCan()('instance.manage_repositories');
+  const remove = canManage && query.data?.watched && (
     <ActionButton
       action={() => api.removeRepository({ repository: id }).then(() => navigate('/repositories'))}
       confirm={{
@@ -62,10 +67,11 @@ export function RepositoryPage() {
       <Loaded query={query}>
         {(repository) => (
           <>
-            <Checks repository={repository.id} />
-            <Sandbox key={repository.allowedHosts.join()} repository={repository} />
-            <Secrets repository={repository.id} />
-            <PortForwards repository={repository} />
+            {canManage && <Checks repository={repository.id} />}
+            <Notes repository={repository.id} />
+            {canManage && <Sandbox repository={repository} />}
+            {canManage && <Secrets repository={repository.id} />}
+            {canManage && <PortForwards repository={repository} />}
           </>
         )}
       </Loaded>

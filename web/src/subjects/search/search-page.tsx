@@ -1,8 +1,9 @@
 import { FileSearch, FolderGit2 } from 'lucide-react';
-import { useSearchParams } from 'react-router';
+import { Link, useSearchParams } from 'react-router';
 import { useOperation } from '../../api';
 import type { RepositoryIndex } from '../../contract';
-import { Card, Empty, Form, LinkButton, Loaded, Page, Select, Table, TextField } from '../../ui';
+import { Card, Empty, Form, LinkButton, Loaded, Page, Select, TextField } from '../../ui';
+import { shortName } from '../tasks/task-parts';
 import { IndexTable } from './index-table';
 
 const POLL_MS = 2000;
@@ -11,28 +12,36 @@ const SHOWN_FILES = 20;
 function Results({ index, query }: { index: RepositoryIndex; query: string }) {
   const input = { repository: index.repositoryId, query, limit: SHOWN_FILES };
   const results = useOperation('searchRepository', input, { live: false });
+  const linkTo = (path: string, line = 1) =>
+    `/search/file?${new URLSearchParams({ repository: index.repositoryId, query, path, line: String(line) })}`;
   return (
-    <Card title="Best matches" flush>
+    <Card title={`Best matches in ${shortName(index.repository)}`} flush>
       <Loaded query={results}>
-        {({ files }) => (
-          <Table
-            label="Best matches"
-            rows={files}
-            rowKey={({ path }) => path}
-            columns={[
-              { header: 'File', cell: ({ path }) => <span className="mono">{path}</span> },
-              { header: 'Symbols', cell: ({ symbols }) => <span className="muted">{symbols.join(', ')}</span> },
-              { header: 'Score', kind: 'number', cell: ({ score }) => score.toFixed(1) },
-            ]}
-            empty={
-              <Empty icon={FileSearch} title="No file matches">
-                {index.commit
-                  ? 'Try other words, or a name from the code.'
-                  : 'The repository is not fully indexed yet.'}
-              </Empty>
-            }
-          />
-        )}
+        {({ files }) =>
+          files.length === 0 ? (
+            <Empty icon={FileSearch} title="No file matches">
+              {index.commit ? 'Try other words, or a name from the code.' : 'The repository is not fully indexed yet.'}
+            </Empty>
+          ) : (
+            <ul className="list">
+              {files.map(({ path, lines }) => (
+                <li key={path}>
+                  <Link className="title-link" to={linkTo(path, lines[0]?.number)}>
+                    {path}
+                  </Link>
+                  {lines.map(({ number, text }) => (
+                    <p key={number} className="mono muted clamp">
+                      <Link to={linkTo(path, number)} aria-label={`${path}, line ${number}`}>
+                        {number}
+                      </Link>{' '}
+                      {text}
+                    </p>
+                  ))}
+                </li>
+              ))}
+            </ul>
+          )
+        }
       </Loaded>
     </Card>
   );
@@ -46,6 +55,7 @@ function Search({ indexes }: { indexes: RepositoryIndex[] }) {
     <>
       <Card>
         <Form
+          key={params.toString()}
           submitLabel="Search"
           onSubmit={async (values) => setParams({ repository: values.text('repository'), query: values.text('query') })}
         >

@@ -58,6 +58,7 @@ export const groups: Group[] = [
       proof_tests_on_base: { label: 'Run new tests on the base' },
       followup_requires_mention: { label: 'Follow-ups need a mention' },
       followup_daily_limit: { label: 'Follow-ups a day' },
+      trusted_bots: { label: 'Bots and Apps whose labels count' },
       max_ci_fixes: { label: 'Fixes for failed checks' },
     },
   },

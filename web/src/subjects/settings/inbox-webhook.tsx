@@ -14,8 +14,9 @@ const severities = [
   { value: 'error', label: 'Errors only' },
 ];
 
-const save = (values: FormValues) =>
+const save = (values: FormValues, revision: string) =>
   api.setInboxWebhook({
+    revision,
     url: values.text('url').trim(),
     format: values.text('format') as Webhook['format'],
     minSeverity: values.text('minSeverity') as Webhook['minSeverity'],
@@ -25,9 +26,9 @@ export function InboxWebhook() {
   const query = useOperation('getInboxWebhook', {});
   return (
     <Loaded query={query}>
-      {({ host, format, minSeverity, lastError }) => (
+      {({ host, format, minSeverity, lastError, revision }) => (
         <Form
-          key={`${host} ${format} ${minSeverity}`}
+          revision={revision}
           submitLabel="Save webhook"
           done="Saved."
           onSubmit={save}

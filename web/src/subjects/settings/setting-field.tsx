@@ -29,7 +29,17 @@ function Control({ setting }: { setting: Setting }) {
   const defaultValue = textOf(setting);
   if (choices) return <Select {...field} options={choices} defaultValue={defaultValue} />;
   if (typeof value === 'number')
-    return <TextField {...field} type="number" min={0} step="any" required defaultValue={defaultValue} />;
+    return (
+      <TextField
+        {...field}
+        data-unit={setting.unit}
+        type="number"
+        min={0}
+        step="any"
+        required
+        defaultValue={defaultValue}
+      />
+    );
   if (value && typeof value === 'object')
     return <TextArea {...field} className="mono" spellCheck={false} defaultValue={defaultValue} />;
   return <TextField {...field} defaultValue={defaultValue} />;
@@ -38,7 +48,7 @@ function Control({ setting }: { setting: Setting }) {
 export function SettingField({ setting }: { setting: Setting }) {
   return (
     <div className="setting">
-      <Control key={textOf(setting)} setting={setting} />
+      <Control setting={setting} />
       {setting.source === 'stored' && (
         <ActionButton
           variant="quiet"

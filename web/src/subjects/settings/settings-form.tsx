@@ -1,4 +1,4 @@
-import { api, useOperation, useRefresh } from '../../api';
+import { api, useOperation } from '../../api';
 import type { OutputOf } from '../../contract';
 import { Form, type FormValues, Loaded, sentenceCase } from '../../ui';
 import { type Group, groups } from './groups';
@@ -14,22 +14,26 @@ function settingsOf(group: Group, all: OutputOf<'listSettings'>['settings']): Se
 
 export function SettingsForm({ group }: { group: Group }) {
   const query = useOperation('listSettings', {}, { live: false });
-  const refresh = useRefresh();
-  async function save(settings: Setting[], values: FormValues) {
-    for (const setting of settings) {
+  function save(settings: Setting[], values: FormValues, seen: string) {
+    const revisions = seen.split(' ');
+    const changes = settings.flatMap((setting, at) => {
       const value = changeOf(setting, values);
-      if (value === undefined) continue;
-      await api.updateSetting({ key: setting.key, value });
-      // It is stored even if the next one is refused.
-      void refresh();
-    }
+      return value === undefined ? [] : { key: setting.key, value, revision: revisions[at] };
+    });
+    return api.updateSettings({ changes });
   }
   return (
     <Loaded query={query}>
       {(data) => {
         const settings = settingsOf(group, data.settings);
         return (
-          <Form submitLabel="Save" done="Saved." onSubmit={(values) => save(settings, values)}>
+          <Form
+            submitLabel="Save"
+            done="Saved."
+            revision={settings.map(({ revision }) => revision).join(' ')}
+            draft={`settings ${group.title}`}
+            onSubmit={(values, seen) => save(settings, values, seen)}
+          >
             {settings.map((setting) => (
               <SettingField key={setting.key} setting={setting} />
             ))}

@@ -18,11 +18,14 @@ const hints: Record<HostedForge, { url: string; token: string }> = {
 
 const secret = { type: 'password', autoComplete: 'new-password', required: true };
 
-export function TokenForm({ connection: { forge, url } }: { connection: Connection }) {
+export function TokenForm({ connection: { forge, url, revision } }: { connection: Connection }) {
   return (
     <Form
       submitLabel="Connect"
-      onSubmit={(values) => api.connectForge({ forge, url: values.optional('url'), token: values.text('token') })}
+      revision={revision}
+      onSubmit={(values, seen) =>
+        api.connectForge({ forge, revision: seen, url: values.optional('url'), token: values.text('token') })
+      }
     >
       <TextField
         label="Address"
@@ -37,12 +40,18 @@ export function TokenForm({ connection: { forge, url } }: { connection: Connecti
   );
 }
 
-export function SignInForm({ connection: { forge, callbackUrl } }: { connection: Connection }) {
+export function SignInForm({ connection: { forge, callbackUrl, revision } }: { connection: Connection }) {
   return (
     <Form
       submitLabel="Save sign-in"
-      onSubmit={(values) =>
-        api.connectForge({ forge, clientId: values.text('clientId'), clientSecret: values.text('clientSecret') })
+      revision={revision}
+      onSubmit={(values, seen) =>
+        api.connectForge({
+          forge,
+          revision: seen,
+          clientId: values.text('clientId'),
+          clientSecret: values.text('clientSecret'),
+        })
       }
     >
       <p className="muted">Register an OAuth application on {forgeNames[forge]} with this callback address:</p>

@@ -4,6 +4,7 @@ import { api, useOperation } from '../../api';
 import { ActionButton, Card, LinkButton, Notice, Page } from '../../ui';
 import { AddAgent, AgentTable } from '../agents/agents-page';
 import { AddRepository } from '../repositories/add-repository';
+import { Checks } from '../repositories/checks';
 import { useOpenTask } from '../tasks/task-actions';
 import { shortName } from '../tasks/task-parts';
 import { Forges } from './forges';
@@ -24,6 +25,7 @@ export function SetupPage() {
   const forges = useOperation('listForges', {}, { live: false }).data?.forges;
   const agents = useOperation('listAgentChoices', {}, { live: false }).data?.agents;
   const repositories = useOperation('listRepositories', {}, { live: false }).data?.repositories ?? [];
+  const newest = repositories.toSorted((one, other) => one.addedAt.localeCompare(other.addedAt)).at(-1);
   const sample = (
     <ActionButton variant="primary" icon={Play} action={() => api.runSample({}).then(open)}>
       Try the sample
@@ -59,7 +61,7 @@ export function SetupPage() {
           <Card
             title="Pick a repository"
             description="On your forge, or a folder on this machine."
-            actions={<AddRepository />}
+            actions={<AddRepository staysOnPage />}
           >
             {repositories.length === 0 ? (
               <p className="muted">None is watched yet.</p>
@@ -77,6 +79,7 @@ export function SetupPage() {
           </Card>
         </Step>
       </ol>
+      {newest && <Checks repository={newest.id} />}
     </Page>
   );
 }

@@ -1,18 +1,21 @@
 import { api, useCan, useOperation } from '../../api';
+import type { WorkDetail } from '../../contract';
 import { isTerminal, type OutputOf, type TaskDetail } from '../../contract';
 import { ActionButton, Badge, Card, Scrolling, Time } from '../../ui';
 import { useOpenTask } from './task-actions';
 
 type DeniedHost = OutputOf<'listDeniedHosts'>['hosts'][number];
 
-function Approval({ task, denied: { host, allowedFor } }: { task: TaskDetail; denied: DeniedHost }) {
+type Props = { work: WorkDetail; task: TaskDetail };
+
+function Approval({ work, task, denied: { host, allowedFor } }: Props & { denied: DeniedHost }) {
   const open = useOpenTask();
   const canApprove = useCan()('instance.approve_hosts');
   const approve = (scope: 'task' | 'repository', retry = false) => api.approveHost({ id: task.id, host, scope, retry });
-  const canRetry = isTerminal(task.state) && !task.replacedByTaskId;
+  const canRetry = work.actions.some(({ name, taskId }) => name === 'retry' && taskId === task.id);
   return (
     <div className="row">
-      {allowedFor && <Badge tone="success">Allowed for this {allowedFor === 'task' ? 'run' : 'repository'}</Badge>}
+      {allowedFor && <Badge tone="success">Allowed for this {allowedFor === 'task' ? 'run' : allowedFor}</Badge>}
       {!allowedFor && !canApprove && <Badge tone="warning">An administrator can allow it</Badge>}
       {canApprove && !allowedFor && !isTerminal(task.state) && (
         <ActionButton variant="primary" action={() => approve('task')}>
@@ -24,14 +27,14 @@ function Approval({ task, denied: { host, allowedFor } }: { task: TaskDetail; de
           Allow and retry
         </ActionButton>
       )}
-      {canApprove && allowedFor !== 'repository' && (
+      {canApprove && (allowedFor ?? 'task') === 'task' && (
         <ActionButton action={() => approve('repository')}>Allow for the repository</ActionButton>
       )}
     </div>
   );
 }
 
-export function DeniedHosts({ task }: { task: TaskDetail }) {
+export function DeniedHosts({ work, task }: Props) {
   const hosts = useOperation('listDeniedHosts', { id: task.id }).data?.hosts ?? [];
   if (hosts.length === 0) return null;
   return (
@@ -52,7 +55,7 @@ export function DeniedHosts({ task }: { task: TaskDetail }) {
                   )}
                 </p>
               </div>
-              {denied.approvable && <Approval task={task} denied={denied} />}
+              {(denied.approvable || denied.allowedFor) && <Approval work={work} task={task} denied={denied} />}
             </li>
           ))}
         </ul>

@@ -18,7 +18,7 @@ export function NewTaskPage() {
       description="An agent works on it in a sandbox, and the result arrives as a branch."
       submitLabel="Start task"
       read={read}
-      start={async (request) => `/tasks/${(await api.submitTask(request)).id}`}
+      start={async (request) => `/work/${(await api.submitTask(request)).workItemId}`}
       main={
         <TextArea
           label="What should the agent do?"

@@ -12,6 +12,7 @@ import {
   testGroups,
 } from '../../contract';
 import { Badge, Card, Empty, Message, Notice, Table } from '../../ui';
+import { Artifacts } from './artifacts';
 
 const MAX_NAMES = 200;
 
@@ -102,6 +103,7 @@ export function Proof({ task }: { task: TaskSummary }) {
           />
         </Card>
       )}
+      <Artifacts taskId={task.id} />
       {remarks.length > 0 && (
         <Card title="Notes">
           <Sentences texts={remarks} />

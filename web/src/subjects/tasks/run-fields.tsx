@@ -1,8 +1,10 @@
 import { useId, useState } from 'react';
 import { useOperation } from '../../api';
+import type { TaskSummary } from '../../contract';
+import { forBrowser } from '../../contract';
 import { type FormValues, Notice, Select, TextField } from '../../ui';
 
-export function CapField() {
+function CapField() {
   return (
     <TextField
       label="Spend cap (USD)"
@@ -16,10 +18,10 @@ export function CapField() {
 }
 
 /** Agent, model and cap. Each left alone is the service's choice. */
-export function RunFields({ defaultLabel = 'Default' }: { defaultLabel?: string }) {
+export function RunFields({ before }: { before?: Pick<TaskSummary, 'agent' | 'model'> }) {
   const agents = useOperation('listAgentChoices', {}, { live: false }).data?.agents ?? [];
   const [alias, setAlias] = useState('');
-  const agent = agents.find((agent) => (alias ? agent.alias === alias : agent.default));
+  const agent = agents.find((agent) => (alias || before ? agent.alias === (alias || before?.agent) : agent.default));
   const models = useId();
   return (
     <>
@@ -27,7 +29,7 @@ export function RunFields({ defaultLabel = 'Default' }: { defaultLabel?: string 
         <Select
           label="Agent"
           name="agent"
-          options={[{ value: '', label: defaultLabel }, ...agents.map((agent) => agent.alias)]}
+          options={[{ value: '', label: before ? 'As before' : 'Default' }, ...agents.map((agent) => agent.alias)]}
           onChange={(event) => setAlias(event.target.value)}
         />
         <TextField
@@ -35,7 +37,7 @@ export function RunFields({ defaultLabel = 'Default' }: { defaultLabel?: string 
           label="Model"
           name="model"
           list={models}
-          placeholder={agent?.defaultModel ?? "The agent's own"}
+          placeholder={(alias ? null : before?.model) ?? agent?.defaultModel ?? "The agent's own"}
         />
         <CapField />
       </div>
@@ -44,7 +46,7 @@ export function RunFields({ defaultLabel = 'Default' }: { defaultLabel?: string 
           <option key={model} value={model} />
         ))}
       </datalist>
-      {agent?.problem && <Notice tone="warning">{agent.problem}</Notice>}
+      {agent?.problem && <Notice tone="warning">{forBrowser(agent.problem)}</Notice>}
     </>
   );
 }

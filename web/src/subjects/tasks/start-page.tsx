@@ -1,22 +1,10 @@
 import { FolderGit2 } from 'lucide-react';
-import { type ReactNode, useId, useRef, useState } from 'react';
-import { useNavigate, useSearchParams } from 'react-router';
+import { type ReactNode, useId, useState } from 'react';
+import { useLocation, useNavigate, useSearchParams } from 'react-router';
 import { useCan, useOperation } from '../../api';
 import type { Repository } from '../../contract';
 import { Card, Empty, Form, type FormValues, LinkButton, Loaded, Page, Select, TextField } from '../../ui';
 import { RunFields, readRunFields } from './run-fields';
-
-/** The same request keeps its key, so sending it again after a lost answer starts no second task. */
-function useIdempotencyKey() {
-  const keys = useRef(new Map<string, string>()).current;
-  return (request: object) => {
-    const text = JSON.stringify(request);
-    // `randomUUID` is missing on plain HTTP.
-    const key = keys.get(text) ?? crypto.getRandomValues(new Uint32Array(4)).join('-');
-    keys.set(text, key);
-    return key;
-  };
-}
 
 function BaseField({ repository }: { repository: string }) {
   const { data } = useOperation('listBranches', { repository, limit: 500 }, { live: false });
@@ -42,13 +30,13 @@ interface Props<Fields> {
   more?(repository: string): ReactNode;
   read(values: FormValues): Fields;
   /** Gives the path of what it started. */
-  start(request: Fields & { repository: string; idempotencyKey: string }): Promise<string>;
+  start(request: Fields & { repository: string }): Promise<string>;
 }
 
 function StartForm<Fields>(props: Props<Fields> & { repositories: Repository[]; first: Repository }) {
   const { repositories, first, submitLabel, main, more, read, start } = props;
   const [repository, setRepository] = useState(first.id);
-  const keyOf = useIdempotencyKey();
+  const { pathname, search } = useLocation();
   const navigate = useNavigate();
 
   async function submit(values: FormValues) {
@@ -58,11 +46,11 @@ function StartForm<Fields>(props: Props<Fields> & { repositories: Repository[]; 
       ...readRunFields(values),
       ...read(values),
     };
-    await navigate(await start({ ...request, idempotencyKey: keyOf(request) }));
+    await navigate(await start(request));
   }
 
   return (
-    <Form onSubmit={submit} submitLabel={submitLabel}>
+    <Form draft={pathname + search} onSubmit={submit} submitLabel={submitLabel}>
       <div className="grid">
         <Select
           label="Repository"

@@ -1,31 +1,35 @@
 import { CircleStop, GitPullRequest, MessageSquarePlus, RotateCcw, Undo2 } from 'lucide-react';
 import { useNavigate } from 'react-router';
 import { api, useCan } from '../../api';
-import { isTerminal, type TaskDetail } from '../../contract';
-import { ActionButton, DialogButton, Form, LinkButton, TextArea, TextField } from '../../ui';
-import { CapField, RunFields, readRunFields } from './run-fields';
+import type { TaskSummary, WorkDetail, WorkItemAction } from '../../contract';
+import { ActionButton, DialogButton, Form, type FormValues, LinkButton, TextArea, TextField } from '../../ui';
+import { RunFields, readRunFields } from './run-fields';
+import { kindNames } from './work-parts';
 
-type Props = { task: TaskDetail };
+type Props = { task: TaskSummary };
 
 export function useOpenTask() {
   const navigate = useNavigate();
-  return ({ id }: { id: string }) => navigate(`/tasks/${id}`);
+  return ({ workItemId }: { workItemId: string }) => navigate(`/work/${workItemId}`);
 }
 
-function RetryForm({ task }: Props) {
+export function RetryButton({ task, startsOver }: Props & { startsOver?: boolean }) {
   const open = useOpenTask();
   const canAllowSecret = useCan()('tasks.allow_secret') && task.terminalReason === 'secret_detected';
-  return (
-    <Form
-      submitLabel="Start retry"
-      onSubmit={(values) => {
-        const numbers = values.list('allowFindings').map(Number);
-        const allowFindings = numbers.length > 0 ? numbers : undefined;
-        return api.retryTask({ id: task.id, maxCostUsd: values.number('maxCostUsd'), allowFindings }).then(open);
-      }}
-    >
-      <p className="muted">A new task continues from this one's saved work.</p>
-      <CapField />
+  function retry(values: FormValues) {
+    const numbers = values.list('allowFindings').map(Number);
+    return api
+      .retryTask({ id: task.id, ...readRunFields(values), allowFindings: numbers.length > 0 ? numbers : undefined })
+      .then(open);
+  }
+  const form = (
+    <Form submitLabel="Start retry" onSubmit={retry}>
+      <p className="muted">
+        {startsOver
+          ? 'Its pull request was closed, so a new task starts over on a new branch, and opens another.'
+          : "A new task continues from this one's saved work, if it left any."}
+      </p>
+      <RunFields before={task} />
       {canAllowSecret && (
         <TextField
           label="Publish despite these findings"
@@ -36,84 +40,92 @@ function RetryForm({ task }: Props) {
       )}
     </Form>
   );
+  return (
+    <DialogButton icon={RotateCcw} title="Retry this task" wide content={form}>
+      {startsOver ? 'Start over' : 'Retry'}
+    </DialogButton>
+  );
 }
 
-function FollowUpForm({ task }: Props) {
+function FollowUp({ task }: Props) {
   const open = useOpenTask();
-  return (
-    <Form
-      submitLabel="Start follow-up"
-      onSubmit={(values) =>
-        api
-          .followUpTask({ id: task.id, instruction: values.text('instruction').trim(), ...readRunFields(values) })
-          .then(open)
-      }
-    >
+  const send = (values: FormValues) =>
+    api
+      .followUpTask({ id: task.id, instruction: values.text('instruction').trim(), ...readRunFields(values) })
+      .then(open);
+  const form = (
+    <Form submitLabel="Start follow-up" draft={`follow-up ${task.id}`} onSubmit={send}>
       <TextArea
         label="What should change?"
         name="instruction"
         rows={6}
         required
-        hint={`The agent continues on ${task.branch}.`}
+        hint="The agent continues on the same branch."
       />
-      <RunFields defaultLabel="As before" />
+      <RunFields before={task} />
     </Form>
   );
-}
-
-function Controls({ task }: Props) {
-  const open = useOpenTask();
-  if (!isTerminal(task.state)) {
-    return (
-      <ActionButton
-        icon={CircleStop}
-        action={() => api.stopTask({ id: task.id })}
-        confirm={{
-          title: 'Stop this task?',
-          body: 'Its files are saved, and a retry continues from them.',
-          label: 'Stop task',
-        }}
-      >
-        Stop
-      </ActionButton>
-    );
-  }
   return (
-    <>
-      {!task.replacedByTaskId && (
-        <DialogButton icon={RotateCcw} title="Retry this task" content={<RetryForm task={task} />}>
-          Retry
-        </DialogButton>
-      )}
-      {(task.commit || task.pullRequest) && (
-        <DialogButton icon={MessageSquarePlus} title="Follow up" wide content={<FollowUpForm task={task} />}>
-          Follow up
-        </DialogButton>
-      )}
-      {task.commit && (
-        <ActionButton
-          icon={Undo2}
-          action={() => api.revertTask({ id: task.id }).then(open)}
-          confirm={{
-            title: 'Revert this change?',
-            body: `A new commit on ${task.branch} undoes ${task.commit.slice(0, 7)}. No history is rewritten.`,
-            label: 'Revert change',
-          }}
-        >
-          Revert
-        </ActionButton>
-      )}
-    </>
+    <DialogButton icon={MessageSquarePlus} title="Follow up" wide content={form}>
+      Follow up
+    </DialogButton>
   );
 }
 
-export function TaskActions({ task }: Props) {
+export function Revert({ task: { id, branch } }: Props) {
+  const open = useOpenTask();
+  return (
+    <ActionButton
+      variant="quiet"
+      icon={Undo2}
+      action={() => api.revertTask({ id }).then(open)}
+      confirm={{
+        title: 'Revert this change?',
+        body: `A new commit on ${branch} undoes all that this task's changes show. No history is rewritten.`,
+        label: 'Revert change',
+      }}
+    >
+      Revert
+    </ActionButton>
+  );
+}
+
+function Stop({ ids }: { ids: string[] }) {
+  return (
+    <ActionButton
+      icon={CircleStop}
+      action={() => Promise.all(ids.map((id) => api.stopTask({ id })))}
+      confirm={{
+        title: ids.length > 1 ? `Stop these ${ids.length} tasks?` : 'Stop this task?',
+        body: 'Its files are saved, and nothing more is published.',
+        label: 'Stop task',
+      }}
+    >
+      Stop
+    </ActionButton>
+  );
+}
+
+/** Only what the service says is possible. */
+export function TaskActions({ work, task }: { work: WorkDetail; task: TaskSummary | undefined }) {
+  const named = (wanted: WorkItemAction['name']) => work.actions.filter(({ name }) => name === wanted);
+  const stoppable = named('stop').map(({ taskId }) => taskId);
+  const retry = named('retry').find(({ taskId }) => taskId === task?.id);
+  const followed = work.tasks.find(({ id }) => id === named('follow_up')[0]?.taskId);
+  const pull = work.pullRequests.at(-1);
   return (
     <>
-      {useCan()('tasks.run') && <Controls task={task} />}
-      {task.pullRequest && (
-        <LinkButton variant="primary" icon={GitPullRequest} to={task.pullRequest.url} target="_blank" rel="noreferrer">
-          Pull request #{task.pullRequest.number}
+      {stoppable.length > 0 && <Stop ids={stoppable} />}
+      {retry && task && <RetryButton task={task} startsOver={retry.startsOver} />}
+      {followed && <FollowUp task={followed} />}
+      {work.path && (
+        <LinkButton to={work.path}>
+          Open the {work.kind === 'checks_trial' ? 'repository' : kindNames[work.kind].toLowerCase()}
+        </LinkButton>
+      )}
+      {pull && (
+        <LinkButton variant="primary" icon={GitPullRequest} to={pull.url} target="_blank" rel="noreferrer">
+          Pull request #{pull.number}
         </LinkButton>
       )}
     </>

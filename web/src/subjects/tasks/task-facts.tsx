@@ -26,7 +26,7 @@ function Cost({ task }: { task: TaskDetail }) {
 export function TaskFacts({ task }: { task: TaskDetail }) {
   const { inputTokens, outputTokens } = task.usage;
   return (
-    <Card title="Details">
+    <Card title={`Task ${task.id.slice(0, 8)}`}>
       <Facts
         facts={{
           Cost: <Cost task={task} />,
@@ -40,7 +40,7 @@ export function TaskFacts({ task }: { task: TaskDetail }) {
           Attempt: task.attemptNumber > 1 && task.attemptNumber,
           Replaces: taskLink(task.replacesTaskId),
           'Replaced by': taskLink(task.replacedByTaskId),
-          Reason: code(task.terminalReason),
+
           ID: code(task.id),
         }}
       />

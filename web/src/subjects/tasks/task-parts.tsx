@@ -5,22 +5,22 @@ import { formatCost, formatDuration, useNow } from '../../ui';
 /** A local repository's name is its whole path. */
 export const shortName = (repository: string) => repository.replace(/^\/.*\/(?=.)/, '');
 
-export function originOf({ repository, issueNumber }: TaskSummary): string {
+function originOf({ repository, issueNumber }: TaskSummary): string {
   return shortName(repository) + (issueNumber === null ? '' : ` #${issueNumber}`);
 }
 
-export function TaskTitle({ task, detail = task.agent }: { task: TaskSummary; detail?: string | null }) {
+export function TaskTitle({ task }: { task: TaskSummary }) {
   return (
     <div>
       <Link className="title-link" to={`/tasks/${task.id}`}>
         {task.title}
       </Link>
-      <p className="hint clamp">{[originOf(task), detail].filter(Boolean).join(' · ')}</p>
+      <p className="hint clamp">{[originOf(task), task.agent].filter(Boolean).join(' · ')}</p>
     </div>
   );
 }
 
-export function costOf({ usage }: TaskSummary): string {
+export function costOf({ usage }: Pick<TaskSummary, 'usage'>): string {
   return usage.costUsd === 0 && usage.inputTokens + usage.outputTokens === 0 ? '–' : formatCost(usage);
 }
 

@@ -1,35 +1,33 @@
-import { ListChecks, Plus, Search, SearchX } from 'lucide-react';
+import { ListChecks, Plus, SearchX } from 'lucide-react';
 import { type ChangeEvent, useEffect, useRef } from 'react';
-import { useSearchParams } from 'react-router';
+import { Link, useSearchParams } from 'react-router';
 import { useOperation, usePages } from '../../api';
-import { activeStates, type Outcome, outcomeNames, type TaskState } from '../../contract';
-import { Card, Empty, LinkButton, Loaded, LoadMore, Page, Select, Table, TaskBadge, TextField, Time } from '../../ui';
-import { costOf, Duration, shortName, TaskTitle } from './task-parts';
+import type { WorkItemState } from '../../contract';
+import { outcomeNames } from '../../contract';
+import { Card, Empty, LinkButton, Loaded, LoadMore, Page, plural, Select, Table, TextField, Time } from '../../ui';
+import { costOf, shortName } from './task-parts';
+import { PullLinks, WorkBadge, workOrigin } from './work-parts';
 
-const completedOutcomes = [
-  'done',
-  'needs_review',
-  'needs_input',
-  'checks_failed',
-  'incomplete',
-  'answered',
-  'no_changes',
-] as const;
-const stateFilters: { value: string; label: string; states?: TaskState[]; outcomes?: Outcome[] }[] = [
+const reasons = ['needs_review', 'needs_input', 'checks_failed', 'incomplete', 'no_changes', 'failed'] as const;
+const stateFilters: { value: string; label: string; state?: WorkItemState; reason?: string }[] = [
   { value: '', label: 'All' },
-  { value: 'active', label: 'In progress', states: [...activeStates] },
-  { value: 'waiting', label: 'Queued or waiting', states: ['queued', 'waiting'] },
-  { value: 'completed', label: 'Completed', states: ['completed'] },
-  ...completedOutcomes.map((value) => ({ value, label: outcomeNames[value], outcomes: [value] })),
-  { value: 'failed', label: 'Failed', states: ['failed'] },
-  { value: 'cancelled', label: 'Cancelled', states: ['cancelled'] },
+  { value: 'active', label: 'Working', state: 'working' },
+  { value: 'waiting', label: 'Waiting', state: 'waiting' },
+  { value: 'needs_person', label: 'Needs you', state: 'needs_person' },
+  ...reasons.map((reason) => ({ value: reason, label: outcomeNames[reason], reason })),
+  { value: 'done', label: 'Done', state: 'done' },
+  { value: 'answered', label: 'Answered', reason: 'answered' },
+  { value: 'reverted', label: 'Reverted', reason: 'reverted' },
+  { value: 'merged', label: 'Merged', state: 'merged' },
+  { value: 'closed', label: 'Closed', state: 'closed' },
+  { value: 'cancelled', label: 'Cancelled', reason: 'cancelled' },
 ];
 const all = { value: '', label: 'All' };
 
 /** The filters live in the address, so that a view can be shared. */
 function Filters() {
   const [params, setParams] = useSearchParams();
-  const repositories = useOperation('listRepositories', {}, { live: false }).data?.repositories ?? [];
+  const repositories = useOperation('listRepositories', { removed: true }, { live: false }).data?.repositories ?? [];
   const agents = useOperation('listAgentChoices', {}, { live: false }).data?.agents ?? [];
   const search = useRef<HTMLInputElement>(null);
   function onChange({ target }: ChangeEvent<HTMLInputElement | HTMLSelectElement>) {
@@ -57,7 +55,13 @@ function Filters() {
       <Select label="State" options={stateFilters} {...bound('state')} />
       <Select
         label="Repository"
-        options={[all, ...repositories.map(({ id, name }) => ({ value: id, label: shortName(name) }))]}
+        options={[
+          all,
+          ...repositories.map(({ id, name, watched }) => ({
+            value: id,
+            label: shortName(name) + (watched ? '' : ' (removed)'),
+          })),
+        ]}
         {...bound('repository')}
       />
       <Select label="Agent" options={[all, ...agents.map(({ alias }) => alias)]} {...bound('agent')} />
@@ -84,42 +88,52 @@ function NoTasks({ isFiltered }: { isFiltered: boolean }) {
 export function TasksPage() {
   const [params] = useSearchParams();
   const filter = stateFilters.find(({ value }) => value === params.get('state'));
-  const query = usePages('listTasks', {
+  const query = usePages('listWorkItems', {
     search: params.get('search')?.trim() || undefined,
     repository: params.get('repository') || undefined,
     agent: params.get('agent') || undefined,
-    state: filter?.states,
-    outcome: filter?.outcomes,
+    state: filter?.state,
+    reason: filter?.reason,
   });
-  // A page of a search may be empty and still have a next one.
-  const { data, hasNextPage, isFetching, isError, fetchNextPage } = query;
-  const mustGoOn = hasNextPage && !isError && data?.pages.at(-1)?.tasks.length === 0;
-  useEffect(() => {
-    if (mustGoOn && !isFetching) void fetchNextPage();
-  }, [mustGoOn, isFetching, fetchNextPage]);
   return (
-    <Page title="Tasks" description="Every run of an agent, newest first.">
+    <Page title="Tasks" description="All that was asked for, each with its attempts and follow-ups, newest first.">
       <Filters />
       <Card flush>
         <Loaded query={query}>
           {({ pages }) => (
             <Table
               label="Tasks"
-              rows={pages.flatMap((page) => page.tasks)}
-              rowKey={(task) => task.id}
-              empty={
-                hasNextPage ? (
-                  <Empty icon={Search} title="Searching older tasks" />
-                ) : (
-                  <NoTasks isFiltered={params.size > 0} />
-                )
-              }
+              rows={pages.flatMap((page) => page.items)}
+              rowKey={({ id }) => id}
+              empty={<NoTasks isFiltered={params.size > 0} />}
               columns={[
-                { header: 'Task', cell: (task) => <TaskTitle task={task} /> },
-                { header: 'State', cell: (task) => <TaskBadge task={task} /> },
+                {
+                  header: 'Work',
+                  cell: (work) => (
+                    <div>
+                      <Link className="title-link" to={`/work/${work.id}`}>
+                        {work.title}
+                      </Link>
+                      <p className="hint clamp">
+                        {[
+                          workOrigin(work),
+                          work.startedBy,
+                          work.agent,
+                          work.taskCount > 1 && plural(work.taskCount, 'task'),
+                        ]
+                          .filter(Boolean)
+                          .join(' · ')}
+                      </p>
+                    </div>
+                  ),
+                },
+                { header: 'State', cell: (work) => <WorkBadge work={work} /> },
+                {
+                  header: 'Pull request',
+                  cell: ({ pullRequests }) => pullRequests.length > 0 && <PullLinks pulls={pullRequests} />,
+                },
                 { header: 'Cost', kind: 'number', cell: costOf },
-                { header: 'Duration', kind: 'number', cell: (task) => <Duration task={task} /> },
-                { header: 'Created', kind: 'number', cell: (task) => <Time at={task.createdAt} /> },
+                { header: 'Asked', kind: 'number', cell: ({ createdAt }) => <Time at={createdAt} /> },
               ]}
             />
           )}

@@ -1,11 +1,12 @@
 import { Link } from 'react-router';
 import type { TaskEvent } from '../../contract';
+import { forBrowser } from '../../contract';
 import { Card, Message, Scrolling, sentenceCase } from '../../ui';
 
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 
 function Event({ event: { at, type, data } }: { event: TaskEvent }) {
-  const text = typeof data.message === 'string' ? data.message : sentenceCase(type);
+  const text = typeof data.message === 'string' ? forBrowser(data.message) : sentenceCase(type);
   return (
     <li>
       <time className="hint" dateTime={at} title={new Date(at).toLocaleString()}>

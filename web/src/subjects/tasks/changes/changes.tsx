@@ -1,7 +1,8 @@
 import { FileDiff } from 'lucide-react';
 import { useState } from 'react';
 import { useOperation } from '../../../api';
-import { isTerminal, type OutputOf, type TaskDetail } from '../../../contract';
+import type { TaskSummary } from '../../../contract';
+import { isTerminal, type OutputOf } from '../../../contract';
 import { Badge, Button, Card, Empty, Loaded, plural } from '../../../ui';
 import { Patch } from './patch';
 import './changes.css';
@@ -22,7 +23,7 @@ function LineCounts({ additions, deletions }: Pick<ChangedFile, 'additions' | 'd
   );
 }
 
-function File({ id, file, isEarly }: { id: string; file: ChangedFile; isEarly: boolean }) {
+function File({ id, whole, file, isEarly }: { id: string; whole: boolean; file: ChangedFile; isEarly: boolean }) {
   const [isOpen, setOpen] = useState(
     isEarly && file.additions !== null && file.additions + (file.deletions ?? 0) <= MAX_OPEN,
   );
@@ -35,17 +36,17 @@ function File({ id, file, isEarly }: { id: string; file: ChangedFile; isEarly: b
           {file.status === 'deleted' && <Badge tone="danger">Deleted</Badge>}
           <LineCounts {...file} />
         </summary>
-        {isOpen && <Patch id={id} path={file.path} />}
+        {isOpen && <Patch id={id} whole={whole} path={file.path} />}
       </details>
     </li>
   );
 }
 
-function Files({ id }: { id: string }) {
+function Files({ id, whole }: { id: string; whole: boolean }) {
   const [offset, setOffset] = useState(0);
   const query = useOperation(
     'listTaskChanges',
-    { id, offset, limit: FILES_PER_PAGE },
+    { id, whole, offset, limit: FILES_PER_PAGE },
     { live: false, keepPrevious: true },
   );
   return (
@@ -77,6 +78,7 @@ function Files({ id }: { id: string }) {
                 <File
                   key={file.path}
                   id={id}
+                  whole={whole}
                   file={file}
                   isEarly={total.files <= FILES_PER_PAGE && index < OPEN_FILES}
                 />
@@ -89,8 +91,8 @@ function Files({ id }: { id: string }) {
   );
 }
 
-export function Changes({ task }: { task: TaskDetail }) {
-  if (task.commit) return <Files id={task.id} />;
+export function Changes({ task, whole }: { task: TaskSummary; whole: boolean }) {
+  if (task.commit) return <Files key={task.id} id={task.id} whole={whole} />;
   return (
     <Card>
       <Empty icon={FileDiff} title={isTerminal(task.state) ? 'Nothing was published' : 'Nothing is published yet'}>

@@ -41,10 +41,10 @@ function Hunks({ pages }: { pages: { patch: string }[] }) {
   );
 }
 
-export function Patch({ id, path }: { id: string; path: string }) {
+export function Patch({ id, whole, path }: { id: string; whole: boolean; path: string }) {
   const query = useInfiniteQuery({
-    queryKey: ['readTaskPatch', id, path],
-    queryFn: ({ pageParam }) => api.readTaskPatch({ id, path, offset: pageParam }),
+    queryKey: ['readTaskPatch', id, whole, path],
+    queryFn: ({ pageParam }) => api.readTaskPatch({ id, whole, path, offset: pageParam }),
     initialPageParam: 0,
     getNextPageParam: (page) => page.next,
     staleTime: 'static',
