@@ -23,7 +23,8 @@ describe.skipIf(giteaMissing)('a new installation', () => {
     await inspect(page, 'first-run');
     const hints = {
       Tasks: 'No tasks yet',
-      Inbox: 'all caught up',
+      Inbox: 'No notices yet',
+      Figures: 'No pull request in this period',
       Repositories: 'No repository yet',
       'New task': 'needs a repository',
     };

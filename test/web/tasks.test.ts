@@ -49,6 +49,8 @@ test('the sample needs no setup', async () => {
   await click(page, 'Try the sample');
   await seeState(page, 'Done');
   await glance(page, 'task-done');
+  await follow(page, 'Dashboard');
+  await see(page, 'Welcome to Pullwright');
 });
 
 test('shows output live, lets a blocked host through, and stops the task', async () => {
@@ -79,19 +81,25 @@ test('allows a host and retries, then follows up and reverts', async () => {
   await glance(page, 'task-failed');
   await click(page, 'Allow and retry');
   await seeState(page, 'Done');
-  expect((await service.client.getTask({ id: taskIdOf(page) })).replacesTaskId).toBe(id);
+  expect((await service.client.getWorkItem({ id: taskIdOf(page) })).tasks.at(-1).replacesTaskId).toBe(id);
 
   const agent = await addAgent('echo note > note.txt');
   await click(page, 'Follow up');
   await fill(page, { 'What should change?': 'Add a note' });
   await page.getByLabel('Agent', { exact: true }).selectOption(agent);
   await click(page, 'Start follow-up');
-  await page.getByRole('heading', { name: /Add a note/ }).waitFor();
-  await seeState(page, 'Done');
+  const reverts = page.getByRole('button', { name: 'Revert', exact: true });
+  await expect.poll(() => reverts.count()).toBe(2);
+  await follow(page, 'Changes');
+  await see(page, '2 files changed');
+  await follow(page, 'Conversation');
 
-  await throughDialog(page, 'Revert', {}, 'Revert change');
-  await page.getByRole('heading', { level: 1, name: /Revert/ }).waitFor();
-  await seeState(page, 'Done');
+  await reverts.last().click();
+  await click(page, 'Revert change');
+  await see(page, 'Reverted');
+  await inspect(page, 'work');
+  await follow(page, 'Revert');
+  await page.waitForURL(/\/tasks\//);
   await follow(page, 'Changes');
   await see(page, '-note');
 });
@@ -117,7 +125,7 @@ test('shows markup in a title, output, summary, file name and diff as text', asy
   expect(await page.locator('.markdown strong').textContent()).toBe('bold');
   expect(await page.locator('.markdown').textContent()).toContain(MARKUP);
   await page.locator('.log').getByText(summary).waitFor();
-  await page.getByLabel('Instruction text').getByText('And <b>more</b>').waitFor();
+  await page.getByLabel('Text from Owner').getByText('And <b>more</b>').waitFor();
   const injected = page.locator('main :is(img, script, b, [href^="javascript"])');
   expect(await injected.count()).toBe(0);
   await follow(page, 'Changes');
@@ -178,20 +186,16 @@ test('holds one page of a long log and of a large diff', { timeout: 900_000 }, a
 });
 
 test('filters tasks, reads the inbox, and works by keyboard in the dark', async () => {
-  const emptyPage = { tasks: [], next: (await service.client.listTasks({ limit: 1 })).next };
-  const isFirstPage = ({ pathname, searchParams: query }: URL) =>
-    pathname === '/api/tasks' && query.get('search') === 'only' && !query.has('before');
-  await page.route(isFirstPage, (route) => route.fulfill({ json: emptyPage }));
   await page.goto('/tasks?search=only');
   await see(page, 'Only once');
   await follow(page, 'Tasks');
   await see(page, 'Flood');
   await inspect(page, 'tasks');
   await page.getByLabel('Search').pressSequentially('fetch');
-  await page.getByLabel('State').selectOption('failed');
+  await page.getByLabel('State').selectOption('done');
   await expect
     .poll(() => page.locator('tbody tr').allInnerTexts())
-    .toEqual([expect.stringMatching(/Fetch a file.*Failed/s)]);
+    .toEqual([expect.stringMatching(/Fetch a file.*4 tasks.*Done/s)]);
 
   await page.reload();
   await page.locator('tbody tr').waitFor();
@@ -217,7 +221,7 @@ test('changes settings, a repository and tokens', async () => {
   await follow(page, 'Settings');
   await fill(page, { 'Model prices (JSON)': '{not json' });
   await click(page, 'Save');
-  await page.getByRole('alert').getByText('model_prices').waitFor();
+  await page.getByRole('alert').getByText('“Model prices (JSON)” cannot be').waitFor();
   await glance(page, 'settings-spending');
   await follow(page, 'Sandbox & Network');
   await fill(page, { 'Silence limit (minutes)': '2.5' });
@@ -229,7 +233,7 @@ test('changes settings, a repository and tokens', async () => {
 
   await follow(page, 'Repositories');
   await inspect(page, 'repositories');
-  await follow(page, /^Configure .*shop/);
+  await follow(page, /^\/.*shop$/);
   await throughDialog(page, 'Add secret', { Name: 'NPM_TOKEN', Value: 'a-dummy-value' }, 'Save secret');
   await fill(page, { 'Allowed hosts': ' a.test\r\n\r\nb.test, c.test\n' });
   await click(page, 'Save');

@@ -1,8 +1,8 @@
 import { isTerminal, PullwrightError, type WorkItemAction, workItemActionSchema } from '../../contract/index.js';
 import { replyRefusal, takesMessages } from '../../engine/conversation/index.js';
-import { endedPullSentence, isRemoved, isUnderWay, type Task } from '../../engine/tasks/index.js';
+import { wasWithdrawn } from '../../engine/intake/index.js';
+import { endedPullSentence, isUnderWay, repositoryRemoved, type Task } from '../../engine/tasks/index.js';
 import { revertOf } from '../../features/pull-requests/index.js';
-import type { Database } from '../../platform/database/index.js';
 import { type Piece, pullItemOf, pullStateOf } from './piece.js';
 
 type ActionName = WorkItemAction['name'];
@@ -70,13 +70,14 @@ const rules: Record<ActionName, Rule> = {
 };
 
 export function requireAction(name: ActionName, piece: Piece, task: Task): void {
+  if (piece.isRemoved && name !== 'stop') throw repositoryRemoved(piece.repository.name);
   const refusal = rules[name](piece, task);
   if (refusal) throw new PullwrightError('conflict', refusal);
 }
 
 /** What can be done now, for the newest task first. */
-export async function actionsOf(db: Database, piece: Piece): Promise<WorkItemAction[]> {
-  if (await isRemoved(db, piece.repository.id)) return [];
+export function actionsOf(piece: Piece): WorkItemAction[] {
+  if (piece.isRemoved) return [];
   const isBusy = piece.tasks.some(isUnderWay);
   const actions: WorkItemAction[] = [];
   for (const task of piece.tasks.toReversed()) {
@@ -86,7 +87,7 @@ export async function actionsOf(db: Database, piece: Piece): Promise<WorkItemAct
     const offered: Record<ActionName, boolean> = {
       stop: true,
       reply: true,
-      retry: !isUnderWay(task) && !WITHDRAWN.includes(task.terminalReason) && piece.head.reason !== 'withdrawn',
+      retry: !isUnderWay(task) && !wasWithdrawn(task) && piece.head.reason !== 'withdrawn',
       follow_up: !isUnderWay(task) && !actions.some(({ name }) => name === 'follow_up'),
       revert: !isBusy && !hasLaterCommit,
     };
@@ -97,6 +98,3 @@ export async function actionsOf(db: Database, piece: Piece): Promise<WorkItemAct
   }
   return actions;
 }
-
-/** Asking again on the issue starts afresh, and until then a retry would be cancelled too. */
-const WITHDRAWN: Task['terminalReason'][] = ['cancelled_label_removed', 'cancelled_unassigned'];

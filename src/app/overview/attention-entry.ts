@@ -77,7 +77,7 @@ export async function entryOfPiece(parts: OverviewParts, caller: Caller, piece: 
     };
     return { ...common, path: subjectPath, reason, task, detail, action };
   }
-  const possible = caller.permissions.includes('tasks.run') ? await actionsOf(parts.db, piece) : [];
+  const possible = caller.permissions.includes('tasks.run') ? actionsOf(piece) : [];
   const can = (name: WorkItemAction['name']) =>
     possible.some((each) => each.name === name && (name === 'follow_up' || each.taskId === task?.id));
   const hosts = task && can('retry') ? await hostsToAllow(parts, task) : [];

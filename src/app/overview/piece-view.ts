@@ -37,7 +37,7 @@ export function pieceSummary(piece: Piece): WorkSummary {
 export async function pieceDetail(parts: OverviewParts, caller: Caller, piece: Piece): Promise<WorkDetail> {
   const { db, workItems, messages, redactor } = parts;
   const { head, items, tasks } = piece;
-  const link = async (item: WorkItem) => ({
+  const link = (item: WorkItem) => ({
     id: item.id,
     kind: item.kind,
     title: item.title,
@@ -45,6 +45,7 @@ export async function pieceDetail(parts: OverviewParts, caller: Caller, piece: P
     reason: item.reason,
   });
   const originId = head.parentId ?? head.originId;
+  const origin = originId ? await workItems.get(originId) : null;
   const results = [
     ...(head.kind === 'plan' ? await workItems.childrenOf(head.id) : []),
     ...(await workItems.madeBy(head.id)),
@@ -54,8 +55,8 @@ export async function pieceDetail(parts: OverviewParts, caller: Caller, piece: P
   return {
     ...pieceSummary(piece),
     path: isOwn ? await subjectPathOf(db, head) : null,
-    origin: originId ? await link(await workItems.get(originId)) : null,
-    results: await Promise.all(results.filter(({ repositoryId }) => canSee(caller, repositoryId)).map(link)),
+    origin: origin && canSee(caller, origin.repositoryId) ? link(origin) : null,
+    results: results.filter(({ repositoryId }) => canSee(caller, repositoryId)).map(link),
     children: await workItems.childrenOf(head.id),
     tasks: tasks.map((task) => ({
       ...task,
@@ -70,7 +71,7 @@ export async function pieceDetail(parts: OverviewParts, caller: Caller, piece: P
         body: redactor.redact(body),
         at: new Date(at).toISOString(),
       })),
-    actions: caller.permissions.includes('tasks.run') ? await actionsOf(db, piece) : [],
+    actions: caller.permissions.includes('tasks.run') ? actionsOf(piece) : [],
   };
 }
 

@@ -3,7 +3,7 @@ import type { Accounts } from '../../domain/agent-accounts/index.js';
 import type { Repos } from '../../domain/repositories/index.js';
 import type { Settings } from '../../domain/settings/index.js';
 import type { Messages } from '../../engine/conversation/index.js';
-import type { Task, Tasks } from '../../engine/tasks/index.js';
+import { isRemoved, type Task, type Tasks } from '../../engine/tasks/index.js';
 import type { WorkItems } from '../../engine/work-items/index.js';
 import type { Database } from '../../platform/database/index.js';
 import type { Redactor } from '../../platform/secrets/index.js';
@@ -16,6 +16,7 @@ export interface Piece {
   /** Oldest first. */
   tasks: Task[];
   repository: Repository;
+  isRemoved: boolean;
 }
 
 export interface OverviewParts {
@@ -40,7 +41,14 @@ export async function pieceOf(parts: OverviewParts, itemId: string): Promise<Pie
     tasks.push(...(await workItems.tasksOf(id)));
   }
   tasks.sort((one, other) => one.createdAt.localeCompare(other.createdAt));
-  return { head, items, tasks, repository: await repos.get(head.repositoryId) };
+  const repository = await repos.get(head.repositoryId);
+  return {
+    head,
+    items,
+    tasks,
+    repository,
+    isRemoved: !repository.watched && (await isRemoved(parts.db, repository.id)),
+  };
 }
 
 /** The work item of the pull request that more work on this task would reach. */

@@ -4,7 +4,7 @@ import { nameSchema, noFields, type Operation } from './operation.js';
 import { revisionField, seenRevisionSchema } from './revision.js';
 
 const revisedAgent = agentAccountSchema.extend(revisionField);
-const agentList = z.object({ agents: z.array(revisedAgent), ...revisionField });
+const agentList = z.object({ agents: z.array(revisedAgent) });
 const saved = { warnings: z.array(z.string()).describe('What to know about the values that were saved.') };
 
 export const agentOperations = {
@@ -30,7 +30,13 @@ export const agentOperations = {
     path: '/api/config/agents',
     summary: 'Replace the whole list; `[REDACTED]` keeps the value stored under the same agent id',
     permission: 'instance.manage_agents',
-    input: z.strictObject({ agents: z.array(agentAccountInputSchema).max(200), revision: seenRevisionSchema }),
+    input: z.strictObject({
+      agents: z.array(agentAccountInputSchema).max(200),
+      revision: z
+        .string()
+        .optional()
+        .describe('The `revision` of each agent that you saw, in order, joined by commas.'),
+    }),
     output: agentList.extend(saved),
   },
   addAgent: {

@@ -4,7 +4,7 @@ import { sql } from 'kysely';
 import type { Forges, RepositoryAddress } from '../../adapters/forges/index.js';
 import { allowlistEntryProblem, PROXY_PORT } from '../../adapters/gateway/index.js';
 import type { Trackers } from '../../adapters/trackers/index.js';
-import { InvalidField, PullwrightError, type Repository } from '../../contract/index.js';
+import { InvalidField, PullwrightError, portForwardSchema, type Repository } from '../../contract/index.js';
 import { type Database, inTransaction, type Tables } from '../../platform/database/index.js';
 import { canonicalHost } from '../../platform/http/index.js';
 import type { Vault } from '../../platform/secrets/index.js';
@@ -46,6 +46,8 @@ function checkOptions({ portForwards = [], allowedHosts = [] }: Partial<Reposito
     const earlier = portForwards.slice(0, at);
     const taken = (['name', 'port'] as const).find((field) => earlier.some((other) => other[field] === forward[field]));
     if (taken) throw refusal(taken, `is that of another forward; give each its own ${taken}`);
+    const [problem] = portForwardSchema.safeParse(forward).error?.issues ?? [];
+    if (problem) throw refusal(problem.path.join('.'), `is not valid (${problem.message})`);
     if (forward.port === PROXY_PORT) throw refusal('port', "is that of the sandbox's proxy; choose another");
     if (!canonicalHost(forward.targetHost))
       throw refusal('targetHost', 'is not a host; give its name or address alone, without http:// or a port');

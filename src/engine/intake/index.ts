@@ -7,7 +7,7 @@ export { isInsider, outsiderOfIssue, outsiderOfPull, outsiderOfTasks } from './o
 export type { IntakeParts } from './parts.js';
 export { isAlsoAPerson, isPerson, People, peopleVariables } from './people.js';
 export { bareLogin, type CommandName, mentionsIn, ownNames, readComment, readIntent } from './reading.js';
-export { isRetryable, retryHandling } from './retries.js';
+export { isRetryable, retryHandling, wasWithdrawn } from './retries.js';
 export {
   type CommentRequest,
   commentPost,

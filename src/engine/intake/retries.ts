@@ -25,8 +25,13 @@ export function retryHandling(
   };
 }
 
+/** Asking again on the issue starts afresh, and until then a retry would be cancelled too. */
+export const wasWithdrawn = ({ terminalReason }: Task) =>
+  terminalReason === 'cancelled_label_removed' || terminalReason === 'cancelled_unassigned';
+
 /** Whether a retry has something to go on with. A revert's order is good for one task only. */
-export function isRetryable({ outcome, replacedByTaskId, pendingReplacement, jobType }: Task): boolean {
-  if (replacedByTaskId || pendingReplacement || jobType === 'processSystemTask') return false;
+export function isRetryable(task: Task): boolean {
+  const { outcome, replacedByTaskId, pendingReplacement, jobType } = task;
+  if (wasWithdrawn(task) || replacedByTaskId || pendingReplacement || jobType === 'processSystemTask') return false;
   return outcome !== null && !['done', 'needs_review', 'answered'].includes(outcome);
 }

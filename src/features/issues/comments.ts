@@ -134,9 +134,7 @@ function commandHandling(
   }
   if (name !== 'retry') return refusal(`${code(`/${name}`)} works on a pull request. \`/help\` lists what works here.`);
   const isOver = item?.state === 'merged' || item?.reason === 'pull_request_closed';
-  const targets = latest.filter(
-    (task) => !isOver && isRetryable(task) && task.terminalReason !== 'cancelled_label_removed',
-  );
+  const targets = latest.filter((task) => !isOver && isRetryable(task));
   if (targets.length > 0) return retryHandling(parts, targets, command);
   return refusal(
     underWay.length > 0

@@ -33,6 +33,25 @@ test.each([
   for (const code of [0, 1]) expect(endingOf(await parse(type, recorded(`${type}-${name}`), code))).toBe(ending);
 });
 
+test.each([
+  ['codex', { type: 'item.updated', item: { id: '1', type: 'todo_list', items: [{ text: 'Read', completed: true }] } }],
+  [
+    'opencode',
+    {
+      type: 'tool_use',
+      part: {
+        tool: 'todowrite',
+        callID: '1',
+        state: { status: 'completed', input: { todos: [{ content: 'Read', status: 'completed' }] } },
+      },
+    },
+  ],
+])('%s reports its to-do list', async (type, record) => {
+  expect(ofType(await parse(type, `${JSON.stringify(record)}\n`), 'todos')).toMatchObject([
+    { todos: [{ text: 'Read', status: 'completed' }] },
+  ]);
+});
+
 const turnFailed = (message: string) => ({ type: 'turn.failed', error: { message } });
 const claudeResult = (result: string, is_error = true) => ({ type: 'result', subtype: 'success', is_error, result });
 

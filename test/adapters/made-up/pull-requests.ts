@@ -142,7 +142,7 @@ export function madeUpPullRequests(folder: string, checkAccess: () => void) {
         `refs/heads/${pull.baseBranch}`,
         git(folder, 'commit-tree', tree, '-p', pull.baseBranch, '-m', pull.title),
       );
-      pull.state = 'merged';
+      Object.assign(pull, { state: 'merged', mergedAt: Date.now() });
       return { status: 'merged' };
     },
     brokenRules: async ({ baseBranch, signed }) =>

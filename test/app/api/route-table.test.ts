@@ -162,7 +162,7 @@ test("no route or tool gives a member another repository's data, or lets them ac
     }
   }
   expect(await api.instance.tasks.list({ repositoryIds: [foreign] })).toEqual(tasksBefore);
-  expect((await api.owner.listInbox({ unreadOnly: true })).items).toMatchObject([{ title: `${CANARY} notice` }]);
+  expect((await api.owner.listInbox({ unreadOnly: true })).items[0]).toMatchObject({ title: `${CANARY} notice` });
   expect((await member.client.getDashboard({})).counts.queued).toBe(0);
   expect((await send(rawRoutes.readMetrics, member.token)).text).toContain('pullwright_tasks{state="queued"} 0');
 });

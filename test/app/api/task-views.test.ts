@@ -10,6 +10,7 @@ import { patchPage } from '../../../src/app/api/patch-page.js';
 import { startApi, type TestApi } from '../../support/api.js';
 import { git, makeRepository } from '../../support/git.js';
 import { openEvents, WAIT } from '../../support/http.js';
+import { flush } from '../../support/scheduled.js';
 
 let api: TestApi;
 let second: TestApi;
@@ -34,8 +35,12 @@ async function start(alias: string, command: string) {
 test('the sample runs to a checked change, which the dashboard and the metrics count', async () => {
   const task = await api.ended((await api.owner.runSample({})).id);
   expect(task).toMatchObject({ state: 'completed', proof: { status: 'passed' } });
+  expect(await api.owner.getDashboard({})).toMatchObject({ isFirstRun: true });
+  expect((await api.owner.listRepositories({})).repositories.map(({ id }) => id)).not.toContain(task.repositoryId);
+  expect((await api.owner.getWorkItem({ id: task.workItemId })).actions).toMatchObject([{ name: 'revert' }]);
   const failed = await api.ended(await start('fails', 'exit 1'));
 
+  await flush(api.instance);
   const { days, attention, counts } = await second.owner.getDashboard({ days: 3 });
   expect(days).toHaveLength(3);
   expect(days.reduce((sum, { outcomes }) => sum + outcomes.done + 10 * outcomes.failed, 0)).toBe(11);

@@ -165,7 +165,7 @@ test('an invited member reads a change, and loses it with the repository', async
   expect((await asMia('task', 'instruction', task.id)).stdout).toBe('Write\na note');
   expect((await asMia('status')).stdout).toContain('0 running, 0 waiting, 0 queued. Spent today: $0.00 + unmetered.');
   expect(await asMia('audit')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('ask an administrator') });
-  const mia = await json(['member', 'update', 'mia', '--repo', '']);
+  const { revision: _, ...mia } = await json(['member', 'update', 'mia', '--repo', '']);
   expect(await json(['task', 'list'], { env })).toEqual([]);
   expect((await new Browser(service.url).redeem((await cli(['sign-in', 'mia'])).stdout)).body).toEqual(mia);
   expect(await json(['member', 'remove', 'mia'])).toEqual({ removed: mia.id });

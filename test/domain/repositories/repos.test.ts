@@ -84,12 +84,34 @@ test('removing forgets its secrets alone, and adding it again keeps its id', asy
   expect(await repos.secrets()).toEqual([]);
 });
 
+test.for(['*', 'https://example.com/', 'a.example.com b.example.com'])('%s is no allowed host', async (entry) => {
+  const repos = await setUp();
+  const { id } = await repos.add(shop.url, { watched: true });
+  await expect(repos.update(id, { allowedHosts: ['fine.example.com', entry] })).rejects.toMatchObject({
+    field: 'allowedHosts',
+  });
+});
+
+test('a repository that is watched again listens from then on', async () => {
+  const repos = await setUp();
+  const { id, addedAt } = await repos.add(shop.url, { watched: true });
+  expect((await repos.add(shop.url, { watched: true })).addedAt).toBe(addedAt);
+  await repos.remove(id);
+  await expect.poll(() => Date.now()).toBeGreaterThan(Date.parse(addedAt));
+  expect((await repos.add(shop.url, { watched: true })).addedAt > addedAt).toBe(true);
+});
+
 test('an update changes only what it names, and a bad one nothing', async () => {
   const repos = await setUp();
   const { id } = await repos.add(shop.url, { watched: true });
   const forward = { name: 'db', port: 5432, targetHost: 'localhost', targetPort: 5432 };
   await repos.update(id, { image: 'custom', portForwards: [forward] });
-  for (const portForwards of [[{ ...forward, port: 80 }], [forward, { ...forward, name: 'twin' }]]) {
+  for (const portForwards of [
+    [{ ...forward, port: 80 }],
+    [forward, { ...forward, name: 'twin' }],
+    [{ ...forward, port: 3128 }],
+    [{ ...forward, targetHost: 'http://127.0.0.1' }],
+  ]) {
     await expect(repos.update(id, { image: null, portForwards })).rejects.toMatchObject(
       failure('invalid_input', /port/),
     );

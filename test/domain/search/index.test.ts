@@ -1,6 +1,7 @@
 import { renameSync } from 'node:fs';
 import { sql } from 'kysely';
 import { afterAll, beforeEach, describe, expect, test } from 'vitest';
+import { matchingLines } from '../../../src/domain/search/index.js';
 import { commitFiles, git, makeRepository } from '../../support/git.js';
 import { needsPostgres, startPostgres } from '../../support/postgres.js';
 import { testInstallation } from '../../support/service.js';
@@ -45,6 +46,28 @@ describe.for(['SQLite', 'PostgreSQL'])('in %s', (kind) => {
     await index();
     return { ...instance, dir, repository, update, rank, paths, rowIds };
   }
+
+  test('a typed word finds parts of names, whatever their accents, and the lines that have them', async () => {
+    const files = {
+      'a.ts': '// Storage\nuseS3Bucket();\n',
+      'b.ts': 'checkAuthentication();\n',
+      'c.md': 'Le Café\n',
+      'd.md': 'naive\n',
+    };
+    const { search, repository } = await indexed(files);
+    for (const [text, path, number] of [
+      ['S3', 'a.ts', 2],
+      ['buck', 'a.ts', 2],
+      ['authenticat', 'b.ts', 1],
+      ['auth', 'b.ts', 1],
+      ['cafe', 'c.md', 1],
+      ['NAÏVE', 'd.md', 1],
+    ]) {
+      expect(await search.rank(repository.id, { text, isTyped: true }, 5), text).toMatchObject([{ path }]);
+      expect(matchingLines(await search.readFile(repository, path), text), text).toMatchObject([{ number }]);
+    }
+    expect(await search.readFile(repository, 'absent')).toBeNull();
+  });
 
   test('files are found by path, symbol and text, in their own repository alone', async () => {
     const { rank, paths, search, repository, dir } = await indexed(SHOP);

@@ -62,7 +62,7 @@ test('a report changes nothing, sees its files and earlier reports, and fails if
   expect((await instance.tasks.get(first.steps[0].task.id)).overrides.networkMode).toBe('restricted');
   expect(git(repository.source, 'branch', '--format=%(refname:short)')).toBe('main');
 
-  const retried = await owner.retryTask({ id: first.steps[0].task.id });
+  await expect(owner.retryTask({ id: first.steps[0].task.id })).rejects.toThrow('run the automation again');
   const broken = await instance.repos.add(makeRepository({ broken: '' }), { watched: true });
   await owner.updateAutomation({ id, repositories: [repository.id, broken.id] });
   expect(await settled(instance, (await owner.triggerAutomation({ id })).id)).toMatchObject({

@@ -37,6 +37,51 @@ test('a section keeps its lists, subheadings and code', () => {
   ]);
 });
 
+const titles = (list) => list.items.map(({ title }) => title);
+
+test.for([
+  ['## Add login\n- Must support SSO\n## Add logout\n- Clears the cookie', 'sections', ['Add login', 'Add logout']],
+  ['## Bugs\n- Crash\n## Features\n- Export\n\nThat is all for now.', 'items', ['Crash', 'Export']],
+])('%j has two readings, and the likelier is first', ([text, reading, expected]) => {
+  const list = read(text);
+  expect([titles(list), list.layout]).toEqual([expected, { reading, readings: ['items', 'sections'] }]);
+  const other = readList(text, 'markdown', { reading: reading === 'items' ? 'sections' : 'items' });
+  expect(titles(other)).toHaveLength(2);
+  expect(titles(other)).not.toEqual(expected);
+});
+
+test.for([
+  '#\tTask\tNotes\n1\tCrash\tSoon\n2\tExport\t',
+  '#,Title\n1,Crash\n2,Export',
+  'Name,Issue,Notes\nAda,Crash,Soon\nBo,Export,',
+  'Issue,Name\n#1,Crash\nAB-2,Export',
+  'Clave de incidencia;Resumen;Descripción\nA-1;Crash;x\nA-2;Export;y',
+  'title, body\nCrash, "at start, and later"\n "Export", ""',
+  '**To do:**\n- Crash\n- Export',
+  '**To do**\n\n1. Crash\n2. Export',
+  'Some things.\n- Crash\n- Export',
+  '- [x] Done\n  - [ ] Crash\n    with details\n  - [x] Also done\n- [ ] Export',
+])('finds the titles in %j', (text) => {
+  expect(titles(read(text))).toEqual(['Crash', 'Export']);
+});
+
+test('columns that no name tells apart are asked for', () => {
+  const text = 'Nr\tMitä\tMiksi\n1\tCrash\tBad\n2\tExport\tGood';
+  expect(read(text)).toMatchObject({ items: [], layout: { columns: ['Nr', 'Mitä', 'Miksi'] } });
+  expect(readList(text, 'csv', { titleColumn: 'mitä', bodyColumn: 'Miksi' }).items[1]).toEqual({
+    title: 'Export',
+    body: 'Good',
+  });
+  expect(() => readList(text, 'csv', { titleColumn: 'What' })).toThrow('Nr, Mitä, Miksi');
+});
+
+test.for([
+  'Title,Status\na,Done\nb,In Progress\nc, canceled',
+  '[{"title":"a","state":"CLOSED"},{"title":"b"},{"title":"c","status":"Won\'t do"}]',
+])('finished rows are marked in %j', (text) =>
+  expect(read(text).items.map(({ finished }) => finished)).toEqual([true, undefined, true]),
+);
+
 test('what is left out is said', () => {
   expect(read('title,body,owner\na,b,me\nA, b,you\n').notes).toEqual([
     'Only titles and bodies are imported, not owner.',
@@ -52,7 +97,7 @@ test('what is left out is said', () => {
 });
 
 test.for([
-  ['csv', 'a,b\nc,d', 'no column named "title"'],
+  ['csv', 'a\nc', 'no column named "title"'],
   ['csv', 'title,body\nFix a, b,and c', 'Row 2 has more cells'],
   ['csv', 'title,body\nok,fine\n"open,b\nc,d', 'Row 3 has a quotation mark'],
   ['csv', 'title,body\n,only a body', 'Row 2 has no title'],

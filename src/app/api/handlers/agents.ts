@@ -13,7 +13,7 @@ function warningsOf({ alias, envVars = {} }: Pick<AgentAccountInput, 'alias' | '
 }
 
 const revised = (agent: AgentAccount) => ({ ...agent, revision: revisionOf(agent) });
-const listOf = (agents: AgentAccount[]) => ({ agents: agents.map(revised), revision: revisionOf(agents) });
+const listOf = (agents: AgentAccount[]) => ({ agents: agents.map(revised) });
 
 export function agentHandlers({ db, accounts, redactor, tasks, holds }: ApiParts) {
   async function applying<Result>(change: Promise<Result>): Promise<Result> {
@@ -30,7 +30,8 @@ export function agentHandlers({ db, accounts, redactor, tasks, holds }: ApiParts
     listAgentTypes: async () => ({ types: accounts.types() }),
     replaceAgents: ({ agents, revision }) =>
       inTurn(db, async () => {
-        if (revision) requireSeen('The list of agents', revision, listOf(await accounts.list()));
+        if (revision)
+          requireSeen('The list of agents', revision, { revision: (await accounts.list()).map(revisionOf).join() });
         return { ...listOf(await applying(accounts.replaceAll(agents))), warnings: agents.flatMap(warningsOf) };
       }),
     addAgent: async (agent) => ({ ...revised(await applying(accounts.add(agent))), warnings: warningsOf(agent) }),

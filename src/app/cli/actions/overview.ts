@@ -1,26 +1,16 @@
-import {
-  describeCost,
-  MAX_PAGE_SIZE,
-  type PullFigures,
-  type WorkItemState,
-  workStateName,
-} from '../../../contract/index.js';
+import { describeCost, type InputOf, MAX_PAGE_SIZE, type PullFigures, workStateName } from '../../../contract/index.js';
 import { attentionText } from '../attention-text.js';
 import { connect } from '../connection.js';
 import { repositoryReference } from '../input.js';
 import { actionsText, paragraphsOf, taskListText } from '../task-text.js';
 import { type JsonOption, oneLine, show, table } from '../terminal.js';
 
-export async function listWork(
-  options: JsonOption & { repo?: string; state?: WorkItemState; search?: string; limit?: number },
-) {
+export async function listWork(options: JsonOption & { repo?: string } & InputOf<'listWorkItems'>) {
   const client = connect();
-  const { repo, state, search, limit } = options;
+  const { repo, json: _, ...filter } = options;
   const { items } = await client.listWorkItems({
+    ...filter,
     repository: repo && (await repositoryReference(client, repo)),
-    state,
-    search,
-    limit,
   });
   const rows = items.map((item) => [
     item.id,
