@@ -47,7 +47,7 @@ test.each([
     },
   ],
 ])('%s reports its to-do list', async (type, record) => {
-  expect(ofType(await parse(type, `${JSON.stringify(record)}\n`), 'todos')).toMatchObject([
+  expect(ofType(await parse(type, [record]), 'todos')).toMatchObject([
     { todos: [{ text: 'Read', status: 'completed' }] },
   ]);
 });

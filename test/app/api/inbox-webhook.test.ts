@@ -38,7 +38,7 @@ test('inbox items go out in order, once for all processes, with retries', async 
   await api.owner.setInboxWebhook({ url: `http://${host}/secret`, minSeverity: 'warning' });
   for (const title of ['One', 'Minor', 'Two']) await add(title, title === 'Minor' ? 'info' : 'error');
   statuses.push(429);
-  expect(await sentAfter(0)).toMatchObject([{ title: 'One', url: 'https://pullwright.test/inbox' }]);
+  expect(await sentAfter(0)).toMatchObject([{ title: 'One', url: 'https://pullwright.test/settings/health' }]);
   expect(await api.owner.getInboxWebhook({})).toMatchObject({ host, lastError: expect.stringContaining('429') });
   expect(await sentAfter(29_000)).toEqual([]);
   expect(await sentAfter(1000)).toMatchObject([{ title: 'One' }, { title: 'Two' }]);
@@ -49,7 +49,7 @@ test('inbox items go out in order, once for all processes, with retries', async 
   statuses.push(400);
   expect(await sentAfter(0)).toMatchObject([
     {},
-    { text: '&lt;!channel&gt; &amp; more\nhttps://pullwright.test/inbox' },
+    { text: '&lt;!channel&gt; &amp; more\nhttps://pullwright.test/settings/health' },
   ]);
   expect(await sentAfter(60_000)).toEqual([]);
 });

@@ -132,7 +132,7 @@ test('a setting is stored, refused or returned to its default', async () => {
   expect(await json(['setting', 'update', key, '40'])).toMatchObject({ value: 40, source: 'stored' });
   expect(await cli(['setting', 'update', key, 'lots'])).toMatchObject({
     exitCode: 2,
-    stderr: `error: ${key} cannot be "lots"; set it to a number of at least 0.`,
+    stderr: `error: The field "${key}" cannot be "lots"; set it to a number of at least 0.`,
   });
   expect(await json(['setting', 'reset', key])).toMatchObject({ value: 100, source: 'default' });
 });

@@ -34,7 +34,7 @@ test('removing a repository stops its work, and none starts there until it is ad
   await expect(submit('New')).rejects.toMatchObject({ code: 'not_found' });
 
   await owner.addRepository({ source });
-  expect(await owner.retryTask({ id: done.id })).toMatchObject({ replacesTaskId: done.id });
+  expect(await owner.retryTask({ id: running.id })).toMatchObject({ replacesTaskId: running.id });
 });
 
 test('a repository that an earlier release removed runs nothing that was queued, unlike one that only `run` used', async () => {

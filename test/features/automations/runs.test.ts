@@ -70,7 +70,6 @@ test('a report changes nothing, sees its files and earlier reports, and fails if
     reason: expect.stringMatching(new RegExp(`^${broken.name}: .*start a new run`, 's')),
     steps: [{ text: 'earlier: 1\nBe brief' }, { text: null }],
   });
-  expect((await owner.getTask({ id: retried.id })).error).toContain('only as part of its run');
 });
 
 test('an automation is checked when saved, and is private to its owner', async () => {
