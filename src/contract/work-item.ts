@@ -32,7 +32,7 @@ export const workItemSchema = z.object({
   updatedAt: z.string(),
 });
 export type WorkItem = z.infer<typeof workItemSchema> & {
-  isDismissed: boolean;
+  dismissedAt: number | null;
   /** The one member who may decide on it. */
   ownerId: string | null;
   /** The item whose agent asked for this one. */

@@ -15,7 +15,7 @@ const NIGHT = [
   ['Export orders as CSV', 'done'],
   ['Move uploads to object storage', 'checks-failed'],
   ['Translate the checkout page', 'incomplete'],
-  ['Upgrade the payment library', 'failed'],
+  ['Upgrade the payment library', 'builder'],
   ['Show prices in the local currency', 'asker'],
 ];
 const ASKER = `if grep -q Euros; then echo euros > prices; echo 'Prices are now in euros.'; else echo 'Which currency should be the default? <status>blocked</status>'; fi`;
@@ -30,7 +30,7 @@ describe.skipIf(giteaMissing)('in the morning', () => {
     [service, browser] = await Promise.all([installation.serve(), launchBrowser()]);
     client = service.client;
     repo = await gitea.createRepo({ name: 'shop', files: FILES });
-    for (const [name, command] of Object.entries({ ...AGENTS, asker: ASKER }))
+    for (const [name, command] of Object.entries({ ...AGENTS, asker: ASKER, builder: AGENTS.failed }))
       await client.addAgent({ alias: name.replace('_', '-'), type: 'command', command });
     repository = (await client.addRepository({ source: repo.url })).repository.id;
     for (const [title, agent] of NIGHT)

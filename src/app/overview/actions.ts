@@ -1,8 +1,8 @@
 import { isTerminal, PullwrightError, type WorkItemAction, workItemActionSchema } from '../../contract/index.js';
-import { replyRefusal, takesMessages } from '../../engine/conversation/index.js';
+import { awaitsInput, replyRefusal, takesMessages } from '../../engine/conversation/index.js';
 import { wasWithdrawn } from '../../engine/intake/index.js';
 import { endedPullSentence, isUnderWay, repositoryRemoved, type Task } from '../../engine/tasks/index.js';
-import { revertOf } from '../../features/pull-requests/index.js';
+import { finishesWork, revertOf } from '../../features/pull-requests/index.js';
 import { type Piece, pullItemOf, pullStateOf } from './piece.js';
 
 type ActionName = WorkItemAction['name'];
@@ -19,6 +19,25 @@ function endedPull(piece: Piece, task: Task): string | null {
   return state === 'open' ? null : endedPullSentence(Number(pull?.key), state);
 }
 
+/** Someone has asked anew since, so going on with this task would pay for work that nobody waits for. */
+function superseded({ tasks }: Piece, task: Task): string | null {
+  const later = tasks.findLast((other) => {
+    if (other.createdAt <= task.createdAt) return false;
+    if (other.itemKind === 'pull_request') {
+      const isAbout = other.targetPullNumber === (task.targetPullNumber ?? task.pullRequest?.number ?? null);
+      return (
+        isAbout && finishesWork(other) && (other.commit !== null || (awaitsInput(task) && other.outcome !== 'failed'))
+      );
+    }
+    // The attempts that one label asks for stand beside one another.
+    return (
+      ['plan', 'import'].includes(task.itemKind) ||
+      (task.issueKey !== null && other.correlationId !== task.correlationId)
+    );
+  });
+  return later && !isUnderWay(task) ? `Task ${later.id} has taken the place of ${task.id}; go on with that one.` : null;
+}
+
 const unpublished = ({ id }: Task) =>
   `Task ${id} has published nothing to build on; wait for it, retry it or start a new task.`;
 
@@ -30,7 +49,8 @@ const rules: Record<ActionName, Rule> = {
       ? `Task ${id} is being published, which cannot be taken back; revert it afterwards.`
       : null;
   },
-  reply: (piece, task) => (takesMessages(task) ? endedPull(piece, task) : replyRefusal(task).message),
+  reply: (piece, task) =>
+    takesMessages(task) ? (endedPull(piece, task) ?? superseded(piece, task)) : replyRefusal(task).message,
   retry(piece, task) {
     const { id, itemKind, outcome } = task;
     if (isUnderWay(task) && !isTerminal(task.state))
@@ -38,17 +58,12 @@ const rules: Record<ActionName, Rule> = {
     if (task.replacedByTaskId) return `Task ${id} was already continued by ${task.replacedByTaskId}; retry that one.`;
     if (itemKind === 'automation_run') return `Task ${id} belongs to a run of an automation; run the automation again.`;
     if (task.jobType === 'processSystemTask') return `Task ${id} is a revert; ask for the revert again.`;
-    if (itemKind === 'plan' && !['approval', 'failed'].includes(piece.head.reason ?? 'failed'))
-      return `Task ${id} drafted a plan that is no longer a draft.`;
-    const isSuperseded = piece.tasks.some(
-      (other) =>
-        other.workItemId === task.workItemId &&
-        other.createdAt > task.createdAt &&
-        ['plan', 'import'].includes(itemKind),
-    );
-    if (isSuperseded) return `A later task has taken the place of ${id}; retry that one.`;
-    if (startsOver(piece, task)) return null;
-    if (outcome !== 'done' && outcome !== 'needs_review' && outcome !== 'answered') return endedPull(piece, task);
+    if (itemKind === 'plan' && !['approval', 'failed'].includes(piece.head.reason ?? ''))
+      return `Task ${id} belongs to a plan that is not open for drafting now.`;
+    if (startsOver(piece, task))
+      return superseded({ ...piece, tasks: piece.tasks.filter(({ itemKind }) => itemKind !== 'pull_request') }, task);
+    if (outcome !== 'done' && outcome !== 'needs_review' && outcome !== 'answered')
+      return endedPull(piece, task) ?? superseded(piece, task);
     return (
       endedPull(piece, task) ??
       `Task ${id} is finished; ${task.commit ? 'ask for more in a follow-up' : 'start a new task'}.`

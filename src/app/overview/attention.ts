@@ -3,6 +3,7 @@ import {
   type AttentionEntry,
   type AttentionReason,
   runningStates,
+  type WorkItem,
 } from '../../contract/index.js';
 import type { Caller } from '../../domain/access/index.js';
 import { holdPath } from '../../engine/holds/index.js';
@@ -11,7 +12,7 @@ import { isPiece, noSuchItem } from '../../engine/work-items/index.js';
 import { orNone, readPage } from '../../platform/database/index.js';
 import { blockedEntry, entryOfPiece, reasonOf } from './attention-entry.js';
 import { hostsToAllow } from './denied-hosts.js';
-import { type OverviewParts, pieceOf } from './piece.js';
+import type { OverviewParts } from './piece.js';
 import { visiblePiece } from './piece-view.js';
 
 /** Waits that may last until somebody acts. */
@@ -65,8 +66,18 @@ export class Attention {
       return;
     }
     const { head } = await visiblePiece(this.parts, this.caller, kind);
-    if (head.ownerId !== null && head.ownerId !== this.caller.memberId) throw noSuchItem(id);
+    if (!this.mayDecide(head)) throw noSuchItem(id);
     await workItems.dismiss(head.id, rest[0] ? Number(rest[0]) : undefined);
+  }
+
+  /** Only an administrator can allow a host, so they see one that is blocked in another's automation too. */
+  private mayDecide({ ownerId, state }: WorkItem): boolean {
+    const { memberId, permissions } = this.caller;
+    return (
+      ownerId === null ||
+      ownerId === memberId ||
+      (state === 'working' && permissions.includes('instance.approve_hosts'))
+    );
   }
 
   private visibleRepositories() {
@@ -121,9 +132,9 @@ export class Attention {
     const entries = new Map<string, AttentionEntry>();
     for (const { uid } of running) {
       const task = await parts.tasks.get(uid);
-      const [hosts, piece] = [await hostsToAllow(parts, task), await pieceOf(parts, task.workItemId)];
-      if (hosts.length > 0 && !piece.head.isDismissed)
-        entries.set(piece.head.id, blockedEntry(caller, piece, task, hosts));
+      const piece = await visiblePiece(parts, caller, task.workItemId);
+      const hosts = this.mayDecide(piece.head) ? await hostsToAllow(parts, task, piece.head.dismissedAt ?? 0) : [];
+      if (hosts.length > 0) entries.set(piece.head.id, blockedEntry(caller, piece, task, hosts));
     }
     return [...entries.values()];
   }

@@ -24,8 +24,8 @@ export async function deniedHosts({ tasks, repos, settings }: OverviewParts, tas
 }
 
 /** Those that an administrator could still allow for it. */
-export async function hostsToAllow(parts: OverviewParts, task: Task): Promise<string[]> {
-  return (await deniedHosts(parts, task)).flatMap(({ host, approvable, allowedFor }) =>
-    approvable && !allowedFor ? host : [],
+export async function hostsToAllow(parts: OverviewParts, task: Task, since = 0): Promise<string[]> {
+  return (await deniedHosts(parts, task)).flatMap(({ host, at, approvable, allowedFor }) =>
+    approvable && !allowedFor && Date.parse(at) > since ? host : [],
   );
 }

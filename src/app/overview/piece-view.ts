@@ -7,15 +7,14 @@ import { remarksOf, revertOf, workOf } from '../../features/pull-requests/index.
 import { actionsOf } from './actions.js';
 import { type OverviewParts, type Piece, pieceOf, pullStateOf, subjectPathOf } from './piece.js';
 
-/** An automation's run may span repositories. */
-function seenBy(caller: Caller, piece: Piece): Piece {
-  return { ...piece, tasks: piece.tasks.filter(({ repositoryId }) => canSee(caller, repositoryId)) };
-}
-
+/** An automation's run may span repositories, of which the caller sees only their own. */
 export async function visiblePiece(parts: OverviewParts, caller: Caller, itemId: string): Promise<Piece> {
   const piece = await pieceOf(parts, itemId);
-  if (!canSee(caller, piece.head.repositoryId)) throw noSuchItem(itemId);
-  return seenBy(caller, piece);
+  const tasks = piece.tasks.filter(({ repositoryId }) => canSee(caller, repositoryId));
+  if (canSee(caller, piece.head.repositoryId)) return { ...piece, tasks };
+  if (!tasks[0]) throw noSuchItem(itemId);
+  const repository = await parts.repos.get(tasks[0].repositoryId);
+  return { ...piece, tasks, repository, head: { ...piece.head, repositoryId: repository.id } };
 }
 
 export function pieceSummary(piece: Piece): WorkSummary {

@@ -56,7 +56,7 @@ async function scoreFiles(
   const scores = new Map<number, number>();
   for (const [term, stress] of terms) {
     const exact = await findPostings(db, indexId, term);
-    const postings = exact.length === 0 && typed.has(term) ? await partialPostings(db, indexId, term) : exact;
+    const postings = [...exact, ...(typed.has(term) ? await partialPostings(db, indexId, term, exact) : [])];
     const holders = postings.reduce((sum, { fileIds }) => sum + fileIds.length, 0);
     const rarity = Math.log(1 + (Math.max(total - holders, 0) + 0.5) / (holders + 0.5));
     for (const { weight, fileIds } of postings) {
@@ -68,10 +68,22 @@ async function scoreFiles(
   return scores;
 }
 
-async function partialPostings(db: Database, indexId: number, term: string) {
-  let postings = term.length >= MIN_PREFIX ? await findPostings(db, indexId, term, true) : [];
+/** The other files, in which a longer word starts so, or else a shorter stem fits. They count for half. */
+async function partialPostings(
+  db: Database,
+  indexId: number,
+  term: string,
+  exact: Awaited<ReturnType<typeof findPostings>>,
+) {
+  let postings = term.length >= MIN_PREFIX ? await findPostings(db, indexId, term, true) : exact;
   for (const stem of shorterStems(term)) if (postings.length === 0) postings = await findPostings(db, indexId, stem);
-  return postings;
+  const counted = new Set(exact.flatMap(({ fileIds }) => fileIds));
+  return postings
+    .toReversed()
+    .map(({ weight, fileIds }) => ({
+      weight: weight / 2,
+      fileIds: fileIds.filter((id) => !counted.has(id) && counted.add(id)),
+    }));
 }
 
 function tellingSymbols(symbols: string, terms: Map<string, number>): string[] {

@@ -27,6 +27,13 @@ export function takesMessages(task: Task): boolean {
   return awaitsInput(task) || (isUnderWay(task) && task.state !== 'publishing' && task.commit === null);
 }
 
+/** That person's last message, unless the agent has asked something new since: the same words then mean something else. */
+export function lastMessageOf(messages: Message[], login: string): Message | undefined {
+  const at = messages.findLastIndex(({ author, fromAgent }) => author === login && !fromAgent);
+  const questionIn = (some: Message[]) => some.findLast(({ fromAgent }) => fromAgent)?.body;
+  return questionIn(messages) === questionIn(messages.slice(0, at)) ? messages[at] : undefined;
+}
+
 /** What people tell a piece of work after they have asked for it. All tasks that share its files share these. */
 export class Messages {
   constructor(private readonly parts: { db: Database; tasks: Tasks }) {}

@@ -1,7 +1,7 @@
-import { hasCode, PullwrightError } from '../../contract/index.js';
+import { hasCode, NOTE_LIMITS, PullwrightError } from '../../contract/index.js';
 import { readNoteText } from '../../domain/notes/index.js';
 import type { Database } from '../../platform/database/index.js';
-import { inline, paragraphs } from '../../platform/markdown/index.js';
+import { inline, paragraphs, quote } from '../../platform/markdown/index.js';
 import type { SubjectKey } from './events.js';
 import type { IntakeParts } from './parts.js';
 import type { Post, TypedCommand } from './screening.js';
@@ -24,15 +24,20 @@ export function ownCommand(
   const [repositoryId, author] = [key.repository_id, post.author?.login ?? ''];
   // A rule may also stand above a bare `/remember`.
   const below = `${words}\n${after}`.trim();
+  // One paragraph is the rule. A mail program puts other people's words below it.
+  const [rule = '', ...others] = (below || before).split(/\n\s*\n|\n(?= *>)/);
 
   async function perform(trx: Database): Promise<string> {
     if (name === 'help') return paragraphs(helpOpening(key.subject), commandList(key.subject));
     if (name === 'remember') {
-      const { id } = await notes.add(
-        { ...readNoteText(below || before), repositoryId, author, url: post.url || null },
+      const { id, text } = await notes.add(
+        { ...readNoteText(rule.startsWith('>') ? '' : rule), repositoryId, author, url: post.url || null },
         trx,
       );
-      return `**Remembered** as note ${id}. Every later task and review gets it; \`/forget ${id}\` removes it.`;
+      return paragraphs(
+        `**Remembered** as note ${id}. Every later task and review gets it; \`/forget ${id}\` removes it.`,
+        quote(text, 3 * NOTE_LIMITS.textLength),
+      );
     }
     const id = Number(/^(?:note |lesson )?#?(\d{1,9})\.?$/i.exec(words)?.[1]);
     if (!id) throw new PullwrightError('invalid_input', `It needs the number of a note. Usage: ${usageLine(name)}`);
@@ -47,5 +52,5 @@ export function ownCommand(
       if (!hasCode(error, 'invalid_input', 'not_found', 'too_large')) throw error;
       return `**Not done.** ${inline(error.message)}`;
     });
-  return { act, rest: name === 'remember' ? below && before : paragraphs(before, after) };
+  return { act, rest: name === 'remember' ? paragraphs(below && before, ...others) : paragraphs(before, after.trim()) };
 }

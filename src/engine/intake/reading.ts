@@ -55,6 +55,7 @@ const courtesies = new Set(
 const PRAISE =
   /\b(?:[ls]gtm|good|great|fine|nice|perfect|awesome|excellent|cool|neat|lovely|thanks?|thx|ty(?:sm)?|cheers|done|ok(?:ay)?|approved?|ship|merg(?:ing|ed)|works|1)\b/;
 
+const ASSENT = /\b(?:[ls]gtm|good|fine|ok(?:ay)?|approved?|works|done|1)\b|👍|👌|✅|:thumbsup:/iu;
 const KIND_SIGN =
   /[👍👌👏🙏🙌🎉🚀✅✔❤💯✨🙂😊😀😄🥳💪🤝🚢]|:(\+1|thumbsup|ok_hand|clap|pray|raised_hands|tada|rocket|white_check_mark|heart|100|sparkles|smile|shipit|ship):/gu;
 const OTHER_SIGN = /\p{Extended_Pictographic}|:[\w+-]{1,40}:|(?<!\w)-1\b/u;
@@ -80,7 +81,8 @@ export async function readIntent(body: string): Promise<'courtesy' | 'objection'
   return !showsSomething && !mayWarn && isCourtesy(prose) ? 'courtesy' : 'other';
 }
 
-export async function readComment(body: string, names: string[]): Promise<Reading> {
+/** With `isAsked`, the agent waits for an answer, which may be as short as "ok" or "1". */
+export async function readComment(body: string, names: string[], isAsked = false): Promise<Reading> {
   const lines = (await visibleLines(body)).split('\n');
   const { ownLines, prose, showsSomething } = await parse(lines.join('\n'));
   const isUs = (login: string) => names.includes(bareLogin(login));
@@ -91,7 +93,14 @@ export async function readComment(body: string, names: string[]): Promise<Readin
     if (!typed || (addressee && !isUs(addressee))) continue;
     const name = commandNames.find((known) => known === typed.toLowerCase());
     const textOf = (some: string[]) => some.join('\n').trim();
-    const [before, after] = [textOf(lines.slice(0, index)), textOf(lines.slice(index + 1))];
+    // A blank line under the command stays, since it ends the command's paragraph.
+    const [before, after] = [
+      textOf(lines.slice(0, index)),
+      lines
+        .slice(index + 1)
+        .join('\n')
+        .trimEnd(),
+    ];
     if (name)
       return { kind: 'command', name, words, rest: textOf(lines.toSpliced(index, 1)), before, after, mentionsUs };
     // A sentence may start with a path, as in "/health returns 500 now".
@@ -103,7 +112,8 @@ export async function readComment(body: string, names: string[]): Promise<Readin
   const forSomeoneElse = !mentionsUs && (OPENS_WITH_MENTION.test(prose) || ENDS_WITH_MENTION.test(prose.slice(-100)));
   // Our name alone calls us in.
   const isCall = mentionsUs && /^\W*$/.test(prose.replace(MENTION, '').replace(/\p{Extended_Pictographic}/gu, 'x'));
-  if (forSomeoneElse || (!showsSomething && !isCall && isCourtesy(prose))) return { kind: 'nothing' };
+  const isAnswer = isAsked && ASSENT.test(prose);
+  if (forSomeoneElse || (!showsSomething && !isCall && !isAnswer && isCourtesy(prose))) return { kind: 'nothing' };
   return { kind: 'request', mentionsUs };
 }
 

@@ -38,6 +38,8 @@ export interface Venue {
   members: Members;
   /** What counts here without a mention: any request, only commands, or only those that are safe anywhere. */
   hears: 'requests' | 'commands' | 'mentions';
+  /** The agent has asked something here, and waits. */
+  isAsked: boolean;
   /** What that person last asked for here, if it was served or is being served. */
   lastRequestOf(login: string): Promise<Pick<Remark, 'body' | 'place'>[] | null>;
 }
@@ -75,7 +77,7 @@ export async function screenRequest(
 
   const names = await namesIn(db, venue, self, posts);
   const read: ReadPost[] = [];
-  for (const post of posts) read.push({ post, reading: await readComment(post.body, names) });
+  for (const post of posts) read.push({ post, reading: await readComment(post.body, names, venue.isAsked) });
   const asking = read.filter(({ reading }) => reading.kind !== 'nothing');
   if (asking.length === 0) return { skipped: 'it asks for nothing, or is addressed to someone else' };
 
@@ -165,7 +167,7 @@ async function served(
   try {
     return await serve(request);
   } catch (error) {
-    if (!hasCode(error, 'invalid_input', 'unknown_agent', 'unknown_model', 'conflict')) throw error;
+    if (!hasCode(error, 'invalid_input', 'too_large', 'unknown_agent', 'unknown_model', 'conflict')) throw error;
     const usage = request.command && error.code !== 'conflict' && `Usage: ${usageLine(request.command.reading.name)}`;
     return refusal(paragraphs(forComment(error.message, 4000), usage));
   }

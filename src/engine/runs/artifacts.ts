@@ -2,7 +2,9 @@ import { isUtf8 } from 'node:buffer';
 import { constants } from 'node:fs';
 import { lstat, open, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { ARTIFACT_LIMITS, artifactKind } from '../../contract/index.js';
+import { withoutInvisibles } from '../../platform/markdown/index.js';
 import { hiddenTexts, redactKeys } from '../../platform/secrets/index.js';
 import type { RunContext } from './types.js';
 
@@ -42,7 +44,11 @@ export async function collectArtifacts(run: RunContext, home: string): Promise<v
 async function redacted({ redactor }: RunContext, name: string, content: Buffer): Promise<Buffer | null> {
   const isNamedText = artifactKind(name) === 'text';
   if (content.includes(0)) return isNamedText ? null : content;
-  return isNamedText || isUtf8(content) ? Buffer.from(await redactKeys(redactor.redact(content.toString()))) : content;
+  if (!isNamedText && !isUtf8(content)) return content;
+  // As it will be shown: a colour code in the middle of a secret would hide it from the search, but from no reader.
+  return Buffer.from(
+    await redactKeys(redactor.redact(withoutInvisibles(stripVTControlCharacters(content.toString())))),
+  );
 }
 
 async function holdsSecret({ redactor }: RunContext, content: Buffer): Promise<boolean> {

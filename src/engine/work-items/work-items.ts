@@ -190,7 +190,7 @@ function toItem(row: Selectable<Tables['work_items']>): WorkItem {
     title,
     state,
     reason,
-    isDismissed: row.dismissed_at !== null,
+    dismissedAt: row.dismissed_at,
     ...links,
     ...times,
   };

@@ -40,7 +40,8 @@ export function guessFormat(text: string): ImportFormat {
     .filter((line) => line.trim());
   const isListed = (line: string) => /^\s*(?:[-*+•]|\d+[.)])\s/.test(line);
   // Cells that were copied from a spreadsheet, whose first column may be "#".
-  const isCells = lines.length > 1 && lines.slice(0, 2).every((line) => /\S.*\t/.test(line) && !isListed(line));
+  const isCells =
+    lines.length > 1 && lines.slice(0, 2).every((line) => line.trimStart().includes('\t') && !isListed(line));
   if (isCells || /^# *[,;]/.test(text.trimStart())) return 'csv';
   if (MARKDOWN_START.test(text.trimStart())) return 'markdown';
   const header = findHeader(text);

@@ -1,6 +1,6 @@
 import type { Issue, Tracker } from '../../adapters/trackers/index.js';
 import { hasCode, type Repository } from '../../contract/index.js';
-import { awaitsInput, takesMessages } from '../../engine/conversation/index.js';
+import { awaitsInput, lastMessageOf, takesMessages } from '../../engine/conversation/index.js';
 import {
   type CommentRequest,
   commentPost,
@@ -66,6 +66,8 @@ export async function takeComments(
   return isComplete;
 }
 
+const isFollowUp = ({ input }: Task) => (input.work as { kind?: string } | undefined)?.kind === 'follow_up';
+
 /** Where the work on an issue stands. */
 async function standingOf({ tasks, workItems }: IntakeParts, { repository, issue }: Discussed) {
   const all = await tasks.list({ repositoryIds: [repository.id], issueKey: issue.key });
@@ -73,7 +75,10 @@ async function standingOf({ tasks, workItems }: IntakeParts, { repository, issue
   const latest = all.filter((task) => task.correlationId === all[0]?.correlationId && !task.replacedByTaskId);
   const isWithdrawn = (task: Task) => item?.state === 'closed' || withdrawalReason(task, issue, []) !== null;
   const awaiting = latest.filter((task) => awaitsInput(task) && !isWithdrawn(task));
-  const underWay = all.filter(isUnderWay);
+  // What is asked on the issue after its pull request has opened is done there.
+  const targetPullNumber = latest.find(({ pullRequest }) => pullRequest)?.pullRequest?.number;
+  const later = targetPullNumber ? await tasks.list({ repositoryIds: [repository.id], targetPullNumber }) : [];
+  const underWay = [...all, ...later.filter(isFollowUp)].filter(isUnderWay);
   // A race is at work between its entrants' end and its winner's start, too.
   const isBusy =
     underWay.length > 0 || (latest.some(({ itemKind }) => itemKind === 'race') && item?.state === 'working');
@@ -86,16 +91,19 @@ async function decide(parts: IssueIntakeParts, discussed: Discussed, post: Post)
   const { latest, listeners, isBusy } = standing;
   const [last] = latest;
   const isSinceAsked = last && post.createdAt >= (applicationOf(last)?.at ?? 0) - FORGE_CLOCK_STEP_MS;
-  // It was seen too late for the task, whose pull request can still take it.
-  const wasMissed = (await wasAcknowledged(parts.db, discussed.key, post)) && last?.pullRequest;
+  // It was written during the task, and is seen too late for it.
+  const wasMissed =
+    post.createdAt < Date.parse(last?.finishedAt ?? '') || (await wasAcknowledged(parts.db, discussed.key, post));
   const isHeard = isSinceAsked && (listeners.length > 0 || isBusy || wasMissed);
   const venue: Venue = {
     key: discussed.key,
     members: discussed.tracker,
     hears: isHeard ? 'requests' : last ? 'commands' : 'mentions',
+    isAsked: listeners.some(awaitsInput),
     async lastRequestOf(login) {
       const said = await parts.messages.ofItems([...new Set(latest.map(({ workItemId }) => workItemId))]);
-      return said.filter(({ author, fromAgent }) => author === login && !fromAgent).slice(-1);
+      const message = lastMessageOf(said, login);
+      return message ? [message] : null;
     },
   };
   return screenRequest(parts, venue, [post], (request) => serve(parts, discussed, standing, request));

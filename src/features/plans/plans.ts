@@ -3,7 +3,7 @@ import type { ItemKind } from '../../engine/work-items/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
 import { Drafting } from './drafting.js';
 import { planKind } from './item.js';
-import { draftOf, issueRows, planRow, requireRevision, requireUpdate } from './rows.js';
+import { draftOf, type IssueRow, issueRows, planRow, requireRevision, requireUpdate } from './rows.js';
 import type { PlanParts } from './types.js';
 import { planDetail, planSummary, tasksOf } from './view.js';
 
@@ -75,6 +75,7 @@ export class Plans {
       .set({ state: 'stuck', problem: 'The plan was cancelled.' })
       .where((row) => row.and({ plan_id: id, state: 'working' }))
       .execute();
+    await this.giveUp(id, () => true);
   }
 
   async skip(id: number, key: string): Promise<void> {
@@ -95,6 +96,18 @@ export class Plans {
         .where((row) => row.and({ plan_id: id, key }))
         .execute();
     });
+    await this.giveUp(id, (issue) => issue.key === key);
+  }
+
+  /** Whoever gives up on an issue has settled its failure too. One with a pull request still waits for a decision. */
+  private async giveUp(id: number, isMeant: (issue: IssueRow) => boolean): Promise<void> {
+    const { db, workItems } = this.parts;
+    const { repository_id } = await planRow(db, id);
+    for (const issue of (await issueRows(db, id)).filter(isMeant)) {
+      const item =
+        issue.issue_key && !issue.pull_number && (await workItems.find(repository_id, 'issue', issue.issue_key));
+      if (item) await workItems.dismiss(item.id);
+    }
   }
 
   /** Makes a change, and has the plan's work item act on it. */

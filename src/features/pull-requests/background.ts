@@ -1,6 +1,6 @@
 import { issueReference } from '../../contract/index.js';
 import { commentEntries, readSurroundings, sourceOf } from '../../engine/discussion/index.js';
-import type { Post } from '../../engine/intake/index.js';
+import { type Post, toRemark } from '../../engine/intake/index.js';
 import type { Asking, JobContext } from '../../engine/pipeline/index.js';
 import { readProposal } from '../../engine/reports/index.js';
 import { parseReview, type ReviewAnswer } from '../../engine/reviews/index.js';
@@ -96,20 +96,16 @@ export async function discussionOf(
   // What was written later has a task of its own.
   const shown = trusted.filter(({ createdAt }) => createdAt <= until);
   const entries = (await commentEntries(shown)).map(({ text }) => text);
-  const surroundings = await readSurroundings(
-    reader,
-    [...own, origin, ...shown.map(({ body, uploads }) => ({ body, uploads })).reverse()],
-    {
-      source: (said) => sourceOf(pullRequests, pull.number, said),
-      // A tracker of its own may have an issue with this number.
-      known: issueKey === String(pull.number) ? [] : [String(pull.number)],
-      // A thread is read whole, so it has its maintainers' comments too.
-      others: posts.filter(
-        (post) => post.thread !== undefined || (post.marker === null && !trusted.some(({ key }) => key === post.key)),
-      ),
-      members: pullRequests,
-    },
-  );
+  const surroundings = await readSurroundings(reader, [...own, origin, ...shown.map(toRemark).reverse()], {
+    source: (said) => sourceOf(pullRequests, pull.number, said),
+    // A tracker of its own may have an issue with this number.
+    known: issueKey === String(pull.number) ? [] : [String(pull.number)],
+    // A thread is read whole, so it has its maintainers' comments too.
+    others: posts.filter(
+      (post) => post.thread !== undefined || (post.marker === null && !trusted.some(({ key }) => key === post.key)),
+    ),
+    members: pullRequests,
+  });
   const discussion = entries.length > 0 && material.fitEnd('discussion.md', entries, MAX_DISCUSSION_CHARS);
   return {
     discussion: discussion ? paragraphs("## The maintainers' earlier comments, oldest first", discussion) : '',

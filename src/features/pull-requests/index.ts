@@ -8,3 +8,4 @@ export type { PullIntakeParts } from './intake/watched.js';
 export { followPullRequests, pullRequestKind } from './item.js';
 export { concernsOnBranch, pullJobs } from './jobs.js';
 export { Orders } from './orders.js';
+export { finishesWork } from './verdict.js';

@@ -35,14 +35,21 @@ function repliesIn(answer: string | null): Map<string, { isChanged: boolean; wor
 }
 
 /** For a task that has ended: a reply to each of these remarks that was made on a line. */
-export function threadReplies(task: Task, remarks: Remark[]): Extract<ForgeWrite, { kind: 'reply' }>[] {
+export function threadReplies(
+  task: Task,
+  remarks: (Remark & { isHeard?: boolean })[],
+): Extract<ForgeWrite, { kind: 'reply' }>[] {
   const replies = repliesIn(task.summary);
   const { summary } = readProposal(task.summary);
   const byThread = new Map(remarks.flatMap(({ thread, key }) => (thread && key ? [[thread, key] as const] : [])));
   return [...byThread].map(([thread, key]) => {
     const reply = replies.get(key);
     const words = task.state === 'completed' && (reply?.words || summary);
-    const body = paragraphs(leadOf(task, reply?.isChanged), !!words && quote(words, REPLY_LIMIT));
+    const isUnread =
+      task.state === 'completed' && remarks.some((remark) => remark.key === key && remark.isHeard === false);
+    const body = isUnread
+      ? '**Not read.** The agent had stopped by then; comment `/retry`, and it gets this.'
+      : paragraphs(leadOf(task, reply?.isChanged), !!words && quote(words, REPLY_LIMIT));
     return { kind: 'reply', thread, marker: `reply-${key}-${task.id}`, body };
   });
 }

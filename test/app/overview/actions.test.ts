@@ -91,6 +91,16 @@ test('attention is counted whole, and a dismissal holds until something new happ
   ]);
 });
 
+test('a question that a later follow-up has overtaken takes no reply', async () => {
+  const { owner, run, work, ended } = await local();
+  const { id } = await run('done');
+  const asking = await ended(owner.followUpTask({ id, instruction: 'This', agent: 'needs-input' }));
+  expect((await work(asking)).actions).toContainEqual(expect.objectContaining({ name: 'reply' }));
+  await ended(owner.followUpTask({ id, instruction: 'That', agent: 'done' }));
+  expect((await work(asking)).actions.filter(({ taskId }) => taskId === asking.id)).toEqual([]);
+  await expect(owner.replyToTask({ id: asking.id, text: 'Yes' })).rejects.toThrow('has taken the place');
+});
+
 test('a task that is being published cannot be stopped', async () => {
   const { owner, instance, run } = await local();
   const { id } = await run('failed');

@@ -66,6 +66,11 @@ describe.for(['SQLite', 'PostgreSQL'])('in %s', (kind) => {
       expect(await search.rank(repository.id, { text, isTyped: true }, 5), text).toMatchObject([{ path }]);
       expect(matchingLines(await search.readFile(repository, path), text), text).toMatchObject([{ number }]);
     }
+    const both = await indexed({ 'one.ts': 'authorize()', 'two.ts': 'auth()' });
+    expect(await both.search.rank(both.repository.id, { text: 'auth', isTyped: true }, 5)).toMatchObject([
+      { path: 'two.ts' },
+      { path: 'one.ts' },
+    ]);
     expect(await search.readFile(repository, 'absent')).toBeNull();
   });
 

@@ -65,6 +65,16 @@ test.for([
   expect(titles(read(text))).toEqual(['Crash', 'Export']);
 });
 
+test.for([
+  'Feature\tType\nCrash\tStory\nExport\tTask',
+  '# Plan\n\n| # | Feature | Owner |\n|-|-|-|\n| 1 | Crash | Ada |\n| 2 | Export | Bo |',
+  'Name,Feature,Notes\nAda,Crash,\n,Export,',
+])('asks for the column of %j', (text) => {
+  const format = guessFormat(text);
+  expect(readList(text, format).items).toEqual([]);
+  expect(titles(readList(text, format, { titleColumn: 'Feature' }))).toEqual(['Crash', 'Export']);
+});
+
 test('columns that no name tells apart are asked for', () => {
   const text = 'Nr\tMitä\tMiksi\n1\tCrash\tBad\n2\tExport\tGood';
   expect(read(text)).toMatchObject({ items: [], layout: { columns: ['Nr', 'Mitä', 'Miksi'] } });

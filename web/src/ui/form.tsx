@@ -19,7 +19,7 @@ interface Props<Revision> {
   submitLabel: string;
   /** Of what it edits, as it is now. */
   revision?: Revision;
-  /** A name under which what is typed survives Back, Escape and a reload. Mark a secret's field with `data-secret`. */
+  /** A name under which what is typed survives Back, Escape and a reload. Not for a form that takes a secret. */
   draft?: string;
   /** Announced after success. */
   done?: string;

@@ -50,7 +50,7 @@ export async function importTasks(file: string, options: ImportOptions): Promise
   if (columns && !started.layout.titleColumn)
     throw new PullwrightError(
       'invalid_input',
-      `No column is named "title"; add --title-column with one of ${columns.join(', ')}.`,
+      `It is not clear which column holds the titles; add --title-column with one of ${columns.join(', ')}.`,
     );
   if (started.status === 'drafting')
     say(`An agent is drafting the issues: pullwright task logs --follow ${started.taskId}`);

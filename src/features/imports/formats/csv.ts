@@ -10,8 +10,15 @@ const HEADER_WITHIN_ROWS = 20;
 
 /** The header, and the delimiter that it shows. One that names a body too wins over a heading that says "Summary". */
 export function findHeader(text: string) {
-  return firstRows(text)
-    .filter(({ names }) => hasTitle(names))
+  const rows = firstRows(text);
+  const filled = (names: string[]) => names.filter((name) => name.trim()).length;
+  // Under a row as wide as its own, a cell that says "Task" is data.
+  const startsTable = ({ delimiter, names, row }: (typeof rows)[number]) =>
+    rows.every(
+      (above) => above.delimiter !== delimiter || above.row >= row || filled(above.names) < Math.max(2, filled(names)),
+    );
+  return rows
+    .filter((header) => hasTitle(header.names) && (hasBody(header.names) || startsTable(header)))
     .map((header) => ({ ...header, complete: hasBody(header.names) }))
     .sort(
       (one, other) =>

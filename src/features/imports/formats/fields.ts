@@ -68,11 +68,21 @@ export function readTable(header: string[], all: Row[], { titleColumn, bodyColum
     plain(names[at] ?? '') === 'issue' && rows.every(({ cells }) => KEY.test(cells[at] ?? ''));
   const candidates = names.map((name, at) => (holdsKeys(at) ? '' : name));
   const usual = titleColumn && bodyColumn !== undefined ? null : locateFields(candidates, 'The header');
-  const title = titleColumn ? position('titleColumn', titleColumn) : (usual?.title ?? -1);
+  const guessed = usual?.title ?? -1;
+  // A column with gaps is hardly the one, unless it says so.
+  const hasGaps =
+    columns.length > 2 && plain(names[guessed] ?? '') !== 'title' && rows.some(({ cells }) => !cells[guessed]?.trim());
+  const title = titleColumn ? position('titleColumn', titleColumn) : hasGaps ? -1 : guessed;
   const body = bodyColumn === undefined ? (usual?.body ?? -1) : position('bodyColumn', bodyColumn);
   const layout = { columns, titleColumn: names[title], bodyColumn: names[body] ?? '' };
   if (title < 0)
-    return { items: [], notes: ['No column is named like a title; choose the one that holds the titles.'], layout };
+    return {
+      items: [],
+      notes: [
+        'Choose the column that holds the titles. The first row is taken for the names of the columns; if it is a task, add a row above it.',
+      ],
+      layout,
+    };
   return {
     items: rows.map(({ place, cells }) => ({
       place,

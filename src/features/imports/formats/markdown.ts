@@ -33,16 +33,21 @@ export function readMarkdown(given: string, choices: ListChoices): RawList {
   const blocks = readBlocks(text);
   const depth = sectionDepth(blocks);
   const items = blocks.filter(({ kind }) => kind === 'item');
-  const tables = blocks.filter(({ rows }) => hasTitle(rows[0]?.cells ?? []));
+  const allTables = blocks.filter(({ kind }) => kind === 'table');
+  const titled = allTables.filter(({ rows }) => hasTitle(rows[0]?.cells ?? []));
+  // Beside a list, a table without titles is more likely a part of some task.
+  const tables = titled.length > 0 || (items.length > 0 && choices.reading !== 'tables') ? titled : allTables;
   const headingDepth = depth ?? blocks.findLast(({ kind }) => kind === 'heading')?.depth;
   const readers: Partial<Record<ListReading, () => RawList>> = {
     ...(tables.length > 0 && { tables: () => withRestNoted(readTables(tables, choices), blocks, tables) }),
     ...(items.length > 0 && { items: () => withRestNoted(readItems(lines, items), blocks, items) }),
     ...(headingDepth && { sections: () => readSections(lines, blocks, headingDepth) }),
   };
-  const readings = Object.keys(readers) as ListReading[];
+  const readings = [
+    ...new Set([...Object.keys(readers), ...(allTables.length > 0 ? ['tables'] : [])]),
+  ] as ListReading[];
   const reading =
-    choices.reading ?? (depth !== null && !isGroupedList(blocks, depth, items, tables) ? 'sections' : readings[0]);
+    choices.reading ?? (depth !== null && !isGroupedList(blocks, depth, items, titled) ? 'sections' : readings[0]);
   const list = reading && readers[reading]?.();
   if (list) return { ...list, layout: { ...list.layout, reading, readings } };
   if (readings.length > 0) throw new InvalidField('reading', `does not fit this text; choose ${readings.join(' or ')}`);

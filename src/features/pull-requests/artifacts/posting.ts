@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from 'node:util';
 import { artifactKind } from '../../../contract/index.js';
 import type { Repos } from '../../../domain/repositories/index.js';
 import { type ArtifactFile, type Artifacts, listArtifacts } from '../../../engine/artifacts/index.js';
@@ -7,7 +6,6 @@ import type { TaskUrl } from '../../../engine/reports/index.js';
 import type { Scheduler, Topic } from '../../../engine/scheduler/index.js';
 import type { Task, Tasks } from '../../../engine/tasks/index.js';
 import type { Database } from '../../../platform/database/index.js';
-import { withoutInvisibles } from '../../../platform/markdown/index.js';
 import { artifactsComment, plainFileName } from './comment.js';
 
 const TOPIC = 'artifacts';
@@ -65,7 +63,7 @@ async function post({ repos, artifacts, taskUrl }: PostingParts, task: Task): Pr
     const shown = posted.map((file) => ({
       ...file,
       address: addresses.get(file.upload) ?? null,
-      text: kindOf(file) === 'text' ? withoutInvisibles(stripVTControlCharacters(file.content.toString())) : null,
+      text: kindOf(file) === 'text' ? file.content.toString() : null,
     }));
     return artifactsComment(task, shown, all.length - posted.length, taskUrl);
   });

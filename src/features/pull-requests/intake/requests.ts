@@ -1,5 +1,5 @@
 import { PullwrightError } from '../../../contract/index.js';
-import { awaitsInput, type Remark, takesMessages } from '../../../engine/conversation/index.js';
+import { awaitsInput, lastMessageOf, type Remark, takesMessages } from '../../../engine/conversation/index.js';
 import {
   CLOCK_SLACK_MS,
   type CommentRequest,
@@ -48,6 +48,7 @@ export async function takeRequests(watched: WatchedPull): Promise<{ isComplete: 
       key,
       members: pullRequests,
       hears: isTended ? 'requests' : history.length > 0 ? 'commands' : 'mentions',
+      isAsked: listener !== null && awaitsInput(listener),
       lastRequestOf: (login) => lastRequestOf(watched, login),
     };
     const decision = await screenRequest(parts, venue, posts, (request) => serve(watched, request, listener));
@@ -67,7 +68,10 @@ async function labelledAt({ parts, repository, pullRequests, pull, isLabelled }:
 async function listenerAmong(watched: WatchedPull, known: Task[]): Promise<Task | null> {
   const history = await watched.history();
   const all = [...history, ...(await continuingRetries(watched.parts.tasks, history))];
-  const last = all.sort((one, other) => one.createdAt.localeCompare(other.createdAt)).at(-1);
+  // A review or an update from the base leaves a question open.
+  const last = all
+    .sort((one, other) => one.createdAt.localeCompare(other.createdAt))
+    .findLast((task) => finishesWork(task) || awaitsInput(task));
   if (!last || !takesMessages(last) || !known.some(({ workId }) => workId === last.workId)) return null;
   const continues = last.replacesTaskId !== null || last.state !== 'queued';
   return awaitsInput(last) || (continues && finishesWork(last)) ? last : null;
@@ -77,7 +81,7 @@ async function lastRequestOf(watched: WatchedPull, login: string): Promise<Remar
   const history = await watched.history();
   const last = history.findLast((task) => task.requestedBy === login);
   const messages = await watched.parts.messages.ofItems([...new Set(history.map(({ workItemId }) => workItemId))]);
-  const message = messages.findLast(({ author, fromAgent }) => author === login && !fromAgent);
+  const message = lastMessageOf(messages, login);
   if (message && message.at >= ((last && remarksOf(last)[0]?.at) ?? 0)) return [message];
   return last && [null, 'done', 'needs_review', 'answered', 'no_changes'].includes(last.outcome)
     ? remarksOf(last)

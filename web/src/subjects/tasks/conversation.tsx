@@ -87,7 +87,9 @@ function Attempt({ task, work }: { task: WorkTask; work: WorkDetail }) {
       <div className="row spread">
         <div className="row">
           <Link className="title-link" to={`/tasks/${id}`}>
-            {roleNames[role]}
+            {work.tasks.some((other) => other.id === task.replacesTaskId && other.outcome === 'needs_input')
+              ? 'Continued'
+              : roleNames[role]}
           </Link>
           {task.revertedByTaskId ? <Badge>Reverted</Badge> : <TaskBadge task={task} />}
           <span className="hint">{facts.filter(Boolean).join(' · ')}</span>
