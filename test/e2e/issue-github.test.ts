@@ -47,7 +47,7 @@ test("an issue becomes a pull request although the App's token ends during the r
   expect(task).toMatchObject({ error: null, state: 'completed' });
   const [pull] = await repo.pulls();
   expect(await repo.diff(pull.number)).toContain('+Hello');
-  expect(pull.body.match(/@\w+|#\d+/g)).toEqual([`#${number}`]);
+  expect(pull.body.match(/@\w+|Closes #\d+/g)).toEqual([`Closes #${number}`]);
   expect(pull.body).toMatch(/Cost: (under )?\$/);
   await expect.poll(stateLabels, PATIENTLY).toEqual(['AI-done']);
   await expect.poll(() => repo.state.issue(pull.number).pull.reviewers, PATIENTLY).toEqual(['maintainer']);

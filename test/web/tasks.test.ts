@@ -62,7 +62,10 @@ test('shows output live, lets a blocked host through, and stops the task', async
   await see(page, 'Blocked hosts');
   await inspect(page, 'task-blocked');
   await follow(page, 'Dashboard');
-  await page.getByRole('region', { name: 'Needs attention', exact: true }).getByText('Blocked host').waitFor();
+  await page
+    .getByRole('region', { name: 'Needs attention', exact: true })
+    .getByText('Blocked host', { exact: true })
+    .waitFor();
   await inspect(page, 'dashboard');
 
   await follow(page, 'Install a package');

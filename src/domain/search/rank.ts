@@ -78,12 +78,10 @@ async function partialPostings(
   let postings = term.length >= MIN_PREFIX ? await findPostings(db, indexId, term, true) : exact;
   for (const stem of shorterStems(term)) if (postings.length === 0) postings = await findPostings(db, indexId, stem);
   const counted = new Set(exact.flatMap(({ fileIds }) => fileIds));
-  return postings
-    .toReversed()
-    .map(({ weight, fileIds }) => ({
-      weight: weight / 2,
-      fileIds: fileIds.filter((id) => !counted.has(id) && counted.add(id)),
-    }));
+  return postings.toReversed().map(({ weight, fileIds }) => ({
+    weight: weight / 2,
+    fileIds: fileIds.filter((id) => !counted.has(id) && counted.add(id)),
+  }));
 }
 
 function tellingSymbols(symbols: string, terms: Map<string, number>): string[] {

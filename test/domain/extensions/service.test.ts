@@ -209,8 +209,9 @@ test('the editor shows provenance, history and limitations, never a token, and N
   await page.getByLabel('Allow write servers').check();
   await screenshot(page, 'extension-picker');
   await click('Start task');
-  await page.waitForURL(/tasks\/[0-9a-f]{8}/);
-  const task = await service.client.getTask({ id: new URL(page.url()).pathname.split('/')[2] });
+  await page.waitForURL(/work\/[0-9a-f]{8}/);
+  const { tasks } = await service.client.getWorkItem({ id: new URL(page.url()).pathname.split('/')[2] });
+  const task = await service.client.getTask({ id: tasks[0].id });
   expect(eventsOf(task, 'extensions.selected')).toMatchObject([{ revision: 2, allowWrite: true }]);
   expect(browser.problems).toEqual([]);
 });

@@ -51,17 +51,18 @@ test('a skill is imported from an exact commit, with its provenance, and never f
   const linked = commitFiles(dir, { 'skills/review/SKILL.md': SKILL_MD.replace('PINEAPPLE', 'MANGO') });
 
   const bundle = await admin.importFolder(repository, commit, './skills/review/');
-  const uploaded = await admin.importArchive(pack(FILES), 'review.tgz');
+  const again = await admin.importArchive(pack(FILES), 'review.tgz');
   expect(bundle).toMatchObject({
-    digest: uploaded.digest,
+    id: again.id,
     files: 2,
     actorId: OWNER_ID,
     source: { kind: 'repository', repository: repository.name, commit, directory: 'skills/review' },
   });
-  expect(uploaded).toMatchObject({
-    id: expect.not.stringMatching(bundle.id),
-    source: { kind: 'archive', fileName: 'review.tgz' },
-  });
+  expect(await admin.skills()).toEqual([bundle]);
+  const uploaded = await admin.importArchive(pack({ ...FILES, 'more.md': 'More' }), 'review.tgz');
+  expect(uploaded.source).toMatchObject({ kind: 'archive', fileName: 'review.tgz' });
+  await admin.removeSkill((await admin.importArchive(pack({ ...FILES, 'other.md': 'Other' }), null)).id);
+  expect(await admin.skills()).toHaveLength(2);
   for (const [id, folder, problem] of [
     [linked, 'skills/review', 'link or submodule'],
     [git(dir, 'rev-parse', 'v1'), 'skills/review', 'has no commit'],
@@ -83,6 +84,7 @@ test('a skill is imported from an exact commit, with its provenance, and never f
     '- Review (/opt/propr/extensions/review/SKILL.md): How we review\n  - Requires: the wiki server',
   );
   expect(prompt).toContain(`/opt/propr/extensions/review-${uploaded.id}/SKILL.md`);
+  await expect(admin.removeSkill(bundle.id)).rejects.toThrow('has this skill');
   expect(servers).toEqual([]);
 });
 

@@ -118,7 +118,7 @@ describe.skipIf(giteaMissing)('importing', () => {
     const answer = `printf '%s\\n' 'Here:' '\`\`\`json' '[{"title": "Speed up login", "body": "See README.md"}]' '\`\`\`'`;
     await accounts.add({ alias: 'chatty', type: 'command', command: 'echo No idea' });
     await accounts.add({ alias: 'slow', type: 'command', command: `grep -q 'not valid' && ${answer} || echo Hm` });
-    const request = { repository, text: 'Login is slow, people say.' };
+    const request = { repository, text: 'Login is slow, people say.', format: 'text' };
 
     const failed = await imports.preview({ ...request, agent: 'chatty' });
     await expect(imports.approve(failed.id, { labels: [] })).rejects.toMatchObject({ code: 'conflict' });

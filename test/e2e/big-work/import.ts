@@ -43,7 +43,7 @@ export async function importAndSearch({ page, service, repo, repositoryId, sourc
   await page.getByLabel('Repository').selectOption(repositoryId);
   await page.getByLabel('Words, names or a whole request').fill('rounding of refunds');
   await page.getByRole('button', { name: 'Search', exact: true }).click();
-  await page.getByRole('row', { name: 'src/refund.ts roundRefund' }).waitFor();
+  await page.getByRole('link', { name: 'src/refund.ts, line 1' }).waitFor();
   expect(await accessibilityViolations(page)).toEqual([]);
   await screenshot(page, 'search');
 

@@ -166,12 +166,12 @@ describe.skipIf(giteaMissing)('pull requests in Gitea', () => {
 
     const prompt = await repo.readFile('hello', task.branch);
     expect(prompt).toMatch(/\n<!-- Say why\. -->\n## Why\n.*- chore\(ci\): add the rules/s);
-    expect(await repo.readFile('2-notes.txt', task.branch)).toBe('Not an image');
-    for (const name of [`1-${onIssue}.png`, `3-${inComment}.png`]) {
-      expect(prompt).toContain(`/opt/propr/attachments/${name}`);
+    expect(await repo.readFile(prompt.match(/\d-notes\.txt/)[0], task.branch)).toBe('Not an image');
+    for (const id of [onIssue, inComment]) {
+      const [, name] = prompt.match(new RegExp(`/opt/propr/attachments/(\\d-\\S*${id}\\.png)`));
       expect(await repo.readFile(name, task.branch)).toBe(PNG.toString());
     }
-    expect(eventsOf(await pw.tasks.detail(task.id), 'attachment.skipped')).toHaveLength(1);
+    expect(eventsOf(await pw.tasks.detail(task.id), 'attachment.skipped')).toEqual([]);
     const [pull] = await repo.pulls();
     expect(pull).toMatchObject({ title: 'feat(ui): greet visitors', requested_reviewers: [{ login: 'maintainer' }] });
     expect(pull.body).toContain('summary\n\n> ## Why\n> People asked.\n> - [x] Tested\n\n<!-- /pullwright-summary');
