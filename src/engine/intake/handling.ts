@@ -4,7 +4,7 @@ import type { Outbox } from '../outbox/index.js';
 import type { Task } from '../tasks/index.js';
 import { decideOnce, type SubjectKey } from './events.js';
 import type { IntakeParts } from './parts.js';
-import { type Post, toRemark } from './screening.js';
+import { type Post, toRemark } from './post.js';
 
 /** What a request comes to. */
 export interface Handling {

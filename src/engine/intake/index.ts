@@ -6,17 +6,10 @@ export { type Application, currentApplications, FORGE_CLOCK_STEP_MS, hasLabel, s
 export { isInsider, outsiderOfIssue, outsiderOfPull, outsiderOfTasks } from './outsiders.js';
 export type { IntakeParts } from './parts.js';
 export { isAlsoAPerson, isPerson, People, peopleVariables } from './people.js';
+export { commentPost, type Post, toRemark } from './post.js';
 export { bareLogin, type CommandName, mentionsIn, ownNames, readComment, readIntent } from './reading.js';
 export { isRetryable, retryHandling, wasWithdrawn } from './retries.js';
-export {
-  type CommentRequest,
-  commentPost,
-  type Post,
-  screenRequest,
-  type TypedCommand,
-  toRemark,
-  type Venue,
-} from './screening.js';
+export { type CommentRequest, screenRequest, type TypedCommand, type Venue } from './screening.js';
 export { CLOCK_SLACK_MS, fingerprintOf, forgetSeen, markSeen, settledFingerprints, unsettledIssues } from './seen.js';
 export { readEffort, readInstruction, readSubmission, type Submission } from './submission.js';
 export { intakeVariables } from './variables.js';

@@ -4,7 +4,8 @@ import type { Database } from '../../platform/database/index.js';
 import { inline, paragraphs, quote } from '../../platform/markdown/index.js';
 import type { SubjectKey } from './events.js';
 import type { IntakeParts } from './parts.js';
-import type { Post, TypedCommand } from './screening.js';
+import type { Post } from './post.js';
+import type { TypedCommand } from './screening.js';
 import { commandList, helpOpening, usageLine } from './usage.js';
 
 const OWN_COMMANDS = ['help', 'remember', 'accept', 'forget'] as const;

@@ -2,7 +2,8 @@ import { takesMessages } from '../conversation/index.js';
 import type { Task } from '../tasks/index.js';
 import type { Handling } from './handling.js';
 import type { IntakeParts } from './parts.js';
-import { type CommentRequest, toRemark } from './screening.js';
+import { toRemark } from './post.js';
+import type { CommentRequest } from './screening.js';
 
 /** `/retry`: continues these tasks, and passes on what else the comment says. */
 export function retryHandling(

@@ -1,4 +1,4 @@
-import type { Comment, Members, User } from '../../adapters/trackers/index.js';
+import type { Members, User } from '../../adapters/trackers/index.js';
 import { hasCode } from '../../contract/index.js';
 import type { Database } from '../../platform/database/index.js';
 import { code, paragraphs } from '../../platform/markdown/index.js';
@@ -9,28 +9,9 @@ import { type Handling, refusal } from './handling.js';
 import { isOwnCommand, ownCommand } from './own-commands.js';
 import type { IntakeParts } from './parts.js';
 import { isAlsoAPerson, isPerson } from './people.js';
+import type { Post } from './post.js';
 import { type CommandName, mentionsIn, ownNames, type Reading, readComment } from './reading.js';
 import { commandList, usageLine } from './usage.js';
-
-/** A comment, or a part of a review. */
-export interface Post extends Comment, Pick<Remark, 'place' | 'thread'> {
-  /** Unique on its issue or pull request. */
-  key: string;
-  kind: 'comment' | 'review' | 'line';
-  /** Part of an approval or of a dismissed review. */
-  asksNothing: boolean;
-}
-
-export const commentPost = (comment: Comment): Post => ({
-  ...comment,
-  key: `comment:${comment.id}`,
-  kind: 'comment',
-  asksNothing: false,
-});
-
-export function toRemark({ key, author, body, createdAt, url, uploads, place, thread }: Post): Remark {
-  return { key, author: author?.login ?? 'Someone', body, at: createdAt, url: url || null, uploads, place, thread };
-}
 
 /** An issue or a pull request, as a place where people may talk to us. */
 export interface Venue {

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { remarkSchema } from '../../engine/conversation/index.js';
 import type { Task } from '../../engine/tasks/index.js';
 
+export const ISSUE_JOB = 'processGitHubIssue';
+
 export const issueInputSchema = z.object({
   /** A submission's instruction, or the issue's body as it was when the label approved it. */
   request: z.string(),

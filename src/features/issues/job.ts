@@ -12,15 +12,13 @@ import {
 import { pullSerialKey, requireOpenPull, type Task } from '../../engine/tasks/index.js';
 import { paragraphs, plainLine } from '../../platform/markdown/index.js';
 import { type IssueIntakeParts, takeComments } from './comments.js';
-import { issueInputSchema } from './input.js';
+import { ISSUE_JOB, issueInputSchema } from './input.js';
 import { openPullRequest, updateProof } from './pull-request.js';
 import { readRequest } from './request.js';
 import { askToFillTemplate } from './template.js';
 import { currentWithdrawal } from './withdrawal.js';
 
 const SUBJECT_LIMIT = 72;
-
-export const ISSUE_JOB = 'processGitHubIssue';
 
 export interface IssueJobParts extends IssueIntakeParts {
   taskUrl: TaskUrl;

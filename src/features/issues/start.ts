@@ -20,8 +20,7 @@ import { isUnderWay } from '../../engine/tasks/index.js';
 import { afterCommit, type Database, inTransaction } from '../../platform/database/index.js';
 import { code, paragraphs } from '../../platform/markdown/index.js';
 import { type IssueRef, laterOneStarted, recordVerdict, type Verdict, verdictOn } from './applications.js';
-import { type IssueInput, isByLabel } from './input.js';
-import { ISSUE_JOB } from './job.js';
+import { ISSUE_JOB, type IssueInput, isByLabel } from './input.js';
 import { type Route, readRoutes } from './routing.js';
 
 interface Candidate {

@@ -3,8 +3,7 @@ import { PullwrightError } from '../../contract/index.js';
 import { type IntakeParts, readSubmission, type Submission } from '../../engine/intake/index.js';
 import type { NewTask, Task } from '../../engine/tasks/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
-import type { IssueInput } from './input.js';
-import { ISSUE_JOB } from './job.js';
+import { ISSUE_JOB, type IssueInput } from './input.js';
 
 /** Checks the agent and the base, and makes exactly one task. */
 export async function submit(

@@ -297,3 +297,15 @@ test("the checks' files stand beside the base's for every task, and text is show
     );
   }
 });
+
+test('a conflict that only the forge sees is merged, once the forge has had time to check', async () => {
+  const { pw, repo, repository, settle } = await talking({ files: { '.propr/workflow.yml': 'update_branch: true\n' } });
+  repo.createIssue({ body: 'RUN echo one > ours', labels: ['AI'] });
+  const [task] = await settle();
+  pw.repos.forge(repository).pullRequests.mergeability = async () => 'conflicting';
+  repo.commit({ theirs: 'two\n' });
+  expect(await settle()).toEqual([]);
+  await pw.db.updateTable('decided_events').set({ at: 0 }).execute();
+  expect(await settle()).toMatchObject([{ jobType: 'processMergeConflict', state: 'completed' }]);
+  expect(repo.readFile('theirs', task.branch)).toBe('two\n');
+});
