@@ -6,12 +6,14 @@ import { generateRepository } from '../repositories.mjs';
 
 const FIVE_MINUTES_MS = 300_000;
 
-/** Copies the one task that really ran, with its timeline. Every tenth copy failed. */
+/** Copies the one task that really ran, with its timeline. Every tenth copy failed, and the last 50 of those still need a person. */
 function multiply(dataDir, count) {
   const db = new (loadSqlite())(join(dataDir, 'pullwright.db'));
   const id = "printf('%08x-0000-4000-8000-000000000000', n * 2654435761 % 4294967296)";
   const changed = {
-    ...Object.fromEntries(['uid', 'correlation_id', 'lineage_root', 'work_id', 'serial_key'].map((name) => [name, id])),
+    ...Object.fromEntries(
+      ['uid', 'correlation_id', 'lineage_root', 'work_id', 'serial_key', 'item_id'].map((name) => [name, id]),
+    ),
     idempotency_key: 'null',
     title: "'Task ' || n",
     state: "iif(n % 10, state, 'failed')",
@@ -22,6 +24,9 @@ function multiply(dataDir, count) {
   db.exec(`pragma cache_size = -500000; begin;
     with recursive numbers(n) as (select 1 union all select n + 1 from numbers where n < ${count - 1})
     insert into tasks (${columns}) select ${columns.map((name) => changed[name] ?? name)} from numbers, tasks;
+    insert into work_items (uid, key, kind, repository_id, title, state, reason, created_at, updated_at)
+    select uid, uid, item_kind, repository_id, title, iif(id > ${count - 500} and state = 'failed', 'needs_person', 'done'),
+      nullif(outcome, 'done'), created_at, created_at from tasks where id > 1;
     insert into task_events (task_id, at, type, data)
     select uid, at, type, data from tasks cross join task_events where tasks.id > 1
       and task_id = (select uid from tasks where id = 1);
@@ -56,7 +61,12 @@ async function serviceWith(scope, count) {
 
 export async function views(scope, { scaled }) {
   const [small, large] = [await serviceWith(scope, 1000), await serviceWith(scope, 100_000)];
-  const paths = { 'Task list': '/api/tasks', 'Task detail': '/api/tasks/:id', Dashboard: '/api/dashboard' };
+  const paths = {
+    'Task list': '/api/tasks',
+    'Work list': '/api/work-items',
+    'Task detail': '/api/tasks/:id',
+    Dashboard: '/api/dashboard',
+  };
   const figures = [];
   for (const [view, path] of Object.entries(paths)) {
     const samples = await interleave({ small: small(path), large: large(path) }, { rounds: scaled(100), warmUps: 20 });

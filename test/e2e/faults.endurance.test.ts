@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { faultyProxy } from '../features/issues/intake/parts.js';
 import { watch } from '../features/pull-requests/bench.js';
 import { BASE_IMAGE, testEngine } from '../support/docker.js';
@@ -85,6 +85,9 @@ describe.skipIf(giteaMissing)('on Gitea', () => {
       await repo.api('POST', '/branches', { old_branch_name: 'work', new_branch_name: `work-${count}` });
       await repo.createPull(`work-${count}`);
     }
+    // Recent changes are listed again for two minutes, in case the forge lags.
+    vi.setSystemTime(Date.now() + 130_000);
+    onTestFinished(vi.useRealTimers);
     await expect.poll(idleRequests).toBeLessThanOrEqual(whenEmpty);
   });
 });

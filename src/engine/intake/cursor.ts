@@ -1,5 +1,6 @@
 import type { Repository } from '../../contract/index.js';
 import type { Database } from '../../platform/database/index.js';
+import { FORGE_CLOCK_STEP_MS } from './labels.js';
 import { CLOCK_SLACK_MS } from './seen.js';
 
 const rowOf = (db: Database, repositoryId: string) =>
@@ -17,8 +18,8 @@ export async function changedSince(db: Database, repository: Repository): Promis
 }
 
 export async function markChangedThrough(db: Database, repositoryId: string, time: number): Promise<void> {
-  // An imported issue may be dated in the future.
-  const changed_through = Math.min(time, Date.now());
+  // A change may be listed late, so the overlap stays until it is that old. Otherwise a burst would be listed for ever.
+  const changed_through = time && Math.min(time + CLOCK_SLACK_MS + FORGE_CLOCK_STEP_MS, Date.now());
   if (changed_through <= ((await rowOf(db, repositoryId))?.changed_through ?? 0)) return;
   await db
     .insertInto('intake_cursors')
