@@ -16,6 +16,8 @@ const OPERATIONS = `
   reactions/create-for-pull-request-review-comment repos/create-commit-status repos/get repos/get-branch
   repos/get-branch-protection repos/get-branch-rules repos/get-collaborator-permission-level
   repos/get-combined-status-for-ref users/get-authenticated users/get-by-username
+  actions/list-workflow-runs-for-repo actions/list-jobs-for-workflow-run apps/get-repo-installation issues/update
+  repos/get-repo-ruleset
 `
   .trim()
   .split(/\s+/);

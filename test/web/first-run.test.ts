@@ -76,6 +76,15 @@ describe.skipIf(giteaMissing)('a new installation', () => {
     expect(await repo.branches()).toHaveLength(2);
   });
 
+  test('offers a test of the forge, and shows what is missing', async () => {
+    await page.goto('/setup');
+    await fill(page, { 'Scratch repository': `${gitea.url}/maintainer/hidden` });
+    await page.getByLabel('Pullwright may open').check();
+    await click(page, 'Run the test');
+    await see(page, 'The credentials need read access');
+    await inspect(page, 'live-check');
+  });
+
   test('lets an invited member sign in through Gitea, and shows only what is theirs', async () => {
     const app = await gitea.admin.api('POST', '/user/applications/oauth2', {
       name: 'Pullwright',

@@ -100,6 +100,8 @@ export interface LoginSpec {
   refresh(versions: LoginVersions): string | null;
   /** Whether this machine's login, not a key of the service, serves a model when there are both. */
   preferredFor?(model: string | null): boolean;
+  /** What the user must have done before logging in, as a sentence. */
+  prerequisite?: string;
   /** Logs in on a terminal, with no local browser, into that folder. */
   command(dir: string): { argv: [string, ...string[]]; env: Record<string, string> };
 }

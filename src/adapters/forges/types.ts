@@ -67,7 +67,8 @@ export interface ReviewDraft {
 
 export interface Check {
   name: string;
-  state: 'pending' | 'success' | 'failure' | 'cancelled' | 'skipped';
+  /** `unreadable` stands for checks that the credentials may not see; its description has the remedy. */
+  state: 'pending' | 'success' | 'failure' | 'cancelled' | 'skipped' | 'unreadable';
   description: string;
   url: string | null;
   /** For `checkLog`; null when the forge does not keep the log. */
@@ -106,6 +107,8 @@ export interface PullRequests extends Discussions<number> {
   get(number: number): Promise<PullRequest | null>;
   /** Opens one for the branch, or brings the open one's title, body and draft state up to date. A closed one stays so. */
   ensure(draft: PullRequestDraft): Promise<PullRequest>;
+  /** Without merging. Only `doctor --live` closes one; where this is absent, deleting the branch has to. */
+  close?(number: number): Promise<void>;
   /** Cheap to poll; a push, comment or review moves `updatedAt`. Only `get` is sure of `fork.canPush`. */
   listOpen(): Promise<PullRequest[]>;
   /** Submitted ones, oldest first. */

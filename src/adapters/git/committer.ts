@@ -5,13 +5,12 @@ import { PullwrightError } from '../../contract/index.js';
 import { type ValuesOf, variable } from '../../platform/config/index.js';
 import { objectId } from './names.js';
 import { type Runner, reasonOf } from './runner.js';
-import type { Workspace } from './types.js';
+import type { Remote, Workspace } from './types.js';
 
 export const gitVariables = {
   PROPR_GIT_NAME: variable.text('The name of the author of our commits.', 'Pullwright'),
-  PROPR_GIT_EMAIL: variable.text(
-    'The email address of the author of our commits. For verified signatures, one of the account that has the key.',
-    'pullwright@localhost',
+  PROPR_GIT_EMAIL: variable.optional(
+    "The email address of the author of our commits; if unset, the account's noreply address on GitHub, and `pullwright@localhost` elsewhere. For verified signatures, one of the account that has the key.",
   ),
   PROPR_SIGNING_KEY: variable.secret(
     'A private SSH key without a passphrase that signs our commits: its absolute path, or its text.',
@@ -20,9 +19,23 @@ export const gitVariables = {
 
 export type Identity = ValuesOf<typeof gitVariables>;
 
+export const FALLBACK_EMAIL = 'pullwright@localhost';
+
+/** Services such as Vercel refuse a commit whose address belongs to no account. */
+export async function authorEmailFor({ PROPR_GIT_EMAIL }: Identity, remote: Remote): Promise<string> {
+  return PROPR_GIT_EMAIL ?? (await remote.accountEmail?.()) ?? FALLBACK_EMAIL;
+}
+
+export async function isOwnCommit(git: Runner, identity: Identity, remote: Remote, commit: string): Promise<boolean> {
+  const [name, email] = (await git.text(['log', '-1', '--format=%an%n%ae', objectId(commit)])).split('\n');
+  if (email === (identity.PROPR_GIT_EMAIL ?? FALLBACK_EMAIL)) return true;
+  // The account may be a person's, whose own commits have the same address.
+  return name === identity.PROPR_GIT_NAME && email === (await authorEmailFor(identity, remote));
+}
+
 export async function createCommit(
   git: Runner,
-  { PROPR_GIT_NAME: name, PROPR_GIT_EMAIL: email, PROPR_SIGNING_KEY: key }: Identity,
+  { PROPR_GIT_NAME: name, PROPR_GIT_EMAIL: email = FALLBACK_EMAIL, PROPR_SIGNING_KEY: key }: Identity,
   { tree, parents, message, snapshot, signOff }: Parameters<Workspace['commit']>[0],
 ): Promise<string> {
   const args = ['commit-tree', objectId(tree), ...parents.flatMap((parent) => ['-p', objectId(parent)])];

@@ -26,7 +26,11 @@ async function trySigning(runner: Runner, identity: Identity, dataDir: string): 
   try {
     writeGitDirectory(git.gitDir);
     await createCommit(git, identity, { tree: await git.text(['mktree']), parents: [], message: 'Test' });
-    return { subject, status: 'ok', detail: `Commits are signed as ${identity.PROPR_GIT_EMAIL}.` };
+    return {
+      subject,
+      status: 'ok',
+      detail: `Commits are signed as ${identity.PROPR_GIT_EMAIL ?? identity.PROPR_GIT_NAME}.`,
+    };
   } catch (error) {
     return { subject, status: 'problem', detail: 'PROPR_SIGNING_KEY does not work.', remedy: messageOf(error) };
   } finally {

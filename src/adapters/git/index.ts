@@ -1,4 +1,4 @@
-export { gitVariables } from './committer.js';
+export { authorEmailFor, gitVariables } from './committer.js';
 export { createGit } from './git.js';
 export { PushRefused } from './refusals.js';
 export { listStaged } from './staged.js';

@@ -8,6 +8,7 @@ import { fileName, GitHistory, tooLarge } from './history.js';
 import { uniqueName } from './layout.js';
 import { branchRef, digest, objectId } from './names.js';
 import { acquire, recycle } from './pool.js';
+import { deleteBranch } from './push.js';
 import type { Repository } from './repository.js';
 import { Slot } from './slot.js';
 import { updateTags } from './tags.js';
@@ -102,6 +103,10 @@ export class GitMirror extends GitHistory implements Mirror {
 
   branches() {
     return this.repository.fetcher.branches(this.remote);
+  }
+
+  deleteBranch(branch: string) {
+    return deleteBranch(this.repository, this.remote, branch);
   }
 
   async fetchCommits(commits: string[]): Promise<void> {

@@ -34,8 +34,23 @@ export async function push(git: Runner, repository: Repository, request: Push): 
   throw refusal;
 }
 
-/** Null when the update was taken. */
-async function send(git: Runner, { layout }: Repository, request: Push): Promise<PushRefused | null> {
+export async function deleteBranch(repository: Repository, remote: Remote, branch: string): Promise<void> {
+  const { git, fetcher } = repository;
+  // Also forgets what the mirror has of a branch that is gone.
+  const head = () => fetcher.branch(remote, branch);
+  const expectedHead = await head();
+  if (!expectedHead) return;
+  const refusal = await withRetries(() => send(git, repository, { commit: null, branch, expectedHead, to: remote }));
+  if ((await head()) && refusal)
+    throw new PullwrightError('push_rejected', `${branch} was not deleted (${refusal.reason}).`);
+}
+
+/** Null when the update was taken. Without a commit, it deletes the branch. */
+async function send(
+  git: Runner,
+  { layout }: Repository,
+  request: Omit<Push, 'commit'> & { commit: string | null },
+): Promise<PushRefused | null> {
   const { commit, branch, expectedHead, to } = request;
   const ref = branchRef(branch);
   const path = localPath(to);
@@ -46,7 +61,7 @@ async function send(git: Runner, { layout }: Repository, request: Push): Promise
     ...(path ? [`--receive-pack=${localReceiver(path)}`] : []),
     '--',
     to.url,
-    `${objectId(commit)}:${ref}`,
+    `${commit === null ? '' : objectId(commit)}:${ref}`,
   ]);
   if (outcome.code === 0) return null;
   const verdict = /^!\t.*\t\[(?:remote )?rejected\] \((.*)\)$/m.exec(outcome.stdout.toString())?.[1];

@@ -22,6 +22,11 @@ const KINDS: { pattern: RegExp; cure: Cure; remedy: string }[] = [
     remedy:
       'the change touches .github/workflows/, so grant the "workflows" permission (the "workflow" scope of a classic token)',
   },
+  {
+    pattern: /User permission denied for writing/,
+    cure: 'forge',
+    remedy: "give the service's account write access to the repository's contents",
+  },
   { pattern: /currently checked out/, cure: 'forge', remedy: 'switch to another branch in the repository' },
   {
     pattern: /quota|LFS budget|repository (has )?exceed|size of this repository|storage limit/i,

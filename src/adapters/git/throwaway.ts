@@ -1,6 +1,7 @@
 import { chmodSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Mount, SANDBOX_WORKSPACE } from '../../contract/index.js';
+import { FALLBACK_EMAIL } from './committer.js';
 import { ATTRIBUTES, copyIndex, makeDirectory, writeFiles } from './files.js';
 import { branchRef } from './names.js';
 import type { Repository } from './repository.js';
@@ -54,7 +55,7 @@ export function writeThrowawayGit(
       '[core]\n\trepositoryformatversion = 0\n\tcheckStat = minimal\n\ttrustctime = false',
       '[gc]\n\tauto = 0',
       ...originSettings(contents),
-      `[user]\n\tname = ${quoted(identity.PROPR_GIT_NAME)}\n\temail = ${quoted(identity.PROPR_GIT_EMAIL)}\n`,
+      `[user]\n\tname = ${quoted(identity.PROPR_GIT_NAME)}\n\temail = ${quoted(identity.PROPR_GIT_EMAIL ?? FALLBACK_EMAIL)}\n`,
     ].join('\n'),
     'info/attributes': ATTRIBUTES,
     'info/exclude': RUNTIME_PATHS.map((path) => `/${path}\n`).join(''),

@@ -9,6 +9,8 @@ export interface Remote {
   authorization?(): Promise<string>;
   /** Drops a token that was refused. Absent where no other can be had. */
   renew?(): Promise<void>;
+  /** An address by which the forge knows our account, for commits when none is configured. */
+  accountEmail?(): Promise<string>;
 }
 
 export interface FileChange {
@@ -93,6 +95,8 @@ export interface Mirror extends History {
   defaultBranch(): Promise<string>;
   /** Asks the remote for their names. */
   branches(): Promise<string[]>;
+  /** Deletes a branch of the remote. One that is absent is no error. */
+  deleteBranch(branch: string): Promise<void>;
   /** Fetches these commits by id, whichever branch has them; nothing keeps them from being collected later. */
   fetchCommits(commits: string[]): Promise<void>;
   fileStats(from: string, to: string): Promise<FileStats[]>;
@@ -142,6 +146,8 @@ export interface Workspace extends History {
     snapshot?: boolean;
     signOff?: boolean;
   }): Promise<string>;
+  /** Whether its author is the one that `commit` writes, or wrote before the account's address was used. */
+  isOwnCommit(commit: string): Promise<boolean>;
   /** A three-way merge of trees. Conflicted files hold markers. `base` defaults to the merge base. */
   merge(options: { ours: string; theirs: string; base?: string }): Promise<{ tree: string; conflicts: string[] }>;
   /** A git bundle of these commits, without what their published ancestors have. Null when over the limit. */

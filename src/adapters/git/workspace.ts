@@ -1,6 +1,6 @@
 import type { Mount } from '../../contract/index.js';
 import { bundle, unbundle } from './bundles.js';
-import { createCommit } from './committer.js';
+import { authorEmailFor, createCommit, isOwnCommit } from './committer.js';
 import { Entrance } from './entrance.js';
 import { GitHistory } from './history.js';
 import { withPointers } from './lfs/pointers.js';
@@ -80,8 +80,15 @@ export class GitWorkspace extends GitHistory implements Workspace {
     return overlay(this.slot, onto, from, paths, texts);
   }
 
+  isOwnCommit(commit: string) {
+    return isOwnCommit(this.git, this.repository.identity, this.remote, commit);
+  }
+
   async commit(options: Options<'commit'>) {
-    const commit = await createCommit(this.git, this.repository.identity, options);
+    const { identity } = this.repository;
+    // Saving work must not depend on the forge.
+    const email = options.snapshot ? identity.PROPR_GIT_EMAIL : await authorEmailFor(identity, this.remote);
+    const commit = await createCommit(this.git, { ...identity, PROPR_GIT_EMAIL: email }, options);
     this.treesOfOwnCommits.set(commit, options.tree);
     return commit;
   }

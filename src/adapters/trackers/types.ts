@@ -117,6 +117,8 @@ export interface Tracker extends Discussions<string> {
     draft: { title: string; body: string; labels: string[] },
     firstTriedAt: number,
   ): Promise<Issue>;
+  /** Only `doctor --live` closes one; where this is absent, it asks the user to. */
+  closeIssue?(key: string): Promise<void>;
   ensureLabel(name: string, style: { color: string; description: string }): Promise<void>;
   /** Creates added labels where they are missing. Removing an absent one is no error. */
   changeLabels(key: string, change: { add: string[]; remove: string[] }): Promise<void>;

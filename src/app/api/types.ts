@@ -23,6 +23,7 @@ import type { Environment, Logger } from '../../platform/config/index.js';
 import type { Database, DatabaseHealth } from '../../platform/database/index.js';
 import type { Redactor } from '../../platform/secrets/index.js';
 import type { Intake } from '../intake/index.js';
+import type { LiveCheck } from '../live-check/index.js';
 import type { Visit } from './visit.js';
 
 export interface ApiParts {
@@ -59,6 +60,7 @@ export interface ApiParts {
   /** Workers that do not share this disk run the tasks. */
   leavesTasksToOthers: boolean;
   diagnose(): Promise<Finding[]>;
+  checkLive: LiveCheck;
 }
 
 /** The caller's permission and the input are checked before it runs. */

@@ -1,4 +1,3 @@
-import { gitVariables } from '../../adapters/git/index.js';
 import { intakeVariables, People, peopleVariables, sameLabel } from '../../engine/intake/index.js';
 import { taskUrlOf } from '../../engine/reports/index.js';
 import { inboxWebhookTopic, indexTopic } from '../../engine/scheduler/index.js';
@@ -23,6 +22,7 @@ import {
 import { raceKind, racePullRequests, raceReviewJob, raceWinnerJob } from '../../features/races/index.js';
 import { serveAgentTools } from '../api/index.js';
 import { createIntake } from '../intake/index.js';
+import { createLiveCheck } from '../live-check/index.js';
 import type { Engine } from './engine.js';
 
 export const featureVariables = { ...peopleVariables, ...autoMergeVariables };
@@ -37,12 +37,12 @@ export function assembleFeatures(engine: Engine) {
     people: new People(environment),
     orders: new Orders({ db, vault, environment }),
     taskUrl: taskUrlOf(environment),
-    authorEmail: environment.read(gitVariables).PROPR_GIT_EMAIL,
     lastingConcerns: concernsOnBranch.bind(null, tasks),
   };
   const parts = { ...intakeParts, followUp: followUp.bind(null, intakeParts) };
   const features = {
     intake: createIntake(parts),
+    checkLive: createLiveCheck(parts),
     plans: createPlans(parts),
     imports: createImports(parts),
     goals: createGoals(parts),

@@ -9,6 +9,7 @@ import { submit } from '../../features/issues/index.js';
 import { periodically } from '../../platform/async/index.js';
 import { Environment } from '../../platform/config/index.js';
 import { holdLease, releaseLease } from '../../platform/database/index.js';
+import type { LiveRequest } from '../live-check/index.js';
 import { type Instance, openInstance } from './instance.js';
 import type { RunOnceOptions, TryOnceOptions } from './types.js';
 
@@ -48,25 +49,26 @@ export function tryOnce(given: Environment, options: TryOnceOptions): Promise<{ 
   }));
 }
 
-async function runAlone<Result>(
+/** `doctor --live`, whose tasks run in this process. */
+export function checkLiveOnce(given: Environment, request: LiveRequest) {
+  return withOwnInstance(given, undefined, async (instance) => {
+    const worker = startWorker(instance, 1);
+    try {
+      return await instance.checkLive({ ...request, reservedFor: instance.leases.claimant.workerId });
+    } finally {
+      await worker.stop();
+    }
+  });
+}
+
+function runAlone<Result>(
   given: Environment,
   options: TryOnceOptions,
   start: (instance: Instance) => Promise<Task>,
   resultOf: (instance: Instance, taskId: string) => Promise<Result>,
 ): Promise<Result> {
-  const environment = new Environment({
-    ...given.raw,
-    // Standard error belongs to the progress display.
-    LOG_LEVEL: given.raw.LOG_LEVEL || 'error',
-    PROPR_SANDBOX: options.sandbox ?? given.raw.PROPR_SANDBOX,
-  });
-  const instance = await openInstance(environment, { reservedOnly: true });
-  const { db, logger, leases, tasks, outbox, scheduler } = instance;
-  const { workerId, leaseMs } = leases.claimant;
-  const presence = periodically('Showing presence', leaseMs / 4, logger, async () => {
-    await holdLease(db, presenceLease(workerId), workerId, leaseMs);
-  });
-  try {
+  return withOwnInstance(given, options.sandbox, async (instance) => {
+    const { logger, tasks, outbox, scheduler } = instance;
     const { id, workItemId } = await start(instance);
     const worker = startWorker(instance, 1);
     const report = reporter(instance, id, options);
@@ -85,6 +87,29 @@ async function runAlone<Result>(
     // There may be no service on this machine to do so.
     await instance.runs.sweep().catch((error) => logger.warn({ err: error }, 'What earlier runs left was not removed'));
     return await resultOf(instance, id);
+  });
+}
+
+/** An instance that takes only the tasks that are reserved for it. */
+async function withOwnInstance<Result>(
+  given: Environment,
+  sandbox: string | undefined,
+  use: (instance: Instance) => Promise<Result>,
+): Promise<Result> {
+  const environment = new Environment({
+    ...given.raw,
+    // Standard error belongs to the progress display.
+    LOG_LEVEL: given.raw.LOG_LEVEL || 'error',
+    PROPR_SANDBOX: sandbox ?? given.raw.PROPR_SANDBOX,
+  });
+  const instance = await openInstance(environment, { reservedOnly: true });
+  const { db, logger, leases } = instance;
+  const { workerId, leaseMs } = leases.claimant;
+  const presence = periodically('Showing presence', leaseMs / 4, logger, async () => {
+    await holdLease(db, presenceLease(workerId), workerId, leaseMs);
+  });
+  try {
+    return await use(instance);
   } finally {
     await presence.stop();
     await releaseLease(db, presenceLease(workerId), workerId);

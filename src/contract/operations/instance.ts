@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { findingSchema } from '../finding.js';
+import { findingSchema, liveStepSchema } from '../finding.js';
+import { idempotent } from './idempotent.js';
 import { noFields, type Operation } from './operation.js';
 
 export const instanceOperations = {
@@ -27,4 +28,23 @@ export const instanceOperations = {
     input: noFields,
     output: z.object({ findings: z.array(findingSchema) }),
   },
+  diagnoseLive: idempotent({
+    method: 'POST',
+    path: '/api/doctor/live',
+    summary: 'Take an issue to a pull request in a scratch repository, clean up, and say what worked',
+    permission: 'instance.manage_repositories',
+    audited: ['agent'],
+    input: z.strictObject({
+      source: z.string().trim().min(1).max(2000).describe("The scratch repository's address, or owner/name."),
+      agent: z
+        .string()
+        .trim()
+        .min(1)
+        .max(200)
+        .optional()
+        .describe('Also makes one small, paid request with this agent.'),
+      confirm: z.literal(true, 'confirm that this is a scratch repository, which may be written to'),
+    }),
+    output: z.object({ id: z.string(), steps: z.array(liveStepSchema) }),
+  }),
 } satisfies Record<string, Operation>;

@@ -39,6 +39,7 @@ export async function loginToAgent(options: {
 }): Promise<{ configPath: string }> {
   const { cli, login, dir, argv, env } = await prepareLogin(options.account, options.environment);
   const [program, ...args] = argv;
+  if (login.prerequisite) process.stderr.write(`${login.prerequisite}\n`);
   const { execa } = await import('execa');
   const result = await execa(program, args, {
     cwd: dir,

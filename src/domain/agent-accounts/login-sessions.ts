@@ -114,8 +114,9 @@ export class LoginSessions {
       if (this.stopping) return failed('The service was stopped; start again.');
       return Date.now() - activeAt > IDLE_LIMIT_MS ? failed('The login was idle for ten minutes; start again.') : null;
     };
+    const preface = login.prerequisite ? `${login.prerequisite}\n\n` : '';
     try {
-      while (await this.write(id, { ...(await ending()), output: redactor.redact(terminal.text()) })) {
+      while (await this.write(id, { ...(await ending()), output: preface + redactor.redact(terminal.text()) })) {
         for (const { text, key } of await this.takeInput(id)) {
           if (text.length >= MIN_SECRET) redactor.add(text);
           terminal.type(text);

@@ -40,6 +40,12 @@ export class Outbox {
     });
   }
 
+  /** Gives up, without a notice, the writes of these tasks that have failed. */
+  async dropFailing(taskIds: string[]): Promise<void> {
+    if (taskIds.length === 0) return;
+    await this.parts.db.deleteFrom('outbox').where('task_id', 'in', taskIds).where('failures', '>', 0).execute();
+  }
+
   /** One job for each repository, so that its requests go one after the other, as GitHub asks. */
   readonly topic: Topic = {
     name: TOPIC,

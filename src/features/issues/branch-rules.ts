@@ -1,4 +1,4 @@
-import { type Git, gitVariables } from '../../adapters/git/index.js';
+import { authorEmailFor, type Git, gitVariables } from '../../adapters/git/index.js';
 import type { Finding, Repository } from '../../contract/index.js';
 import type { Repos } from '../../domain/repositories/index.js';
 import { branchName } from '../../engine/reports/index.js';
@@ -11,7 +11,8 @@ export async function diagnoseBranchRules(
 ): Promise<Finding[]> {
   const { pullRequests, remote } = repos.forge(repository);
   if (!pullRequests) return [];
-  const { PROPR_SIGNING_KEY: key, PROPR_GIT_EMAIL: authorEmail } = environment.read(gitVariables);
+  const identity = environment.read(gitVariables);
+  const [key, authorEmail] = [identity.PROPR_SIGNING_KEY, await authorEmailFor(identity, remote)];
   const baseBranch = await git.mirror(repository.id, remote).defaultBranch();
   const sample = { id: '', agent: null, model: 'model', title: 'title', createdAt: new Date().toISOString() };
   const findings: Finding[] = [];

@@ -1,6 +1,6 @@
 export { artifactsTopic } from './artifacts/posting.js';
 export { autoMergeTopic, autoMergeVariables } from './auto-merge/auto-merge.js';
-export { remarksOf, revertOf, workOf } from './input.js';
+export { pullTask, remarksOf, revertOf, workOf } from './input.js';
 export { PullsComparison } from './intake/compare.js';
 export { type FollowUp, followUp, type Revert, revert } from './intake/direct.js';
 export { pollPulls } from './intake/poll.js';

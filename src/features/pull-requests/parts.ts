@@ -4,7 +4,5 @@ import type { PullIntakeParts } from './intake/watched.js';
 
 export interface PullJobParts extends PullIntakeParts {
   inbox: Inbox;
-  /** Of our commits. */
-  authorEmail: string;
   taskUrl: TaskUrl;
 }

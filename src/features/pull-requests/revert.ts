@@ -17,7 +17,7 @@ export async function assignRevert(parts: PullJobParts, context: JobContext, ord
   return {
     baseBranch,
     target: { kind: 'existing_branch', branch, remote, fixedHead: true },
-    arrange: (checkout) => undo(checkout, order, parts.authorEmail),
+    arrange: (checkout) => undo(checkout, order),
     request: () => Promise.reject(new PullwrightError('internal', 'A revert never runs an agent.')),
     commitMessage: () =>
       paragraphs(
@@ -28,11 +28,7 @@ export async function assignRevert(parts: PullJobParts, context: JobContext, ord
   };
 }
 
-async function undo(
-  { workspace }: Checkout,
-  { branch, head, commit, from }: RevertOrder,
-  ourEmail: string,
-): Promise<Arrangement> {
+async function undo({ workspace }: Checkout, { branch, head, commit, from }: RevertOrder): Promise<Arrangement> {
   const refusal = (reason: string) => new PullwrightError('conflict', `Nothing was reverted, because ${reason}.`);
   if (workspace.base !== head) {
     throw refusal(`${branch} has moved from ${shortCommit(head)}; look at what is new, and ask again`);
@@ -44,8 +40,8 @@ async function undo(
     const [first, second] = chosen?.parents ?? [];
     if (!first) throw refusal(`${shortCommit(parent)} is no longer on ${branch}; choose a commit that is`);
     // A retry that only proved a person's push has that as its commit.
-    if (chosen?.authorEmail !== ourEmail)
-      throw refusal(`${shortCommit(parent)} is not by ${ourEmail}; undo it with \`git revert\``);
+    if (!(await workspace.isOwnCommit(parent)))
+      throw refusal(`${shortCommit(parent)} is not by Pullwright; undo it with \`git revert\``);
     if (second)
       throw refusal("undoing a merge would make the branch take back the base's changes; ask for a follow-up instead");
     parent = first;

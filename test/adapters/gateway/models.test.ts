@@ -236,6 +236,16 @@ describe('the key', () => {
     expect(sent).not.toHaveProperty('x-api-key');
   });
 
+  test.for([
+    ['a-key-of-vllm', 'Bearer a-key-of-vllm'],
+    ['sk-ant-api03-key', undefined],
+  ])('%s also goes as a bearer token, unless it is Anthropic’s own', async ([key, authorization]) => {
+    const gateway = await modelGateway(undefined, { key });
+    await gateway.call('/v1/messages');
+    const sent = gateway.requests[0].headers;
+    expect([sent['x-api-key'], sent.authorization]).toEqual([key, authorization]);
+  });
+
   test('a local model gets no credential', async () => {
     const gateway = await modelGateway(undefined, { protocol: 'openai', key: null });
     await gateway.call('/responses');

@@ -69,6 +69,7 @@ const starters = {
   revertTask: async () => ({ id: await published() }),
   approveHost: async () => ({ id: await stopped(), host: 'example.com', retry: true }),
   runSample: () => ({}),
+  diagnoseLive: () => ({ source: 'maintainer/absent', confirm: true }),
   addRepository: async () => ({ source: (await github.createRepo({})).url, backfill: true }),
   tryRepositoryChecks: () => ({ repository }),
   addNote: () => ({ repository, text: 'Use tabs.' }),

@@ -60,3 +60,14 @@ test("an agent's login is relayed between processes, to the member who started i
   expect(output + JSON.stringify(await api.owner.listAuditEvents({}))).not.toContain(CODE);
   expect(await problem()).toBeNull();
 });
+
+test("Codex's login says what must be switched on first", async () => {
+  const bin = tempDir();
+  writeFileSync(join(bin, 'codex'), '#!/bin/sh\nexit 1\n', { mode: 0o755 });
+  const api = await startApi({ PATH: `${bin}:/usr/bin:/bin` });
+  onTestFinished(() => api.stop());
+  const { id: agentId } = await api.owner.addAgent({ alias: 'work', type: 'codex' });
+  const { id: sessionId } = await api.owner.startAgentLogin({ agentId });
+  const output = async () => (await api.owner.getAgentLogin({ agentId, sessionId })).output;
+  await expect.poll(output, WAIT).toContain('Enable device code authorization');
+});

@@ -325,7 +325,7 @@ test("over MCP, a local branch takes a follow-up word for word, and a revert of 
   commitFiles(dir, { ok: '' });
   git(dir, 'switch', '--quiet', 'main');
   const proved = await api.ended((await api.owner.retryTask({ id })).id);
-  expect((await call('revert_task', { id: proved.id })).error).toContain('is not by pullwright@localhost');
+  expect((await call('revert_task', { id: proved.id })).error).toContain('is not by Pullwright');
 
   const next = await call('send_task_followup', { id, instruction: "RUN echo '<!-- a -->' > a.txt" });
   expect(git(dir, 'rev-parse', branch, `${branch}^`)).toBe(`${next.commit}\n${proved.commit}`);

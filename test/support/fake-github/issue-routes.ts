@@ -32,6 +32,8 @@ export const issueRoutes = {
     const issue = call.repo.issue(call.path.issue_number);
     return issue.deleted ? fail(410, 'This issue was deleted') : rendered(call, call.repo.showIssue(issue));
   },
+  'PATCH /issues/{issue_number}': ({ repo, path, user, body }) =>
+    repo.showIssue(repo.editIssue(repo.issue(path.issue_number), user, body)),
   'GET /issues/{issue_number}/events': ({ repo, path }) => repo.issue(path.issue_number).events,
   'GET /issues/{issue_number}/labels': ({ repo, path }) => repo.issue(path.issue_number).labels,
   'POST /issues/{issue_number}/labels': ({ repo, path, user, body }) =>

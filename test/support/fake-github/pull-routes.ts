@@ -73,6 +73,17 @@ export const pullRoutes = {
   'GET /commits/{ref}/check-runs': ({ repo, path, page }) => ({
     check_runs: page(repo.checkRuns.filter(({ head_sha }) => head_sha === path.ref)),
   }),
+  'GET /actions/runs': ({ repo, query, page }) => ({
+    workflow_runs: page(repo.workflowRuns.filter(({ head_sha }) => head_sha === query.head_sha)),
+  }),
+  'GET /actions/runs/{run_id}/jobs': ({ repo, path, page }) => {
+    const run = repo.workflowRuns.find(({ id }) => id === Number(path.run_id)) ?? notFound();
+    const jobs = repo.checkRuns.filter(({ check_suite }) => check_suite?.id === run.check_suite_id);
+    return { jobs: page(jobs.map(({ id, name, conclusion, html_url }) => ({ id, name, conclusion, html_url }))) };
+  },
+  'GET /rulesets/{ruleset_id}': ({ repo, path }) => ({
+    current_user_can_bypass: repo.bypass[path.ruleset_id] ?? 'never',
+  }),
   'GET /actions/jobs/{job_id}/logs': ({ repo, path }) =>
     Response.redirect(repo.checkRuns.find(({ id }) => id === Number(path.job_id))?.logUrl ?? notFound(), 302),
   'GET /branches/{branch}': ({ repo, path: { branch } }) => ({

@@ -30,6 +30,13 @@ function areaOf(route: string) {
   return route.includes('/statuses') ? 'statuses' : route.includes('/pulls') ? 'pull_requests' : 'issues';
 }
 
+/** The permission that a read needs in a private repository. No fine-grained token has `checks`. */
+const READ_AREAS = [
+  [/\/check-runs$/, 'checks'],
+  [/\/actions\//, 'actions'],
+  [/\/status$/, 'statuses'],
+] as const;
+
 /** Laid out like an Enterprise Server: the API under /api/v3, git and uploads at the root. */
 export class GitHubServer {
   accounts: Account[] = [];
@@ -48,6 +55,8 @@ export class GitHubServer {
     slug: 'pullwright',
     keys: generateKeyPairSync('rsa', { modulusLength: 2048 }),
     tokenLifeMs: HOUR_MS,
+    /** The names of the repositories that it is installed on; all if unset. */
+    repositories: undefined as string[] | undefined,
     permissions: {
       metadata: 'read',
       contents: 'write',
@@ -91,7 +100,8 @@ export class GitHubServer {
     }
     if (!pathname.startsWith('/api/v3/')) return this.uploads.get(pathname)?.(request) ?? notFound();
     const call = await this.validated(request);
-    if (call.route.includes(' /app')) return Response.json(this.asApp(call, token), { status: call.status });
+    if (/ \/app|\/installation$/.test(call.route))
+      return Response.json(this.asApp(call, token), { status: call.status });
     return this.asUser(request, call, grant ?? fail(401, 'Bad credentials'));
   }
 
@@ -118,8 +128,12 @@ export class GitHubServer {
     const life = exp * 1000 - Date.now();
     if (String(iss) !== this.app.id || life <= 0 || life > 600_000) fail(401, 'A JSON web token could not be decoded');
     if (route === 'GET /app') return { slug: this.app.slug };
+    if (path.repo)
+      return (this.app.repositories?.includes(path.repo) ?? true)
+        ? { id: Number(this.app.installationId) }
+        : notFound();
     if (path.installation_id !== this.app.installationId) notFound();
-    const { permissions = this.app.permissions, repositories } = body;
+    const { permissions = this.app.permissions, repositories = this.app.repositories } = body;
     if (Object.entries(permissions).some(([area, level]) => ![level, 'write'].includes(this.app.permissions[area]))) {
       fail(422, 'The permissions requested are not granted to this installation.');
     }
@@ -172,6 +186,9 @@ export class GitHubServer {
       const headers = grant.permissions && { 'x-accepted-github-permissions': `${areaOf(route)}=write` };
       return Response.json({ message: 'Resource not accessible' }, { status: 403, headers });
     }
+    const area = READ_AREAS.find(([pattern]) => pattern.test(route))?.[1];
+    const granted = grant.permissions ?? grant.fineGrained;
+    if (area && granted && repo.isPrivate && !granted[area]) fail(403, 'Resource not accessible');
     return repositoryRoutes[route.replace(REPOSITORY, '')]({ ...call, repo });
   }
 }

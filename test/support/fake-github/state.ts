@@ -12,6 +12,8 @@ export interface Account {
 export interface Grant {
   user: Account;
   scopes?: string[];
+  /** What a fine-grained token may read. */
+  fineGrained?: Record<string, string>;
   permissions?: Record<string, string>;
   repositories?: string[];
   expiresAt?: number;
@@ -64,6 +66,10 @@ export class Repo {
   lineComments = [];
   statuses = [];
   checkRuns = [];
+  /** Each has a check suite of its own, whose check runs are its jobs. */
+  workflowRuns = [];
+  /** `current_user_can_bypass`, by the ruleset's id. */
+  bypass = {};
   /** By branch, as `/rules/branches/{branch}` gives them. */
   rules = {};
   /** By branch: `{ requiredReviews, mergeQueue, signed }`. As on GitHub, an administrator's merge passes over it. */

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { SANDBOX_WORKSPACE } from '../../../contract/index.js';
 import { variable } from '../../../platform/config/index.js';
 import type { AgentType, LaunchContext } from '../adapter.js';
 import { lineDriver } from '../driver.js';
@@ -35,6 +36,8 @@ function launch(request: LaunchRequest, context: LaunchContext, timeoutMs: numbe
   const printTimeout = `${Math.ceil(timeoutMs / 1000) + 60}s`;
   const argv = [
     ['agy', '--dangerously-skip-permissions', '--output-format', 'stream-json', '--print-timeout', printTimeout],
+    // Without it, a headless run works in its own scratch folder, and reports success.
+    ['--add-dir', SANDBOX_WORKSPACE],
     model ? ['--model', model] : [],
     resumeId ? ['--conversation', resumeId, '--disable-slash-commands'] : [],
   ].flat();
@@ -67,7 +70,12 @@ export const antigravity: AgentType = {
       defaultModel: DEFAULT_MODEL,
       billedModel: (model) => cliModel({ model, effort: null }),
       efforts: EFFORTS,
-      hosts: ['generativelanguage.googleapis.com', 'cloudcode-pa.googleapis.com', 'oauth2.googleapis.com'],
+      hosts: [
+        'generativelanguage.googleapis.com',
+        'cloudcode-pa.googleapis.com',
+        'daily-cloudcode-pa.googleapis.com',
+        'oauth2.googleapis.com',
+      ],
       sessionPaths: ['.gemini/antigravity-cli/conversations', '.gemini/antigravity-cli/brain'],
       timeoutMs: values.ANTIGRAVITY_TIMEOUT_MS,
       protocols: [],

@@ -16,6 +16,9 @@ const tokensOf = (usage: JsonObject): TokenCounts => ({
 const errorText = (error: unknown) => text(error) || text(object(error).message) || text(object(error).short_error);
 const words = (name: string) => name.toLowerCase().replace(/[^a-z\d]/g, '');
 
+const UNKNOWN_MODEL = /invalid model selection/;
+const MODEL_REMEDY = 'it may have been retired, so give the agent one that `agy models` lists.';
+
 class AntigravityReader implements RecordReader {
   private readonly streamed: StreamedText;
   private readonly bySteps = new RunningTotals();
@@ -40,7 +43,8 @@ class AntigravityReader implements RecordReader {
     if (!said) return;
     const details = parseObject(said);
     this.lastError = details ? `${text(details.short_error)} ${text(details.message)}`.trim() || said : said;
-    this.report.notice(this.lastError);
+    if (UNKNOWN_MODEL.test(said)) this.report.fail(`${this.lastError}; ${MODEL_REMEDY}`, 'other');
+    else this.report.notice(this.lastError);
   }
 
   end(): void {
@@ -49,7 +53,7 @@ class AntigravityReader implements RecordReader {
   }
 
   private init(conversation: string, model: string): void {
-    // The CLI answers a name that it does not know with its default model.
+    // Some versions answer a name that they do not know with their default model.
     if (model && this.model && words(model) !== words(this.model)) {
       this.report.notice(`Antigravity uses ${model}, not ${this.model}; \`agy models\` lists its names.`, 'other');
       this.model = model;

@@ -19,6 +19,10 @@ const variables = {
 
 const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'];
 
+/** It takes a model that it does not know to have 1,000,000 tokens of context, and would never compact in time. */
+const OTHER_MODELS_CONTEXT_TOKENS = 128_000;
+const OWN_MODEL = /claude|^(opus|sonnet|haiku|fable|default|best)/i;
+
 const OWN_CREDENTIALS = new Map<string, Billing>([
   ['ANTHROPIC_API_KEY', 'key'],
   ['ANTHROPIC_AUTH_TOKEN', 'key'],
@@ -56,6 +60,7 @@ function launch(request: LaunchRequest, context: LaunchContext, maxTurns: number
     // Without this, a run that has no terminal keeps no to-do list.
     CLAUDE_CODE_ENABLE_TODO_TOOLS: '1',
     ...(mcpServers && { ENABLE_TOOL_SEARCH: 'false' }),
+    ...(model && !OWN_MODEL.test(model) && { CLAUDE_CODE_MAX_CONTEXT_TOKENS: String(OTHER_MODELS_CONTEXT_TOKENS) }),
     ...context.env,
     ...sdkVariables(request.endpoints),
   };

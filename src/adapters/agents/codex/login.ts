@@ -32,6 +32,8 @@ export const codexLogin = (hostDir: string, withConfig: boolean): LoginSpec => (
     const tokens = { ...current, id_token, access_token, refresh_token };
     return JSON.stringify({ ...parseObject(versions.current), tokens, last_refresh: refreshedAt }, null, 2);
   },
+  prerequisite:
+    'First turn on "Enable device code authorization for Codex" in ChatGPT, under Settings, Security; in a workspace, its administrator does.',
   command: (dir) => ({
     argv: ['codex', 'login', '--device-auth', '--config', 'cli_auth_credentials_store="file"'],
     env: { CODEX_HOME: dir },

@@ -8,6 +8,7 @@ import type { AgentType, LaunchContext, LoginSpec } from '../adapter.js';
 import { isToken } from '../json.js';
 import type { Launch, LaunchRequest } from '../types.js';
 import { vibeOutput } from './parser.js';
+import { EXPORT_FOLDER } from './transcript.js';
 
 const variables = {
   VIBE_TIMEOUT_MS: variable.milliseconds('How long Mistral Vibe may run.', 86_400_000),
@@ -23,6 +24,10 @@ const API_NAMES = new Map([
   [DEFAULT_MODEL, 'mistral-medium-3-5'],
   ['devstral-small', 'devstral-small-latest'],
 ]);
+
+/** Vibe asks for its default model under a name of its own, and a subscription's key is good only for some names. */
+const requestedName = (model: string) =>
+  model === DEFAULT_MODEL ? 'mistral-vibe-cli-latest' : (API_NAMES.get(model) ?? model);
 
 // Vibe drops a prompt on standard input when it has no terminal.
 const PROMPT_FILE = 'task.md';
@@ -40,14 +45,18 @@ const login = (hostDir: string): LoginSpec => ({
     return secrets.length > 0 ? { billing: 'key', rotates: false, secrets } : null;
   },
   refresh: () => null,
-  command: (dir) => ({ argv: ['vibe', '--setup'], env: { VIBE_HOME: dir } }),
+  // The Python CLI writes `.env` when it has no keyring, from which no sandbox could be given the key.
+  command: (dir) => ({
+    argv: ['vibe', '--setup'],
+    env: { VIBE_HOME: dir, VIBE_CLI: 'python', VIBE_TEST_DISABLE_KEYRING: '1' },
+  }),
 });
 
 function gatewayConfig({ baseUrl }: ModelEndpoint, model: string): string {
   return stringify({
     active_model: model,
     providers: [{ name: 'mistral', api_base: baseUrl, api_key_env_var: 'MISTRAL_API_KEY', backend: 'mistral' }],
-    models: [{ name: API_NAMES.get(model) ?? model, provider: 'mistral', alias: model }],
+    models: [{ name: requestedName(model), provider: 'mistral', alias: model }],
   });
 }
 
@@ -57,6 +66,7 @@ function launch(request: LaunchRequest, context: LaunchContext, maxTurns: number
   const resumeId = request.session?.resumeId;
   const argv = [
     ['vibe', '-p', POINTER, '--output', 'streaming', '--auto-approve', '--max-turns', String(maxTurns)],
+    ['--output-dir', `${SANDBOX_HOME}/${EXPORT_FOLDER}`],
     resumeId ? ['--resume', resumeId] : [],
   ].flat();
   const env = {
@@ -87,7 +97,7 @@ export const vibe: AgentType = {
     const ownDir = environment.raw.VIBE_HOME || join(environment.home, '.vibe');
     return {
       cli: { title: 'Mistral Vibe', program: 'vibe', installCommand: 'uv tool install mistral-vibe' },
-      models: { [DEFAULT_MODEL]: 'medium', 'devstral-small': 'devstral' },
+      models: { [DEFAULT_MODEL]: 'medium' },
       defaultModel: DEFAULT_MODEL,
       billedModel: (model) => API_NAMES.get(model) ?? model,
       efforts: [],

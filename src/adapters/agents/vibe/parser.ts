@@ -7,6 +7,9 @@ import { VibeTranscript } from './transcript.js';
 
 const STOP_EVENT = /^<vibe_stop_event>(.*?)<\/vibe_stop_event>/;
 
+const STOPPED = /^Stopped: (\w+)\s*$/;
+const TOO_OLD = /error: unrecognized arguments: --output-dir/;
+
 /** Reads both of Vibe's output shapes: chat messages, and the later typed entries. */
 class VibeReader implements RecordReader {
   private error = '';
@@ -32,6 +35,8 @@ class VibeReader implements RecordReader {
   }
 
   stderr(line: string): void {
+    if (TOO_OLD.test(line))
+      this.report.fail('This Vibe is older than 2.26.1; run `uv tool upgrade mistral-vibe`.', 'other');
     // An error goes on over the following lines.
     if (!this.stopped(line) && (this.error || line.startsWith('Error:'))) {
       this.error = head(`${this.error}${line}\n`, 4000);
@@ -59,8 +64,8 @@ class VibeReader implements RecordReader {
   }
 
   private stopped(line: string): boolean {
-    const reason = STOP_EVENT.exec(line)?.[1];
-    if (reason) this.report.fail(reason, reason.startsWith('Turn limit') ? 'max_turns' : 'other');
+    const reason = STOP_EVENT.exec(line)?.[1] ?? STOPPED.exec(line)?.[0];
+    if (reason) this.report.fail(reason, /turn.limit/i.test(reason) ? 'max_turns' : 'other');
     return Boolean(reason);
   }
 }

@@ -76,6 +76,9 @@ export function giteaPullRequests(scope: Scope, discussions: Discussions<number>
       return pull && read(pull);
     },
     ensure: (draft) => scope.withLock(`pull ${draft.headBranch}`, () => ensure(draft)),
+    async close(number) {
+      await scope.write('PATCH', '/pulls/{number}', { number, state: 'closed' });
+    },
     async diff(number, maxBytes) {
       const address = `${scope.api.options.baseUrl}/repos/${scope.name}/pulls/${number}.diff`;
       const file = await downloadFile(scope, address, maxBytes, () => false).catch((error) =>

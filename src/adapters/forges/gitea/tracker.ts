@@ -50,6 +50,9 @@ export function giteaTracker(scope: Scope, canWrite: NumberedIssues['canWrite'],
     async react(_number, { id }, content) {
       await scope.write('POST', '/issues/comments/{id}/reactions', { id, content });
     },
+    async closeIssue(number) {
+      await scope.write('PATCH', '/issues/{number}', { number, state: 'closed' });
+    },
     async issue(number) {
       const found = await scope.find<WireIssue>('/issues/{number}', { number });
       return found && toIssue(found);

@@ -72,6 +72,12 @@ export class Installation implements Credentials {
     return `${(await this.api.get<{ slug: string }>('/app')).slug}[bot]`;
   }
 
+  /** Our token reads any public repository, so being able to read one says nothing. */
+  async covers(owner: string, repo: string): Promise<boolean> {
+    const found = await this.api.find<{ id: number }>('/repos/{owner}/{repo}/installation', { owner, repo });
+    return String(found?.id) === this.identity.installationId;
+  }
+
   async readOnlyToken(repository: string): Promise<string> {
     const granted = await this.permissions();
     // Never empty: a token asked for with no permissions gets them all.

@@ -32,7 +32,13 @@ function appGaps(granted: Record<string, string | undefined>): Found {
 function tokenGaps(header: string | number | undefined): Found {
   if (header === undefined) {
     const detail = 'GitHub does not tell what a fine-grained token may do.';
-    return [{ status: 'warning', detail, remedy: `Check that GH_TOKEN may write ${NEEDED.join(', ')} and workflows.` }];
+    return [
+      {
+        status: 'warning',
+        detail,
+        remedy: `Check that GH_TOKEN may write ${NEEDED.join(', ')} and workflows, and read actions; \`pullwright doctor --live\` tries it.`,
+      },
+    ];
   }
   const scopes = String(header).split(/,\s*/);
   if (!scopes.includes('repo') && !scopes.includes('public_repo')) {
@@ -48,6 +54,10 @@ export async function diagnoseRepository(scope: Scope, app: Installation | null)
     repo: scope.repo,
   });
   const repository = data as WireRepository;
+  if (app && !(await app.covers(scope.owner, scope.repo))) {
+    const remedy = "Add it to the installation's repositories, or set GH_INSTALLATION_ID to that of its owner.";
+    return [{ status: 'problem', detail: 'The App is not installed on this repository.', remedy }];
+  }
   const found = [
     // An App's rights are its permissions; the repository's own field does not reflect them.
     ...repositoryProblems(repository, app !== null || Boolean(repository.permissions?.push)),

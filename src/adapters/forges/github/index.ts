@@ -92,7 +92,13 @@ export function createGitHub({ environment, logger, onSecret }: ForgeContext): A
 function openRepository(scope: Scope, app: Installation | null): ForgeRepository {
   const issues = githubTracker(scope);
   return {
-    remote: scope.remote(),
+    remote: {
+      ...scope.remote(),
+      async accountEmail() {
+        const { id, login } = await scope.self();
+        return `${id}+${login}@users.noreply.${new URL(scope.webUrl).hostname}`;
+      },
+    },
     hosts: githubAddresses(scope.api.options.baseUrl).hosts,
     issues: asTracker(issues),
     pullRequests: githubPullRequests(scope, discussionsOf(issues)),

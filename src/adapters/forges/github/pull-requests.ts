@@ -79,6 +79,9 @@ export function githubPullRequests(scope: Scope, discussions: Discussions<number
       const wanted = { ...draft, title: cut(draft.title, MAX_TITLE_LENGTH), body };
       return toPullRequest(await (pull ? update(pull, wanted) : create(wanted)), scope);
     },
+    async close(number) {
+      await scope.write('PATCH', '/pulls/{pull_number}', { pull_number: number, state: 'closed' });
+    },
     async requestReview(number, login) {
       await scope
         .write('POST', '/pulls/{pull_number}/requested_reviewers', { pull_number: number, reviewers: [login] })

@@ -6,6 +6,7 @@ import type { PlannedPush } from '../types.js';
 
 interface Rule {
   type: string;
+  ruleset_id?: number;
   parameters?: { operator?: string; pattern?: string; negate?: boolean };
 }
 
@@ -81,16 +82,29 @@ async function aboutProtection(scope: Scope, branch: string): Promise<Finding[]>
   return protection.required_signatures?.enabled ? [unsignedCommits(branch)] : [];
 }
 
+/** A branch's rules are listed whether or not we may bypass them; only the ruleset tells. */
+async function withoutBypassed(scope: Scope, rules: Rule[]): Promise<Rule[]> {
+  const bypassed = new Set<number | undefined>();
+  for (const ruleset_id of new Set(rules.flatMap((rule) => rule.ruleset_id ?? []))) {
+    const ruleset = await scope
+      .get<{ current_user_can_bypass?: string }>('/rulesets/{ruleset_id}', { ruleset_id })
+      .catch(tolerate(403, 404));
+    if (['always', 'exempt'].includes(ruleset?.current_user_can_bypass ?? '')) bypassed.add(ruleset_id);
+  }
+  return rules.filter((rule) => !bypassed.has(rule.ruleset_id));
+}
+
 export async function brokenRules(scope: Scope, push: PlannedPush): Promise<Finding[]> {
   // 403: the plan has no rulesets. 404: an Enterprise Server from before them.
   const rulesOf = async (branch: string) =>
     (await scope.list<Rule>('/rules/branches/{branch}', { branch }).catch(tolerate(403, 404))) ?? [];
   const { headBranch, baseBranch } = push;
   return [
-    ...(await rulesOf(headBranch)).flatMap((rule) => [
+    ...(await withoutBypassed(scope, await rulesOf(headBranch))).flatMap((rule) => [
       ...aboutPushing(headBranch, rule),
       ...aboutCommits(headBranch, rule, push),
     ]),
+    // Our bypass does not help the person who merges.
     ...(await rulesOf(baseBranch)).flatMap((rule) => aboutCommits(baseBranch, rule, push)),
     ...(push.signed ? [] : await aboutProtection(scope, baseBranch)),
   ];

@@ -84,6 +84,9 @@ export function githubTracker(scope: Scope): NumberedIssues {
       const filter = label.includes(',') ? {} : { labels: label };
       return withLabel(await scope.list<WireIssue>('/issues', { state: 'open', ...filter }), label);
     },
+    async closeIssue(number) {
+      await scope.write('PATCH', '/issues/{issue_number}', { issue_number: number, state: 'closed' });
+    },
     async issue(number) {
       const found = await scope.find<WireIssue>('/issues/{issue_number}', { issue_number: number });
       return found && !(await wasTransferred(found)) ? toIssue(found) : null;

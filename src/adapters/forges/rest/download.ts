@@ -72,6 +72,15 @@ export function downloadLog(scope: Scope, address: string, maxBytes: number): Pr
   });
 }
 
+/** Where one of the forge's pages leads, after its redirects; null when it is absent. */
+export function finalAddress(scope: Scope, address: string): Promise<string | null> {
+  return explained(scope, async () => {
+    const response = await open(scope, address, () => false);
+    await response?.body?.cancel();
+    return response?.url ?? null;
+  });
+}
+
 export function downloadJobLog(scope: Scope, jobId: number, maxBytes: number): Promise<string | null> {
   return downloadLog(scope, `${scope.api.options.baseUrl}/repos/${scope.name}/actions/jobs/${jobId}/logs`, maxBytes);
 }

@@ -7,6 +7,7 @@ export interface NumberedIssues
     Pick<Tracker, 'labelledIssues' | 'changedIssues' | 'editedByOutsiderSince' | 'ensureIssue' | 'ensureLabel'> {
   assignEvents(number: number): Promise<AssignEvent[]>;
   issue(number: number): Promise<Issue | null>;
+  closeIssue(number: number): Promise<void>;
   changeLabels(number: number, change: { add: string[]; remove: string[] }): Promise<void>;
 }
 
@@ -28,6 +29,7 @@ export function asTracker(issues: NumberedIssues): Tracker {
     ensureComment: async (key, ...rest) => issues.ensureComment(numberOf(key), ...rest),
     react: async (key, ...rest) => issues.react(numberOf(key), ...rest),
     attachment: async (key, ...rest) => issues.attachment(numberOf(key), ...rest),
+    closeIssue: async (key) => issues.closeIssue(numberOf(key)),
     changeLabels: async (key, change) => issues.changeLabels(numberOf(key), change),
   };
 }

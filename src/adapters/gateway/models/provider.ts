@@ -13,6 +13,7 @@ import { basePathOf } from './routes.js';
 /** The sandbox chooses neither the credential nor the account that pays. */
 const NOT_FORWARDED =
   /^(authorization|x-api-key|api-key|cookie|openai-organization|openai-project|x-forwarded-.*|x-http-method.*|content-length)$/;
+const ANTHROPIC_KEY = 'sk-ant-';
 const SUBSCRIPTION_TOKEN = 'sk-ant-oat';
 const SUBSCRIPTION_BETA = 'oauth-2025-04-20';
 /** Local servers take placeholders such as `not-needed`, which a model may well write. */
@@ -111,7 +112,11 @@ export class Provider {
     if (!this.key) return {};
     const bearer = { authorization: `Bearer ${this.key}` };
     if (this.protocol !== 'anthropic') return bearer;
-    if (!this.key.startsWith(SUBSCRIPTION_TOKEN)) return this.upstream.isBearer ? bearer : { 'x-api-key': this.key };
+    if (!this.key.startsWith(SUBSCRIPTION_TOKEN)) {
+      if (this.upstream.isBearer) return bearer;
+      // Of the servers that imitate Anthropic, some read only its header, and vLLM only a bearer token.
+      return { 'x-api-key': this.key, ...(!this.key.startsWith(ANTHROPIC_KEY) && bearer) };
+    }
     const betas = String(headers['anthropic-beta'] ?? '').split(/\s*,\s*/);
     return { ...bearer, 'anthropic-beta': [...new Set([...betas, SUBSCRIPTION_BETA])].filter(Boolean).join(',') };
   }

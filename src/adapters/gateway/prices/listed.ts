@@ -6,6 +6,9 @@ import { USD_PER_SEARCH } from './surcharges.js';
 /** Claude Code's names for the newest model of a line. */
 const ALIAS = /^(opus|sonnet|haiku|fable)(?:plan)?$/;
 
+/** Names that a provider serves and the table lacks. */
+const LISTED_AS = new Map([['mistral-vibe-cli-latest', 'mistral-medium-3-5']]);
+
 /** The cost by the price table, or null if it has no price for the model. `name` is in lower case. */
 export async function listedCost(name: string, { tokens, baseUrl, serviceTier }: ModelCall): Promise<number | null> {
   const { calcPrice, findProvider } = await import('@pydantic/genai-prices');
@@ -14,7 +17,7 @@ export async function listedCost(name: string, { tokens, baseUrl, serviceTier }:
     ?.models.filter(({ id }) => id.startsWith(`claude-${line}-`))
     .sort((a, b) => b.id.localeCompare(a.id, 'en', { numeric: true }))[0];
   const priceContext = serviceTier ? { service_tier: serviceTier } : undefined;
-  for (const [id, seller] of readingsOf(newestOfLine?.id ?? name, baseUrl)) {
+  for (const [id, seller] of readingsOf(newestOfLine?.id ?? LISTED_AS.get(name) ?? name, baseUrl)) {
     const price = calcPrice(usageOf(tokens), id, { ...seller, priceContext });
     // The table lists OpenRouter's free models without a price, and also some whose price it does not know.
     if (!price || (Object.keys(price.model_price).length === 0 && !price.model.id.endsWith(':free'))) continue;

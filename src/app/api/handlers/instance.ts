@@ -2,7 +2,7 @@ import { hasCode, messageOf, PullwrightError } from '../../../contract/index.js'
 import { describeApi } from '../openapi.js';
 import type { ApiParts, Handlers } from '../types.js';
 
-export function instanceHandlers({ db, health, diagnose, logger, redactor }: ApiParts) {
+export function instanceHandlers({ db, health, diagnose, checkLive, stopping, logger, redactor }: ApiParts) {
   let description: Record<string, unknown> | undefined;
   return {
     async getHealth() {
@@ -20,5 +20,6 @@ export function instanceHandlers({ db, health, diagnose, logger, redactor }: Api
       return description;
     },
     diagnose: async () => ({ findings: redactor.redactDeep(await diagnose()) }),
+    diagnoseLive: ({ source, agent }, { login }) => checkLive({ source, agent, requestedBy: login, signal: stopping }),
   } satisfies Partial<Handlers>;
 }

@@ -32,9 +32,15 @@ export function declareMachine(program: Command): void {
     .command('doctor')
     .description('check git, the sandbox, the agents and the forges')
     .option('--fix', 'offer to install the AppArmor profile, where bubblewrap needs one')
-    .option('--yes', 'with --fix, do not ask first')
+    .addOption(
+      new Option('--live <repo>', 'take an issue to a pull request in this scratch repository, at no cost').conflicts(
+        'fix',
+      ),
+    )
+    .option('--agent <alias|type>', 'with --live, also make one small, paid request with this agent')
+    .option('--yes', 'with --fix or --live, do not ask first')
     .addOption(jsonOption())
-    .addHelpText('after', examples('doctor', 'doctor --fix'))
+    .addHelpText('after', examples('doctor', 'doctor --fix', 'doctor --live acme/scratch --agent claude'))
     .action(async (options) => (await import('../actions/doctor.js')).doctor(options));
 
   program

@@ -66,6 +66,8 @@ export function checkObstacle(checks: Check[]): Obstacle | null {
     checks.filter((check) => states.includes(check.state) && check.name !== STATUS_CONTEXT).map((check) => check.name);
   const failed = named('failure', 'cancelled');
   if (failed.length > 0) return waiting(`These checks did not pass: ${listed(failed.sort())}.`);
+  const unreadable = checks.find(({ state }) => state === 'unreadable');
+  if (unreadable) return waiting(unreadable.description);
   return named('pending').length > 0 ? waiting("The forge's checks are still running.") : null;
 }
 

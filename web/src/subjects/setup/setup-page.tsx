@@ -8,6 +8,7 @@ import { Checks } from '../repositories/checks';
 import { useOpenTask } from '../tasks/task-actions';
 import { shortName } from '../tasks/task-parts';
 import { Forges } from './forges';
+import { LiveCheck } from './live-check';
 
 function Step({ number, isDone, children }: { number: number; isDone: boolean | undefined; children: ReactNode }) {
   return (
@@ -80,6 +81,9 @@ export function SetupPage() {
         </Step>
       </ol>
       {newest && <Checks repository={newest.id} />}
+      {forges?.some((forge) => forge.credentials) && (
+        <LiveCheck agents={agents?.filter((agent) => !agent.problem).map(({ alias }) => alias) ?? []} />
+      )}
     </Page>
   );
 }
