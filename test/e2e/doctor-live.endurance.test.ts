@@ -131,11 +131,17 @@ describe('doctor --live on the stand-in for GitHub', () => {
   test('a service that watches the repository starts nothing of its own, and keeps no attention', async () => {
     const { github, repo } = await startGitHub();
     const service = await testInstallation({ ...github.appEnv, POLLING_INTERVAL_MS: '500' }).serve();
-    await service.client.addAgent({ alias: 'paid', type: 'command', command: 'true', default: true });
+    await service.client.addAgent({ alias: 'mine', type: 'command', command: 'echo OK', default: true });
     await service.client.addRepository({ source: repo.url });
-    const { steps } = await service.client.diagnoseLive({ source: repo.url, confirm: true });
-    expect(notOk(steps)).toEqual([]);
-    expect((await service.client.listTasks({})).tasks.map(({ agent }) => agent)).toEqual(['command', 'command']);
+    const { steps } = await service.client.diagnoseLive({ source: repo.url, confirm: true, agent: 'mine' });
+    expect(notOk(steps)).toMatchObject([
+      { subject: 'agent', status: 'warning', detail: expect.stringContaining('unmetered') },
+    ]);
+    expect((await service.client.listTasks({})).tasks.map(({ agent }) => agent)).toEqual([
+      'mine',
+      'command',
+      'command',
+    ]);
     expect(repo.state.issues.map(({ state }) => state)).toEqual(['closed', 'closed']);
     expect(await repo.branches()).toEqual(['main']);
     await expect.poll(async () => (await service.api('GET', '/api/attention')).body.entries).toEqual([]);

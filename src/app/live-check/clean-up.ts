@@ -60,11 +60,15 @@ async function openedPulls({ pullRequests, baseBranch }: Scratch, tasks: Task[])
 /** Where an adapter cannot close one, the forge may have done so when its branch was deleted. */
 async function stillOpenPulls({ pullRequests }: Scratch, pulls: Map<number, string>): Promise<string[]> {
   if (pullRequests.close) return [];
-  const now = await Promise.all([...pulls.keys()].map((number) => pullRequests.get(number)));
-  return now.flatMap((pull) => (pull?.state === 'open' ? pull.url : []));
+  const open: string[] = [];
+  for (const [number, url] of pulls) {
+    const pull = await pullRequests.get(number).catch(() => null);
+    if (pull?.state !== 'closed') open.push(url);
+  }
+  return open;
 }
 
-/** No poll may ever see that these were closed, and they would wait for a person for good. */
+/** Nothing of the test is to wait for a person, and no poll may ever see that it was closed. */
 async function settle(scratch: Scratch, tasks: Task[], pullNumbers: number[]): Promise<void> {
   const { db, workItems, outbox } = scratch.parts;
   const ofPulls = await Promise.all(
@@ -73,6 +77,7 @@ async function settle(scratch: Scratch, tasks: Task[], pullNumbers: number[]): P
   const ids = [...new Set([...ofPulls.flatMap((item) => item?.id ?? []), ...tasks.map((task) => task.workItemId)])];
   for (const id of ids) await workItems.requestReconcile(db, id);
   await deliver(scratch, ids);
+  for (const id of ids) await workItems.dismiss(id);
   // The table has said why the forge refuses these; a notice for each would only repeat it.
   await outbox.dropFailing(tasks.map(({ id }) => id));
 }
