@@ -9,6 +9,14 @@ export const portForwardSchema = z.object({
 });
 export type PortForward = z.infer<typeof portForwardSchema>;
 
+const trackerSchema = z.object({
+  kind: z.string(),
+  /** The tracker's own name for a list of issues. `A/B` is a part of `A`. */
+  project: z.string(),
+  /** Who may start and steer work from there. */
+  allowed: z.array(z.string()),
+});
+
 export const repositorySchema = z.object({
   id: z.string(),
   /** `owner/name` on a forge; the absolute path of a local repository. */
@@ -17,7 +25,7 @@ export const repositorySchema = z.object({
   source: z.string(),
   forge: z.string(),
   /** Where its issues are, if not on its forge. */
-  tracker: z.object({ kind: z.string(), project: z.string() }).nullable(),
+  tracker: trackerSchema.nullable(),
   /** False for one that was removed, or only used by `pullwright run`: its tasks stay, and nothing new starts. */
   watched: z.boolean(),
   image: z.string().nullable(),

@@ -1,4 +1,4 @@
-export { createTrackers, type TrackerRegistry, type Trackers } from './trackers.js';
+export { createTrackers, type TrackerRegistry, type Trackers, trackerVariables } from './trackers.js';
 export type {
   AssignEvent,
   Attachment,

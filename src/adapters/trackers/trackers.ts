@@ -1,34 +1,33 @@
 import { PullwrightError } from '../../contract/index.js';
-import type { Environment, Logger } from '../../platform/config/index.js';
-import type { Tracker } from './types.js';
-
-export interface TrackerContext {
-  environment: Environment;
-  logger: Logger;
-}
-
-/** One kind of tracker that is no forge. Making it sends nothing. */
-export interface TrackerAdapter {
-  /** `project` is the tracker's own name for a list of issues. */
-  open(project: string): Tracker;
-}
+import { createLinear, linearVariables } from './linear/index.js';
+import type { Tracker, TrackerAdapter, TrackerAddress, TrackerContext, TrackerWebhooks } from './types.js';
 
 export type TrackerRegistry = Record<string, (context: TrackerContext) => TrackerAdapter>;
 
 export interface Trackers {
-  open(address: { kind: string; project: string }): Tracker;
+  open(address: TrackerAddress): Tracker;
+  /** Checks what an administrator typed, and gives it as the tracker spells it. */
+  resolve(address: TrackerAddress): Promise<TrackerAddress>;
+  /** By kind, of the trackers that have any. */
+  readonly webhooks: Map<string, TrackerWebhooks>;
 }
 
-/** GitHub and Gitea need no line here: each brings its tracker with its forge. */
-const registry: TrackerRegistry = {};
+/** A forge needs no line here: it brings its own tracker. */
+const registry: TrackerRegistry = { linear: createLinear };
+
+export const trackerVariables = { ...linearVariables };
 
 export function createTrackers(context: TrackerContext, more: TrackerRegistry = {}): Trackers {
   const adapters = new Map(Object.entries({ ...registry, ...more }).map(([kind, create]) => [kind, create(context)]));
+  function adapterOf({ kind }: TrackerAddress, code: 'invalid_config' | 'invalid_input'): TrackerAdapter {
+    const adapter = adapters.get(kind);
+    if (adapter) return adapter;
+    const known = [...adapters.keys()].join(', ');
+    throw new PullwrightError(code, `There is no tracker called "${kind}" in this release; it has ${known}.`);
+  }
   return {
-    open({ kind, project }) {
-      const adapter = adapters.get(kind);
-      if (adapter) return adapter.open(project);
-      throw new PullwrightError('invalid_config', `There is no tracker called "${kind}" in this release.`);
-    },
+    open: (address) => adapterOf(address, 'invalid_config').open(address),
+    resolve: (address) => adapterOf(address, 'invalid_input').resolve(address),
+    webhooks: new Map([...adapters].flatMap(([kind, { webhooks }]) => (webhooks ? [[kind, webhooks] as const] : []))),
   };
 }

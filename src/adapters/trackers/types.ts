@@ -1,3 +1,6 @@
+import type { Repository } from '../../contract/index.js';
+import type { Environment, Logger } from '../../platform/config/index.js';
+
 /** As the service gives it. It is only ever compared, and handed back. */
 export type Id = number | string;
 
@@ -122,4 +125,35 @@ export interface Tracker extends Discussions<string> {
   ensureLabel(name: string, style: { color: string; description: string }): Promise<void>;
   /** Creates added labels where they are missing. Removing an absent one is no error. */
   changeLabels(key: string, change: { add: string[]; remove: string[] }): Promise<void>;
+  /** Lists a pull request beside the issue, once. A forge does that by itself for its own issues. */
+  ensureLink?(key: string, link: { url: string; title: string }): Promise<void>;
+}
+
+export type TrackerAddress = NonNullable<Repository['tracker']>;
+
+export interface TrackerContext {
+  environment: Environment;
+  logger: Logger;
+}
+
+/** Which issue to read again. Nothing else in a delivery is believed. */
+export interface TrackerHint {
+  issueKey: string;
+  concerns(address: TrackerAddress): boolean;
+}
+
+export interface TrackerWebhooks {
+  /** Only then are deliveries known to come, so that polls can be further apart. */
+  hasOwnSecret: boolean;
+  recognises(headers: Headers): boolean;
+  /** Null for a delivery about no issue. Throws `unauthenticated` for a bad signature, `not_found` with no secret. */
+  read(headers: Headers, body: Buffer, sharedSecret: string | undefined): Promise<TrackerHint | null>;
+}
+
+/** One kind of tracker that is no forge. Making it sends nothing. */
+export interface TrackerAdapter {
+  open(address: TrackerAddress): Tracker;
+  /** Throws unless the project and the people exist. */
+  resolve(address: TrackerAddress): Promise<TrackerAddress>;
+  webhooks?: TrackerWebhooks;
 }

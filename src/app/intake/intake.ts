@@ -1,3 +1,4 @@
+import type { Trackers } from '../../adapters/trackers/index.js';
 import { issueNumberOf, PullwrightError, type Repository } from '../../contract/index.js';
 import type { Search } from '../../domain/search/index.js';
 import type { Holds } from '../../engine/holds/index.js';
@@ -6,6 +7,7 @@ import type { Task } from '../../engine/tasks/index.js';
 import { holdLabelledIssues, submit } from '../../features/issues/index.js';
 import { type FollowUp, followUp, type Revert, revert } from '../../features/pull-requests/index.js';
 import { type AllIntakeParts, intakeTopics, POLL_TOPIC, scheduleDelivery } from './topics.js';
+import { prepareTracker } from './tracker-choice.js';
 
 /** Behind webhooks, the poll only has to catch a delivery that was lost. */
 const WEBHOOK_POLL_FACTOR = 5;
@@ -13,12 +15,30 @@ const WEBHOOK_POLL_FACTOR = 5;
 export type Intake = ReturnType<typeof createIntake>;
 
 /** The ways in which work comes in. */
-export function createIntake(parts: AllIntakeParts & { search: Search; holds: Holds }) {
-  const { db, environment, forges, repos, scheduler, search, logger } = parts;
+export function createIntake(parts: AllIntakeParts & { search: Search; holds: Holds; trackers: Trackers }) {
+  const { db, environment, forges, repos, scheduler, search, trackers, logger } = parts;
   const { POLLING_INTERVAL_MS, GH_WEBHOOK_SECRET: secret } = environment.read(intakeVariables);
+  const intervalMs = POLLING_INTERVAL_MS * (secret ? WEBHOOK_POLL_FACTOR : 1);
+  const intervalOf = ({ tracker }: Repository) =>
+    tracker && !trackers.webhooks.get(tracker.kind)?.hasOwnSecret ? POLLING_INTERVAL_MS : intervalMs;
 
   return {
-    topics: intakeTopics(parts, POLLING_INTERVAL_MS * (secret ? WEBHOOK_POLL_FACTOR : 1)),
+    topics: intakeTopics(parts, intervalMs, intervalOf),
+
+    prepareTracker: (repository: Repository, tracker: Repository['tracker']) =>
+      prepareTracker(parts, repository, tracker),
+
+    /** As `receiveWebhook`. False for a delivery that is not from a tracker. */
+    async receiveTrackerWebhook(headers: Headers, body: Buffer): Promise<boolean> {
+      const [kind, webhooks] = [...trackers.webhooks].find(([, each]) => each.recognises(headers)) ?? [];
+      if (!webhooks) return false;
+      const hint = await webhooks.read(headers, body, secret);
+      if (!hint) return true;
+      for (const { id, tracker } of await repos.list()) {
+        if (tracker && tracker.kind === kind && hint.concerns(tracker)) await scheduleDelivery(parts, id, hint);
+      }
+      return true;
+    },
 
     /** Watches a repository. Issues that are already labelled start only with `backfill`. */
     async addRepository(

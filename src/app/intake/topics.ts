@@ -31,7 +31,11 @@ export function pollRepository(parts: AllIntakeParts, repository: Repository, si
   return eachOf([() => pollIssues(parts, repository, signal), () => pollPulls(parts, repository, signal)], signal);
 }
 
-export function intakeTopics(parts: AllIntakeParts & { holds: Holds }, intervalMs: number): Topic[] {
+export function intakeTopics(
+  parts: AllIntakeParts & { holds: Holds },
+  intervalMs: number,
+  intervalOf: (repository: Repository) => number = () => intervalMs,
+): Topic[] {
   const { repos, holds } = parts;
 
   const deliveries = (name: string, compare: (repository: Repository, name: string) => Promise<void>): Topic => ({
@@ -55,8 +59,8 @@ export function intakeTopics(parts: AllIntakeParts & { holds: Holds }, intervalM
     recurringKeys: async () => (await repos.list()).map(({ id }) => id),
     run: (id, { signal }) =>
       holds.unlessHeld(id, async () => {
-        const next = Date.now() + intervalMs;
         const repository = await repos.get(id);
+        const next = Date.now() + intervalOf(repository);
         if (!repository.watched) return null;
         await pollRepository(parts, repository, signal);
         return next;

@@ -24,6 +24,7 @@ export async function diagnoseInstance(instance: Instance): Promise<Finding[]> {
     examine('prices', () => diagnosePrices(instance)),
     examine('forges', () => forges.diagnose()),
     ...(await repos.list()).map((repository) => diagnoseRepository(instance, repository)),
+    ...(await repos.list()).map((repository) => diagnoseTracker(instance, repository)),
   ]);
   return redactor.redactDeep(findings.flat());
 }
@@ -32,6 +33,16 @@ async function diagnoseRepository(instance: Instance, repository: Repository): P
   const access = await examine(repository.name, () => instance.repos.forge(repository).diagnose());
   if (access.some(({ status }) => status === 'problem')) return access;
   return [...access, ...(await examine(repository.name, () => diagnoseBranchRules(instance, repository)))];
+}
+
+export async function diagnoseTracker({ trackers }: Instance, { name, tracker }: Repository): Promise<Finding[]> {
+  if (!tracker) return [];
+  const subject = `${name} (${tracker.kind})`;
+  return examine(subject, async () => {
+    const { project } = await trackers.resolve(tracker);
+    const { login } = await trackers.open(tracker).self();
+    return [{ subject, status: 'ok', detail: `Reads the issues of ${project} as ${login}.` }];
+  });
 }
 
 /** One part that cannot even be examined must not hide what is known of the others. */

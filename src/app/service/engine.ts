@@ -68,6 +68,7 @@ async function assembleBase(environment: Environment, db: Database, options: Ins
   const connections = new Connections({ ...base, onSecret, moreForges: options.moreForges });
   await connections.refresh();
   const { forges } = connections;
+  const trackers = createTrackers(base, options.moreTrackers);
   const hasOtherMachines = environment.read(storeVariables).DATABASE_URL !== undefined && !options.reservedOnly;
   // What agents there are is then for the workers to say: this machine may have no sandbox, CLI or key.
   const leavesTasksToOthers = hasOtherMachines && environment.read(workerVariables).WORKER_CONCURRENCY === 0;
@@ -84,7 +85,8 @@ async function assembleBase(environment: Environment, db: Database, options: Ins
     settings: new Settings(db, environment),
     gateway: createGateway(base),
     git: createGit(base),
-    repos: createRepos({ db, vault, forges, trackers: createTrackers(base, options.moreTrackers) }),
+    repos: createRepos({ db, vault, forges, trackers }),
+    trackers,
     loginSessions: new LoginSessions(base),
     accounts: createAccounts({
       ...base,

@@ -3,6 +3,7 @@ import { forgeVariables } from '../../adapters/forges/index.js';
 import { gitVariables } from '../../adapters/git/index.js';
 import { sandboxVariables } from '../../adapters/sandboxes/index.js';
 import { toolchainVariables } from '../../adapters/toolchains/index.js';
+import { trackerVariables } from '../../adapters/trackers/index.js';
 import { accessVariables } from '../../domain/access/index.js';
 import { extensionsVariables } from '../../domain/extensions/index.js';
 import { searchVariables } from '../../domain/search/index.js';
@@ -33,6 +34,7 @@ export const workerVariables = {
 export const variableGroups: Record<string, Variables> = {
   Service: { ...publicUrlVariables, ...loggingVariables, ...workerVariables },
   Forges: forgeVariables,
+  Linear: trackerVariables,
   Intake: { ...intakeVariables, ...featureVariables },
   Commits: gitVariables,
   Agents: agentVariables,

@@ -6,6 +6,9 @@ import { revisionField, seenRevisionSchema } from './revision.js';
 
 const repository = nameSchema.describe('An id, `owner/name`, or what was given when the repository was added.');
 const secretSchema = z.object({ name: z.string(), forAgent: z.boolean() });
+const labelledSchema = z.array(
+  z.object({ key: z.string(), number: z.number().nullable(), title: z.string(), url: z.string() }),
+);
 
 export const repositoryOperations = {
   listRepositories: {
@@ -30,9 +33,7 @@ export const repositoryOperations = {
     }),
     output: z.object({
       repository: repositorySchema,
-      alreadyLabelled: z.array(
-        z.object({ key: z.string(), number: z.number().nullable(), title: z.string(), url: z.string() }),
-      ),
+      alreadyLabelled: labelledSchema,
     }),
   }),
   getRepository: {
@@ -57,6 +58,30 @@ export const repositoryOperations = {
       revision: seenRevisionSchema,
     }),
     output: repositorySchema.extend(revisionField),
+  },
+  setRepositoryTracker: {
+    method: 'PUT',
+    path: '/api/repositories/:repository/tracker',
+    summary: "Take a repository's issues from Linear, or from its forge again",
+    permission: 'instance.manage_repositories',
+    audited: ['tracker'],
+    input: z.strictObject({
+      repository,
+      tracker: z
+        .strictObject({
+          kind: nameSchema.describe('`linear`.'),
+          project: nameSchema.describe("A team's key, such as `ENG`, or one of its projects, such as `ENG/Checkout`."),
+          allowed: z
+            .array(nameSchema)
+            .min(1)
+            .max(100)
+            .describe('Whose labels and comments count: email addresses, or `members` for all but guests and apps.'),
+        })
+        .nullable()
+        .describe("Null for the forge's own issues."),
+      revision: seenRevisionSchema,
+    }),
+    output: repositorySchema.extend({ ...revisionField, alreadyLabelled: labelledSchema }),
   },
   removeRepository: {
     method: 'DELETE',

@@ -19,7 +19,10 @@ function toRepository(row: Tables['repositories']): Repository {
     name: row.name,
     source: row.source,
     forge: row.forge,
-    tracker: row.tracker === null ? null : { kind: row.tracker, project: row.tracker_project ?? '' },
+    tracker:
+      row.tracker === null
+        ? null
+        : { kind: row.tracker, project: row.tracker_project ?? '', allowed: JSON.parse(row.tracker_allowed ?? '[]') },
     watched: row.watched === 1,
     image: row.image,
     portForwards: JSON.parse(row.port_forwards),
@@ -36,6 +39,16 @@ function toColumns(changes: Partial<RepositoryOptions>) {
     allowed_hosts: allowedHosts && JSON.stringify(allowedHosts),
   };
 }
+
+function trackerColumns(tracker: Repository['tracker']) {
+  return {
+    tracker: tracker?.kind ?? null,
+    tracker_project: tracker?.project ?? null,
+    tracker_allowed: tracker && JSON.stringify(tracker.allowed),
+  };
+}
+
+const overlap = (one: string, other: string) => `${one}/`.startsWith(`${other}/`) || other.startsWith(`${one}/`);
 
 /** By the rules of the gateway, which would otherwise fail or ignore them in the next task. */
 function checkOptions({ portForwards = [], allowedHosts = [] }: Partial<RepositoryOptions>): void {
@@ -75,7 +88,22 @@ export function createRepos(parts: { db: Database; vault: Vault; forges: Forges;
     return row ? toRepository(row) : null;
   }
 
+  async function requireOwnTracker({ id, tracker }: Pick<Repository, 'id' | 'tracker'>): Promise<void> {
+    if (!tracker) return;
+    for (const { id: otherId, name, tracker: other } of await list()) {
+      if (otherId === id || other?.kind !== tracker.kind || !overlap(other.project, tracker.project)) continue;
+      const problem = `${name} already takes the issues of ${other.project}, so one label would start work twice`;
+      throw new PullwrightError('conflict', `${problem}; give each repository a team or a project of its own.`);
+    }
+  }
+
   return {
+    requireOwnTracker,
+    async setTracker(id, tracker) {
+      await requireOwnTracker({ id, tracker });
+      await db.updateTable('repositories').set(trackerColumns(tracker)).where('id', '=', id).execute();
+      return get(id);
+    },
     list,
     removed: async () => (await rows().where('removed', '=', 1).orderBy('name_key').execute()).map(toRepository),
     get,
@@ -83,7 +111,10 @@ export function createRepos(parts: { db: Database; vault: Vault; forges: Forges;
     async add(typed, { forge: kind, tracker, watched }) {
       const { forge, name } = await forges.locate(typed, kind);
       if (tracker) await trackers.open(tracker).verify();
-      const issues = tracker && { tracker: tracker.kind, tracker_project: tracker.project };
+      const issues = tracker && trackerColumns(tracker);
+      // One that was removed comes back with its tracker, which another repository may have taken since.
+      const known = await at({ forge, name });
+      if (watched) await requireOwnTracker({ id: known?.id ?? '', tracker: tracker ?? known?.tracker ?? null });
       const source = typed.trim();
       const fresh = { id: randomUUID(), port_forwards: '[]', allowed_hosts: '[]', added_at: Date.now() };
       // What was said to us while it was not watched asks for nothing now.

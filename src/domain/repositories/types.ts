@@ -30,6 +30,9 @@ export interface Repos {
   find(reference: string, among?: string[]): Promise<Repository>;
   at(address: RepositoryAddress): Promise<Repository | null>;
   update(id: string, changes: Partial<RepositoryOptions>): Promise<Repository>;
+  /** Throws `conflict` if another watched repository takes some of the same issues. */
+  requireOwnTracker(repository: Pick<Repository, 'id' | 'tracker'>): Promise<void>;
+  setTracker(id: string, tracker: Repository['tracker']): Promise<Repository>;
   /** Adds to `allowedHosts`; of two at once, neither is lost. */
   allowHost(id: string, host: string): Promise<void>;
   /** Stops watching it, forgets its secrets and closes it to new work. `also` runs in the same transaction. */

@@ -11,6 +11,16 @@ export async function listensSince(db: Database, { id, addedAt }: Repository): P
   return Math.max(Date.parse(addedAt), (await rowOf(db, id))?.listens_since ?? 0) - CLOCK_SLACK_MS;
 }
 
+/** For a change of tracker: what was said there until now was not meant for us. */
+export async function listenFromNow(db: Database, repositoryId: string): Promise<void> {
+  const cursor = { listens_since: Date.now(), changed_through: 0 };
+  await db
+    .insertInto('intake_cursors')
+    .values({ repository_id: repositoryId, ...cursor })
+    .onConflict((conflict) => conflict.column('repository_id').doUpdateSet(cursor))
+    .execute();
+}
+
 /** From when a poll must ask for changed issues. It moves only with a change, so an idle poll repeats its request. */
 export async function changedSince(db: Database, repository: Repository): Promise<number> {
   const through = (await rowOf(db, repository.id))?.changed_through ?? 0;

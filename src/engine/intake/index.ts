@@ -1,4 +1,4 @@
-export { changedSince, listensSince, markChangedThrough } from './cursor.js';
+export { changedSince, listenFromNow, listensSince, markChangedThrough } from './cursor.js';
 export { eachOf } from './each-of.js';
 export { decidedEvents, decideOnce, type SubjectKey } from './events.js';
 export { type Handling, messageHandling, react, refusal, respond, wasAcknowledged } from './handling.js';

@@ -11,6 +11,7 @@ const writeNames: Record<ForgeWrite['kind'], string> = {
   reply: 'A reply',
   labels: 'A change of labels',
   reaction: 'A reaction',
+  link: 'A link to a pull request',
   request_review: 'A request for review',
   commit_status: 'A commit status',
 };
@@ -33,6 +34,7 @@ export async function send(
   const write = writeOf(pending);
   if ('pullNumber' in subject) return pullRequests ? toPull(db, pullRequests, subject.pullNumber, pending) : undefined;
   if (write.kind === 'labels') return tracker?.changeLabels(subject.issueKey, { add: write.add, remove: write.remove });
+  if (write.kind === 'link') return tracker?.ensureLink?.(subject.issueKey, { url: write.url, title: write.title });
   if (tracker) await toDiscussion(db, tracker, subject.issueKey, pending);
 }
 

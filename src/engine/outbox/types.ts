@@ -7,6 +7,7 @@ export type ForgeWrite =
   | { kind: 'reply'; thread: string; marker: string; body: string }
   | { kind: 'labels'; add: string[]; remove: string[] }
   | { kind: 'reaction'; comment: { id: Id; onLine: boolean }; reaction: 'eyes' | '+1' | 'confused' }
+  | { kind: 'link'; url: string; title: string }
   | { kind: 'request_review'; login: string }
   | {
       kind: 'commit_status';

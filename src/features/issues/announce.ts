@@ -1,3 +1,4 @@
+import { issueNumberOf } from '../../contract/index.js';
 import { type ForgeSubject, type ForgeWrite, type Outbox, onIssue, onPull } from '../../engine/outbox/index.js';
 import { type LabelState, proofStatus, stateLabels, statesOf, type TaskUrl } from '../../engine/reports/index.js';
 import type { Task, Tasks } from '../../engine/tasks/index.js';
@@ -27,12 +28,19 @@ export async function announce(parts: AnnounceParts, trx: Database, task: Task, 
     if (write) await parts.outbox.add(trx, { repositoryId, subject, taskId: task.id, write, topic });
   };
 
+  const isOffForge = issueKey !== null && issueNumberOf(issueKey) === null;
+
   if (pullRequest && task.commit && task.state === 'completed') {
-    const login = applicationOf(task)?.by;
+    // On the forge, a name from another tracker may be someone else's.
+    const login = !isOffForge && applicationOf(task)?.by;
     await enqueue(onPull(pullRequest.number), proofStatus(task, parts.taskUrl(task.id)), 'proof');
     await enqueue(onPull(pullRequest.number), login ? { kind: 'request_review', login } : null, 'reviewer');
   }
   if (issueKey === null) return;
+  if (isOffForge && pullRequest) {
+    const { number, url } = pullRequest;
+    await enqueue(onIssue(issueKey), { kind: 'link', url, title: `Pull request #${number}` }, `link:${number}`);
+  }
 
   const ofIssue = (await parts.tasks.list({ repositoryIds: [repositoryId], issueKey }, trx)).toReversed();
   const siblings = ofIssue.filter((other) => other.correlationId === correlationId);

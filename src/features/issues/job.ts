@@ -69,7 +69,7 @@ export async function assignIssue(
       if (!wanted) return {};
       if (!opened) await requireOpenPull(parts.tasks, forge, { ...task, state: 'publishing' });
       if (opened) await updateProof(forge, opened.number, publicView(task, redactor));
-      else opened = await openPullRequest(parts, forge, wanted.shown, wanted.appendix);
+      else opened = await openPullRequest(parts, forge, wanted.shown, wanted.appendix, issue?.url);
       return opened ? { pullRequest: opened, serialKey: pullSerialKey(task.repositoryId, opened.number) } : {};
     },
   };

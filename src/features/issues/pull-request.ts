@@ -1,5 +1,12 @@
 import type { ForgeRepository } from '../../adapters/forges/index.js';
-import { hasCode, hasNewFailure, isReady, issueReference, PullwrightError } from '../../contract/index.js';
+import {
+  hasCode,
+  hasNewFailure,
+  isReady,
+  issueNumberOf,
+  issueReference,
+  PullwrightError,
+} from '../../contract/index.js';
 import {
   notesList,
   proofSection,
@@ -31,6 +38,7 @@ export async function openPullRequest(
   forge: ForgeRepository,
   task: Task,
   appendix: string | null,
+  issueUrl: string | null = null,
 ): Promise<Task['pullRequest']> {
   const { commit, branch, baseBranch } = task;
   const { pullRequests } = forge;
@@ -44,7 +52,7 @@ export async function openPullRequest(
       headBranch: branch,
       baseBranch,
       title: proposal.title ?? pullRequestTitle(shown),
-      body: pullRequestBody({ ...shown, summary }, taskUrl, pullRequests.maxBodyLength, appendix),
+      body: pullRequestBody({ ...shown, summary }, taskUrl, pullRequests.maxBodyLength, appendix, issueUrl),
       draft: !isReady(task),
     })
     .catch(async (error) => {
@@ -76,13 +84,21 @@ export function pullRequestTitle({ issueKey, model, agent, title }: Task): strin
 }
 
 /** What the service knows always fits; the agent's words get the room that is left. */
-export function pullRequestBody(task: Task, taskUrl: TaskUrl, limit: number, appendix: string | null = null): string {
+export function pullRequestBody(
+  task: Task,
+  taskUrl: TaskUrl,
+  limit: number,
+  appendix: string | null = null,
+  issueUrl: string | null = null,
+): string {
+  // The forge links only its own issues.
+  const link = issueUrl && issueNumberOf(task.issueKey) === null ? ` ([open the issue](<${issueUrl}>))` : '';
   const whyDraft = paragraphs(
     task.incomplete && incompleteNotice(task),
     hasNewFailure(task.proof) && "**This is a draft because the repository's checks failed.**",
   );
   const head = paragraphs(
-    task.issueKey !== null && `${task.incomplete ? 'Part of' : 'Closes'} ${issueReference(task.issueKey)}`,
+    task.issueKey !== null && `${task.incomplete ? 'Part of' : 'Closes'} ${issueReference(task.issueKey)}${link}`,
     section('draft', whyDraft),
     cutLines(notesList(task, NOTES_LIMIT), 2 * NOTES_LIMIT),
   );

@@ -21,7 +21,7 @@ import { createPlansTables, type PlansTables } from './tables/plans.js';
 import { createProofTables, type ProofTables } from './tables/proofs.js';
 import { createPullsTables, type PullsTables } from './tables/pulls.js';
 import { createQueueTables, type QueueTables } from './tables/queue.js';
-import { createReposTables, markRemovedRepositories, type ReposTables } from './tables/repos.js';
+import { addTrackerAllowed, createReposTables, markRemovedRepositories, type ReposTables } from './tables/repos.js';
 import { createSchedulerTables, type SchedulerTables } from './tables/scheduler.js';
 import { createSearchTables, type SearchTables } from './tables/search.js';
 import { addSpendColumns } from './tables/spend.js';
@@ -91,4 +91,5 @@ export const migrations: Record<string, Migration> = {
   'create-artifacts': createArtifactsTables,
   'create-conversations': createConversationsTables,
   'create-overview': createOverviewTables,
+  'add-tracker-allowed': addTrackerAllowed,
 };

@@ -100,5 +100,9 @@ export function madeUpProject(prefix: string, checkAccess = () => {}) {
 /** A tracker that is no forge. `moreTrackers` is what its line in the registry would be. */
 export function madeUpTracker() {
   const { tracker, person } = madeUpProject('ENG-');
-  return { person, address: { kind: 'desk', project: 'ENG' }, moreTrackers: { desk: () => ({ open: () => tracker }) } };
+  return {
+    person,
+    address: { kind: 'desk', project: 'ENG', allowed: [] },
+    moreTrackers: { desk: () => ({ open: () => tracker }) },
+  };
 }

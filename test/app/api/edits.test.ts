@@ -2,24 +2,26 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { operations } from '../../../src/contract/index.js';
 import { startApi, type TestApi } from '../../support/api.js';
 import { startFakeGitHub } from '../../support/fake-github.js';
+import { startLinear } from '../../support/linear.js';
 import { flush } from '../../support/scheduled.js';
 import { fieldsOf } from './examples.js';
 
 // Each operation that changes something is in one of three lists, so a new one cannot be forgotten.
 
-let api: TestApi, github, owner, repository;
+let api: TestApi, github, linear, owner, repository;
 const ISSUE = { key: 'a', title: 'One', body: '', acceptanceCriteria: ['Done'], dependsOn: [] };
 
 beforeAll(async () => {
   github = await startFakeGitHub();
-  api = await startApi(github.env);
+  linear = await startLinear();
+  api = await startApi({ ...github.env, ...linear.env });
   owner = api.owner;
   await owner.addAgent({ alias: 'idle', type: 'command', command: 'true', default: true });
   await owner.addAgent({ alias: 'claude', type: 'claude', providerKey: 'a-dummy-key-123' });
   const files = { 'package.json': '{"scripts": {"test": "node --test"}}' };
   repository = (await owner.addRepository({ source: (await github.createRepo({ files })).url })).repository.id;
 });
-afterAll(() => Promise.all([api.stop(), github.stop()]));
+afterAll(() => Promise.all([api.stop(), github.stop(), linear.stop()]));
 
 const setTask = (uid: string, columns: object) =>
   api.instance.db.updateTable('tasks').set(columns).where('uid', '=', uid).execute();
@@ -122,6 +124,12 @@ const editors = {
   async updateRepository() {
     const { revision } = await owner.getRepository({ repository });
     return ['a.test', 'b.test'].map((host) => ({ repository, allowedHosts: [host], revision }));
+  },
+  async setRepositoryTracker() {
+    const { id } = (await owner.addRepository({ source: (await github.createRepo({})).url })).repository;
+    const { revision } = await owner.getRepository({ repository: id });
+    const tracker = (project: string) => ({ kind: 'linear', project, allowed: ['members'] });
+    return ['ENG', 'ENG/Search'].map((project) => ({ repository: id, tracker: tracker(project), revision }));
   },
   async updateMember() {
     const { id } = await api.invite();

@@ -7,8 +7,8 @@ import { inTurn, requireSeen, revisionOf } from '../revisions.js';
 import type { ApiParts, Handlers } from '../types.js';
 
 function revised(repository: Repository) {
-  const { image, portForwards, allowedHosts } = repository;
-  return { ...repository, revision: revisionOf([image, portForwards, allowedHosts]) };
+  const { image, portForwards, allowedHosts, tracker } = repository;
+  return { ...repository, revision: revisionOf([image, portForwards, allowedHosts, tracker]) };
 }
 
 export function repositoryHandlers({ db, repos, tasks, intake, search, redactor }: ApiParts) {
@@ -30,6 +30,17 @@ export function repositoryHandlers({ db, repos, tasks, intake, search, redactor 
         requireSeen('The repository', revision, present);
         return revised(await repos.update(present.id, changes));
       }),
+
+    async setRepositoryTracker({ repository, revision, tracker }, caller) {
+      const seen = revised(await visibleRepository(repos, caller, repository));
+      requireSeen('The repository', revision, seen);
+      // Outside the turn, so that a slow tracker holds up no other edit.
+      const { store, alreadyLabelled } = await intake.prepareTracker(seen, tracker);
+      return inTurn(db, async () => {
+        requireSeen('The repository', seen.revision, revised(await repos.get(seen.id)));
+        return { ...revised(await store()), alreadyLabelled };
+      });
+    },
 
     async removeRepository({ repository }, caller) {
       const { id } = await visibleRepository(repos, caller, repository);

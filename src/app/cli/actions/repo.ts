@@ -1,4 +1,10 @@
-import { type PortForward, PullwrightError, portForwardSchema, type Repository } from '../../../contract/index.js';
+import {
+  issueReference,
+  type PortForward,
+  PullwrightError,
+  portForwardSchema,
+  type Repository,
+} from '../../../contract/index.js';
 import { connect } from '../connection.js';
 import { readSecret, repositoryReference, repositorySource } from '../input.js';
 import { type JsonOption, show, table } from '../terminal.js';
@@ -13,7 +19,9 @@ export async function add(text: string, options: JsonOption & { forge?: string; 
     const heading = backfill
       ? 'These issues were already labelled, and are picked up too:'
       : 'These issues are already labelled. They start only if labelled again, or if you repeat this with --backfill:';
-    return [watching, heading, table(alreadyLabelled.map((issue) => [`#${issue.number}`, issue.title]))].join('\n');
+    return [watching, heading, table(alreadyLabelled.map((issue) => [issueReference(issue.key), issue.title]))].join(
+      '\n',
+    );
   });
 }
 

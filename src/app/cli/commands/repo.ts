@@ -50,6 +50,23 @@ export function declareRepo(program: Command): void {
     .action(async (reference, options) => (await actions()).set(reference, options));
 
   repo
+    .command('tracker')
+    .description("take a repository's issues from Linear, or show where they come from")
+    .argument('<repo>', REPO)
+    .option('--linear <team[/project]>', "a team's key, or one of its projects")
+    .option('--allow <people>', 'whose label counts: email addresses, or "members"', commaSeparated)
+    .option('--forge', "use the forge's own issues again")
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      examples(
+        'repo tracker acme/shop --linear ENG --allow ada@acme.com,bob@acme.com',
+        'repo tracker acme/shop --linear ENG/Checkout --allow members',
+      ),
+    )
+    .action(async (reference, options) => (await import('../actions/tracker.js')).choose(reference, options));
+
+  repo
     .command('remove')
     .description('stop watching a repository and forget its secrets; its tasks stay')
     .argument('<repo>', REPO)

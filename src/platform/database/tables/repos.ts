@@ -12,6 +12,8 @@ export interface ReposTables {
     /** Both are null where the issues are the forge's own. */
     tracker: string | null;
     tracker_project: string | null;
+    /** Whose requests count there, as JSON. */
+    tracker_allowed: string | null;
     watched: number;
     /** Unlike one that only `pullwright run` has used, a removed repository takes no work from the service. */
     removed: number;
@@ -49,4 +51,8 @@ export const markRemovedRepositories: Migration = async ({ db }) => {
     select repository_id from tasks
     where correlation_id not in (select correlation_id from tasks where reserved_for is not null)
   )`.execute(db);
+};
+
+export const addTrackerAllowed: Migration = async ({ db }) => {
+  await db.schema.alterTable('repositories').addColumn('tracker_allowed', 'text').execute();
 };

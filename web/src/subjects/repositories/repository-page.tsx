@@ -7,6 +7,7 @@ import { Checks } from './checks';
 import { Notes } from './notes';
 import { PortForwards } from './port-forwards';
 import { Secrets } from './secrets';
+import { Tracker } from './tracker';
 
 function Sandbox({ repository: { id, allowedHosts, image, revision } }: { repository: OutputOf<'getRepository'> }) {
   return (
@@ -72,6 +73,7 @@ export function RepositoryPage() {
             {canManage && <Sandbox repository={repository} />}
             {canManage && <Secrets repository={repository.id} />}
             {canManage && <PortForwards repository={repository} />}
+            {canManage && repository.watched && <Tracker repository={repository} />}
           </>
         )}
       </Loaded>
