@@ -39,7 +39,7 @@ test('by polling: from a label to a question, a reply, a pull request and a with
   expect(stdout).toMatch(new RegExp(`issues from ENG.*already labelled.*${old} +Labelled before`, 's'));
 
   const refused = await team.createIssue({ body: 'RUN touch wrong', labels: ['AI'], as: people.outsider });
-  const key = await team.createIssue({ title: 'Add prices', body: ASKS, labels: ['llm-coder:large', 'AI'] });
+  const key = await team.createIssue({ title: 'Add prices', body: ASKS, labels: ['llm-coder-large', 'AI'] });
   await says(key, /Which currency/);
   await team.comment(key, 'Dollars\nRUN touch wrong', people.outsider);
   const reply = await team.comment(key, 'Euros.\nRUN echo euros > rest');
@@ -52,7 +52,7 @@ test('by polling: from a label to a question, a reply, a pull request and a with
     'euros\n',
   ]);
   expect(linear.reactions).toEqual([{ commentId: reply.id, emoji: 'eyes' }]);
-  await soon(async () => expect(await team.labels(key)).toEqual(['AI', 'AI-done', 'llm-coder:large']));
+  await soon(async () => expect(await team.labels(key)).toEqual(['AI', 'AI-done', 'llm-coder-large']));
   const { number, url } = done.pullRequest;
   expect((await repo.pulls())[0].body).toContain(`Closes ${key} ([open the issue](<${await team.url(key)}>))`);
   expect((await team.comments(key)).join()).toContain(url);

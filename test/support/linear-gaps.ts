@@ -28,7 +28,14 @@ function pageOf(all, { first, after }) {
  * it came. `forward` asks the emulator.
  */
 export function linearGaps(forward) {
-  const state = { history: new Map(), createdAt: new Map(), reactions: [], attachments: [], guests: new Set() };
+  const state = {
+    history: new Map(),
+    createdAt: new Map(),
+    reactions: [],
+    attachments: [],
+    guests: new Set(),
+    markdown: { rewrite: (text: string) => text },
+  };
   const dated = (issue) => issue && { ...issue, createdAt: state.createdAt.get(issue.id) ?? issue.createdAt };
   const success = (name: string) => ({ data: { [name]: { success: true } } });
 
@@ -55,6 +62,8 @@ export function linearGaps(forward) {
       const { user } = (await forward(key, query, variables)).data;
       return { data: { user: user && { ...user, guest: state.guests.has(user.email) } } };
     },
+    CreateComment: (key, query, { input }) =>
+      forward(key, query, { input: { ...input, body: state.markdown.rewrite(input.body) } }),
     History: (_key, _query, { id, ...page }) => ({
       data: { issue: { history: pageOf((state.history.get(id) ?? []).toReversed(), page) } },
     }),

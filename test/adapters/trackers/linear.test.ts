@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createTrackers } from '../../../src/adapters/trackers/index.js';
 import { editorsSince, labelEventsOf } from '../../../src/adapters/trackers/linear/history.js';
 import { markerIn } from '../../../src/adapters/trackers/linear/wire.js';
@@ -114,6 +114,15 @@ test('a marker is still ours after Linear has escaped it', () => {
     expect(markerIn(`${line}\n\nText`)).toBe('a_b');
   }
   expect(markerIn('Text\n<!-- pullwright:a -->')).toBeNull();
+});
+
+test('a comment that loses its marker is taken back, so that it cannot pass for a reply', async () => {
+  const { repo, tracker } = open();
+  const key = await repo.createIssue();
+  const rewrite = vi.spyOn(linear.markdown, 'rewrite').mockImplementation((text) => text.replace(/<!--.*?-->/, ''));
+  onTestFinished(() => rewrite.mockRestore());
+  await expect(tracker.ensureComment(key, 'status', 'Working')).rejects.toMatchObject({ code: 'forge_rejected' });
+  expect(await repo.comments(key)).toEqual([]);
 });
 
 const failing = (status: number, extensions: object, headers = {}) => ({

@@ -1,3 +1,4 @@
+import { PullwrightError } from '../../../contract/index.js';
 import { marked } from '../../forges/index.js';
 import type { Comment, Tracker, User } from '../types.js';
 import { type LinearApi, PAGE_INFO, type Page, present } from './api.js';
@@ -18,11 +19,12 @@ const COMMENTS = `query Comments($id: String!, $first: Int, $after: String) {
   }
 }`;
 const CREATE = `mutation CreateComment($input: CommentCreateInput!) {
-  commentCreate(input: $input) { success comment { id } }
+  commentCreate(input: $input) { success comment { id body } }
 }`;
 const UPDATE = `mutation UpdateComment($id: String!, $input: CommentUpdateInput!) {
   commentUpdate(id: $id, input: $input) { success }
 }`;
+const DELETE = 'mutation DeleteComment($id: String!) { commentDelete(id: $id) { success } }';
 const REACT = 'mutation React($input: ReactionCreateInput!) { reactionCreate(input: $input) { success } }';
 
 export function commentsOf(
@@ -41,6 +43,17 @@ export function commentsOf(
     return { issueId: issue.id, comments: comments.sort((one, other) => one.createdAt - other.createdAt) };
   }
 
+  async function create(issueId: string, marker: string, body: string) {
+    const { comment } = await api.change<{ comment: { id: string; body: string } }>(CREATE, {
+      input: { issueId, body },
+    });
+    if (markerIn(comment.body) === marker) return { id: comment.id };
+    // Without its marker our comment would be read as a person's reply, and could start work without end.
+    await api.change(DELETE, { id: comment.id });
+    const problem = 'Linear dropped the marker by which Pullwright knows its own comments, so the comment was deleted';
+    throw new PullwrightError('forge_rejected', `${problem}; follow the task in Pullwright, and report this as a bug.`);
+  }
+
   return {
     comments: async (key) => (await read(key)).comments,
     ensureComment: (key, marker, text) =>
@@ -48,8 +61,7 @@ export function commentsOf(
         const body = marked(marker, text, MAX_BODY_LENGTH);
         const [us, { issueId, comments }] = [await self(), await read(key)];
         const earlier = comments.find((comment) => comment.marker === marker && comment.author?.id === us.id);
-        if (!earlier)
-          return (await api.change<{ comment: { id: string } }>(CREATE, { input: { issueId, body } })).comment;
+        if (!earlier) return create(issueId, marker, body);
         if (earlier.body !== body) await api.change(UPDATE, { id: earlier.id, input: { body } });
         return { id: earlier.id };
       }),
