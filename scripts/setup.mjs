@@ -1,7 +1,7 @@
 // Installs what a checkout lacks, and builds it. With --tests or --bench, also what those need.
 // Imports only Node's own modules.
 import { existsSync, readFileSync } from 'node:fs';
-import { ensureGitea, ensureUv } from './setup/conda.mjs';
+import { ensureGitea, ensureGlab, ensureUv } from './setup/conda.mjs';
 import { ensureDockerImages } from './setup/docker.mjs';
 import { ensureBuild, ensureDependencies, ensureTestTools } from './setup/project.mjs';
 import { isRoot, SetupError, say } from './setup/shell.mjs';
@@ -30,6 +30,7 @@ async function setUp({ tests, bench }) {
   if (tests) {
     ensureTestTools();
     ensureGitea();
+    ensureGlab();
     ensureUv();
     await ensureDockerImages();
   }

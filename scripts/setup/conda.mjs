@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { hasProgram, isRoot, run, say } from './shell.mjs';
 
 export const ensureGitea = () => hasProgram('gitea') || ensureProgram('gitea', '1.25.5');
+export const ensureGlab = () => hasProgram('glab') || ensureProgram('glab', '1.91.0');
 export const ensureUv = () => ensureProgram('uv', '0.12.21');
 
 function ensureProgram(name, version) {

@@ -6,7 +6,7 @@ export const OWNER_ID = 'owner';
 export const roleSchema = z.enum(['administrator', 'member']);
 export type Role = z.infer<typeof roleSchema>;
 
-export const hostedForgeSchema = z.enum(['github', 'gitea']);
+export const hostedForgeSchema = z.enum(['github', 'gitea', 'gitlab']);
 export type HostedForge = z.infer<typeof hostedForgeSchema>;
 
 export const memberSchema = z.object({

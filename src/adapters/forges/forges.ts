@@ -70,7 +70,7 @@ export function createForges(context: ForgeContext, more: ForgeRegistry = {}): F
 
 function unknownSource(source: string): PullwrightError {
   const message = isAddress(source)
-    ? `${source} is not a repository on a configured forge; check the address, and set GITEA_URL and GITEA_TOKEN for Gitea or Forgejo, or GITHUB_API_URL for GitHub Enterprise.`
-    : `"${source}" is not a repository of a configured forge; give a repository's address, owner/name or a folder, and for Gitea or Forgejo set GITEA_URL and GITEA_TOKEN.`;
+    ? `${source} is not a repository on a configured forge; check the address, and set GITEA_URL and GITEA_TOKEN for Gitea or Forgejo, GITLAB_URL and GITLAB_TOKEN for GitLab, or GITHUB_API_URL for GitHub Enterprise.`
+    : `"${source}" is not a repository of a configured forge; give a repository's address, owner/name or a folder, and for Gitea or Forgejo set GITEA_URL and GITEA_TOKEN, or for GitLab GITLAB_URL and GITLAB_TOKEN.`;
   return new PullwrightError('invalid_input', message);
 }

@@ -10,7 +10,8 @@ export const isAddress = (source: string) => SCHEME.test(source) || SCP_FORM.tes
 export function refuseCredentials(source: string): void {
   const inAddress = /^(?:(?:git\+)?https?:\/\/[^/]*|(?:[a-z+]+:\/\/)?[^/:@]+:(?!\/\/|\d+\/)[^@]*)@/i;
   if (!inAddress.test(source) && !/[?&](?:access_|private_)?token=/i.test(source)) return;
-  const message = 'That address holds a login or token; give it without, and put the token in GH_TOKEN or GITEA_TOKEN.';
+  const message =
+    'That address holds a login or token; give it without, and put the token in GH_TOKEN, GITEA_TOKEN or GITLAB_TOKEN.';
   throw new PullwrightError('invalid_input', message);
 }
 

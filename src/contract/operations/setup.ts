@@ -15,7 +15,7 @@ const address = z.url({ protocol: /^https?$/ }).max(4096);
 
 const connectionSchema = z.object({
   forge,
-  /** Gitea's address, or that of GitHub's API. */
+  /** The address of Gitea or GitLab, or that of GitHub's API. */
   url: z.string().nullable(),
   /** Where the token or App that does the work is from. The environment's cannot be changed here. */
   credentials: source,
@@ -55,7 +55,7 @@ export const setupOperations = {
     audited: ['url', 'clientId'],
     input: z.strictObject({
       forge,
-      url: address.optional().describe("Gitea's address, or the API's of GitHub Enterprise."),
+      url: address.optional().describe("The address of Gitea or GitLab, or the API's of GitHub Enterprise."),
       token: secret.optional(),
       clientId: secret.optional(),
       clientSecret: secret.optional(),

@@ -62,7 +62,7 @@ export const rawRoutes = {
   receiveWebhook: {
     method: 'POST',
     path: '/webhook',
-    summary: 'Take a delivery from GitHub or Gitea, signed with GH_WEBHOOK_SECRET, or from Linear',
+    summary: 'Take a delivery from GitHub, Gitea or GitLab, made with GH_WEBHOOK_SECRET, or from Linear',
     permission: 'public',
   },
 } satisfies Record<string, Route>;

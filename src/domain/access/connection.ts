@@ -7,6 +7,8 @@ export const oauthVariables = {
   GH_OAUTH_CLIENT_SECRET: variable.secret("That client's secret."),
   GITEA_OAUTH_CLIENT_ID: variable.optional('The OAuth client through which people sign in with Gitea or Forgejo.'),
   GITEA_OAUTH_CLIENT_SECRET: variable.secret("That client's secret."),
+  GITLAB_OAUTH_CLIENT_ID: variable.optional('The OAuth client through which people sign in with GitLab.'),
+  GITLAB_OAUTH_CLIENT_SECRET: variable.secret("That client's secret."),
 };
 
 /** What an administrator gave for one forge. All of it belongs to the forge at `url`. */
@@ -31,6 +33,13 @@ const kinds = {
     credentials: ['GITEA_TOKEN'],
     client: ['GITEA_OAUTH_CLIENT_ID', 'GITEA_OAUTH_CLIENT_SECRET'],
     canonical: (url: string) => url.replace(/\/api\/v1$/, ''),
+  },
+  gitlab: {
+    url: 'GITLAB_URL',
+    token: 'GITLAB_TOKEN',
+    credentials: ['GITLAB_TOKEN'],
+    client: ['GITLAB_OAUTH_CLIENT_ID', 'GITLAB_OAUTH_CLIENT_SECRET'],
+    canonical: (url: string) => url.replace(/\/api\/v4$/, ''),
   },
 } as const;
 

@@ -37,14 +37,15 @@ export class Connections {
     const { db, vault, environment, onSecret } = this.parts;
     const texts = await vault.list(db, DOMAIN);
     const resolve = (forge: HostedForge) => resolveConnection(environment, forge, parse(texts.get(forge)));
-    const connections = { github: resolve('github'), gitea: resolve('gitea') };
+    const connections = { github: resolve('github'), gitea: resolve('gitea'), gitlab: resolve('gitlab') };
     const version = JSON.stringify([...texts.values()].map(String));
     if (version === this.applied) return connections;
     for (const stored of [...texts.values()].map(parse)) {
       for (const secret of [stored?.token, stored?.client?.clientSecret, stored?.app?.key])
         if (secret) onSecret(secret);
     }
-    Object.assign(this.forges, this.forgesWith({ ...connections.github.variables, ...connections.gitea.variables }));
+    const variables = Object.values(connections).flatMap((connection) => Object.entries(connection.variables));
+    Object.assign(this.forges, this.forgesWith(Object.fromEntries(variables)));
     this.applied = version;
     return connections;
   }

@@ -6,7 +6,7 @@ import { type Session, startSession } from './sessions.js';
 
 export const bootstrapVariables = {
   PROPR_ADMIN_USERS: variable.list(
-    'Logins that become administrators at their first sign-in; each works once. With sign-in through both forges, write `github:NAME` or `gitea:NAME`.',
+    'Logins that become administrators at their first sign-in; each works once. With sign-in through several forges, write `github:NAME`, `gitea:NAME` or `gitlab:NAME`.',
   ),
 };
 

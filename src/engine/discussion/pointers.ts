@@ -10,6 +10,8 @@ export interface Reference {
   key: string;
   /** The address said so. A number alone may be an issue's too. */
   isPull: boolean;
+  /** The key, or `!1` for a merge request, which GitLab counts apart from issues. */
+  id: string;
 }
 
 const escaped = (text: string) => text.replace(/[^\w/]/g, '\\$&');
@@ -20,16 +22,16 @@ export function referencesIn(texts: string[], repository: string, issueKey: stri
   const name = escaped(repository);
   const prefix = /^(\w+-)\d+$/.exec(issueKey ?? '')?.[1];
   const pattern = new RegExp(
-    String.raw`(?:(?<![\w/&.-])(?:${name})?#|/${name}/(?:-/)?(issues|pulls?|merge_requests)/)([1-9]\d{0,7})\b${prefix ? String.raw`|\b(${prefix}\d+)\b` : ''}`,
+    String.raw`(?:(?<![\w/&.-])(?:${name})?([#!])|/${name}/(?:-/)?(issues|pulls?|merge_requests)/)([1-9]\d{0,7})\b${prefix ? String.raw`|\b(${prefix}\d+)\b` : ''}`,
     'gi',
   );
   const found = texts.flatMap((text) =>
-    Array.from(withoutCode(text).matchAll(pattern), ([, path = 'issues', number, key]) => ({
-      key: number ?? key ?? '',
-      isPull: path.toLowerCase() !== 'issues',
-    })),
+    Array.from(withoutCode(text).matchAll(pattern), ([, sign, path = 'issues', number, key = number ?? '']) => {
+      const isApart = sign === '!' || path.toLowerCase() === 'merge_requests';
+      return { key, isPull: isApart || path.toLowerCase() !== 'issues', id: isApart ? `!${key}` : key };
+    }),
   );
-  return [...new Map(found.map((reference) => [reference.key, reference])).values()].slice(0, MAX_REFERENCES);
+  return [...new Map(found.map((reference) => [reference.id, reference])).values()].slice(0, MAX_REFERENCES);
 }
 
 /** Those of the posts that a maintainer links to, quotes, names the author of, or answers in their thread. */

@@ -1,6 +1,6 @@
 import type { PullRequest } from '../../adapters/forges/index.js';
 import type { Discussions, Issue } from '../../adapters/trackers/index.js';
-import { issueNumberOf, issueReference } from '../../contract/index.js';
+import { issueNumberOf, issueReference, pullReference } from '../../contract/index.js';
 import { paragraphs, visibleText, withoutInvisibles } from '../../platform/markdown/index.js';
 import { isInsider, type People } from '../intake/index.js';
 import type { JobContext } from '../pipeline/index.js';
@@ -54,7 +54,8 @@ export async function readReferenced(
     return { text, isOutsiders, source: sourceOf(discussions, at, [head, ...shown]) };
   }
 
-  if (pull && pullRequests) {
+  // On GitLab `#1` is never a merge request, even where there is no such issue.
+  if (pull && pullRequests && (isPull || pullReference(pull).startsWith('#'))) {
     const diff = await pullRequests.diff(pull.number, MAX_DIFF_BYTES);
     const facts = `${pull.state}, from ${pull.headBranch} into ${pull.baseBranch}`;
     const found = await read(
@@ -64,7 +65,7 @@ export async function readReferenced(
       facts,
       diff && `## Its change\n\n${withoutInvisibles(diff)}`,
     );
-    return { ...found, name: `pull request #${pull.number}`, file: `pull-request-${pull.number}.md` };
+    return { ...found, name: `pull request ${pullReference(pull)}`, file: `pull-request-${pull.number}.md` };
   }
   if (!issue || !tracker) return null;
   const found = await read(tracker, key, issue, issue.open ? 'open' : 'closed', null);

@@ -39,7 +39,7 @@ export async function readSurroundings(
   const referenced: Referenced[] = [];
   const texts = said.map(({ body }) => body);
   for (const reference of referencesIn(texts, context.repository.name, context.task.issueKey)) {
-    const found = !place?.known.includes(reference.key) && (await readReferenced(context, people, reference, said));
+    const found = !place?.known.includes(reference.id) && (await readReferenced(context, people, reference, said));
     if (!found) continue;
     referenced.push(found);
     if (found.isOutsiders)

@@ -1,6 +1,6 @@
 import type { ForgeRepository, PullRequest } from '../../adapters/forges/index.js';
 import type { Issue, Members, Tracker, User } from '../../adapters/trackers/index.js';
-import { issueReference } from '../../contract/index.js';
+import { issueReference, pullReference } from '../../contract/index.js';
 import type { Task } from '../tasks/index.js';
 import { isPerson } from './people.js';
 
@@ -25,9 +25,9 @@ export async function outsiderOfTasks(tracker: Tracker | null, tasks: Task[]): P
 
 /** Anyone can open a pull request from a branch of the repository, and so write its title and description. */
 export async function outsiderOfPull({ pullRequests }: ForgeRepository, pull: PullRequest): Promise<string | null> {
-  if (pull.fork) return `pull request #${pull.number} comes from a fork`;
+  if (pull.fork) return `pull request ${pullReference(pull)} comes from a fork`;
   if (!pullRequests || (await isInsider(pullRequests, pull.author))) return null;
-  return `pull request #${pull.number} was opened by someone without write access`;
+  return `pull request ${pullReference(pull)} was opened by someone without write access`;
 }
 
 /** An app has no collaborator's permission, and what ours writes was asked for by a member. */

@@ -9,7 +9,10 @@ const usages: Record<CommandName, [form: string, effect: string]> = {
     '/ultrafix [goal=8] [max=3] [pause=0] [model=name]',
     'reviews and fixes in turn, until the score reaches `goal` (1 to 10) or after `max` fixes (1 to 10); `pause` is the wait after each fix, as in `90`, `90s` or `5m`, up to an hour',
   ],
-  merge: ['/merge', 'merges the base into this branch, and resolves any conflicts'],
+  merge: [
+    '/merge',
+    'merges the base into this branch, and resolves any conflicts (on GitLab, mention me before it, or GitLab merges the request)',
+  ],
   switch: ['/switch model [instructions]', 'uses that model for all later work on this pull request'],
   use: ['/use model instructions', 'uses that model for these instructions only'],
   stop: ['/stop', 'cancels the work that is running or queued here'],

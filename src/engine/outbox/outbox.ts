@@ -75,7 +75,7 @@ export class Outbox {
   private async recordFailure(repository: Repository, pending: PendingWrite, error: unknown): Promise<void> {
     const { db, inbox, logger, backoff = DEFAULT_BACKOFF } = this.parts;
     const { id, repository_id: repositoryId, subject, task_id: taskId } = pending;
-    const description = describeWrite(pending, repository.name);
+    const description = describeWrite(pending, repository);
     const failures = pending.failures + 1;
     const rejections = pending.rejections + (isTransient(error) ? 0 : 1);
     logger.warn({ repositoryId, subject, taskId, rejections }, `${description} failed: ${messageOf(error)}`);

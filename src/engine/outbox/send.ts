@@ -18,10 +18,11 @@ const writeNames: Record<ForgeWrite['kind'], string> = {
 
 const writeOf = (pending: PendingWrite): ForgeWrite => JSON.parse(pending.write);
 
-export function describeWrite(pending: PendingWrite, repository: string): string {
+export function describeWrite(pending: PendingWrite, repository: { forge: string; name: string }): string {
   const subject = parseSubject(pending.subject);
   const name = 'pullNumber' in subject ? String(subject.pullNumber) : subject.issueKey;
-  return `${writeNames[writeOf(pending).kind]} on ${issueNumberOf(name) ? `${repository}#${name}` : name}`;
+  const sign = 'pullNumber' in subject && repository.forge === 'gitlab' ? '!' : '#';
+  return `${writeNames[writeOf(pending).kind]} on ${issueNumberOf(name) ? `${repository.name}${sign}${name}` : name}`;
 }
 
 /** A local repository has nowhere to put any of these, so nothing is sent. The other side cuts a body to its limit. */

@@ -26,7 +26,9 @@ export function trackerOf(repos: Repos, repository: Repository): Tracker {
     throw invalid(`${repository.name} is no longer watched; add it again with \`pullwright repo add\`.`);
   const tracker = repos.tracker(repository);
   if (tracker) return tracker;
-  throw invalid(`${repository.name} is a folder, which has no issues; import into a repository on GitHub or Gitea.`);
+  throw invalid(
+    `${repository.name} is a folder, which has no issues; import into a repository on GitHub, Gitea or GitLab.`,
+  );
 }
 
 /** Creates a repository's approved issues, in the order of their list. */

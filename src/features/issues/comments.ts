@@ -1,5 +1,5 @@
 import type { Issue, Tracker } from '../../adapters/trackers/index.js';
-import { hasCode, type Repository } from '../../contract/index.js';
+import { hasCode, pullReference, type Repository } from '../../contract/index.js';
 import { awaitsInput, lastMessageOf, takesMessages } from '../../engine/conversation/index.js';
 import {
   type CommentRequest,
@@ -166,6 +166,6 @@ async function followUpHandling(
   const task = await followUp(opener, request).catch((error) =>
     hasCode(error, 'conflict', 'not_found') ? null : Promise.reject(error),
   );
-  const { number, url } = opener.pullRequest;
-  return task && { reaction: 'eyes', act: async () => `**Taken up** on [pull request #${number}](${url}).` };
+  const link = `[pull request ${pullReference(opener.pullRequest)}](${opener.pullRequest.url})`;
+  return task && { reaction: 'eyes', act: async () => `**Taken up** on ${link}.` };
 }

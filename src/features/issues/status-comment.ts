@@ -1,4 +1,4 @@
-import { isTerminal, type Outcome } from '../../contract/index.js';
+import { isTerminal, type Outcome, pullReference } from '../../contract/index.js';
 import {
   agentAndModel,
   attemptLine,
@@ -57,7 +57,9 @@ const headlines: Record<Outcome, (task: Task) => string> = {
 };
 
 function result({ pullRequest, branch }: Task): string {
-  return pullRequest ? `[pull request #${pullRequest.number}](${pullRequest.url})` : `the branch ${code(branch ?? '')}`;
+  return pullRequest
+    ? `[pull request ${pullReference(pullRequest)}](${pullRequest.url})`
+    : `the branch ${code(branch ?? '')}`;
 }
 
 const draft = (task: Task) => `${result(task)}${task.pullRequest ? ', as a draft' : ''}`;

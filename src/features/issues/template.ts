@@ -5,9 +5,11 @@ import { fenced, paragraphs, withoutInvisibles } from '../../platform/markdown/i
 const MAX_TEMPLATE_BYTES = 32 * 1024;
 
 /** Where the forges look, in any letter case. A folder of several templates has no default, so none is used. */
-const places = ['.forgejo/', '.gitea/', '.github/', '', 'docs/'].flatMap((folder) =>
-  ['.md', '.txt', '', '.yaml', '.yml'].map((extension) => `${folder}pull_request_template${extension}`),
-);
+const places = ['.forgejo/', '.gitea/', '.github/', '', 'docs/']
+  .flatMap((folder) =>
+    ['.md', '.txt', '', '.yaml', '.yml'].map((extension) => `${folder}pull_request_template${extension}`),
+  )
+  .concat('.gitlab/merge_request_templates/default.md');
 
 /** The part of a prompt that has the agent fill in the base's pull request template, if there is one. */
 export async function askToFillTemplate(history: History, baseCommit: string): Promise<string | null> {

@@ -1,4 +1,4 @@
-import { issueReference } from '../../contract/index.js';
+import { issueReference, pullReference } from '../../contract/index.js';
 import { commentEntries, readSurroundings, sourceOf } from '../../engine/discussion/index.js';
 import { type Post, toRemark } from '../../engine/intake/index.js';
 import type { Asking, JobContext } from '../../engine/pipeline/index.js';
@@ -99,7 +99,7 @@ export async function discussionOf(
   const surroundings = await readSurroundings(reader, [...own, origin, ...shown.map(toRemark).reverse()], {
     source: (said) => sourceOf(pullRequests, pull.number, said),
     // A tracker of its own may have an issue with this number.
-    known: issueKey === String(pull.number) ? [] : [String(pull.number)],
+    known: [pullReference(pull).replace('#', '')].filter((id) => id !== issueKey),
     // A thread is read whole, so it has its maintainers' comments too.
     others: posts.filter(
       (post) => post.thread !== undefined || (post.marker === null && !trusted.some(({ key }) => key === post.key)),

@@ -1,3 +1,4 @@
+import { pullReference } from '../../contract/index.js';
 import { remarksText } from '../../engine/conversation/index.js';
 import type { Arrangement, Change, Checkout, JobContext } from '../../engine/pipeline/index.js';
 import { askForProposal, readProposal } from '../../engine/reports/index.js';
@@ -31,7 +32,7 @@ export async function assignFollowUp(parts: PullJobParts, context: JobContext, w
     async request({ workspace, baseCommit, ...asking }) {
       const earlier = await earlierTasks(parts.tasks, task);
       return paragraphs(
-        `Follow up on ${pull ? `pull request #${pull.number}` : `the branch ${branch}`} of ${repository.name}.`,
+        `Follow up on ${pull ? `pull request ${pullReference(pull)}` : `the branch ${branch}`} of ${repository.name}.`,
         '## What is asked now',
         asking.material.fitStart('request.md', await ask(parts, context, work, earlier), MAX_ASKED_CHARS),
         finishesWork(task) &&

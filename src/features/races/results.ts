@@ -1,3 +1,4 @@
+import { pullReference } from '../../contract/index.js';
 import { type LabelState, statesOf } from '../../engine/reports/index.js';
 import type { Task } from '../../engine/tasks/index.js';
 import type { Database, Tables } from '../../platform/database/index.js';
@@ -49,5 +50,5 @@ function raceNote(task: Task, result: RaceResult | undefined, siblings: Task[]):
   if (result.task_id === null) return result.report;
   if (result.branch === task.branch) return 'This attempt won the race.';
   const pull = siblings.find(({ id }) => id === result.task_id)?.pullRequest;
-  return `Another attempt won the race${pull ? `: [pull request #${pull.number}](${pull.url})` : ''}.`;
+  return `Another attempt won the race${pull ? `: [pull request ${pullReference(pull)}](${pull.url})` : ''}.`;
 }

@@ -48,7 +48,7 @@ function isTypo(text: string, name: string): boolean {
   return edits === 1 || (edits === 2 && (name.length >= 14 || sorted(text) === sorted(name)));
 }
 
-/** As GL_TOKEN beside GH_TOKEN, or GITLAB_OAUTH_CLIENT_ID beside GITEA_OAUTH_CLIENT_ID. */
+/** As GL_TOKEN beside GH_TOKEN, or GOOGLE_OAUTH_CLIENT_ID beside GITEA_OAUTH_CLIENT_ID. */
 function namesAnotherProduct(written = '', known = ''): boolean {
   return sorted(written) !== sorted(known) && (known.length < 4 || distance(written, known) > 1);
 }

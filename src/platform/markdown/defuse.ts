@@ -7,8 +7,11 @@ export const BREAK = '\u200b';
 /** `@scope/name` is a package. It could only be a team of the repository's owner, which the forge's adapter knows. */
 const MENTION = /(?<![a-z\d])(?<!\bhttps?:\/\/[\w./-]{1,200}\/)@(?=[\w-])(?![a-z\d-]{1,100}\/[a-z\d])/gi;
 const REFERENCE = String.raw`(?:[\w.-]{1,100}\/[\w.-]{1,100})?\\?(?:[#!]|GH-)[*_~\\]{0,6}\d|(?:[^\]\n]{0,200}\]\()?https?:`;
-/** A reference alone closes nothing: it takes one of these words before it. */
-const CLOSING = new RegExp(`(?:clos|fix|resolv|reopen)(?=[a-z]{0,3}[^a-z\\d]{1,40}(?:${REFERENCE}))`, 'gi');
+/** A reference alone closes nothing: it takes one of these words before it. GitLab also reads "fixes issue #1". */
+const CLOSING = new RegExp(
+  `(?:clos|fix|resolv|reopen|implement)(?=[a-z]{0,3}[^a-z\\d]{1,40}(?:issues?[^a-z\\d]{1,40})?(?:${REFERENCE}))`,
+  'gi',
+);
 /** Tags and comments could hide text, entities could spell a mention, and images call out. */
 const MARKUP = /<(?=[a-z!/?])|&(?=#|[a-z]{2,32};)|!(?=\[)/gi;
 /** Forges differ on whether such an address takes the backtick, and so on what is code after it. */
@@ -71,18 +74,23 @@ export function defuseAll(text: string): string {
   );
 }
 
-const KEYWORD = String.raw`\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|reopen(?:s|ed)?)`;
-const CLOSES_NUMBER = new RegExp(String.raw`(${KEYWORD}[\s:]{0,40})((?:[\w.-]+/[\w.-]+)?(?:[#!]|GH-)\d\w*)`, 'gi');
-const CLOSES_ADDRESS = new RegExp(String.raw`(${KEYWORD}[\s:]{1,40})(?=https?:)`, 'gi');
+const KEYWORD = String.raw`\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|reopen(?:s|ed)?|implement(?:s|ed|ing)?)`;
+const CLOSES_NUMBER = new RegExp(
+  String.raw`(${KEYWORD}[\s:]{0,40})(issues? +)?((?:[\w.-]+/[\w.-]+)?(?:[#!]|GH-)\d\w*)`,
+  'gi',
+);
+const CLOSES_ADDRESS = new RegExp(String.raw`(${KEYWORD}[\s:]{1,40})(?:issues? +)?(?=https?:)`, 'gi');
 const BARE_MENTION = /(?<![a-z\d`])(?<!\bhttps?:\/\/[\w./-]{1,200}\/)@(?![a-z\d-]{1,100}\/[a-z\d])[\w-]+/gi;
 
 /** For titles and commit messages, which stay in the history: made harmless with no invisible character. */
 export function plainText(text: string): string {
   return text
     .replace(BARE_MENTION, '`$&`')
-    .replace(CLOSES_NUMBER, (_, keyword: string, reference: string) =>
+    .replace(CLOSES_NUMBER, (_, keyword: string, noun = 'issue ', reference: string) =>
       // Six digits are more often a colour than an issue.
-      /^#\w{6}/.test(reference) ? `${keyword}(${reference})` : `${keyword.replace(/\S$/, '$& ')}issue ${reference}`,
+      /^#\w{6}/.test(reference)
+        ? `${keyword}(${reference})`
+        : `${keyword.replace(/\S$/, '$& ')}the ${noun}${reference}`,
     )
     .replace(CLOSES_ADDRESS, '$1what is at ')
     .replace(/\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]/gi, '($1)');

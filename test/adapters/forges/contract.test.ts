@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { registry } from '../../../src/adapters/forges/registry.js';
 import { PNG } from '../../features/pull-requests/gitea-steps.js';
 import { startFakeGitHub } from '../../support/fake-github.js';
+import { startFakeGitLab } from '../../support/fake-gitlab.js';
 import { giteaMissing, startGitea } from '../../support/gitea.js';
 import { tempDir } from '../../support/temp.js';
 import { startMadeUpForge } from '../made-up/forge.js';
@@ -26,6 +27,7 @@ const beds = [
   { title: 'Gitea', forge: 'gitea', start: startGitea, hosted: true, skip: giteaMissing },
   { title: 'GitHub by token', forge: 'github', start: startFakeGitHub, hosted: true },
   { title: 'GitHub as an App', forge: 'github', start: asApp, hosted: true },
+  { title: 'GitLab', forge: 'gitlab', start: startFakeGitLab, hosted: true },
   { title: 'A made-up forge', forge: 'grove', start: startMadeUpForge, hosted: true, inMemory: true },
 ];
 
@@ -86,7 +88,7 @@ for (const { title, forge: kind, start, hosted, inMemory, skip } of beds) {
           await pulls.showFiles(number, 'files', files, (addresses) => [...addresses.values()].join());
         const comments = await pulls.comments(number);
         expect(comments).toMatchObject([{ marker: 'files', body: expect.stringMatching(/http\S+$/) }]);
-        if (kind === 'gitea')
+        if (kind === 'gitea' || kind === 'gitlab')
           expect((await pulls.attachment(number, /http\S+$/.exec(comments[0].body)[0], 1000)).data).toEqual(PNG);
         if (kind === 'github')
           expect(repo.state.git(['ls-tree', '--name-only', 'refs/pullwright/files'])).toBe('1-base-page.png\n');
@@ -195,7 +197,7 @@ for (const { title, forge: kind, start, hosted, inMemory, skip } of beds) {
           await pulls.requestReview(number, login);
         const asked = repo.api
           ? (await repo.api('GET', `/pulls/${number}`)).requested_reviewers.map(({ login }) => login)
-          : repo.state.issue(number).pull.reviewers;
+          : (repo.reviewers?.(number) ?? repo.state.issue(number).pull.reviewers);
         expect(asked).toEqual(['maintainer']);
       });
 
@@ -219,7 +221,8 @@ for (const { title, forge: kind, start, hosted, inMemory, skip } of beds) {
           author: { login: 'maintainer' },
         };
         expect(reviews).toMatchObject([
-          { state: 'changes_requested', body: 'No', commit, comments: [line] },
+          // On GitLab the summary is an ordinary comment.
+          { state: 'changes_requested', body: kind === 'gitlab' ? '' : 'No', commit, comments: [line] },
           { state: 'approved', author: { login: 'outsider' }, comments: [] },
         ]);
         await pulls.react(number, { id: reviews[0].comments[0].id, onLine: true }, 'eyes');
@@ -235,7 +238,7 @@ for (const { title, forge: kind, start, hosted, inMemory, skip } of beds) {
           { path: 'absent.txt', line: 1, body: 'Elsewhere' },
         ];
         const post = () => pulls.ensureReview(number, 'review:1', { commit, body: 'Score 7', comments });
-        proxy?.fail(/^POST .*reviews/, 'drop');
+        proxy?.fail(/^POST .*(reviews|discussions)/, 'drop');
         if (proxy) await expect(post()).rejects.toMatchObject(failure('forge_unavailable'));
         else await post();
         const { id } = await post();
@@ -321,7 +324,9 @@ for (const { title, forge: kind, start, hosted, inMemory, skip } of beds) {
             tracker.ensureIssue('plan:1', { title: 'Planned', body: 'Do', labels: ['planned'] }, Date.now()),
         };
         for (const [path, write] of Object.entries(writes)) {
-          const pattern = new RegExp(`^POST .*/${path}$`);
+          const pattern = new RegExp(
+            `^POST .*/(${path}|${{ comments: 'notes', pulls: 'merge_requests' }[path] ?? path})$`,
+          );
           proxy.fail(pattern, 'drop');
           await expect(write()).rejects.toMatchObject(failure('forge_unavailable'));
           await write();
@@ -335,8 +340,8 @@ for (const { title, forge: kind, start, hosted, inMemory, skip } of beds) {
         const { repo, tracker, proxy } = await openThroughProxy();
         const number = await repo.createIssue();
         await repo.comment(number, 'Still here');
-        proxy.fail(/comments/, (response) => response.writeHead(502).end('<html>Bad gateway'));
-        proxy.fail(/comments/, (response) =>
+        proxy.fail(/comments|notes/, (response) => response.writeHead(502).end('<html>Bad gateway'));
+        proxy.fail(/comments|notes/, (response) =>
           response.writeHead(200, { 'content-type': 'application/json' }).write('[', () => response.destroy()),
         );
         expect(await tracker.comments(String(number))).toMatchObject([{ body: 'Still here' }]);
@@ -355,7 +360,7 @@ for (const { title, forge: kind, start, hosted, inMemory, skip } of beds) {
       });
 
       test('wrong credentials name their variable', async () => {
-        const name = ['GITEA_TOKEN', 'GH_TOKEN', 'GH_APP_ID'].find((each) => each in bed.env);
+        const name = ['GITEA_TOKEN', 'GITLAB_TOKEN', 'GH_TOKEN', 'GH_APP_ID'].find((each) => each in bed.env);
         const refused = forges({ ...bed.env, [name]: '1234567890' });
         await expect(refused.locate(shared.url)).rejects.toMatchObject(failure('forge_unauthorized', new RegExp(name)));
         expect(await refused.diagnose()).toMatchObject([{ status: 'problem', detail: expect.stringContaining(name) }]);

@@ -58,7 +58,7 @@ test.for([
 
 test('a forge that is unknown or not set up says what to set', async () => {
   const none = forgesWith({});
-  await expect(none.locate('a/b', 'gitlab')).rejects.toMatchObject(failure('invalid_input', /local, gitea, github/));
+  await expect(none.locate('a/b', 'bitbucket')).rejects.toMatchObject(failure('invalid_input', /local, gitea, github/));
   await expect(none.locate('a/b')).rejects.toMatchObject(failure('invalid_config', /GH_TOKEN/));
   await expect(none.locate('a/b', 'gitea')).rejects.toThrow(/GITEA_URL/);
   await expect(forges.locate('a/b')).rejects.toMatchObject(failure('invalid_config', /GITEA_TOKEN/));

@@ -116,7 +116,7 @@ test.each([
   ['task allow 3f2a --f', ['--for-repo']],
   ['member invite task --role ', ['administrator', 'member']],
   ['member invite Mia --role = a', ['administrator']],
-  ['forge connect --url github git', ['github', 'gitea']],
+  ['forge connect --url github git', ['github', 'gitea', 'gitlab']],
   ['forge connect gitea ', []],
   ['run --repo ', []],
   ['__', []],

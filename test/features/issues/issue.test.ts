@@ -65,7 +65,7 @@ describe.skipIf(giteaMissing)('the issue job', () => {
 
     expect(await repo.pulls()).toHaveLength(1);
     expect(pull).toMatchObject({
-      title: '[1 by small] Fix issue #2 for `@outsider` with [REDACTED]',
+      title: '[1 by small] Fix the issue #2 for `@outsider` with [REDACTED]',
       draft: false,
       base: { ref: 'trunk' },
       head: { ref: expect.stringMatching(/^1\/small-fix-2-for-outsider-with-r-\d{8}-\d{4}-\w{3}$/) },

@@ -116,7 +116,7 @@ describe('a pull request', () => {
   test('has a title, as a commit has a subject, that pings, closes and skips nothing', () => {
     expect(pullRequestTitle(task())).toBe('[7 by opus] Add a greeting');
     expect(plainLine('Fix issue #12,\r\nmail a@b.example [skip ci]', 72)).toBe(
-      'Fix issue #12, mail a@b.example (skip ci)',
+      'Fix the issue #12, mail a@b.example (skip ci)',
     );
     fc.assert(
       fc.property(awkward, (title) => {

@@ -18,8 +18,9 @@ test.each([
 
 test.each([
   ['Bump @acme/ui and use colour #336699', 'Bump @acme/ui and use colour #336699'],
-  ['Fixes #12, thanks @ada', 'Fixes issue #12, thanks `@ada`'],
-  ['closes: acme/shop#3', 'closes: issue acme/shop#3'],
+  ['Fixes #12, thanks @ada', 'Fixes the issue #12, thanks `@ada`'],
+  ['Implements issues #1 and #2', 'Implements the issues #1 and #2'],
+  ['closes: acme/shop#3', 'closes: the issue acme/shop#3'],
   ['Fix #336699 contrast', 'Fix (#336699) contrast'],
   ['Prefix #1 with `@media`', 'Prefix #1 with `@media`'],
 ])('the title %j becomes %j', (typed, title) => {

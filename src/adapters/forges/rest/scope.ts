@@ -56,7 +56,7 @@ export class Scope {
     };
   }
 
-  private within(path: string, parameters?: RequestParameters): [string, RequestParameters] {
+  protected within(path: string, parameters?: RequestParameters): [string, RequestParameters] {
     return [`/repos/{owner}/{repo}${path}`, { ...parameters, owner: this.owner, repo: this.repo }];
   }
 }

@@ -3,8 +3,11 @@ import type { OAuthClient, SignIn } from '../types.js';
 import { Api, type ApiOptions } from './api.js';
 import { unreachable } from './failures.js';
 
+const HUB_PATHS = { authorize: '/login/oauth/authorize', token: '/login/oauth/access_token' };
+
 interface Provider {
   webUrl: string;
+  paths?: typeof HUB_PATHS;
   scope: string;
   options: Omit<ApiOptions, 'credentials'>;
   onSecret(value: string): void;
@@ -18,20 +21,25 @@ interface Grant {
 
 interface Profile {
   id: number;
-  login: string;
+  login?: string;
+  /** GitLab's word for it. */
+  username?: string;
   name?: string | null;
   full_name?: string;
   avatar_url?: string;
 }
 
-/** The authorization code flow with PKCE, which GitHub and Gitea serve at the same paths. */
-export function oauthSignIn({ webUrl, scope, options, onSecret }: Provider, client: OAuthClient): SignIn {
+/** The authorization code flow with PKCE. */
+export function oauthSignIn(
+  { webUrl, paths = HUB_PATHS, scope, options, onSecret }: Provider,
+  client: OAuthClient,
+): SignIn {
   const identity = { client_id: client.clientId, redirect_uri: client.redirectUri };
 
   async function redeem(code: string, codeVerifier: string): Promise<Grant> {
     const secrets = { client_secret: client.clientSecret, code, code_verifier: codeVerifier };
     try {
-      const response = await options.http(`${webUrl}/login/oauth/access_token`, {
+      const response = await options.http(`${webUrl}${paths.token}`, {
         method: 'POST',
         headers: { accept: 'application/json' },
         body: new URLSearchParams({ ...identity, ...secrets, grant_type: 'authorization_code' }),
@@ -48,7 +56,7 @@ export function oauthSignIn({ webUrl, scope, options, onSecret }: Provider, clie
     authorizeUrl({ state, codeChallenge }) {
       const challenge = { code_challenge: codeChallenge, code_challenge_method: 'S256' };
       const query = new URLSearchParams({ ...identity, response_type: 'code', scope, state, ...challenge });
-      return `${webUrl}/login/oauth/authorize?${query}`;
+      return `${webUrl}${paths.authorize}?${query}`;
     },
     async identify({ code, codeVerifier }) {
       // GitHub answers a bad code with 200.
@@ -60,7 +68,7 @@ export function oauthSignIn({ webUrl, scope, options, onSecret }: Provider, clie
       onSecret(token);
       const wording = { ...options.wording, credentials: 'the OAuth client', permissions: 'access to profiles' };
       const api = new Api({ ...options, wording, credentials: { token: async () => token } });
-      const { id, login, name, full_name, avatar_url } = await api.get<Profile>('/user');
+      const { id, username = '', login = username, name, full_name, avatar_url } = await api.get<Profile>('/user');
       return { id, login, name: name || full_name || null, avatarUrl: avatar_url || null };
     },
   };

@@ -2,12 +2,12 @@ import { Argument, type Command, Option } from 'commander';
 import { examples, jsonOption } from './options.js';
 
 const actions = () => import('../actions/connections.js');
-const forgeArgument = () => new Argument('<forge>').choices(['github', 'gitea']);
+const forgeArgument = () => new Argument('<forge>').choices(['github', 'gitea', 'gitlab']);
 
 export function declareConnections(program: Command): void {
   const forge = program
     .command('forge')
-    .description('connect GitHub or Gitea, without a restart')
+    .description('connect GitHub, Gitea or GitLab, without a restart')
     .addHelpText(
       'after',
       examples('forge connect gitea --url https://git.example.com', 'forge connect github --client-id Iv1.8a61f9b3'),
@@ -23,7 +23,7 @@ export function declareConnections(program: Command): void {
     .command('connect')
     .description('store a token, read from a hidden prompt or standard input')
     .addArgument(forgeArgument())
-    .option('--url <address>', "Gitea's address, or the API's of GitHub Enterprise")
+    .option('--url <address>', "the address of Gitea or GitLab, or the API's of GitHub Enterprise")
     .option('--client-id <id>', 'store this OAuth client for sign-in instead; what is read is then its secret')
     .addOption(jsonOption())
     .action(async (kind, options) => (await actions()).connectForge(kind, options));

@@ -17,7 +17,7 @@ export function declareRepo(program: Command): void {
     .command('add')
     .description('watch a repository, and create the trigger label')
     .argument('<url|dir>', REPO)
-    .option('--forge <kind>', 'github or gitea, where the address does not tell')
+    .option('--forge <kind>', 'github, gitea or gitlab, where the address does not tell')
     .option('--backfill', 'also start the issues that are already labelled')
     .addOption(jsonOption())
     .addHelpText('after', examples('repo add https://github.com/acme/shop --backfill', 'repo add .'))

@@ -1,7 +1,7 @@
 import { Pause, Play } from 'lucide-react';
 import { Link, useParams } from 'react-router';
 import { api, useCan, useOperation } from '../../api';
-import { forBrowser, type GoalDetail, isReached, isTerminal } from '../../contract';
+import { forBrowser, type GoalDetail, isReached, isTerminal, pullReference } from '../../contract';
 import {
   ActionButton,
   Card,
@@ -123,7 +123,7 @@ function Details({ goal }: { goal: GoalDetail }) {
           ),
           'Pull request': pullRequest && (
             <a href={pullRequest.url} target="_blank" rel="noreferrer">
-              #{pullRequest.number}
+              {pullReference(pullRequest)}
             </a>
           ),
           Branch: goal.branch && <span className="mono">{goal.branch}</span>,

@@ -64,7 +64,7 @@ export function NewImportPage() {
                 title="No repository to import into"
                 action={<LinkButton to="/repositories">Repositories</LinkButton>}
               >
-                Add one from GitHub or Gitea first.
+                Add one from GitHub, Gitea or GitLab first.
               </Empty>
             )
           }

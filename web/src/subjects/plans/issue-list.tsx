@@ -1,7 +1,7 @@
 import { ArrowDown, ArrowUp, ListTree, Pencil, Plus, Trash2, Undo2 } from 'lucide-react';
 import { Link } from 'react-router';
 import { api, useCan, useOperation } from '../../api';
-import { forBrowser, isSettled, type PlanDetail, type PlanIssue } from '../../contract';
+import { forBrowser, isSettled, type PlanDetail, type PlanIssue, pullReference } from '../../contract';
 import { ActionButton, Card, DialogButton, Empty, Markdown } from '../../ui';
 import { RetryButton } from '../tasks/task-actions';
 import { IssueBadge } from './badges';
@@ -127,7 +127,7 @@ function Issue({ plan, issue, mayChange }: Props & { mayChange: boolean }) {
           </a>
           {pullRequest && (
             <a href={pullRequest.url} target="_blank" rel="noreferrer">
-              Pull request #{pullRequest.number}
+              Pull request {pullReference(pullRequest)}
             </a>
           )}
           {taskId && <Link to={`/tasks/${taskId}`}>Task</Link>}

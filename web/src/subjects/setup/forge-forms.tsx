@@ -14,6 +14,10 @@ const hints: Record<HostedForge, { url: string; token: string }> = {
     url: 'Of Gitea or Forgejo, such as https://git.example.com.',
     token: "A bot account's, with write:repository, write:issue and read:user.",
   },
+  gitlab: {
+    url: 'https://gitlab.com, or the address of your own.',
+    token: 'A project, group or personal access token with the scope api and at least the Developer role.',
+  },
 };
 
 const secret = { type: 'password', autoComplete: 'new-password', required: true };
@@ -31,7 +35,7 @@ export function TokenForm({ connection: { forge, url, revision } }: { connection
         label="Address"
         name="url"
         type="url"
-        required={forge === 'gitea'}
+        required={forge !== 'github'}
         defaultValue={url ?? ''}
         hint={hints[forge].url}
       />

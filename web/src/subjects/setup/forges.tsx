@@ -8,7 +8,7 @@ function Connect({ connection }: { connection: Connection }) {
   const { forge, credentials, installUrl } = connection;
   if (credentials === 'environment') return null;
   const hasApps = forge === 'github';
-  const tokenLabel = hasApps ? 'Use a token' : 'Connect Gitea';
+  const tokenLabel = hasApps ? 'Use a token' : `Connect ${forgeNames[forge]}`;
   return (
     <>
       {installUrl && (

@@ -1,7 +1,7 @@
 import { CircleStop, GitPullRequest, MessageSquarePlus, RotateCcw, Undo2 } from 'lucide-react';
 import { useNavigate } from 'react-router';
 import { api, useCan } from '../../api';
-import type { TaskSummary, WorkDetail, WorkItemAction } from '../../contract';
+import { pullReference, type TaskSummary, type WorkDetail, type WorkItemAction } from '../../contract';
 import { ActionButton, DialogButton, Form, type FormValues, LinkButton, TextArea, TextField } from '../../ui';
 import { RunFields, readRunFields } from './run-fields';
 import { kindNames } from './work-parts';
@@ -125,7 +125,7 @@ export function TaskActions({ work, task }: { work: WorkDetail; task: TaskSummar
       )}
       {pull && (
         <LinkButton variant="primary" icon={GitPullRequest} to={pull.url} target="_blank" rel="noreferrer">
-          Pull request #{pull.number}
+          Pull request {pullReference(pull)}
         </LinkButton>
       )}
     </>

@@ -1,6 +1,6 @@
 import { Link } from 'react-router';
 import type { WorkDetail, WorkItemKind, WorkItemState, WorkSummary } from '../../contract';
-import { workStateName } from '../../contract';
+import { pullReference, workStateName } from '../../contract';
 import type { Tone } from '../../ui';
 import { Badge, Card, Facts } from '../../ui';
 import { costOf, shortName } from './task-parts';
@@ -36,7 +36,9 @@ export const kindNames: Record<WorkItemKind, string> = {
   checks_trial: 'Trial of the checks',
 };
 
-export function workOrigin({ repository, kind, key }: WorkSummary): string {
+export function workOrigin({ repository, kind, key, pullRequests }: WorkSummary): string {
+  const own = kind === 'pull_request' && pullRequests.find(({ number }) => String(number) === key);
+  if (own) return `${shortName(repository)} ${pullReference(own)}`;
   if (kind === 'issue' || kind === 'pull_request')
     return `${shortName(repository)} ${/^\d+$/.test(key) ? '#' : ''}${key}`;
   return shortName(repository) + (kind === 'submission' ? '' : ` · ${kindNames[kind]}`);
@@ -46,7 +48,7 @@ export function PullLinks({ pulls }: { pulls: WorkSummary['pullRequests'] }) {
   return pulls.map(({ number, url, state }) => (
     <div key={number}>
       <a href={url} target="_blank" rel="noreferrer">
-        #{number}
+        {pullReference({ number, url })}
       </a>{' '}
       <span className="muted">{state}</span>
     </div>
