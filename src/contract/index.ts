@@ -27,6 +27,7 @@ export * from './plan.js';
 export * from './proof.js';
 export * from './proof-text.js';
 export * from './provider-keys.js';
+export * from './replay.js';
 export * from './repository.js';
 export * from './search.js';
 export * from './tagged-answer.js';

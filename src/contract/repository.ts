@@ -16,6 +16,7 @@ const trackerSchema = z.object({
   /** Who may start and steer work from there. */
   allowed: z.array(z.string()),
 });
+export const defaultAgentSchema = z.object({ agent: z.string().min(1), model: z.string().min(1).nullable() });
 
 export const repositorySchema = z.object({
   id: z.string(),
@@ -32,6 +33,8 @@ export const repositorySchema = z.object({
   portForwards: z.array(portForwardSchema),
   /** Hosts that an administrator allowed for this repository. */
   allowedHosts: z.array(z.string()),
+  /** For work that names neither an agent nor a model. Null leaves it to the instance. */
+  defaultAgent: defaultAgentSchema.nullable(),
   addedAt: z.string(),
 });
 export type Repository = z.infer<typeof repositorySchema>;

@@ -44,6 +44,8 @@ export const jobNameSchema = z.enum([
   'processRaceReview',
   'processRaceWinner',
   'processChecksTrial',
+  'processReplayCheck',
+  'processReplayAttempt',
 ]);
 export type JobName = z.infer<typeof jobNameSchema>;
 

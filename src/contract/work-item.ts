@@ -12,6 +12,7 @@ export const workItemKindSchema = z.enum([
   'import',
   'automation_run',
   'checks_trial',
+  'replay',
 ]);
 export type WorkItemKind = z.infer<typeof workItemKindSchema>;
 

@@ -65,6 +65,15 @@ export function egressPolicy(spec: GatewaySpec, registries: Destination[], outbo
   };
 }
 
+/** Its refusals are not reported as denials, since no approval would lift them. */
+export function sealedPolicy(policy: EgressPolicy, ownHosts: string[]): EgressPolicy {
+  const [isOwn, isCommon] = [compileAllowlist(ownHosts), compileAllowlist(DEFAULT_HOSTS)];
+  return async (destination, chained) =>
+    isOwn(destination) && !isCommon(destination)
+      ? policy(destination, chained)
+      : { allowed: false, reason: 'the network is closed once setup is done; work with what is installed.' };
+}
+
 /** A connection to the worker's own public address would pass by the firewall in front of it. */
 function isInternal({ host, port }: Destination): boolean {
   if (!isPublicAddress(host)) return true;

@@ -8,7 +8,7 @@ import {
   isLoopback,
   trustedAuthorities,
 } from '../../platform/http/index.js';
-import { egressPolicy } from './egress-policy.js';
+import { egressPolicy, sealedPolicy } from './egress-policy.js';
 import { egressProxy } from './egress-proxy.js';
 import { createEndpoints } from './endpoints.js';
 import { type HostPackages, hostPackages, isPublicRegistry, type Registry } from './host/packages.js';
@@ -46,7 +46,7 @@ function openRun(spec: GatewaySpec, packages: HostPackages, outbound: Outbound, 
   const forwards = forwardsOf(spec.portForwards);
   const named = Object.entries(spec.mirrors ?? {}).map(([setting, url]) => ({ setting, url: new URL(url) }));
   const mirrors = [...packages.npm, ...packages.pip, ...named].filter((registry) => !isPublicRegistry(registry));
-  const policy = egressPolicy(
+  let policy = egressPolicy(
     spec,
     mirrors.flatMap(({ url }) => destinationOf(url) ?? []),
     outbound,
@@ -62,7 +62,11 @@ function openRun(spec: GatewaySpec, packages: HostPackages, outbound: Outbound, 
   const ports: ClosablePort[] = [
     httpPort(
       PROXY_PORT,
-      egressProxy(policy, outbound, () => failedConnections++),
+      egressProxy(
+        (...asked) => policy(...asked),
+        outbound,
+        () => failedConnections++,
+      ),
     ),
     ...(models ? [httpPort(modelPort, models.server)] : []),
     ...(spec.mcp ? [httpPort(mcpPort, spec.mcp)] : []),
@@ -80,6 +84,14 @@ function openRun(spec: GatewaySpec, packages: HostPackages, outbound: Outbound, 
     endpoints: models?.endpoints(modelPort) ?? [],
     mcpUrl: `http://127.0.0.1:${mcpPort}`,
     failedConnections: () => failedConnections,
+    seal(ownHosts) {
+      policy = sealedPolicy(policy, ownHosts);
+      models?.withholdWebTools();
+      for (const served of ports) {
+        if (served.port === PROXY_PORT) served.cut();
+        else if (served.port !== modelPort || !models) served.close();
+      }
+    },
     async close() {
       const charged = models?.close();
       for (const served of ports) served.close();

@@ -8,6 +8,8 @@ import type { Outbound } from './outbound.js';
 const MAX_CONNECTIONS = 512;
 
 export interface ClosablePort extends ServedPort {
+  /** Ends the present connections, and takes new ones. */
+  cut(): void;
   close(): void;
 }
 
@@ -23,6 +25,9 @@ function boundedPort(port: number, serve: (connection: Socket) => void): Closabl
       connections.add(connection);
       connection.once('close', () => connections.delete(connection));
       serve(connection);
+    },
+    cut() {
+      for (const connection of connections) connection.destroy();
     },
     close() {
       closed = true;

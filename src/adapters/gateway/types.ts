@@ -109,6 +109,11 @@ export interface RunGateway {
   mcpUrl: string;
   /** How often so far a host or a forwarded port was denied or could not be reached. */
   failedConnections(): number;
+  /**
+   * From now on only the models can be reached, without the providers' tools for the web, and those of `ownHosts` that
+   * serve no packages or source. Cuts every other connection.
+   */
+  seal(ownHosts: string[]): void;
   /** Cuts every connection, revokes the token and waits for the last `charge`. */
   close(): Promise<void>;
 }

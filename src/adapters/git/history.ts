@@ -131,9 +131,14 @@ export class GitHistory implements History {
     return merge.split(' ')[2] ?? null;
   }
 
-  async log(commit: string, limit: number): ReturnType<History['log']> {
+  async log(...[commit, limit, only]: Parameters<History['log']>): ReturnType<History['log']> {
     const format = '--format=%H%n%P%n%ae%n%B';
-    const records = await this.git.records(['log', '-z', format, `--max-count=${limit}`, objectId(commit), '--']);
+    const range = [
+      ...(only?.firstParents ? ['--first-parent'] : []),
+      objectId(commit),
+      ...(only?.notIn ? [`^${objectId(only.notIn)}`] : []),
+    ];
+    const records = await this.git.records(['log', '-z', format, `--max-count=${limit}`, ...range, '--']);
     return records.map((record) => {
       const [id = '', parents = '', authorEmail = '', ...lines] = record.split('\n');
       return { commit: id, parents: parents.split(' ').filter(Boolean), authorEmail, message: lines.join('\n').trim() };

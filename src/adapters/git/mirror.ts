@@ -3,10 +3,11 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { PullwrightError } from '../../contract/index.js';
 import { filePatch, fileStats } from './file-diffs.js';
-import { writeRef } from './files.js';
+import { removeTree, writeRef } from './files.js';
 import { fileName, GitHistory, tooLarge } from './history.js';
 import { uniqueName } from './layout.js';
 import { branchRef, digest, objectId } from './names.js';
+import { isolatedStore } from './past.js';
 import { acquire, recycle } from './pool.js';
 import { deleteBranch } from './push.js';
 import type { Repository } from './repository.js';
@@ -14,7 +15,7 @@ import { Slot } from './slot.js';
 import { updateTags } from './tags.js';
 import { withRetries } from './transport.js';
 import { merge } from './trees.js';
-import type { Mirror, Remote, Workspace } from './types.js';
+import type { Mirror, PastMirror, Remote, Workspace } from './types.js';
 import { GitWorkspace } from './workspace.js';
 
 const LISTING_LIFE_MS = 1000;
@@ -143,6 +144,20 @@ export class GitMirror extends GitHistory implements Mirror {
     } finally {
       await recycle(repository, slot.root);
     }
+  }
+
+  async asOf(commit: string, { isolated }: { isolated: boolean }): Promise<PastMirror> {
+    const store = isolated ? await isolatedStore(this.repository, objectId(commit)) : this.repository;
+    const head = async () => commit;
+    return Object.assign(new GitMirror(store, this.remote), {
+      fetchBase: head,
+      fetchBranch: head,
+      fetchTags: async () => {},
+      listedDefaultBranch: async () => null,
+      fetchCommit: async (wanted: string) => wanted === commit,
+      fetchCommits: async () => {},
+      dispose: async () => (isolated ? removeTree(store.layout.root) : undefined),
+    });
   }
 
   async unpin(taskId: string): Promise<void> {

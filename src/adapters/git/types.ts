@@ -73,6 +73,7 @@ export interface History {
   log(
     commit: string,
     limit: number,
+    only?: { firstParents?: boolean; notIn?: string },
   ): Promise<{ commit: string; parents: string[]; authorEmail: string; message: string }[]>;
   treeOf(commit: string): Promise<string>;
 }
@@ -106,6 +107,16 @@ export interface Mirror extends History {
   unpin(taskId: string): Promise<void>;
   /** The paths that a merge of two related commits leaves in conflict. `tidy` removes what a kill leaves of it. */
   trialMerge(ours: string, theirs: string): Promise<string[]>;
+  /**
+   * The repository as if every branch ended at this commit, which this mirror must have. With `isolated`, it has a store
+   * and workspaces of its own, with no tag and no object that the commit does not reach.
+   */
+  asOf(commit: string, options: { isolated: boolean }): Promise<PastMirror>;
+}
+
+export interface PastMirror extends Mirror {
+  /** Removes an isolated store with its workspaces. `tidy` does so after a crash. */
+  dispose(): Promise<void>;
 }
 
 /** A task's files, and a private object store on the host. While a sandbox runs in it, only `liveTree` may read the files. */

@@ -19,6 +19,7 @@ import type { Automations } from '../../features/automations/index.js';
 import type { Goals } from '../../features/goals/index.js';
 import type { Imports } from '../../features/imports/index.js';
 import type { Plans } from '../../features/plans/index.js';
+import type { Replays } from '../../features/replay/index.js';
 import type { Environment, Logger } from '../../platform/config/index.js';
 import type { Database, DatabaseHealth } from '../../platform/database/index.js';
 import type { Redactor } from '../../platform/secrets/index.js';
@@ -56,6 +57,7 @@ export interface ApiParts {
   imports: Imports;
   plans: Plans;
   goals: Goals;
+  replays: Replays;
   automations: Automations;
   /** Workers that do not share this disk run the tasks. */
   leavesTasksToOthers: boolean;

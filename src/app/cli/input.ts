@@ -64,3 +64,10 @@ export async function repositoryReference(client: Client, text: string): Promise
   const { repositories } = await client.listRepositories({});
   return repositories.some(({ name }) => name.toLowerCase() === text.toLowerCase()) ? text : source;
 }
+
+/** A model's id may hold colons, and an alias may not. */
+export function readAgent(text: string) {
+  const [agent = '', ...model] = text.split(':');
+  if (agent.trim()) return { agent, model: model.join(':') || null };
+  throw new PullwrightError('invalid_input', `"${text}" names no agent; write ALIAS or ALIAS:MODEL.`);
+}

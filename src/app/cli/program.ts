@@ -13,6 +13,7 @@ import { declareMachine } from './commands/machine.js';
 import { examples } from './commands/options.js';
 import { declareOverview } from './commands/overview.js';
 import { declarePlan } from './commands/plan.js';
+import { declareReplay } from './commands/replay.js';
 import { declareRepo } from './commands/repo.js';
 import { declareRun } from './commands/run.js';
 import { declareTask } from './commands/task.js';
@@ -24,6 +25,7 @@ export function createProgram(): Command {
   const program = new Command('pullwright').description(description).version(version).exitOverride();
   for (const declare of [
     declareRun,
+    declareReplay,
     declareStatus,
     declareOverview,
     declareRepo,

@@ -57,6 +57,7 @@ const rules: Record<ActionName, Rule> = {
       return `Task ${id} is still ${task.state}; wait for it to end, or stop it first.`;
     if (task.replacedByTaskId) return `Task ${id} was already continued by ${task.replacedByTaskId}; retry that one.`;
     if (itemKind === 'automation_run') return `Task ${id} belongs to a run of an automation; run the automation again.`;
+    if (itemKind === 'replay') return `Task ${id} belongs to a replay; continue the replay.`;
     if (task.jobType === 'processSystemTask') return `Task ${id} is a revert; ask for the revert again.`;
     if (itemKind === 'plan' && !['approval', 'failed'].includes(piece.head.reason ?? ''))
       return `Task ${id} belongs to a plan that is not open for drafting now.`;

@@ -93,6 +93,7 @@ export class Attention {
       .where('dismissed_at', 'is', null)
       .where((row) => row.or([row('state', '=', 'needs_person'), row('reason', 'in', LONG_WAITS)]))
       .where(isPiece)
+      .where('kind', '!=', 'replay')
       .where('repository_id', 'in', this.visibleRepositories())
       .where((row) => row.or([row('owner_id', 'is', null), row('owner_id', '=', this.caller.memberId)]));
   }
@@ -126,6 +127,7 @@ export class Attention {
       .selectFrom('tasks')
       .select('uid')
       .where('state', 'in', runningStates)
+      .where('item_kind', '!=', 'replay')
       .where('repository_id', 'in', this.visibleRepositories())
       .where(({ exists, ref }) => exists(denials.where('task_id', '=', ref('tasks.uid'))))
       .execute();

@@ -66,6 +66,7 @@ export function pullStateOf(item: WorkItem | undefined): 'open' | 'merged' | 'cl
 /** The page of a plan, a goal, an import or an automation's run. Null for work that has no page beside its own. */
 export async function subjectPathOf(db: Database, { kind, key, repositoryId }: WorkItem): Promise<string | null> {
   if (kind === 'import') return `/import/${key}`;
+  if (kind === 'replay') return `/replays/${key}`;
   if (kind === 'checks_trial') return `/repositories/${repositoryId}`;
   if (kind !== 'plan' && kind !== 'goal' && kind !== 'automation_run') return null;
   const pages = { plan: '/plans', goal: '/goals', automation_run: '/automations/runs' };

@@ -20,6 +20,7 @@ import {
   pullRequestKind,
 } from '../../features/pull-requests/index.js';
 import { raceKind, racePullRequests, raceReviewJob, raceWinnerJob } from '../../features/races/index.js';
+import { Replays, replayJobs } from '../../features/replay/index.js';
 import { serveAgentTools } from '../api/index.js';
 import { createIntake } from '../intake/index.js';
 import { createLiveCheck } from '../live-check/index.js';
@@ -46,6 +47,7 @@ export function assembleFeatures(engine: Engine) {
     plans: createPlans(parts),
     imports: createImports(parts),
     goals: createGoals(parts),
+    replays: new Replays(parts),
     automations: createAutomations(parts),
   };
   const { plans, imports, goals, automations } = features;
@@ -61,6 +63,7 @@ export function assembleFeatures(engine: Engine) {
     goalJob({ ...parts, goals }),
     importJob(),
     trialJob(db),
+    ...replayJobs(parts),
     automationJob({ ...parts, automations, serveTools }),
   ];
   workItems.register([
@@ -71,6 +74,7 @@ export function assembleFeatures(engine: Engine) {
     goalKind({ ...parts, goals }),
     importKind(imports),
     checksTrialKind,
+    features.replays.kind,
     automations.kind,
   ]);
   engine.onTaskChange(followPullRequests(parts));

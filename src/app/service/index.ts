@@ -1,4 +1,5 @@
 export { diagnose } from './diagnose.js';
+export { replayOnce } from './replay-once.js';
 export { resetQueue } from './reset-queue.js';
 export { restore } from './restore.js';
 export { checkLiveOnce, runOnce, tryOnce } from './run-once.js';

@@ -90,11 +90,11 @@ function runAlone<Result>(
   });
 }
 
-/** An instance that takes only the tasks that are reserved for it. */
-async function withOwnInstance<Result>(
+/** An instance whose worker takes only the tasks that are reserved for it. */
+export async function withOwnInstance<Result>(
   given: Environment,
   sandbox: string | undefined,
-  use: (instance: Instance) => Promise<Result>,
+  work: (instance: Instance) => Promise<Result>,
 ): Promise<Result> {
   const environment = new Environment({
     ...given.raw,
@@ -109,7 +109,7 @@ async function withOwnInstance<Result>(
     await holdLease(db, presenceLease(workerId), workerId, leaseMs);
   });
   try {
-    return await use(instance);
+    return await work(instance);
   } finally {
     await presence.stop();
     await releaseLease(db, presenceLease(workerId), workerId);

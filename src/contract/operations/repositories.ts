@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { portForwardSchema, repositorySchema } from '../repository.js';
+import { defaultAgentSchema, portForwardSchema, repositorySchema } from '../repository.js';
 import { idempotent } from './idempotent.js';
 import { nameSchema, noFields, type Operation } from './operation.js';
 import { revisionField, seenRevisionSchema } from './revision.js';
@@ -47,14 +47,15 @@ export const repositoryOperations = {
   updateRepository: {
     method: 'PATCH',
     path: '/api/repositories/:repository',
-    summary: "Change a repository's image, port forwards or allowed hosts",
+    summary: "Change a repository's image, port forwards, allowed hosts or default agent",
     permission: 'instance.manage_repositories',
-    audited: ['image', 'portForwards', 'allowedHosts'],
+    audited: ['image', 'portForwards', 'allowedHosts', 'defaultAgent'],
     input: z.strictObject({
       repository,
       image: nameSchema.nullish(),
       portForwards: z.array(portForwardSchema).max(50).optional(),
       allowedHosts: z.array(nameSchema).max(500).optional(),
+      defaultAgent: defaultAgentSchema.nullish(),
       revision: seenRevisionSchema,
     }),
     output: repositorySchema.extend(revisionField),

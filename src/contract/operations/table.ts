@@ -14,6 +14,7 @@ import { noteOperations } from './notes.js';
 import type { Route } from './operation.js';
 import { overviewOperations } from './overview.js';
 import { planOperations } from './plans.js';
+import { replayOperations } from './replays.js';
 import { repositoryOperations } from './repositories.js';
 import { searchOperations } from './search.js';
 import { settingOperations } from './settings.js';
@@ -30,6 +31,7 @@ export const operations = {
   ...repositoryOperations,
   ...noteOperations,
   ...checkOperations,
+  ...replayOperations,
   ...agentOperations,
   ...settingOperations,
   ...inboxOperations,

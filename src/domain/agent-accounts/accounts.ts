@@ -99,13 +99,18 @@ class AgentAccounts implements Accounts {
     await this.storage.change((stored) => removed(stored, account, this.adapters));
   }
 
-  async route({ agent, model }: { agent?: string | null; model?: string | null }): Promise<Routing> {
+  async route(
+    { agent, model }: { agent?: string | null; model?: string | null },
+    usual?: Routing | null,
+  ): Promise<Routing> {
     const present = await this.roster.present();
     if (agent?.trim()) {
       const account = withAlias(present, agent) ?? this.roster.oneOff(agent) ?? findAgent(present, agent);
       if (!account?.enabled) throw this.roster.unknown(agent, present);
       return routeTo(account, model);
     }
+    const preferred = usual && !model ? withAlias(present, usual.agent) : undefined;
+    if (preferred?.enabled) return routeTo(preferred, usual?.model);
     const ranked = await this.roster.ranked(present);
     const account = ranked.find((candidate) => model && listsModel(candidate, model)) ?? ranked[0];
     if (account) return routeTo(account, model);

@@ -86,8 +86,8 @@ export interface Accounts {
   /** Changes the given fields. A discovered agent becomes a configured one. */
   update(alias: string, changes: Partial<AgentAccountInput>): Promise<AgentAccount>;
   remove(alias: string): Promise<void>;
-  /** `agent` is an alias or a type; `model` a short name or any id. Throws `unknown_agent`. */
-  route(choice: { agent?: string | null; model?: string | null }): Promise<Routing>;
+  /** `agent` is an alias or a type; `model` a short name or any id. Without either, `usual` holds while it exists. Throws `unknown_agent`. */
+  route(choice: { agent?: string | null; model?: string | null }, usual?: Routing | null): Promise<Routing>;
   /** What follows `llm-` in a label. Throws `unknown_agent` or `unknown_model`, naming the labels that work. */
   routeLabel(name: string): Promise<Routing>;
   /** Throws `unknown_agent`, or `agent_unavailable` when it has neither key nor login. */

@@ -27,16 +27,18 @@ function toRepository(row: Tables['repositories']): Repository {
     image: row.image,
     portForwards: JSON.parse(row.port_forwards),
     allowedHosts: JSON.parse(row.allowed_hosts),
+    defaultAgent: JSON.parse(row.default_agent ?? 'null'),
     addedAt: new Date(Number(row.added_at)).toISOString(),
   };
 }
 
 function toColumns(changes: Partial<RepositoryOptions>) {
-  const { image, portForwards, allowedHosts } = changes;
+  const { image, portForwards, allowedHosts, defaultAgent } = changes;
   return {
     image,
     port_forwards: portForwards && JSON.stringify(portForwards),
     allowed_hosts: allowedHosts && JSON.stringify(allowedHosts),
+    default_agent: defaultAgent && JSON.stringify(defaultAgent),
   };
 }
 

@@ -4,7 +4,7 @@ import type { Repository } from '../../contract/index.js';
 import type { Database } from '../../platform/database/index.js';
 import type { KnownSecret } from '../../platform/secrets/index.js';
 
-export type RepositoryOptions = Pick<Repository, 'image' | 'portForwards' | 'allowedHosts'>;
+export type RepositoryOptions = Pick<Repository, 'image' | 'portForwards' | 'allowedHosts' | 'defaultAgent'>;
 
 export interface RepositorySecret {
   name: string;

@@ -44,7 +44,7 @@ export async function readSubmission(
   const baseBranch = submission.baseBranch || null;
   const routing = overrides?.agentCommand
     ? { agent: 'command', model: submission.model ?? null }
-    : await accounts.route({ agent: submission.agent, model: submission.model });
+    : await accounts.route({ agent: submission.agent, model: submission.model }, repository.defaultAgent);
   if (baseBranch && !(await repos.forge(repository).branchExists(baseBranch))) {
     throw new PullwrightError('unknown_branch', `${repository.name} has no branch "${baseBranch}"; name one it has.`);
   }

@@ -34,7 +34,7 @@ export async function admitAgent(claim: Claim): Promise<AgentAdmission> {
 
 async function fallbackOf({ parts, lease }: Claim, { fallback }: AgentProfile) {
   // An extension profile is authorized for one agent.
-  if (!fallback || (await parts.extensions.isSealed(lease.task.id))) return null;
+  if (!fallback || lease.task.overrides.noFallback || (await parts.extensions.isSealed(lease.task.id))) return null;
   try {
     return { profile: await parts.accounts.profile(fallback), fallback };
   } catch (error) {

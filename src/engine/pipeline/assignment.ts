@@ -3,7 +3,7 @@ import type { Concern, InterruptReason, Proposal, Trial } from '../../contract/i
 import type { Workflow } from '../../domain/repo-config/index.js';
 import type { Database } from '../../platform/database/index.js';
 import type { Message } from '../conversation/index.js';
-import type { AgentRun } from '../runs/index.js';
+import type { AgentRun, ChecksRun } from '../runs/index.js';
 import type { Task } from '../tasks/index.js';
 import type { Material } from './material.js';
 
@@ -82,9 +82,31 @@ export interface Brief {
   agentOptions?(): Promise<Pick<AgentRun, 'session' | 'extensions' | 'stopRequest'>>;
 }
 
+/** What a job has at hand to assess the files that were left. */
+export interface Assessing extends Checkout {
+  task: Task;
+  /** An unpublished commit with the files. */
+  result: string;
+  /** Why the agent did not finish. */
+  stop: Stop | null;
+  /** Setup and these commands, on a clean checkout of a commit of the workspace. */
+  runChecks(commit: string, commands: string[], timeoutMs?: number): Promise<ChecksRun>;
+  redact(text: string): string;
+}
+
+/** Work on a commit of the past, which is assessed in place of being proved and published. */
+export interface Past {
+  /** It stands in for the head of the base. */
+  commit: string;
+  /** Keeps all that is newer from the sandboxes: objects, tags and kept setups. */
+  isolated: boolean;
+  assess(assessing: Assessing): Promise<{ summary: string; settle(trx: Database): Promise<void> }>;
+}
+
 /** The shape of job that changes files, and may publish them. */
 export interface Change extends Brief {
   target: ChangeTarget;
+  past?: Past;
   /** Starts from the commit that this task pushed, with its proof, and only publishes that. */
   adopts?: Task;
   /** What is wrong with the agent's final message, if anything: it gets one more try, and then the task fails. */

@@ -33,7 +33,7 @@ export class Baseline {
   /** Just before the agent starts. */
   async start(execution: Execution): Promise<void> {
     const { parts, workflow, assignment, context } = execution;
-    if (workflow.validation.length === 0 || assignment.target.kind === 'read_only') return;
+    if (workflow.validation.length === 0 || assignment.target.kind === 'read_only' || assignment.past) return;
     const commit = await comparisonBase(execution);
     this.known = await findObservation(parts.db, await keyOf(execution, commit));
     // The agent's tests and the base's would meet in the same database.

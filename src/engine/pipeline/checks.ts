@@ -54,7 +54,7 @@ export async function checkConditions(execution: Execution): Promise<unknown> {
   const secrets = digest(await parts.repos.secrets(id)).slice(0, 3);
   return [
     [id, image, portForwards, secrets, await approvedHosts()],
-    [fromFork, Boolean(outsider), sandbox, networkMode],
+    [fromFork, Boolean(outsider), sandbox, networkMode, ...(execution.assignment.past ? ['past'] : [])],
     [hooks, setupScript, validation, testReports, env, lfs, network, inferred?.accepted, limits.checkTimeoutMs],
   ];
 }

@@ -1,4 +1,5 @@
 import pRetry from 'p-retry';
+import type { PastMirror } from '../../adapters/git/index.js';
 import { hasCode, messageOf } from '../../contract/index.js';
 import type { Database } from '../../platform/database/index.js';
 import type { Redactor } from '../../platform/secrets/index.js';
@@ -24,7 +25,7 @@ import { assignmentOf, type JobType, jobTypeNamed } from './job.js';
 import { Leftovers } from './leftovers.js';
 import { describeOrigin } from './origin.js';
 import type { PipelineParts } from './parts.js';
-import { arrange, prepare } from './prepare.js';
+import { arrange, fetchPast, prepare } from './prepare.js';
 import { type Progress, pastFindings } from './progress.js';
 import { prove } from './prove.js';
 import { publish } from './publish.js';
@@ -41,6 +42,7 @@ const steps: Record<Progress['step'], Step> = { arrange, run: runAgent, prove, p
 interface Held {
   execution?: Execution;
   log?: LogWriter;
+  past?: PastMirror;
 }
 
 /** Takes one claimed task as far as it can go now, and gives up the lease. Rejects only if that fails. */
@@ -55,6 +57,7 @@ export async function execute(
   } finally {
     // Last, so that the task's end does not wait for it.
     await held.execution?.leftovers.remove();
+    await held.past?.dispose();
   }
 }
 
@@ -113,6 +116,11 @@ async function runClaim(claim: Claim, held: Held): Promise<Exit> {
 
   const assignment = await assignmentOf(job, { ...context, task: lease.task });
   await lease.update({ baseBranch: assignment.baseBranch });
+  if (assignment.past) {
+    await fetchPast(context.mirror, assignment.past.commit, assignment.baseBranch);
+    held.past = await context.mirror.asOf(assignment.past.commit, assignment.past);
+    claim.context = { ...context, mirror: held.past };
+  }
   held.log = await parts.logs.writer(lease.task.id, (await parts.settings.read()).task_log_limit_mb * 2 ** 20);
   const execution = {
     ...claim,
@@ -170,7 +178,7 @@ async function leave(
   // The workspace goes before the lease does: after that, a retry may want one under the same name.
   if (execution && next === undefined) await keepFiles(execution);
   if (execution && next !== undefined) await dropFiles(execution);
-  if (execution) await refreshStaleIndex(execution);
+  if (execution && !execution.assignment.past) await refreshStaleIndex(execution);
   const closeBooks = async (trx: Database) => {
     if (next !== undefined) await forgetWork(parts, trx, lease, next);
     await settle?.(trx);

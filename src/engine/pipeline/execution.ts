@@ -105,6 +105,7 @@ export function artifactKeeper({ parts, lease }: Claim, source: Artifact['source
 export function runContext(execution: Execution, workspace: Workspace, pristine: boolean): RunContext {
   const { parts, lease, context, workflow, signal, redactor, log } = execution;
   const { task } = lease;
+  const { past } = execution.assignment;
   return {
     task,
     repository: context.repository,
@@ -115,7 +116,9 @@ export function runContext(execution: Execution, workspace: Workspace, pristine:
     fromFork: 'remote' in execution.assignment.target && execution.assignment.target.remote !== undefined,
     outsider: execution.assignment.outsider,
     sandbox: task.overrides.sandbox,
-    networkMode: task.overrides.networkMode,
+    // An open network does not pass through the gateway alone, so it could not be closed.
+    networkMode: past ? 'restricted' : task.overrides.networkMode,
+    past: past && { cacheScope: past.isolated ? past.commit : 'history' },
     signal,
     redactor,
     log,

@@ -1,4 +1,4 @@
-export type { Arrangement, Asking, Change, Checkout, Delivery, Stop } from './assignment.js';
+export type { Arrangement, Asking, Assessing, Change, Checkout, Delivery, Past, Stop } from './assignment.js';
 export { checkpointVariables } from './checkpoints.js';
 export { keepHouse } from './housekeeping.js';
 export { defineJob, type JobContext, type JobType, type Question, question, unusableAnswer } from './job.js';

@@ -33,7 +33,9 @@ export function existing(branch: string, head: string | null): string {
 async function openWork(claim: Claim, assignment: Assignment, baseCommit: string): Promise<Work> {
   const { target } = assignment;
   const { parts, lease, context } = claim;
-  const stored = await readProgress<Progress>(parts.db, lease.workId);
+  const found = await readProgress<Progress>(parts.db, lease.workId);
+  // Work on the past starts again unless the agent had ended: setup has the network, and would run on its files.
+  const stored = assignment.past && (found?.step !== 'prove' || found.unsavedOn) ? null : found;
   const left = await parts.git.reopen(context.repository.id, context.forge.remote, lease.workId);
   if (left && stored?.unsavedOn === parts.machineId) {
     // The mirror may have been fetched anew since.
@@ -58,6 +60,13 @@ async function openWork(claim: Claim, assignment: Assignment, baseCommit: string
     context.mirror,
     await startingPoint(context.mirror, assignment, baseCommit, known),
   );
+}
+
+/** This machine's mirror may be new, and the branch may have been rewritten. */
+export async function fetchPast(mirror: Mirror, commit: string, branch: string): Promise<void> {
+  const head = await mirror.fetchBase(branch);
+  if ((head && (await mirror.isAncestor(commit, head))) || (await mirror.fetchCommit(commit))) return;
+  throw new PullwrightError('not_found', `Commit ${commit.slice(0, 10)} was removed from the repository; start anew.`);
 }
 
 /** After a rewrite no branch has it, but the mirror or the forge may still. */

@@ -14,6 +14,8 @@ import { NO_PROOF, type Task } from '../tasks/index.js';
 
 /** What a resumed, retried or replaced task needs to go on where the work stopped. It is stored: only add to it. */
 export interface Progress {
+  /** How the agent failed, where its files are assessed all the same. */
+  agentError?: string;
   step: 'arrange' | 'run' | 'prove' | 'publish';
   branch: string;
   /** The commit that the whole change is measured from. */

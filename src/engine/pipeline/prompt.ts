@@ -22,7 +22,8 @@ export async function buildPrompt(
 ): Promise<Pick<AgentRun, 'prompt' | 'instructions'>> {
   const { assignment, work, parts, context } = execution;
   const [files, knowledge] = await Promise.all([
-    relevantFiles(execution, profile, request),
+    // The index and the notes know the repository as it is today.
+    assignment.past ? [] : relevantFiles(execution, profile, request),
     knowledgeOf(execution, profile),
   ]);
   const instructions = section("The repository's instructions", knowledge);
@@ -34,7 +35,8 @@ export async function buildPrompt(
     section('Already failing', oldFailuresNotice(execution)),
     section('Where the work stands', work.progress.handover),
     !profile.instructionsFile && instructions,
-    section("The maintainers' notes on this repository", notesText(await parts.notes.list(context.repository.id))),
+    !assignment.past &&
+      section("The maintainers' notes on this repository", notesText(await parts.notes.list(context.repository.id))),
     section('Show your work', previews(execution)),
     section('Constraints', constraints(execution)),
     await assignment.answerForm?.(checkoutOf(execution)),
@@ -48,7 +50,7 @@ function attachedFiles({ files }: Material): string | null {
 }
 
 function previews({ assignment, workflow: { previews } }: Execution): string | null {
-  if (assignment.target.kind === 'read_only') return null;
+  if (assignment.target.kind === 'read_only' || assignment.past) return null;
   const formats = { image: 'screenshots (PNG, JPEG, GIF, WebP)', video: 'videos (MP4, WebM)' };
   const wanted = Object.entries(formats).flatMap(([type, text]) =>
     previews?.types.length && !previews.types.includes(type) ? [] : text,
@@ -89,9 +91,11 @@ function constraints(execution: Execution): string {
     'For a bug, reproduce it before you change anything. Add a test that fails without your change and passes with it, wherever behaviour changes.',
     'Leave existing tests, and the scripts and settings that run them, as they are unless the request changes what they expect. Never delete, skip or weaken a test to get past it: your change is also judged by the tests as they were.',
     'Run the checks before you finish.',
+    Boolean(assignment.past) && 'There is no network. Work with the dependencies that are installed, and add none.',
     'Write no key, token or password into a file.',
     workflow.protectedPaths.length > 0 && `Changes to these paths are left out: ${workflow.protectedPaths.join(', ')}`,
     setup.length > 0 &&
+      !assignment.past &&
       `The dependencies were installed with ${setup.map((command) => `\`${command}\``).join(', ')}. If a tool is missing, run that again.`,
     workflow.validation.length > 0 &&
       `These checks are run on a clean checkout of your change, and must pass: ${workflow.validation.map((command) => `\`${command}\``).join(', ')}`,

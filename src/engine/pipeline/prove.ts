@@ -1,6 +1,7 @@
 import { hasNewFailure, type Proof } from '../../contract/index.js';
 import { NO_PROOF } from '../tasks/index.js';
 import { capacityWait } from './admission.js';
+import { assess } from './assess.js';
 import { findSecrets, holdForSecrets, publishableTree } from './candidate.js';
 import { unresolvedConflicts } from './conflicts.js';
 import { gatherEvidence } from './evidence.js';
@@ -14,6 +15,7 @@ import { namePaths } from './work.js';
 export const prove: Step = async (execution) => {
   const { assignment, work, lease, redactor } = execution;
   const { parent, mergeParent, partlyPublished, summary } = work.progress;
+  if (assignment.past) return assess(execution, assignment.past);
   if (assignment.target.kind === 'read_only') return nothingToPublish(execution, []);
 
   const parents = mergeParent ? [parent, mergeParent] : [parent];

@@ -80,7 +80,7 @@ async function launch(
 ): Promise<AgentRunResult> {
   const { parts, lease, work, assignment, baseCommit, leftovers } = execution;
   await leftovers.remove();
-  const extensions = await parts.extensions.forLaunch(lease.task);
+  const extensions = assignment.past ? null : await parts.extensions.forLaunch(lease.task);
   const { saved, unsavedOn } = work.progress;
   const pristine = work.workspace.base === baseCommit && !saved && !unsavedOn;
   const { prompt, instructions } = await buildPrompt(execution, profile, briefing);
@@ -177,7 +177,9 @@ async function conclude(execution: Execution, profile: AgentProfile, result: Age
       // The answer to its question may be there already. A forge that is away must not cost the question.
       if (status === 'blocked') await execution.assignment.listen?.('end').catch(() => {});
       if (await parts.messages.hasUnheard(lease.workId)) return sendBack(execution, summary);
-      return status === 'blocked' ? awaitInput(execution, answer) : acceptAnswer(execution, answer, status);
+      return status === 'blocked' && !execution.assignment.past
+        ? awaitInput(execution, answer)
+        : acceptAnswer(execution, answer, status);
     case 'interrupted':
       await work.update({ step: 'prove', summary, interruption: { reason: ending.reason, message: ending.message } });
       return null;
@@ -200,6 +202,10 @@ async function conclude(execution: Execution, profile: AgentProfile, result: Age
       await work.update({ summary });
       return STOPPED;
     case 'failed':
+      if (execution.assignment.past && ending.cause === 'agent') {
+        await work.update({ step: 'prove', summary, agentError: ending.message });
+        return null;
+      }
       await work.update({ summary });
       parts.logger.warn({ taskId: lease.task.id, cause: ending.cause }, 'The agent failed');
       return afterFailure(execution, profile, ending);

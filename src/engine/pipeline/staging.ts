@@ -13,6 +13,7 @@ export class Staging {
     const { workflow, assignment } = execution;
     const installs = workflow.hooks.afterCreate || workflow.setupScript;
     if (!installs || workflow.validation.length === 0 || assignment.target.kind === 'read_only') return run();
+    if (assignment.past) return run();
     this.stopper = new AbortController();
     const agentEnded = new AbortController();
     this.staged = untilCoreIsIdle(agentEnded.signal)

@@ -102,7 +102,8 @@ async function runTrial(
   }
   const record = {
     key: await keyOf(execution, detection, accepted),
-    repositoryId: context.repository.id,
+    // The repository's page shows its latest trial, which is not to be one of an old commit.
+    repositoryId: execution.assignment.past ? `past:${context.repository.id}` : context.repository.id,
     taskId: lease.task.id,
     expiresAt: isTransient ? Date.now() + RETRY_AFTER_MS : null,
   };

@@ -1,11 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
+import type { JobName } from '../../contract/index.js';
 import { type Database, inTransaction } from '../../platform/database/index.js';
 import { hasCapacity, laneOf, type QueueEntry } from './entry.js';
 import type { Queue } from './queue.js';
 
 /** Under contention a worker may be handed a task that another has just claimed. */
 const MAX_TRIES = 5;
+/** Claimed only when no other task is ready. */
+const YIELDING_JOBS: string[] = ['processReplayCheck', 'processReplayAttempt'] satisfies JobName[];
 
 export interface Claimant {
   workerId: string;
@@ -115,8 +118,13 @@ export class Claims {
     }
     const running = (entry: QueueEntry) => active.filter((other) => other.repository_id === entry.repository_id).length;
     const served = (entry: QueueEntry) => this.served.get(entry.repository_id) ?? 0;
+    const yields = (entry: QueueEntry) => Number(YIELDING_JOBS.includes(laneOf(entry).jobType));
     return eligible.sort(
-      (one, other) => running(one) - running(other) || served(one) - served(other) || one.position - other.position,
+      (one, other) =>
+        yields(one) - yields(other) ||
+        running(one) - running(other) ||
+        served(one) - served(other) ||
+        one.position - other.position,
     );
   }
 

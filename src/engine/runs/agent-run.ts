@@ -63,6 +63,8 @@ export async function runAgent(run: AgentRun, tools: RunTools, agent: OpenAgent,
 
   const outcome = await inRunSandbox(run, tools, workload, async (session) => {
     const { fatal, tolerated } = await runSetup(session, { forAgent: true });
+    // A CLI with a login talks to its provider itself.
+    if (run.past) session.seal(upstreams.some(({ forTools }) => !forTools) ? [] : agent.hosts);
     const outcome = fatal ?? (await launchAgent(run, session, agent, observers, tolerated));
     await runBeforeRemove(session);
     return outcome;

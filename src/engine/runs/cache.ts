@@ -61,14 +61,14 @@ export class PackageCache {
 
   constructor(
     root: string,
-    { repository, task }: RunContext,
+    { repository, task, past }: RunContext,
     folder: RunFolder,
     readonly limitBytes: number,
     hasSecrets: boolean,
   ) {
     // The branch counts, since another one may hold an agent's work that nobody has reviewed.
     // What was fetched with secrets is not for a sandbox that has none.
-    const owner = JSON.stringify([repository.id, task.baseBranch, hasSecrets]);
+    const owner = JSON.stringify([repository.id, past ?? task.baseBranch, hasSecrets]);
     const name = join(root, createHash('sha256').update(owner).digest('hex').slice(0, 32));
     this.setups = `${name}-setups`;
     this.archive = new Archive(`${name}.tar`, ARCHIVE, folder, limitBytes);

@@ -29,6 +29,7 @@ export function runChecks(run: RunContext, tools: RunTools): Promise<ChecksRun> 
   const { mounts, resultsFolder } = installReporters(tools.folder.path);
   return inRunSandbox(confinedIfInferred(run), tools, { ...CHECKS, mounts }, async (session) => {
     const { fatal } = await runSetup(session);
+    if (run.past) session.seal([]);
     await run.beforeChecks?.();
     const results = fatal ? notRun(run, fatal) : await validate(session, resultsFolder);
     await runBeforeRemove(session);

@@ -58,6 +58,8 @@ export interface RunSandbox extends Pick<Workload, 'refreshSecrets'> {
   endpoints: ModelEndpoint[];
   /** How often so far a host was denied or could not be reached. */
   failedConnections(): number;
+  /** As the gateway's. */
+  seal(ownHosts: string[]): void;
   extensions?: ReturnType<OpenExtensions['forAgent']>;
   variables: SessionEnv;
 }
@@ -158,6 +160,7 @@ async function inSandbox<Result>(
       return work({
         ...session,
         failedConnections: gateway.failedConnections,
+        seal: gateway.seal,
         extensions: extensions?.forAgent(gateway.mcpUrl),
       });
     });

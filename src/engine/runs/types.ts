@@ -32,6 +32,8 @@ export interface RunContext {
   outsider?: string | null;
   /** No maintainer has accepted the commands, so they get neither the repository's secrets nor a token of the forge. */
   confined?: boolean;
+  /** The files are of an earlier time. The network closes after setup, and caches are shared only within `cacheScope`. */
+  past?: { cacheScope: string };
   /** Overrides of `pullwright run`. */
   sandbox?: string;
   networkMode?: 'open' | 'restricted';

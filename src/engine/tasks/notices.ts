@@ -25,7 +25,7 @@ const waits: Partial<Record<NonNullable<Task['waitReason']>, string>> = {
 export function notifyInbox(inbox: Inbox): TaskListener {
   return async (trx, task) => {
     const notice = isTerminal(task.state) ? endingNotice(task) : waitNotice(task);
-    if (!notice) return;
+    if (!notice || task.itemKind === 'replay') return;
     await inbox.add(trx, {
       ...notice,
       title: `${notice.title}: ${task.title}`,

@@ -18,6 +18,8 @@ export interface TaskOverrides {
   /** Whoever set that cap may not go above the repository's or the instance's. */
   capOnlyLowers?: boolean;
   agentCommand?: string;
+  /** It waits for its own agent, and is never handed to another. */
+  noFallback?: boolean;
   sandbox?: string;
   networkMode?: 'open' | 'restricted';
   /** Publish past a secret scanner's findings. */

@@ -38,6 +38,8 @@ export const exportedTables = [
   'scheduled_jobs',
   'holds',
   'race_results',
+  'replays',
+  'replay_steps',
   'extension_profiles',
   'extension_profile_revisions',
   'extension_skill_bundles',

@@ -76,7 +76,7 @@ async function preview(parts: ImportParts, request: ImportRequest): Promise<stri
 
 async function startDrafting({ db, tasks, accounts }: ImportParts, stored: StoredImport, request: ImportRequest) {
   const { repository, text, maxCostUsd, requestedBy } = request;
-  const routing = await accounts.route(request);
+  const routing = await accounts.route(request, repository.defaultAgent);
   await inTransaction(db, async (trx) => {
     const { task } = await tasks.create(
       {

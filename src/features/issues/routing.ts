@@ -14,6 +14,7 @@ export async function readRoutes(
   labels: string[],
   accounts: Accounts,
   forge: ForgeRepository,
+  usual: Routing | null = null,
 ): Promise<{ routes: Route[] } | { problems: string[] }> {
   const [models, bases, levels] = [named(labels, 'llm-'), named(labels, 'base-'), named(labels, 'level-')];
   const count = Math.max(1, models.length) * Math.max(1, bases.length);
@@ -35,7 +36,7 @@ export async function readRoutes(
     return values;
   }
   const routings = await resolve(models.length > 0 ? models : [null], (name) =>
-    name === null ? accounts.route({}) : accounts.routeLabel(name),
+    name === null ? accounts.route({}, usual) : accounts.routeLabel(name),
   );
   const branches = bases.length > 0 ? await resolve(bases, (name) => existingBranch(forge, name)) : [null];
   const [effort = null] = await resolve(levels, async (level) => readEffort(level));

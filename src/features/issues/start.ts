@@ -120,7 +120,7 @@ async function decide(
       'Someone without write access may have edited the issue after the work was asked for; read it again.';
     return { verdict: 'explained', problems: [problem] };
   }
-  const routing = await readRoutes(issue.labels, accounts, forge);
+  const routing = await readRoutes(issue.labels, accounts, forge, repository.defaultAgent);
   return 'problems' in routing ? { verdict: 'explained', ...routing } : { verdict: 'started', ...routing };
 }
 

@@ -21,6 +21,7 @@ import { createPlansTables, type PlansTables } from './tables/plans.js';
 import { createProofTables, type ProofTables } from './tables/proofs.js';
 import { createPullsTables, type PullsTables } from './tables/pulls.js';
 import { createQueueTables, type QueueTables } from './tables/queue.js';
+import { createReplaysTables, type ReplaysTables } from './tables/replays.js';
 import { addTrackerAllowed, createReposTables, markRemovedRepositories, type ReposTables } from './tables/repos.js';
 import { createSchedulerTables, type SchedulerTables } from './tables/scheduler.js';
 import { createSearchTables, type SearchTables } from './tables/search.js';
@@ -38,6 +39,7 @@ export type Tables = InstanceTables &
   ConversationsTables &
   OverviewTables &
   DetectionTables &
+  ReplaysTables &
   ProofTables &
   PullsTables &
   MergingTables &
@@ -92,4 +94,5 @@ export const migrations: Record<string, Migration> = {
   'create-conversations': createConversationsTables,
   'create-overview': createOverviewTables,
   'add-tracker-allowed': addTrackerAllowed,
+  'create-replays': createReplaysTables,
 };

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { operations } from '../../../src/contract/index.js';
 import { startApi, type TestApi } from '../../support/api.js';
 import { startFakeGitHub } from '../../support/fake-github.js';
+import { commitFiles, makeRepository } from '../../support/git.js';
 import { startLinear } from '../../support/linear.js';
 import { flush } from '../../support/scheduled.js';
 import { fieldsOf } from './examples.js';
@@ -74,6 +75,11 @@ const starters = {
   diagnoseLive: () => ({ source: 'maintainer/absent', confirm: true }),
   addRepository: async () => ({ source: (await github.createRepo({})).url, backfill: true }),
   tryRepositoryChecks: () => ({ repository }),
+  async startReplay() {
+    const history = makeRepository({ 'a.test.js': '' });
+    commitFiles(history, { 'a.js': '1', 'a.test.js': '1' });
+    return { repository: (await owner.addRepository({ source: history })).repository.id };
+  },
   addNote: () => ({ repository, text: 'Use tabs.' }),
   previewImport: () => ({ repository, taskDescription: 'Some prose.', format: 'text' }),
   approveImport: async () => ({ id: (await owner.previewImport({ repository, taskDescription: '- One' })).id }),
@@ -170,7 +176,7 @@ const editors = {
 const others =
   `stopTask dismissAttention markInboxRead acceptNote acceptRepositoryChecks setRepositorySecret addAgent indexRepository
   createExtensionProfile checkExtensionProfile importSkillArchive importSkillFromRepository rereadImport pausePlan cancelPlan
-  skipPlanIssue pauseGoal cancelGoal rejectAutomationRun cancelAutomationRun describeLink redeemLink signOut createToken
+  stopReplay skipPlanIssue pauseGoal cancelGoal rejectAutomationRun cancelAutomationRun describeLink redeemLink signOut createToken
   createSignInLink createInvitation startGitHubApp startAgentLogin sendAgentLoginInput`.split(/\s+/);
 
 test('every operation that changes something is accounted for', () => {

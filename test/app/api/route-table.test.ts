@@ -29,7 +29,10 @@ beforeAll(async () => {
   const add = async (source: string) => (await api.owner.addRepository({ source })).repository.id;
   own = await add(makeRepository(undefined, { dir: join(api.dir, 'own') }));
   // On a forge, since a folder cannot have all that a repository can.
-  foreign = await add((await github.createRepo({ name: CANARY })).url);
+  const hosted = await github.createRepo({ name: CANARY });
+  // A replay needs a history with tests.
+  await hosted.commit({ 'a.test.js': '' });
+  foreign = await add(hosted.url);
   member = await api.invite({ repositories: [own] });
 });
 afterAll(() => Promise.all([api.stop(), github.stop()]));

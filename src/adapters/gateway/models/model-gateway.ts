@@ -9,6 +9,7 @@ import { exchange } from './exchange.js';
 import { Provider } from './provider.js';
 import { MAX_BODY_BYTES, type PaidRequest, paidRequest, readBody } from './request.js';
 import { basePathOf, routeOf } from './routes.js';
+import { withoutWebTools } from './web-tools.js';
 
 const MAX_REQUESTS = 32;
 const MAX_HELD_BYTES = 2 * MAX_BODY_BYTES;
@@ -28,6 +29,7 @@ export class ModelGateway {
   private readonly inFlight = new Set<Promise<void>>();
   private readonly closing = new AbortController();
   private heldBytes = 0;
+  private withholdsWebTools = false;
 
   constructor(
     { upstreams, meter }: { upstreams: ModelUpstream[]; meter: ModelMeter },
@@ -45,6 +47,10 @@ export class ModelGateway {
       baseUrl: `http://127.0.0.1:${port}/${index}${basePathOf(protocol)}`,
       token: this.token,
     }));
+  }
+
+  withholdWebTools(): void {
+    this.withholdsWebTools = true;
   }
 
   async close(): Promise<void> {
@@ -78,7 +84,8 @@ export class ModelGateway {
     if (!this.authorised(incoming)) throw new Refusal(401, "The token is not this run's.");
     if (this.inFlight.size >= MAX_REQUESTS) throw busy();
     const { provider, url, route } = this.locate(incoming);
-    const received = await readBody(incoming, reserve);
+    const sent = await readBody(incoming, reserve);
+    const received = this.withholdsWebTools ? withoutWebTools(sent) : sent;
     const closed = this.closing.signal;
     const passage = { incoming, response, provider, url, closed };
     const isWanted = () => !closed.aborted && !incoming.socket.destroyed;

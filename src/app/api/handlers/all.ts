@@ -3,6 +3,7 @@ import { checkHandlers } from '../../../features/checks/index.js';
 import { goalHandlers } from '../../../features/goals/index.js';
 import { importHandlers } from '../../../features/imports/index.js';
 import { planHandlers } from '../../../features/plans/index.js';
+import { replayHandlers } from '../../../features/replay/index.js';
 import type { ApiParts, Handlers, RawHandlers } from '../types.js';
 import { agentHandlers } from './agents.js';
 import { controlPlaneHandlers, controlPlaneRawHandlers } from './control-plane.js';
@@ -25,6 +26,7 @@ export function createHandlers(parts: ApiParts): Handlers {
     ...repositoryHandlers(parts),
     ...noteHandlers(parts),
     ...checkHandlers(parts),
+    ...replayHandlers(parts),
     ...agentHandlers(parts),
     ...settingHandlers(parts),
     ...inboxHandlers(parts),

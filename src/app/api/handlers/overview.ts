@@ -11,7 +11,7 @@ const SHOWN = 20;
 export function overviewHandlers(parts: ApiParts) {
   const { db, tasks, inbox, settings, environment } = parts;
 
-  /** The sample and a trial of the checks are part of setting up. */
+  /** The sample, a trial of the checks and a replay are part of setting up. */
   async function hasHadTask(): Promise<boolean> {
     const real = db
       .selectFrom('repositories')
@@ -21,7 +21,7 @@ export function overviewHandlers(parts: ApiParts) {
       .selectFrom('work_items')
       .select('id')
       .where('repository_id', 'in', real)
-      .where('kind', '!=', 'checks_trial');
+      .where('kind', 'not in', ['checks_trial', 'replay']);
     return (await asked.limit(1).executeTakeFirst()) !== undefined;
   }
 

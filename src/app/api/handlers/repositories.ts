@@ -7,11 +7,11 @@ import { inTurn, requireSeen, revisionOf } from '../revisions.js';
 import type { ApiParts, Handlers } from '../types.js';
 
 function revised(repository: Repository) {
-  const { image, portForwards, allowedHosts, tracker } = repository;
-  return { ...repository, revision: revisionOf([image, portForwards, allowedHosts, tracker]) };
+  const { image, portForwards, allowedHosts, tracker, defaultAgent } = repository;
+  return { ...repository, revision: revisionOf([image, portForwards, allowedHosts, tracker, defaultAgent]) };
 }
 
-export function repositoryHandlers({ db, repos, tasks, intake, search, redactor }: ApiParts) {
+export function repositoryHandlers({ db, repos, tasks, intake, search, redactor, accounts }: ApiParts) {
   return {
     async listRepositories({ removed }, caller) {
       return {
@@ -28,7 +28,8 @@ export function repositoryHandlers({ db, repos, tasks, intake, search, redactor 
       inTurn(db, async () => {
         const present = revised(await visibleRepository(repos, caller, repository));
         requireSeen('The repository', revision, present);
-        return revised(await repos.update(present.id, changes));
+        const defaultAgent = changes.defaultAgent && (await accounts.route(changes.defaultAgent));
+        return revised(await repos.update(present.id, { ...changes, defaultAgent }));
       }),
 
     async setRepositoryTracker({ repository, revision, tracker }, caller) {

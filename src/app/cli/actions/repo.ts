@@ -6,7 +6,7 @@ import {
   type Repository,
 } from '../../../contract/index.js';
 import { connect } from '../connection.js';
-import { readSecret, repositoryReference, repositorySource } from '../input.js';
+import { readAgent, readSecret, repositoryReference, repositorySource } from '../input.js';
 import { type JsonOption, show, table } from '../terminal.js';
 
 export async function add(text: string, options: JsonOption & { forge?: string; backfill?: boolean }): Promise<void> {
@@ -31,6 +31,7 @@ export async function list(options: JsonOption): Promise<void> {
 }
 
 interface SetOptions extends JsonOption {
+  agent?: string;
   image?: string | false;
   forward?: string[];
   removeForward?: string[];
@@ -50,6 +51,7 @@ export async function set(reference: string, options: SetOptions): Promise<void>
     image: image === undefined ? undefined : image || null,
     portForwards: [...new Map([...keptForwards, ...forwards].map((forward) => [forward.name, forward])).values()],
     allowedHosts: [...new Set([...keptHosts, ...allowHost])],
+    defaultAgent: options.agent === undefined ? undefined : options.agent ? readAgent(options.agent) : null,
   });
   await show(options, updated, () => repositoryTable([updated]));
 }

@@ -31,8 +31,9 @@ export function declareRepo(program: Command): void {
 
   repo
     .command('set')
-    .description("change a repository's sandbox")
+    .description("change a repository's sandbox or default agent")
     .argument('<repo>', REPO)
+    .option('--agent <alias[:model]>', "its default agent; '' leaves the choice to the instance")
     .option('--image <name>', 'its own Docker image')
     .option('--no-image', 'use the default image')
     .option('--forward <name=port:host:port>', 'forward a port of the sandbox to a server; repeatable', repeatable)

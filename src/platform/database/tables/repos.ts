@@ -20,6 +20,8 @@ export interface ReposTables {
     image: string | null;
     port_forwards: string;
     allowed_hosts: string;
+    /** An agent and a model, as JSON. */
+    default_agent: string | null;
     added_at: number;
   };
 }

@@ -4,6 +4,7 @@ import type { OutputOf } from '../../contract';
 import { ActionButton, Card, Form, Loaded, Page, TextArea, TextField } from '../../ui';
 import { shortName } from '../tasks/task-parts';
 import { Checks } from './checks';
+import { DefaultAgent } from './default-agent';
 import { Notes } from './notes';
 import { PortForwards } from './port-forwards';
 import { Secrets } from './secrets';
@@ -69,6 +70,7 @@ export function RepositoryPage() {
         {(repository) => (
           <>
             {canManage && <Checks repository={repository.id} />}
+            {repository.defaultAgent && <DefaultAgent repository={repository} />}
             <Notes repository={repository.id} />
             {canManage && <Sandbox repository={repository} />}
             {canManage && <Secrets repository={repository.id} />}

@@ -34,6 +34,7 @@ export const kindNames: Record<WorkItemKind, string> = {
   import: 'Import',
   automation_run: 'Automation run',
   checks_trial: 'Trial of the checks',
+  replay: 'Replay',
 };
 
 export function workOrigin({ repository, kind, key, pullRequests }: WorkSummary): string {

@@ -17,7 +17,7 @@ function Line({ change }: { change: Change }) {
   );
 }
 
-function Hunks({ pages }: { pages: { patch: string }[] }) {
+export function Hunks({ pages }: { pages: { patch: string }[] }) {
   const hunks = useMemo(
     () => parseDiff(pages.map(({ patch }) => patch).join('')).flatMap((file) => file.chunks),
     [pages],
