@@ -1,4 +1,4 @@
-/** The three wire formats of the scripted model. */
+/** The wire formats of the scripted model. */
 
 export interface Tokens {
   input: number;
@@ -18,7 +18,8 @@ interface Body {
   model: string;
   messages?: Item[];
   input?: string | Item[];
-  tools?: (Item & { function?: Item })[];
+  contents?: { parts?: { functionResponse?: object }[] }[];
+  tools?: (Item & { function?: Item; functionDeclarations?: Item[] })[];
 }
 
 export interface McpCall {
@@ -42,8 +43,8 @@ function shellCall({ tools = [] }: Body, command: string | McpCall) {
   if (typeof command !== 'string') {
     return { name: command.server ? `mcp__${command.server}__${command.tool}` : command.tool, input: command.input };
   }
-  const offered = tools.map((tool) => tool.name ?? tool.function?.name);
-  const name = ['exec_command', 'bash'].find((known) => offered.includes(known)) ?? 'Bash';
+  const offered = tools.flatMap((tool) => tool.functionDeclarations ?? tool.function ?? tool).map(({ name }) => name);
+  const name = ['exec_command', 'bash', 'run_shell_command'].find((known) => offered.includes(known)) ?? 'Bash';
   return { name, input: name === 'exec_command' ? { cmd: command } : { command, description: 'Run a command' } };
 }
 
@@ -189,7 +190,36 @@ function completions({ body, serial, say, run, tokens }: Reply) {
   };
 }
 
+function gemini({ body, serial, say, run, tokens }: Reply) {
+  const promptTokenCount = tokens.input + tokens.cacheRead;
+  const usageMetadata = {
+    promptTokenCount,
+    cachedContentTokenCount: tokens.cacheRead,
+    candidatesTokenCount: tokens.output,
+    totalTokenCount: promptTokenCount + tokens.output,
+  };
+  const call = run && shellCall(body, run);
+  const calls = call ? [{ functionCall: { name: call.name, args: call.input } }] : [];
+  const piece = (parts: object[], finishReason?: string) => ({
+    candidates: [{ content: { role: 'model', parts }, finishReason, index: 0 }],
+    usageMetadata: finishReason ? usageMetadata : { promptTokenCount, totalTokenCount: promptTokenCount },
+    modelVersion: body.model,
+    responseId: `response-${serial}`,
+  });
+  return {
+    whole: piece([...(say ? [{ text: say }] : []), ...calls], 'STOP'),
+    opening: [],
+    delta: (text: string) => piece([{ text }]),
+    closing: [piece(call ? calls : [{ text: '' }], 'STOP')],
+  };
+}
+
 export const dialects = {
+  gemini: {
+    answer: gemini,
+    turn: ({ contents = [] }: Body) =>
+      contents.flatMap(({ parts = [] }) => parts).filter((part) => part.functionResponse).length,
+  },
   messages: {
     answer: messages,
     turn: (body: Body) =>

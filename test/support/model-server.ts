@@ -33,7 +33,7 @@ export interface ModelRequest {
   dialect: keyof typeof dialects;
   path: string;
   headers: IncomingHttpHeaders;
-  /** From `x-api-key` or the bearer token. */
+  /** From `x-api-key`, `x-goog-api-key` or the bearer token. */
   key: string | undefined;
   model: string;
   // biome-ignore lint/suspicious/noExplicitAny: whatever the CLI sent
@@ -60,13 +60,16 @@ export async function startModelServer(script: Script = []) {
     // Makes Codex fall back from WebSockets at once.
     if (incoming.headers.upgrade) return refuse(response, { status: 426 });
     const path = incoming.url ?? '';
-    const dialect = (['messages', 'responses', 'completions'] as const).find((name) =>
-      path.split('?')[0]?.endsWith(`/${name}`),
-    );
+    const [, modelInPath, action] = /\/models\/([^:]+):(streamG|g)enerateContent/.exec(path) ?? [];
+    const dialect = modelInPath
+      ? 'gemini'
+      : (['messages', 'responses', 'completions'] as const).find((name) => path.split('?')[0]?.endsWith(`/${name}`));
     const body: ModelRequest['body'] = await json(incoming).catch(() => null);
     if (!dialect || !body) return refuse(response, { status: 404 });
+    if (modelInPath) Object.assign(body, { model: modelInPath, stream: action === 'streamG' });
     const { headers } = incoming;
-    const key = headers['x-api-key']?.toString() ?? headers.authorization?.replace(/^Bearer /, '');
+    const key =
+      (headers['x-api-key'] ?? headers['x-goog-api-key'])?.toString() ?? headers.authorization?.replace(/^Bearer /, '');
     const turn = dialects[dialect].turn(body);
     const request = { dialect, path, headers, key, model: body.model, body, text: JSON.stringify(body), turn };
     requests.push(request);
@@ -81,6 +84,7 @@ export async function startModelServer(script: Script = []) {
     key,
     /** For the service: sends Anthropic's and OpenAI's requests here. */
     env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: key, OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: key },
+    geminiEnv: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: key },
     /** May be replaced at any time. */
     script,
     requests,

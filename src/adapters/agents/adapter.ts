@@ -15,6 +15,8 @@ export interface AgentType {
 export interface AgentAdapter {
   /** Null when each account brings its own shell line. */
   cli: { title: string; program: string; installCommand: string } | null;
+  /** Of a type that has no CLI. Default: "Shell command". */
+  title?: string;
   /** Model id to the short name used in labels. */
   models: Record<string, string>;
   defaultModel: string | null;
@@ -36,6 +38,8 @@ export interface AgentAdapter {
   takesExtensions?: boolean;
   /** Where, in its home, it keeps what resuming a session needs. Never its login. Empty if it cannot resume. */
   sessionPaths: string[];
+  /** In their place, for a type whose accounts name them among their `envVars`. */
+  ownSessionPaths?(env: Record<string, string>): string[];
   timeoutMs: number;
   /** How long a side question, such as which files matter, may take; 0 if it is never asked one. Default: `timeoutMs`. */
   analysisTimeoutMs?: number;

@@ -22,6 +22,10 @@ export interface OutputParser {
 export interface AgentDriver extends OutputParser {
   /** Called once, as the process starts. */
   start(input: AgentInput): void;
+  /** Asks the agent to end its turn. If it says true, the process gets a moment to do so before it is signalled. */
+  cancel?(): boolean;
+  /** The agent broke its protocol, so its process must be stopped. */
+  isBroken?(): boolean;
 }
 
 /** For a CLI that takes its whole prompt, and then only prints. */

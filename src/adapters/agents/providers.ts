@@ -8,12 +8,15 @@ export const providerVariables = {
   OPENAI_BASE_URL: variable.url("Where the model gateway sends OpenAI's requests, with `/v1`."),
   MISTRAL_API_KEY: variable.secret('The key that the model gateway adds to requests for Mistral.'),
   MISTRAL_BASE_URL: variable.url("Where the model gateway sends Mistral's requests, with `/v1`."),
+  GEMINI_API_KEY: variable.secret('The key that the model gateway adds to requests for Gemini.'),
+  GOOGLE_GEMINI_BASE_URL: variable.url("Where the model gateway sends Gemini's requests, without `/v1beta`."),
 };
 
 const PUBLIC_URLS = {
   anthropic: 'https://api.anthropic.com',
   openai: 'https://api.openai.com/v1',
   mistral: 'https://api.mistral.ai/v1',
+  gemini: 'https://generativelanguage.googleapis.com',
 };
 
 export const isSubscriptionToken = (key: string | null) => key?.startsWith('sk-ant-oat') ?? false;
@@ -32,6 +35,7 @@ export function serviceUpstreams(environment: Environment): Record<ModelProtocol
     anthropic: upstream('anthropic', values.ANTHROPIC_BASE_URL, values.ANTHROPIC_API_KEY),
     openai: upstream('openai', values.OPENAI_BASE_URL, values.OPENAI_API_KEY),
     mistral: upstream('mistral', values.MISTRAL_BASE_URL, values.MISTRAL_API_KEY),
+    gemini: upstream('gemini', values.GOOGLE_GEMINI_BASE_URL, values.GEMINI_API_KEY),
   };
 }
 
@@ -39,7 +43,7 @@ export function serviceUpstreams(environment: Environment): Record<ModelProtocol
 export function sdkVariables(endpoints: ModelEndpoint[]): Record<string, string> {
   return Object.fromEntries(
     endpoints.flatMap(({ protocol, baseUrl, token }) => [
-      [`${protocol.toUpperCase()}_BASE_URL`, baseUrl],
+      [protocol === 'gemini' ? 'GOOGLE_GEMINI_BASE_URL' : `${protocol.toUpperCase()}_BASE_URL`, baseUrl],
       [keyVariableOf(protocol), token],
     ]),
   );

@@ -26,6 +26,8 @@ export interface Launch {
   homeFiles: Record<string, string>;
   /** Paths in the sandbox that must not exist after setup, because the CLI cannot be told to ignore them. */
   refusedFiles?: string[];
+  /** Variables that the CLI would misread. Only the Bash commands that it runs get them. */
+  shellOnlyVariables?: string[];
   driver: AgentDriver;
   /** For a CLI that is silent while it works: a changed value counts as activity, and the events are new ones. */
   pollTranscript?(): Promise<{ version: string; events: AgentEvent[] }>;

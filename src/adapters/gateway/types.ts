@@ -11,11 +11,11 @@ export interface NetworkPolicy {
   instanceAllow: string[];
 }
 
-export type ModelProtocol = 'anthropic' | 'openai' | 'mistral';
+export type ModelProtocol = 'anthropic' | 'openai' | 'mistral' | 'gemini';
 
 export interface ModelUpstream {
   protocol: ModelProtocol;
-  /** As the provider's own SDK reads it: Anthropic's without `/v1`, OpenAI's and Mistral's with. */
+  /** As the provider's own SDK reads it: Anthropic's and Gemini's without a version, OpenAI's and Mistral's with. */
   baseUrl: string;
   /** Null for a local model that needs none. An Anthropic subscription token is recognised and sent as one. */
   key: string | null;

@@ -56,13 +56,17 @@ export function implicitAccount(type: string, adapter: AgentAdapter): Account {
   };
 }
 
-export function redacted(account: Account): AgentAccount {
-  const usesGateway = account.providerUrl || account.providerKey || hasProviderKey(account.envVars);
+export const sessionPathsOf = ({ envVars }: Account, adapter: AgentAdapter) =>
+  adapter.ownSessionPaths?.(envVars) ?? adapter.sessionPaths;
+
+export function redacted(account: Account, adapters: Adapters): AgentAccount {
+  const adapter = { protocols: adapters.get(account.type)?.protocols ?? [] };
+  const usesGateway = account.providerUrl || account.providerKey || hasProviderKey(account.envVars, adapter);
   return {
     ...account,
     envVars: Object.fromEntries(Object.keys(account.envVars).map((name) => [name, REDACTED])),
     providerKey: account.providerKey && REDACTED,
     // A CLI reports its own use; a shell line shows only what it sends through the gateway.
-    unmetered: account.command !== null && (!usesGateway || keysInside(account.envVars).length > 0),
+    unmetered: account.command !== null && (!usesGateway || keysInside(account.envVars, adapter).length > 0),
   };
 }

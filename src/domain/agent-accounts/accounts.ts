@@ -10,7 +10,7 @@ import {
 import type { Environment, Logger } from '../../platform/config/index.js';
 import type { Database } from '../../platform/database/index.js';
 import { isSecretVariable, type KnownSecret, type Vault } from '../../platform/secrets/index.js';
-import { type Account, redacted, withAlias } from './account.js';
+import { type Account, redacted, sessionPathsOf, withAlias } from './account.js';
 import { credentialsRemedy, findLogin } from './credentials.js';
 import { diagnose, diagnoseAtWorkers, lackAtWorkers } from './diagnose.js';
 import { added, removed, replaced, updated } from './editing.js';
@@ -64,13 +64,13 @@ class AgentAccounts implements Accounts {
   }
 
   async list(): Promise<AgentAccount[]> {
-    return (await this.roster.present()).map(redacted);
+    return (await this.roster.present()).map((account) => redacted(account, this.adapters));
   }
 
   types(): AgentTypeInfo[] {
-    return [...this.adapters].map(([name, { cli, protocols, login, takesExtensions = false }]) => ({
+    return [...this.adapters].map(([name, { cli, title, protocols, login, takesExtensions = false }]) => ({
       name,
-      title: cli?.title ?? 'Shell command',
+      title: cli?.title ?? title ?? 'Shell command',
       takesCommand: cli === null,
       takesKey: protocols.length > 0,
       takesExtensions,
@@ -85,13 +85,13 @@ class AgentAccounts implements Accounts {
 
   async add(agent: AgentAccountInput): Promise<AgentAccount> {
     await this.storage.change((stored) => added(stored, agent, this.adapters));
-    return redacted(await this.named(agent.alias));
+    return redacted(await this.named(agent.alias), this.adapters);
   }
 
   async update(alias: string, changes: Partial<AgentAccountInput>): Promise<AgentAccount> {
     const found = await this.named(alias);
     await this.storage.change((stored) => updated(stored, withAlias(stored, alias) ?? found, changes, this.adapters));
-    return redacted(await this.named(changes.alias ?? alias));
+    return redacted(await this.named(changes.alias ?? alias), this.adapters);
   }
 
   async remove(alias: string): Promise<void> {
@@ -153,7 +153,7 @@ class AgentAccounts implements Accounts {
       programs: adapter.cli ? [adapter.cli.program] : [],
       image: account.dockerImage,
       hosts: adapter.hosts,
-      sessionPaths: adapter.sessionPaths,
+      sessionPaths: sessionPathsOf(account, adapter),
       upstreams,
       isFree: choice.model ? (adapter.isFreeModel?.(choice.model) ?? false) : hasNoKey,
       env: withoutKeys(account.envVars, upstreams),
@@ -208,7 +208,7 @@ class AgentAccounts implements Accounts {
       type: account.type,
       billing: credentials.billing,
       hasKeyForTools: credentials.upstreams.some(({ forTools }) => forTools),
-      unseenKeys: keysInside(account.envVars).filter(
+      unseenKeys: keysInside(account.envVars, adapter).filter(
         (name) => !adapter.cli || !adapter.billingOfVariable(name, choice.model ?? null),
       ),
       billedModel: choice.model ? (adapter.billedModel?.(choice.model) ?? choice.model) : null,
@@ -216,7 +216,7 @@ class AgentAccounts implements Accounts {
       exclusive: credentials.login?.facts.rotates ?? false,
       fallback: fallback?.enabled ? routeTo(fallback) : null,
       instructionsFile: adapter.instructionsFile ?? null,
-      resumesSessions: adapter.sessionPaths.length > 0,
+      resumesSessions: sessionPathsOf(account, adapter).length > 0,
       pluginFolders: adapter.pluginFolders ?? [],
       skillFolders: adapter.skillFolders ?? [],
       timeoutMs: adapter.timeoutMs,

@@ -39,7 +39,7 @@ const digest = (identity: unknown) => createHash('sha256').update(JSON.stringify
 /** Null when it has nothing and needs something. */
 export async function findCredentials(subject: Subject, model: string | null): Promise<Credentials | null> {
   const { account, adapter, environment } = subject;
-  const ofVariables = adapter.keepsVariableKeys ? [] : variableUpstreams(account.envVars, environment);
+  const ofVariables = adapter.keepsVariableKeys ? [] : variableUpstreams(account.envVars, adapter, environment);
   const credentials = await credentialsOfCli(subject, model, ofVariables);
   if (!credentials) return null;
   const forTools = ofVariables
@@ -126,7 +126,9 @@ function ownUpstreams({ account: { providerUrl, providerKey: key }, adapter, env
     }));
   // A key without an address goes to one provider only.
   const isAnthropic = key?.startsWith('sk-ant-') && adapter.protocols.includes('anthropic');
-  const protocols: ModelProtocol[] = isAnthropic ? ['anthropic'] : adapter.protocols.slice(0, 1);
+  const isGoogle = key?.startsWith('AIza') && adapter.protocols.includes('gemini');
+  const usual: ModelProtocol[] = isGoogle ? ['gemini'] : adapter.protocols.slice(0, 1);
+  const protocols: ModelProtocol[] = isAnthropic ? ['anthropic'] : usual;
   return protocols.map((protocol) => ({ ...serviceUpstreams(environment)[protocol], key }));
 }
 
@@ -134,6 +136,7 @@ function ownUpstreams({ account: { providerUrl, providerKey: key }, adapter, env
 function inForm(address: string, protocol: ModelProtocol): string {
   const { origin, pathname } = new URL(address);
   const path = pathname.replace(/\/$/, '');
+  if (protocol === 'gemini') return origin + path.replace(/\/v1(beta)?$/, '');
   return origin + (protocol === 'anthropic' ? path.replace(/\/v1$/, '') : path || '/v1');
 }
 
@@ -148,5 +151,6 @@ function sharedUpstreams({ adapter, environment }: Subject, model: string | null
 export function credentialsRemedy(account: Account, adapter: AgentAdapter): string {
   const [protocol] = adapter.protocols;
   const login = `run \`pullwright agent login ${account.alias}\``;
+  if (protocol && !adapter.login) return `set ${keyVariableOf(protocol)}`;
   return protocol ? `set ${keyVariableOf(protocol)}, or ${login}` : login;
 }

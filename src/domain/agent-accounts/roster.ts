@@ -126,7 +126,11 @@ export class Roster {
     const adapter = this.adapters.get(type);
     const missing = adapter && this.missing(implicitAccount(type, adapter));
     if (missing) return sentence(`${missing.problem}; install it with \`${missing.command}\`.`);
-    if (adapter) return sentence(`The ${name} agent needs a shell line; give one with --agent-command.`);
+    const lineRemedy =
+      type === 'command'
+        ? 'give one with --agent-command'
+        : `add one with \`pullwright agent add NAME --type ${type} --command LINE\``;
+    if (adapter) return sentence(`The ${name} agent needs a shell line; ${lineRemedy}.`);
     const aliases = present.filter(({ enabled }) => enabled).map(({ alias }) => alias);
     const remedy = aliases.length > 0 ? `use one of ${aliases.join(', ')}` : 'add it with `pullwright agent add`';
     return sentence(`There is no agent "${name}"; ${remedy}.`);

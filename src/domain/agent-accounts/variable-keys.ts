@@ -1,10 +1,11 @@
-import { serviceUpstreams } from '../../adapters/agents/index.js';
+import { type AgentAdapter, serviceUpstreams } from '../../adapters/agents/index.js';
 import type { ModelEndpoint, ModelProtocol } from '../../adapters/gateway/index.js';
 import { isProviderKeyName } from '../../contract/index.js';
 import type { Environment } from '../../platform/config/index.js';
 import type { AgentUpstream } from './types.js';
 
 type Variables = Record<string, string>;
+type Speaker = Pick<AgentAdapter, 'protocols'>;
 
 /** The names that providers' SDKs and CLIs read. The first one that is set counts. */
 const NAMES: Record<ModelProtocol, { keys: string[]; addresses: [string, ...string[]] }> = {
@@ -14,24 +15,31 @@ const NAMES: Record<ModelProtocol, { keys: string[]; addresses: [string, ...stri
   },
   openai: { keys: ['CODEX_API_KEY', 'OPENAI_API_KEY'], addresses: ['OPENAI_BASE_URL', 'OPENAI_API_BASE'] },
   mistral: { keys: ['MISTRAL_API_KEY'], addresses: ['MISTRAL_BASE_URL'] },
+  gemini: { keys: ['GEMINI_API_KEY'], addresses: ['GOOGLE_GEMINI_BASE_URL'] },
 };
 
 const setAmong = (variables: Variables, names: string[]) => names.filter((name) => variables[name]?.trim());
 const protocolsWithKey = (variables: Variables) =>
   (Object.keys(NAMES) as ModelProtocol[]).filter((protocol) => setAmong(variables, NAMES[protocol].keys).length > 0);
 
-export const hasProviderKey = (variables: Variables) => protocolsWithKey(variables).length > 0;
+/** Many clients of Gemini take no address from a variable, so other agents would send the run's token to Google. */
+const heldProtocols = (variables: Variables, { protocols }: Speaker) =>
+  protocolsWithKey(variables).filter((protocol) => protocol !== 'gemini' || protocols.includes(protocol));
+
+export const hasProviderKey = (variables: Variables, adapter: Speaker) => heldProtocols(variables, adapter).length > 0;
 
 /** The protocol for which this variable holds a key, if the gateway speaks it. */
 export const protocolOfKey = (name: string) => protocolsWithKey({ [name]: 'set' })[0];
 
 /** The names of providers' keys that enter the sandbox, since the gateway does not speak their protocol. */
-export const keysInside = (variables: Variables) =>
-  setAmong(variables, Object.keys(variables)).filter((name) => isProviderKeyName(name) && !protocolOfKey(name));
+export const keysInside = (variables: Variables, adapter: Speaker) =>
+  setAmong(variables, Object.keys(variables)).filter(
+    (name) => isProviderKeyName(name) && !hasProviderKey({ [name]: 'set' }, adapter),
+  );
 
 /** One for each provider whose key is among an agent's variables. */
-export function variableUpstreams(variables: Variables, environment: Environment): AgentUpstream[] {
-  return protocolsWithKey(variables).map((protocol) => {
+export function variableUpstreams(variables: Variables, adapter: Speaker, environment: Environment): AgentUpstream[] {
+  return heldProtocols(variables, adapter).map((protocol) => {
     const [keyName = ''] = setAmong(variables, NAMES[protocol].keys);
     const [addressName = ''] = setAmong(variables, NAMES[protocol].addresses);
     const baseUrl = variables[addressName]?.trim();

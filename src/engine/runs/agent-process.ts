@@ -14,6 +14,7 @@ const REVIEW_EVERY_MS = 100;
 const POLL_TRANSCRIPT_EVERY_MS = 500;
 const STOP_REQUEST_POLL_MS = 500;
 const KILL_AFTER_MS = 1000;
+const CANCEL_PATIENCE_MS = 1000;
 
 export interface Observers extends Pick<RunSandbox, 'refreshSecrets'>, Pick<AgentRun, 'stopRequest'> {
   supervisor: Supervisor;
@@ -31,8 +32,14 @@ export async function runAgentProcess(session: RunSandbox, launch: Launch, obser
   const { sandbox, config } = session;
   const { supervisor } = observers;
   const process = startDriven(sandbox, launch);
-  supervisor.started(() => stopProcess(sandbox, process, KILL_AFTER_MS));
+  let stopping: NodeJS.Timeout | undefined;
+  const stop = () => stopProcess(sandbox, process, KILL_AFTER_MS);
+  const stopIn = (ms: number) => {
+    stopping ??= setTimeout(stop, ms);
+  };
+  supervisor.started(() => (stopping || launch.driver.cancel?.() ? stopIn(CANCEL_PATIENCE_MS) : stop()));
   const reviews = setInterval(() => {
+    if (launch.driver.isBroken?.()) stopIn(0);
     supervisor.reviewIdleness(launch.driver.isIdle?.() ?? false, config.AGENT_EXIT_GRACE_MS);
     supervisor.review();
   }, REVIEW_EVERY_MS);
@@ -49,6 +56,7 @@ export async function runAgentProcess(session: RunSandbox, launch: Launch, obser
     readLines(session, process.stderr, 'stderr', launch, observers),
   ]).finally(() => {
     clearInterval(reviews);
+    clearTimeout(stopping);
     supervisor.exited();
     over.abort();
   });

@@ -96,7 +96,12 @@ async function launchAgent(
   for (const [path, text] of Object.entries(launch.homeFiles)) await writeHomeFile(session, path, text);
   if (agent.instructionsFile && run.instructions)
     await writeHomeFile(session, agent.instructionsFile, run.instructions);
-  const command = await session.variables.forAgent(session.sandbox, launch.command, agent.programs.length > 0);
+  const command = await session.variables.forAgent(
+    session.sandbox,
+    launch.command,
+    agent.programs.length > 0,
+    launch.shellOnlyVariables,
+  );
   run.signal.throwIfAborted();
   await run.onAgentStart();
   const message = `The agent ${agent.alias} started${model ? ` with ${model}` : ''}.`;

@@ -80,7 +80,12 @@ export class SessionEnv {
    * The agent's command, with the repository's variables and folders. Those that could redirect a CLI are set only in
    * the Bash commands that it runs. A `command` agent is itself such a command, and lacks only the providers' settings.
    */
-  async forAgent(sandbox: Sandbox, command: SandboxCommand, isCli: boolean): Promise<SandboxCommand> {
+  async forAgent(
+    sandbox: Sandbox,
+    command: SandboxCommand,
+    isCli: boolean,
+    shellOnly: string[] = [],
+  ): Promise<SandboxCommand> {
     const fixed = { ...this.layers.agent, ...command.env };
     const redirects = (name: string) =>
       CLI_SETTINGS.test(name) || (isCli && (RUNTIME_SETTINGS.test(name) || name in this.layers.defaults));
@@ -88,6 +93,10 @@ export class SessionEnv {
     const direct = Object.fromEntries(entries.filter(([name]) => !redirects(name)));
     const forShell = entries.filter(([name]) => redirects(name));
     const env = { ...this.ours, ...direct, ...fixed };
+    for (const [name, value] of Object.entries(env).filter(([name]) => shellOnly.includes(name))) {
+      forShell.push([name, value]);
+      delete env[name];
+    }
     if (isCli && forShell.length > 0) {
       await runOwnScript(sandbox, `rm -f ${SHELL_FILE} && cat > ${SHELL_FILE}`, shellFile(forShell));
       env.BASH_ENV = SHELL_FILE;

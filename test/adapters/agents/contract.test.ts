@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { priceOf } from '../../../src/adapters/gateway/index.js';
-import { adaptersWith, endingOf, launchOf, ofType, parse, recorded } from './support.js';
+import { adaptersWith, endingOf, launchOf, ofType, parse, recorded, replay } from './support.js';
 
 const adapters = adaptersWith();
 
@@ -21,14 +21,16 @@ describe.each([...adapters])('%s', (type, adapter) => {
     token: 'run-token',
   }));
 
-  test('hands over the whole prompt, the variables and the token, and none of them as an argument', () => {
+  test('hands over the whole prompt, the variables and the token, and none of them as an argument', async () => {
     const prompt = `the-prompt ${'x'.repeat(200_000)}`;
     const env = { OWN: 'own-value', OPENAI_BASE_URL: 'http://own-value' };
     for (const request of [{ prompt, endpoints, effort: 'High' }, { prompt }]) {
       const { command, driver, homeFiles } = launchOf(type, request, { env });
       const written = [];
-      driver.start({ write: (text) => written.push(text), end() {} });
-      expect([written.join(''), ...Object.values(homeFiles)]).toContain(prompt);
+      if (driver.cancel) await replay(driver, success.slice(0, 2), written);
+      else driver.start({ write: (text) => written.push(text), end() {} });
+      const sent = driver.cancel ? JSON.parse(written.at(-1)).params.prompt[0].text : written.join('');
+      expect([sent, ...Object.values(homeFiles)]).toContain(prompt);
       expect(command.env.OWN).toBe('own-value');
       expect(command.argv.join(' ')).not.toMatch(/the-prompt|own-value|run-token/);
       expect(Object.keys(homeFiles).join('\n')).not.toMatch(/^(\/|\.\.|workspace)/m);

@@ -83,7 +83,12 @@ test('tasks: out of memory is named, a stop removes the container, and only open
 test('`image build` makes an image that a repository or an agent can be given, with no default image', async () => {
   const installation = testInstallation(inDocker());
   const build = (...args) => installation.cli(['image', 'build', '--base-image', 'pullwright/agent', ...args]);
-  const without = ['--without', 'claude,Codex,opencode,antigravity,vibe', '--build-arg', 'PACKAGES=git curl'];
+  const without = [
+    '--without',
+    'claude,Codex,opencode,antigravity,vibe,gemini,qwen,copilot',
+    '--build-arg',
+    'PACKAGES=git curl',
+  ];
   const built = await build('--tag', 'acme/agent', ...without);
   expect(built.exitCode, built.stderr).toBe(0);
   expect((await build('--without', 'emacs')).stderr).toMatch(/no agent "emacs"; choose among claude, codex/);

@@ -55,7 +55,7 @@ test.each([
   [{ alias: 'WORK' }, 'already an agent'],
   [{ alias: 'my agent' }, 'alias'],
   [{ id: '../up' }, 'id'],
-  [{ type: 'gemini' }, 'use one of claude, codex'],
+  [{ type: 'emacs' }, 'use one of claude, codex'],
   [{ type: 'command' }, '--command'],
   [{ command: 'true' }, 'takes no shell line'],
   [{ configPath: '~/.claude' }, 'not absolute'],

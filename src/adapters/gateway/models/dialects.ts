@@ -1,35 +1,8 @@
-import type { TokenCounts } from '../../../contract/index.js';
-import type { ModelCall } from '../types.js';
-import { type Failure, streamFailure } from './failure.js';
+import { streamFailure } from './failure.js';
+import { readGemini } from './gemini.js';
 import { countOf, isObject, type JsonObject, objectOf, objectsOf, textOf } from './json.js';
+import type { Reading } from './reading.js';
 import type { Dialect } from './routes.js';
-
-/** What an answer says of its own price, beside its counts. */
-export type Served = Pick<ModelCall, 'servedModel' | 'serviceTier' | 'speed' | 'region'>;
-
-/** What one event of a stream, or one whole answer, says. */
-export interface Reading {
-  text?: string;
-  /** Generated, and so paid for, but not text: reasoning and tool arguments. */
-  otherOutput?: string;
-  /** Running totals. */
-  tokens?: TokenCounts;
-  /** `tokens` counts all output so far. */
-  outputCounted?: boolean;
-  toolRequested?: boolean;
-  /** The model has stopped by itself. Some servers then end a chat stream without `[DONE]`. */
-  stopped?: boolean;
-  /** The model has begun to reason or write, which may show as no text at all. */
-  outputBegan?: boolean;
-  served?: Served;
-  /** A finished item of the answer, which may be a call of one of the provider's own tools. */
-  itemType?: string;
-  /** All of its items. Some servers leave them out of a stream's last event. */
-  itemTypes?: string[];
-  failure?: Failure;
-  /** The last event, after which the client goes on. */
-  last?: boolean;
-}
 
 interface Reader {
   /** Null for a keep-alive. */
@@ -174,4 +147,9 @@ function readChat(answer: JsonObject): Reading {
   };
 }
 
-export const readers: Record<Dialect, Reader> = { messages, responses, chat: { event: readChat, whole: readChat } };
+export const readers: Record<Dialect, Reader> = {
+  messages,
+  responses,
+  chat: { event: readChat, whole: readChat },
+  gemini: { event: readGemini, whole: readGemini },
+};

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { ModelActivity } from '../types.js';
+import { googleRefusal } from './google-errors.js';
 import { objectOf, parseObject, textOf } from './json.js';
 import { resetTimeIn, resetTimeOf } from './rate-limit.js';
 
@@ -38,6 +39,8 @@ export function httpFailure(status: number, headers: IncomingHttpHeaders, body: 
 }
 
 function failureOf(status: number, headers: IncomingHttpHeaders, error: unknown): Failure {
+  const google = googleRefusal(error, Date.now());
+  if (google) return { type: 'refused', ...google };
   const { code, type, message } = objectOf(error);
   const said = [code, type, message, error].map(textOf).join(' ').slice(0, MAX_MESSAGE_CHARS);
   if (status === 402 || saysOutOfCredit(said)) return { type: 'refused', status, resetsAt: null, outOfCredit: true };

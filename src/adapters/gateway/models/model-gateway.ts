@@ -91,7 +91,7 @@ export class ModelGateway {
     const isWanted = () => !closed.aborted && !incoming.socket.destroyed;
     if (route === 'free') return isWanted() ? exchange({ ...passage, body: received, paid: undefined }) : undefined;
 
-    const request = paidRequest(provider.protocol, route, received, await provider.seller());
+    const request = paidRequest(provider.protocol, route, received, await provider.seller(), url);
     const admission = await this.admit(request, provider, response);
     try {
       if (isWanted()) await exchange({ ...passage, body: request.body, paid: { request, admission } });
@@ -124,7 +124,10 @@ export class ModelGateway {
 
   private authorised({ headers }: IncomingMessage): boolean {
     const digest = (text: string) => createHash('sha256').update(text).digest();
-    const offered = [String(headers['x-api-key']), headers.authorization?.replace(/^bearer +/i, '') ?? ''];
+    const offered = [
+      String(headers['x-api-key'] ?? headers['x-goog-api-key']),
+      headers.authorization?.replace(/^bearer +/i, '') ?? '',
+    ];
     return offered.some((token) => timingSafeEqual(digest(token), digest(this.token)));
   }
 
@@ -134,10 +137,15 @@ export class ModelGateway {
     const route = provider && routeOf(provider.protocol, method, path);
     if (!provider || !route)
       throw new Refusal(404, `${method} ${path || target} is not a model route that is passed on.`);
-    return { provider, route, url: new URL(path + query, 'http://sandbox') };
+    const url = new URL(path + query, 'http://sandbox');
+    // Google also takes credentials from the query, and a list of fields that could leave the usage out.
+    for (const [name, value] of provider.protocol === 'gemini' ? [...url.searchParams] : []) {
+      if (!/^(alt=sse$|page(Size|Token)=)/.test(`${name}=${value}`)) url.searchParams.delete(name);
+    }
+    return { provider, route, url };
   }
 
-  /** In a shape that both Anthropic's and OpenAI's clients read. */
+  /** In a shape that Anthropic's, OpenAI's and Google's clients read. */
   private refuse(response: ServerResponse, error: unknown): void {
     if (response.headersSent || response.destroyed) return void response.destroy();
     if (!(error instanceof Refusal)) this.logger.error({ err: error }, 'The model gateway failed');

@@ -12,7 +12,7 @@ import { basePathOf } from './routes.js';
 
 /** The sandbox chooses neither the credential nor the account that pays. */
 const NOT_FORWARDED =
-  /^(authorization|x-api-key|api-key|cookie|openai-organization|openai-project|x-forwarded-.*|x-http-method.*|content-length)$/;
+  /^(authorization|x-api-key|api-key|cookie|openai-organization|openai-project|x-goog-(?!api-client$).*|x-forwarded-.*|x-http-method.*|content-length)$/;
 const ANTHROPIC_KEY = 'sk-ant-';
 const SUBSCRIPTION_TOKEN = 'sk-ant-oat';
 const SUBSCRIPTION_BETA = 'oauth-2025-04-20';
@@ -110,6 +110,7 @@ export class Provider {
 
   private credentials(headers: IncomingHttpHeaders): OutgoingHttpHeaders {
     if (!this.key) return {};
+    if (this.protocol === 'gemini') return { 'x-goog-api-key': this.key };
     const bearer = { authorization: `Bearer ${this.key}` };
     if (this.protocol !== 'anthropic') return bearer;
     if (!this.key.startsWith(SUBSCRIPTION_TOKEN)) {

@@ -3,7 +3,7 @@ import { NO_TOKENS, type TokenCounts } from '../../../contract/index.js';
 import { Refusal } from '../refusal.js';
 import type { ModelCall, ModelProtocol } from '../types.js';
 import { countOf, type JsonObject, objectOf, parseObject, textOf } from './json.js';
-import type { Dialect } from './routes.js';
+import { type Dialect, MODEL_IN_PATH } from './routes.js';
 
 export const MAX_BODY_BYTES = 32 * 1024 * 1024;
 const MAX_MODEL_ID = 256;
@@ -53,9 +53,11 @@ export function paidRequest(
   dialect: Dialect,
   body: Buffer,
   seller: Pick<ModelCall, 'baseUrl' | 'selfHosted'>,
+  url: URL,
 ): PaidRequest {
   const text = body.toString();
-  const fields = parseObject(text);
+  const parsed = parseObject(text);
+  const fields = parsed && dialect === 'gemini' ? geminiFields(parsed, url) : parsed;
   const model = textOf(fields?.model);
   if (!fields || !model || model.length > MAX_MODEL_ID) {
     throw new Refusal(400, 'The request must be a JSON object that names its model.');
@@ -76,6 +78,22 @@ export function paidRequest(
     return request;
   const asking = { ...fields, stream_options: { ...options, include_usage: true } };
   return { ...request, body: Buffer.from(JSON.stringify(asking)) };
+}
+
+/** What the other protocols say in the body, under their names for it. Google reads both spellings of a field. */
+function geminiFields(body: JsonObject, { pathname, searchParams }: URL): JsonObject {
+  const stream = pathname.endsWith(':streamGenerateContent');
+  if (stream && searchParams.get('alt') !== 'sse') {
+    throw new Refusal(400, 'Only a stream of server-sent events can be metered; add "alt=sse" to the address.');
+  }
+  const config = objectOf(body.generationConfig ?? body.generation_config);
+  return {
+    model: MODEL_IN_PATH.exec(pathname)?.[0],
+    stream,
+    max_tokens: config.maxOutputTokens ?? config.max_output_tokens,
+    n: config.candidateCount ?? config.candidate_count,
+    service_tier: body.serviceTier ?? body.service_tier,
+  };
 }
 
 /** With all of the input written to the cache, which is its dearest rate. */

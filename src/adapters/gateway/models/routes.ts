@@ -1,7 +1,7 @@
 import type { ModelProtocol } from '../types.js';
 
 /** The shape of a paid answer. */
-export type Dialect = 'messages' | 'responses' | 'chat';
+export type Dialect = 'messages' | 'responses' | 'chat' | 'gemini';
 
 /** By method and path below the base address. Nothing here can spend without reporting its tokens. */
 const ROUTES: Record<ModelProtocol, Record<string, Dialect | 'free'>> = {
@@ -21,11 +21,20 @@ const ROUTES: Record<ModelProtocol, Record<string, Dialect | 'free'>> = {
     'POST /v1/chat/completions': 'chat',
     'GET /v1/models': 'free',
   },
+  gemini: {
+    'POST /v1beta/models/*:generateContent': 'gemini',
+    'POST /v1beta/models/*:streamGenerateContent': 'gemini',
+    'POST /v1beta/models/*:countTokens': 'free',
+    'GET /v1beta/models': 'free',
+  },
 };
 
+/** Gemini names the model in the path. */
+export const MODEL_IN_PATH = /(?<=^\/v1beta\/models\/)\w[\w.-]*(?=:)/;
+
 export function routeOf(protocol: ModelProtocol, method: string, path: string): Dialect | 'free' | undefined {
-  return ROUTES[protocol][`${method} ${path}`];
+  return path.includes('*') ? undefined : ROUTES[protocol][`${method} ${path.replace(MODEL_IN_PATH, '*')}`];
 }
 
 /** The part of the path that a protocol's base address includes. */
-export const basePathOf = (protocol: ModelProtocol) => (protocol === 'anthropic' ? '' : '/v1');
+export const basePathOf = (protocol: ModelProtocol) => (protocol === 'anthropic' || protocol === 'gemini' ? '' : '/v1');

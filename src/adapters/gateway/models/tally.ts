@@ -1,8 +1,9 @@
 import { combineCounts, NO_TOKENS, type TokenCounts } from '../../../contract/index.js';
 import type { Admission, ModelCall } from '../types.js';
-import { type Reading, readers, type Served } from './dialects.js';
+import { readers } from './dialects.js';
 import type { Failure } from './failure.js';
 import { parseObject } from './json.js';
+import type { Reading, Served } from './reading.js';
 import { CHARS_PER_TOKEN, type PaidRequest } from './request.js';
 
 /** Follows one paid answer, reports its activity, and charges for it once. */
@@ -68,6 +69,7 @@ export class Tally {
     // Some compatible servers fill in zeros where they have no count.
     if (tokens && Object.values(tokens).some(Boolean)) {
       this.reported = combineCounts(tokens, this.reported ?? tokens, Math.max);
+      if (reading.replacesInput) this.reported.inputTokens = tokens.inputTokens;
       if (reading.outputCounted) this.uncountedChars = 0;
       this.outputCounted ||= reading.outputCounted === true;
     }
@@ -100,8 +102,8 @@ export class Tally {
     return { tokens: combineCounts(counted, least, Math.max), estimated };
   }
 
-  /** Some chat servers send running totals with every piece, so there only the count after the stop is final. */
+  /** Gemini and some chat servers send running totals with every piece, so there only the count after the stop is final. */
   private get hasFinalCount(): boolean {
-    return this.request.dialect === 'chat' ? this.stopped && this.outputCounted : this.outputCounted;
+    return this.outputCounted && (this.stopped || !['chat', 'gemini'].includes(this.request.dialect));
   }
 }

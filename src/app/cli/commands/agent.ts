@@ -13,7 +13,10 @@ export function declareAgent(program: Command): void {
     .command('add')
     .description('add an agent')
     .argument('<alias>', 'its name in commands, and in llm-<alias> labels')
-    .requiredOption('--type <type>', 'claude, codex, antigravity, opencode, vibe or command');
+    .requiredOption(
+      '--type <type>',
+      'claude, codex, antigravity, opencode, vibe, gemini, qwen, copilot, acp or command',
+    );
   withAgentOptions(add)
     .addHelpText(
       'after',

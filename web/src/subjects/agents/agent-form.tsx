@@ -91,7 +91,7 @@ function Fields({ agent, types }: { agent?: ListedAgent; types: AgentTypeInfo[] 
           required
           spellCheck={false}
           defaultValue={agent?.command ?? ''}
-          hint="Runs in the sandbox, with the prompt on standard input."
+          hint={`Runs in the sandbox, ${type.name === 'acp' ? 'and must start the agent in its ACP mode' : 'with the prompt on standard input'}.`}
         />
       )}
       {type?.takesKey && (
