@@ -3,8 +3,12 @@ import { branchName } from '../../engine/reports/index.js';
 import type { Task } from '../../engine/tasks/index.js';
 import type { OpenedIssue } from './forge-steps.js';
 import { failed, type Passed } from './report.js';
+import { TITLE } from './script.js';
 import type { Scratch } from './types.js';
 import { deliver } from './waiting.js';
+
+/** A task that was stopped in its push has not recorded its branch. */
+const branchOf = (task: Task) => task.branch ?? branchName(task);
 
 /** Closes and deletes all that it can, and names what is left. */
 export async function cleanUp(scratch: Scratch, opened: OpenedIssue | null): Promise<Passed<true>> {
@@ -16,9 +20,9 @@ export async function cleanUp(scratch: Scratch, opened: OpenedIssue | null): Pro
       (error) => left.push(`${failure}: ${messageOf(error)}`),
     );
 
-  // By their base, which also finds the automatic replacement of one.
+  // By base and title, which also finds the automatic replacement of one. Anyone may start other work on our base.
   const tasks = (await parts.tasks.list({ repositoryIds: [repository.id] })).filter(
-    (task) => task.baseBranch === baseBranch,
+    (task) => task.baseBranch === baseBranch && task.title === TITLE,
   );
   for (const { id } of tasks.filter(({ state }) => !isTerminal(state)))
     await parts.tasks.cancel(id, 'cancelled_by_user');
@@ -31,8 +35,7 @@ export async function cleanUp(scratch: Scratch, opened: OpenedIssue | null): Pro
   const closeIssue = opened?.tracker.closeIssue?.bind(opened.tracker, opened.issue.key);
   if (closeIssue) await attempt('closed the issue', `${opened?.issue.url} is still open`, closeIssue);
 
-  // A task that was stopped in its push has not recorded its branch.
-  const ours = new Set([...tasks.map((task) => task.branch ?? branchName(task)), baseBranch]);
+  const ours = new Set([...tasks.map(branchOf), baseBranch]);
   const existing = await mirror
     .branches()
     .catch((error) => (hasCode(error, 'git_unauthorized') && tasks.length === 0 ? [] : [...ours]));
@@ -52,7 +55,7 @@ async function openedPulls({ pullRequests, baseBranch }: Scratch, tasks: Task[])
   const listed = await pullRequests.listOpen().catch(() => []);
   const all = [
     ...tasks.flatMap((task) => task.pullRequest ?? []),
-    ...listed.filter((pull) => pull.baseBranch === baseBranch),
+    ...listed.filter((pull) => pull.baseBranch === baseBranch && tasks.map(branchOf).includes(pull.headBranch)),
   ];
   return new Map(all.map(({ number, url }) => [number, url]));
 }
