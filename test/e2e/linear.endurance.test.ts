@@ -58,6 +58,11 @@ test('by polling: from a label to a question, a reply, a pull request and a with
   expect((await team.comments(key)).join()).toContain(url);
   expect(linear.attachments).toEqual([{ issueId: key, url, title: `Pull request #${number}` }]);
 
+  const fresh = await team.createIssue({ body: 'RUN touch wrong', fresh: true });
+  await team.label(fresh, 'AI', people.outsider);
+  await says(fresh, /Not started.*first three minutes/s);
+  expect(await tasksOf(fresh)).toEqual([]);
+
   const second = await team.createIssue({ body: 'RUN sleep 600', labels: ['AI'] });
   await soon(async () => expect(await tasksOf(second)).toMatchObject([{ state: 'running' }]));
   expect((await service.cli(['repo', 'tracker', repo.url, '--forge'])).stderr).toContain(`working on issue ${second}`);

@@ -17,6 +17,12 @@ export const people = {
   guest: person('guest'),
 };
 
+const STATES = [
+  { name: 'Todo', type: 'unstarted' },
+  { name: 'Done', type: 'completed' },
+  { name: 'Dropped', type: 'canceled' },
+];
+
 /** With LINEAR_SCHEMA, the path of `schema.graphql` from Linear's SDK, every request of ours must be valid there. */
 async function schemaCheck() {
   if (!process.env.LINEAR_SCHEMA) return () => [];
@@ -38,7 +44,7 @@ export async function startLinear({ teams = 0 } = {}) {
   const seed = {
     users: everyone.map(({ id, email, login }) => ({ id, email, name: login })),
     tokens: everyone.map(({ key, email }) => ({ token: key, user: email, scopes: ['read', 'write', 'admin'] })),
-    teams: keys.map((key) => ({ key, name: `Team ${key}` })),
+    teams: keys.map((key) => ({ key, name: `Team ${key}`, states: STATES })),
     projects: ['Checkout', 'Search'].map((name) => ({ id: `id-${name}`, name, team: 'ENG' })),
   };
   const emulator = await createEmulator({ service: 'linear', port, baseUrl: emulatorUrl, seed: { linear: seed } });
@@ -116,10 +122,13 @@ function teamMember(ask, state, teamId: string) {
     const query = `mutation ($input: ${type}CreateInput!) { ${name}Create(input: $input) { ${name} { ${fields} } } }`;
     return (await ask(as, query, { input }))[name];
   };
-  async function setLabel(field: string, id: string, name: string, as = maintainer) {
+  async function labelId(name: string) {
     const query = 'query ($id: String!) { team(id: $id) { labels(first: 250) { nodes { id name } } } }';
     const known = (await ask(maintainer, query, { id: teamId })).labels.nodes.find((label) => label.name === name);
-    const label = (known ?? (await create('IssueLabel', { name, teamId }, 'id'))).id;
+    return (known ?? (await create('IssueLabel', { name, teamId }, 'id'))).id;
+  }
+  async function setLabel(field: string, id: string, name: string, as = maintainer) {
+    const label = await labelId(name);
     await ask(as, `mutation ($id: String!, $label: String!) { ${field}(id: $id, labelId: $label) { success } }`, {
       id,
       label,
@@ -128,12 +137,13 @@ function teamMember(ask, state, teamId: string) {
   const label = (key: string, name: string, as?) => setLabel('issueAddLabel', key, name, as);
 
   return {
-    /** Unless it is `fresh`, it dates from an hour ago, so that what follows is in its history. */
+    /** Unless it is `fresh`, it dates from an hour ago, so that its labels and what follows are in its history. */
     async createIssue({ title = 'An issue', body, labels = [], as = maintainer, projectId, fresh = false } = {}) {
-      const input = { teamId, title, description: body, projectId };
+      const input = { teamId, title, description: body, projectId, labelIds: [] };
+      for (const name of fresh ? labels : []) input.labelIds.push(await labelId(name));
       const { id, identifier } = await create('Issue', input, 'id identifier', as);
       if (!fresh) state.createdAt.set(id, new Date(Date.now() - 3_600_000).toISOString());
-      for (const name of labels) await label(identifier, name, as);
+      for (const name of fresh ? [] : labels) await label(identifier, name, as);
       return identifier;
     },
     label,
@@ -141,6 +151,7 @@ function teamMember(ask, state, teamId: string) {
     unlabel: (key: string, name: string) => setLabel('issueRemoveLabel', key, name),
     labels: async (key: string) =>
       (await read(key, 'labels { nodes { name } }')).labels.nodes.map(({ name }) => name).sort(),
+    status: async (key: string) => (await read(key, 'state { type }')).state.type,
     url: async (key: string) => (await read(key, 'url')).url,
     assign: (key: string, { id }) => update(key, { assigneeId: id }),
     close: (key: string) => update(key, { stateId: 'Done' }),

@@ -98,6 +98,8 @@ export type Members = Pick<Discussions<unknown>, 'self' | 'canWrite'>;
 
 /** The issues of one repository. Label names match in any letter case. */
 export interface Tracker extends Discussions<string> {
+  /** Where some changes have no recorded author: a sentence that tells the user when, and what to do. */
+  readonly historyGap?: string;
   /** Throws unless the credentials are accepted. */
   verify(): Promise<void>;
   /** Every open issue with this label. */

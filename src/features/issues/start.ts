@@ -118,7 +118,7 @@ async function decide(
   if (await tracker.editedByOutsiderSince(issue, event.at)) {
     const problem =
       'Someone without write access may have edited the issue after the work was asked for; read it again.';
-    return { verdict: 'explained', problems: [problem] };
+    return { verdict: 'explained', problems: tracker.historyGap ? [problem, tracker.historyGap] : [problem] };
   }
   const routing = await readRoutes(issue.labels, accounts, forge);
   return 'problems' in routing ? { verdict: 'explained', ...routing } : { verdict: 'started', ...routing };

@@ -70,7 +70,7 @@ export function trackerContract(open) {
     const { repo, tracker } = open();
     const key = String(await repo.createIssue({ body: 'First' }));
     await repo.editIssue(key, { title: 'Better', body: 'Second' });
-    expect(await tracker.editedByOutsiderSince(await tracker.issue(key), 0)).toBe(false);
+    expect(await tracker.editedByOutsiderSince(await tracker.issue(key), Date.now() - 60_000)).toBe(false);
   });
 
   test('only our own comment with the marker is edited, and a long one is cut', async () => {

@@ -28,6 +28,8 @@ export interface History {
 const CREATION_MS = 3 * 60_000;
 /** How long after a change its entry is taken to be there for certain. */
 const HISTORY_LAG_MS = 10_000;
+/** A comment may move its issue's `updatedAt` to a moment after its own time. */
+const COMMENT_LAG_MS = 1000;
 
 const HISTORY = `query History($id: String!, $first: Int, $after: String) {
   issue(id: $id) { history(first: $first, after: $after) {
@@ -56,7 +58,10 @@ function isComplete({ createdAt, updatedAt }: WireIssue, now: number): boolean {
   return changedAt - Date.parse(createdAt) <= CREATION_MS || now - changedAt > HISTORY_LAG_MS;
 }
 
-/** The labels that an issue was created with have no entry, and count as its creator's. */
+/**
+ * A label with no entry is given as the creator's. Someone else may have added it in the first minutes, so it starts
+ * work only while `editorsSince` finds the issue unchanged.
+ */
 export function labelEventsOf({ issue, entries }: History, now: number): LabelEvent[] {
   const changes = entries.flatMap((entry) => [
     ...(entry.removedLabels ?? []).map((label) => ({ entry, label, added: false })),
@@ -88,6 +93,13 @@ export function assignEventsOf({ issue, entries }: History, now: number): Assign
     .map((entry) => ({ id: `${entry.id}:assigned`, assignee: toUser(entry.toAssignee), ...byActor(entry) }));
 }
 
+/** Linear says only when the last change was, so any later one may hide one that has no entry. */
+function mayHaveUnrecordedChange({ createdAt, updatedAt }: WireIssue, since: number): boolean {
+  const created = Date.parse(createdAt);
+  const unchangedUntil = since > created ? since + COMMENT_LAG_MS : created;
+  return since < created + CREATION_MS && Date.parse(updatedAt) > unchangedUntil;
+}
+
 /** Who may have changed the title or the description at or after that time. Null is someone unknown. */
 export function editorsSince({ issue, entries }: History, since: number): (User | null)[] {
   const recorded = entries
@@ -96,6 +108,5 @@ export function editorsSince({ issue, entries }: History, since: number): (User 
       ...(toTitle ? [actor] : []),
       ...(descriptionUpdatedBy?.length ? descriptionUpdatedBy : updatedDescription ? [actor] : []),
     ]);
-  const mayBeUnrecorded = since < Date.parse(issue.createdAt) + CREATION_MS && Date.parse(issue.updatedAt) > since;
-  return [...recorded, ...(mayBeUnrecorded ? [issue.creator] : [])].map(toUser);
+  return [...recorded, ...(mayHaveUnrecordedChange(issue, since) ? [null] : [])].map(toUser);
 }

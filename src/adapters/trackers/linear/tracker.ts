@@ -1,6 +1,7 @@
 import { marked, remember } from '../../forges/index.js';
 import type { Tracker, TrackerAddress, User } from '../types.js';
 import type { LinearApi } from './api.js';
+import { closeIssue } from './close.js';
 import { commentsOf } from './comments.js';
 import { assignEventsOf, editorsSince, labelEventsOf, readHistory } from './history.js';
 import { CLOSED_STATES, findIssue, listIssues, readIssue, toIssue } from './issues.js';
@@ -34,6 +35,7 @@ export function linearTracker(api: LinearApi, { project, allowed }: TrackerAddre
   return {
     maxBodyLength: MAX_BODY_LENGTH,
     editIntervalMs: EDIT_INTERVAL_MS,
+    historyGap: 'Linear does not record who changes an issue in its first three minutes, so wait until those are over.',
     ...commentsOf(api, self),
     ...uploadsOf(api),
     self,
@@ -76,6 +78,7 @@ export function linearTracker(api: LinearApi, { project, allowed }: TrackerAddre
         const { issue } = await api.change<{ issue: { identifier: string } }>(CREATE, { input });
         return toIssue(await readIssue(api, issue.identifier));
       }),
+    closeIssue: (key) => closeIssue(api, key),
     async ensureLabel(name, { color, description }) {
       await ensureLabel(api, (await scope()).teamId, name, { color: color.replace(/^#?/, '#'), description });
     },
