@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startFakeGitHub } from '../support/fake-github.js';
+import { startFakeGitLab } from '../support/fake-gitlab.js';
 import { giteaMissing, startGitea } from '../support/gitea.js';
 import { startModelServer } from '../support/model-server.js';
 import { testInstallation } from '../support/service.js';
@@ -119,6 +120,17 @@ describe.skipIf(giteaMissing)('doctor --live on Gitea', () => {
     expect(said[step]).toMatch(cause);
     await expectClean(repo);
   });
+});
+
+test('doctor --live passes on the stand-in for GitLab, and leaves nothing open', async () => {
+  const gitlab = await startFakeGitLab();
+  onTestFinished(() => gitlab.stop());
+  const repo = await gitlab.createRepo({ private: true });
+  const { exitCode, steps } = await doctor(gitlab.env, repo.url);
+  expect(notOk(steps)).toEqual([]);
+  expect([exitCode, steps.map(({ subject }) => subject)]).toEqual([0, STEPS]);
+  expect([...repo.state.issues, ...repo.state.requests].map(({ state }) => state)).toEqual(['closed', 'closed']);
+  expect(await repo.branches()).toEqual(['main']);
 });
 
 describe('doctor --live on the stand-in for GitHub', () => {

@@ -6,12 +6,12 @@ import { testService } from '../support/service.js';
 const SECRET = 'a-webhook-secret';
 const PATIENTLY = { timeout: 60_000, interval: 100 };
 
-test('on GitLab, a label becomes a merge request, and a comment on a line a follow-up', async () => {
+test('on GitLab, a label becomes a merge request, a comment on a line a follow-up, and a failed job a fix', async () => {
   const gitlab = await startFakeGitLab();
   onTestFinished(() => gitlab.stop());
   const repo = await gitlab.createRepo({
     private: true,
-    files: { '.propr/workflow.yml': 'validation: [cat hi.txt]\n' },
+    files: { '.propr/workflow.yml': 'validation: [cat hi.txt]\nfix_ci: true\n' },
   });
   const service = await testService({ GH_WEBHOOK_SECRET: SECRET, POLLING_INTERVAL_MS: '3600000' });
   await service.json(['forge', 'connect', 'gitlab', '--url', gitlab.url], { input: gitlab.bot.token });
@@ -51,6 +51,13 @@ RUN echo 'Hello, friend' > hi.txt; printf 'Warmer.\n\n/approve'`;
   expect(prompt).toMatch(/Follow up on pull request !1 .*Greet warmly/s);
   const onLine = async () => (await repo.pullComments(1)).filter(({ position }) => position);
   await expect.poll(onLine, PATIENTLY).toMatchObject([{ body: remark }, { author: { id: gitlab.bot.id } }]);
+  expect(prompt).toMatch(/@@ -0,0 \+1 @@.*\+Hello/s);
+
+  const jobs = [{ name: 'unit', status: 'failed', log: 'expected a farewell\nRUN echo Bye > bye.txt\n' }];
+  repo.addPipeline({ sha: 'f'.repeat(40), sourceSha: followUp.commit, status: 'failed', jobs });
+  await deliver({ object_kind: 'pipeline', merge_request: { iid: 1 } });
+  expect(await endedTask(3)).toMatchObject({ error: null, state: 'completed', title: 'Fix the failed checks' });
+  expect(await repo.readFile('bye.txt', request.source_branch)).toBe('Bye\n');
   expect(await repo.comments(1)).toEqual([]);
   expect(repo.state.quickActions).toEqual([]);
 });

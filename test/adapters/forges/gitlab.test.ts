@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { bodyOf } from '../../../src/adapters/forges/gitlab/text.js';
 import { referencesIn } from '../../../src/engine/discussion/pointers.js';
+import { checkObstacle } from '../../../src/features/pull-requests/auto-merge/verdict.js';
 import { defuse, plainText } from '../../../src/platform/markdown/index.js';
 import { startFakeGitLab } from '../../support/fake-gitlab.js';
 import { failure, forgesWith } from './support.js';
@@ -119,6 +120,39 @@ test('a Reporter may label and edit, yet is an outsider', async () => {
   expect(await tracker.editedByOutsiderSince(await tracker.issue(key), 0)).toBe(true);
 });
 
+test.for([
+  ['a new title', (repo, key, user) => repo.editIssue(key, { title: 'Other' }, user)],
+  ['an edit that also ticks a box', (repo, key, user) => repo.editIssue(key, { body: '- [x] One\nOther' }, user)],
+  ['a clone', (repo, _key, user) => repo.state.record(repo.state.issues[0], user, 'cloned from #7')],
+  ['a move', (repo, _key, user) => repo.state.record(repo.state.issues[0], user, 'moved from a/b#7')],
+] as const)('%s is an outsider’s edit, unless a Developer made it', async ([, act]) => {
+  const { repo, tracker } = await open();
+  const key = String(await repo.createIssue({ body: '- [ ] One' }));
+  await act(repo, key, gitlab.outsider);
+  const edited = async (role) => {
+    repo.state.access.outsider = role;
+    return tracker.editedByOutsiderSince(await tracker.issue(key), 0);
+  };
+  expect([await edited('read'), await edited('write')]).toEqual([true, false]);
+});
+
+test('a page that hidden notes keep short does not hide the next one', async () => {
+  const { repo, tracker } = await open();
+  const key = String(await repo.createIssue());
+  for (let count = 0; count < 100; count++) await repo.comment(key, 'Old', gitlab.maintainer, { hidden: count === 0 });
+  expect(await tracker.comments(key)).toHaveLength(99);
+  await repo.comment(key, 'New');
+  expect((await tracker.comments(key)).at(-1).body).toBe('New');
+});
+
+test('asking for a review again ends an approval', async () => {
+  const { repo, pulls, draft } = await open();
+  await pulls.ensure(draft);
+  await repo.review(1, { event: 'APPROVE' });
+  repo.state.record(repo.state.requests[0], gitlab.outsider, 'requested review from @maintainer and removed approval');
+  expect(await pulls.reviews(1)).toMatchObject([{ state: 'dismissed' }]);
+});
+
 test('a finding on an unchanged line stands on that line, and a withdrawn approval is none', async () => {
   const { repo, pulls, draft, commit } = await open();
   await pulls.ensure(draft);
@@ -126,7 +160,7 @@ test('a finding on an unchanged line stands on that line, and a withdrawn approv
   await repo.review(1, { event: 'APPROVE' });
   repo.state.record(repo.state.requests[0], gitlab.maintainer, 'unapproved this merge request');
   expect(await pulls.reviews(1)).toMatchObject([
-    { comments: [{ lines: { last: 3 } }] },
+    { comments: [{ lines: { last: 3 }, diffHunk: '@@ -1,3 +1,4 @@\n+zero\n one\n two' }] },
     { state: 'dismissed', commit },
   ]);
   expect(await pulls.comments(1)).toEqual([]);
@@ -147,8 +181,63 @@ test.for(['branch', 'merged results'])('the jobs of a %s pipeline are checks, wi
   for (const _ of [1, 2]) await pulls.setCommitStatus(commit, { context: 'proof', state: 'pending', description: '' });
   const checks = await pulls.checks(commit);
   const states = checks.map(({ name, state }) => `${name} ${state}`);
-  expect(states).toEqual(['test failure', 'lint skipped', 'deploy pending', 'proof pending']);
+  expect(states).toEqual([
+    'test failure',
+    'lint skipped',
+    'deploy pending',
+    ...(kind === 'branch' ? ['proof pending'] : []),
+  ]);
   expect(await pulls.checkLog(checks[0], 8)).toBe('1 failed');
+});
+
+const PROOF = { context: 'pullwright/proof', state: 'success', description: '' };
+const MERGE = 'f'.repeat(40);
+
+test.for([
+  ['broken', (sha) => ({ sha, status: 'failed' })],
+  ['skipped', (sha) => ({ sha, status: 'skipped' })],
+  ['merged-results', (sourceSha) => ({ sha: MERGE, sourceSha, status: 'failed' })],
+] as const)('our status does not make a %s pipeline pass', async ([, pipeline]) => {
+  const { repo, pulls, draft, commit } = await open();
+  await pulls.ensure(draft);
+  repo.addPipeline(pipeline(commit));
+  await pulls.setCommitStatus(commit, PROOF);
+  expect(repo.state.pipelines).toMatchObject([pipeline(commit)]);
+  expect(checkObstacle(await pulls.checks(commit))?.reason).toMatch(/did not pass: `pipeline`/);
+});
+
+test('our status is no pipeline where one must succeed, and is set where CI is off', async () => {
+  const { repo, pulls, commit } = await open();
+  repo.state.settings = { only_allow_merge_if_pipeline_succeeds: true };
+  await pulls.setCommitStatus(commit, PROOF);
+  expect(repo.state.pipelines).toEqual([]);
+  repo.state.settings = { builds_access_level: 'disabled' };
+  await pulls.setCommitStatus(commit, PROOF);
+  expect(await pulls.checks(commit)).toMatchObject([{ name: PROOF.context, state: 'success' }]);
+});
+
+test('neither our pending status nor another ref’s job hides a pipeline that has not passed', async () => {
+  const { repo, pulls, draft, commit: sha } = await open();
+  await pulls.ensure(draft);
+  const test = (status) => ({ name: 'test', status });
+  const obstacle = async () => checkObstacle(await pulls.checks(sha))?.reason;
+  repo.addPipeline({ sha, status: 'running', jobs: [test('success'), { status: 'running', bridge: true }] });
+  await pulls.setCommitStatus(sha, { ...PROOF, state: 'pending' });
+  expect(await obstacle()).toMatch(/still running/);
+  repo.addPipeline({ sha, status: 'failed', jobs: [test('failed')] });
+  repo.addPipeline({ sha, ref: 'refs/merge-requests/1/head', status: 'success', jobs: [test('success')] });
+  expect(await obstacle()).toMatch(/did not pass: `test`/);
+  repo.addPipeline({ sha, status: 'success', jobs: [test('success')] });
+  expect(await obstacle()).toBeUndefined();
+});
+
+test('a merged-results pipeline counts behind another service’s status, and only for its own commit', async () => {
+  const { repo, pulls, draft, commit } = await open();
+  await pulls.ensure(draft);
+  repo.addPipeline({ sha: MERGE, sourceSha: commit, status: 'failed' });
+  repo.addPipeline({ sha: commit, source: 'external', status: 'success' });
+  expect(await pulls.checks(commit)).toMatchObject([{ state: 'failure' }]);
+  expect(await pulls.checks(await repo.commit({ 'b.txt': 'b' }, { branch: 'work' }))).toEqual([]);
 });
 
 test('a merge waits for a role that may merge, and joins a merge train once', async () => {

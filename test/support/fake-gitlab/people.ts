@@ -50,10 +50,12 @@ export function projectHelpers(state: Project, maintainer) {
       if (event === 'APPROVE') reviewed.approvers.push(as);
       if (VERDICTS[event]) state.record(reviewed, as, VERDICTS[event]);
     },
-    /** With `sourceSha`, it is a pipeline for merged results. */
+    /** With `sourceSha`, it is a pipeline for merged results. A job with `bridge` waits for a child pipeline, unseen. */
     addPipeline({ jobs = [], ...pipeline }) {
-      const numbered = jobs.map((job) => ({ id: state.nextId(), allow_failure: false, ...job }));
-      state.pipelines.push({ id: state.nextId(), ...pipeline, jobs: numbered });
+      const { ref = pipeline.sourceSha ? 'refs/merge-requests/1/merge' : 'work' } = pipeline;
+      const source = ref.startsWith('refs/') ? 'merge_request_event' : 'push';
+      const numbered = jobs.map((job) => ({ id: state.nextId(), ref, allow_failure: false, ...job }));
+      state.pipelines.push({ id: state.nextId(), ref, source, ...pipeline, jobs: numbered });
     },
     /** The stand-in sends none by itself. */
     deliverWebhook(target: string, secret: string, payload: object) {

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { found, now, Refused, ROLES, refuse } from './state.js';
-import { showDiscussions, showNote, showPipeline, showProject, showThread, showUser } from './views.js';
+import { HIDDEN, showDiscussions, showNote, showPipeline, showProject, showThread, showUser } from './views.js';
 
 const forbidden = () => refuse(403, '403 Forbidden');
 const withId = (things, id) => found(things.find((thing) => String(thing.id) === id));
@@ -36,9 +36,26 @@ function setStatus({ project, path: { sha }, body: { name, state, description, t
       400,
       'Cannot transition status via :enqueue from :pending (Reason(s): Status cannot transition via "enqueue")',
     );
-  const status = { id: project.nextId(), sha, name, status: state, description, target_url, allow_failure: false };
+  // It joins the commit's newest pipeline, or makes one, whose result then follows from all that is in it.
+  if (!project.pipelines.some((each) => each.sha === sha))
+    project.pipelines.push({ id: project.nextId(), sha, ref: 'work', source: 'external', jobs: [] });
+  const pipeline = project.pipelines.findLast((each) => each.sha === sha);
+  const place = { sha, ref: pipeline.ref, pipeline_id: pipeline.id };
+  const status = { id: project.nextId(), ...place, name, status: state, description, target_url, allow_failure: false };
   project.statuses = [...project.statuses.filter((each) => each !== earlier), status];
+  const states = [...pipeline.jobs, ...project.statuses.filter((each) => each.pipeline_id === pipeline.id)]
+    .filter((each) => !each.allow_failure)
+    .map((each) => (each.status === 'pending' ? 'running' : each.status));
+  pipeline.status = ['running', 'manual', 'failed'].find((each) => states.includes(each)) ?? 'success';
   return status;
+}
+
+function listPipelines(project, wanted) {
+  if (project.settings.builds_access_level === 'disabled') forbidden();
+  return project.pipelines
+    .filter(wanted)
+    .map((pipeline) => showPipeline(project, pipeline))
+    .reverse();
 }
 
 /** Under `/projects/:id`. `:kind` is `issues` or `merge_requests`, and with `:iid` the handler gets `thread`. */
@@ -73,7 +90,9 @@ export const projectRoutes = {
   'GET /:kind/:iid/resource_label_events': ({ thread }) =>
     thread.labelEvents.map((event) => ({ ...event, user: showUser(event.user) })),
   'GET /:kind/:iid/notes': ({ thread, query }) =>
-    (query.sort === 'asc' ? thread.notes : thread.notes.toReversed()).map(showNote),
+    (query.sort === 'asc' ? thread.notes : thread.notes.toReversed()).map((note) =>
+      note.hidden ? HIDDEN : showNote(note),
+    ),
   'POST /:kind/:iid/notes': ({ project, thread, user, body }) => showNote(project.addNote(thread, user, body.body)),
   'GET /:kind/:iid/notes/:note': ({ thread, path }) => showNote(withId(thread.notes, path.note)),
   'PUT /:kind/:iid/notes/:note': ({ project, thread, path, user, body }) => {
@@ -124,16 +143,29 @@ export const projectRoutes = {
     ...project.pipelines
       .filter(({ sha }) => sha === path.sha)
       .flatMap(({ id, sha, jobs }) =>
-        jobs.map(({ log, ...job }) => ({ ...job, sha, pipeline_id: id, target_url: null })),
+        jobs
+          .filter(({ bridge }) => !bridge)
+          .map(({ log, ...job }) => ({ ...job, sha, pipeline_id: id, target_url: null })),
       ),
   ],
   'GET /repository/commits/:sha/merge_requests': ({ project, path }) =>
     project.requests.map((request) => showThread(project, request)).filter(({ sha }) => sha === path.sha),
+  'GET /repository/commits/:sha': ({ project, path: { sha } }) => ({
+    id: sha,
+    parent_ids: [project.head('main'), found(project.pipelines.find((each) => each.sha === sha)).sourceSha],
+  }),
+  'GET /pipelines': ({ project, query }) => listPipelines(project, ({ sha }) => sha === query.sha),
+  'GET /merge_requests/:iid/pipelines': ({ project, thread }) =>
+    listPipelines(project, ({ sha, sourceSha = sha }) =>
+      thread.versions.some(({ head_commit_sha }) => head_commit_sha === sourceSha),
+    ),
   'GET /pipelines/:pipeline/jobs': ({ project, path }) =>
-    withId(project.pipelines, path.pipeline).jobs.map(({ log, ...job }) => ({
-      ...job,
-      web_url: `${project.webUrl}/-/jobs/${job.id}`,
-    })),
+    withId(project.pipelines, path.pipeline)
+      .jobs.filter(({ bridge }) => !bridge)
+      .map(({ log, ...job }) => ({
+        ...job,
+        web_url: `${project.webUrl}/-/jobs/${job.id}`,
+      })),
   'GET /jobs/:job/trace': ({ project, path }) =>
     new Response(
       withId(

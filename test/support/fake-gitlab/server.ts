@@ -3,7 +3,7 @@ import { appendFileSync } from 'node:fs';
 import { serveGit } from '../fake-github/git-http.js';
 import { projectRoutes } from './routes.js';
 import { found, type Project, Refused, ROLES, refuse } from './state.js';
-import { showUser } from './views.js';
+import { HIDDEN, showUser } from './views.js';
 
 const routes = Object.entries(projectRoutes).map(([route, handle]) => {
   const source = route.replace(
@@ -26,7 +26,7 @@ function page(url: URL, items: unknown[]) {
     'x-next-page': more ? String(number + 1) : '',
     ...(more && { link: `<${next}>; rel="next"` }),
   };
-  return { data: items.slice((number - 1) * size, number * size), headers };
+  return { data: items.slice((number - 1) * size, number * size).filter((item) => item !== HIDDEN), headers };
 }
 
 async function bodyOf(request: Request) {
@@ -60,7 +60,8 @@ export class GitLabServer {
         appendFileSync(log, `${JSON.stringify({ method: request.method, url, body, data: isRaw ? null : data })}\n`);
       if (isRaw) return answer;
       const etag = `W/"${createHash('md5').update(JSON.stringify(data)).digest('hex')}"`;
-      if (request.headers.get('if-none-match') === etag) return new Response(null, { status: 304, headers: { etag } });
+      if (request.headers.get('if-none-match') === etag)
+        return new Response(null, { status: 304, headers: { ...headers, etag } });
       return Response.json(data, { status: request.method === 'POST' ? 201 : 200, headers: { ...headers, etag } });
     } catch (error) {
       if (error instanceof Refused) return Response.json(error.body, { status: error.status });

@@ -77,12 +77,20 @@ export class Project extends Repo {
     const { title, description, add_labels = '', remove_labels = '', state_event } = changes;
     if (title?.length > 255) refuse(400, { title: ['is too long (maximum is 255 characters)'] });
     if (title !== undefined && title !== thread.title) {
-      this.record(thread, user, `changed title from **${thread.title}** to **${title}**`);
+      this.record(
+        thread,
+        user,
+        `<p>changed title from <code class="idiff">${thread.title}</code> to <code class="idiff">${title}</code></p>`,
+      );
       thread.title = title;
     }
     if (description !== undefined && description !== thread.description) {
+      const ticked = [...description.matchAll(/^- \[x\] (.+)/gm)].find(([, item]) =>
+        thread.description?.includes(`- [ ] ${item}`),
+      );
       thread.description = this.withoutCommands(user, description);
-      this.record(thread, user, 'changed the description');
+      const note = ticked ? `marked the checklist item **${ticked[1]}** as completed` : 'changed the description';
+      this.record(thread, user, note);
     }
     for (const [action, names] of Object.entries({ add: add_labels, remove: remove_labels })) {
       for (const name of names.split(',').filter(Boolean)) {

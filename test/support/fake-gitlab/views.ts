@@ -2,6 +2,9 @@ import type { Project } from './state.js';
 
 // Things as the API shows them.
 
+/** In a list, what the reader may not see. It takes up a place on its page. */
+export const HIDDEN = Symbol('hidden');
+
 export const showUser = ({ id, login, state = 'active' }) => ({ id, username: login, name: login, state });
 
 export function showProject(project: Project) {
@@ -18,6 +21,8 @@ export function showProject(project: Project) {
     archived: false,
     issues_access_level: 'enabled',
     merge_requests_access_level: 'enabled',
+    builds_access_level: 'enabled',
+    only_allow_merge_if_pipeline_succeeds: false,
     enforce_auth_checks_on_uploads: true,
     ...project.settings,
   };
@@ -67,6 +72,6 @@ export function showDiscussions({ notes }) {
   });
 }
 
-export function showPipeline(project: Project, { id, sha, status }) {
-  return { id, project_id: project.id, sha, status, web_url: `${project.webUrl}/-/pipelines/${id}` };
+export function showPipeline(project: Project, { id, sha, ref, source, status }) {
+  return { id, project_id: project.id, sha, ref, source, status, web_url: `${project.webUrl}/-/pipelines/${id}` };
 }

@@ -71,6 +71,9 @@ export function gitlabMergeRequests(project: Project): PullRequests {
     brokenRules: (push) => brokenRules(project, push),
     diff: (iid, maxBytes) => unifiedDiff(project, iid, maxBytes),
     ensure: (draft) => project.withLock(`pull ${draft.headBranch}`, async () => read(await ensure(draft))),
+    async close(iid) {
+      await project.write('PUT', ONE, { iid, state_event: 'close' });
+    },
     async listOpen() {
       const open = [];
       for (const request of await list({ state: 'opened' })) open.push(await read(request));

@@ -1,5 +1,5 @@
 import type { LineComment, Review } from '../types.js';
-import { versionsOf } from './diffs.js';
+import { hunksOf, versionsOf } from './diffs.js';
 import { isPosted, isReviewText, toComment } from './notes.js';
 import type { Project } from './project.js';
 import type { WireNote, WirePosition } from './wire.js';
@@ -13,6 +13,14 @@ const VERDICTS = new Map<string, Review['state']>([
   ['requested changes', 'changes_requested'],
 ]);
 const WITHDRAWAL = 'unapproved this merge request';
+/** Asking someone to review again takes their approval away. */
+const ASKED_AGAIN = /^requested review from @(\S+) and removed approval$/;
+
+/** The login whose approval this note ends. */
+function withdrawnBy({ system, body, author }: WireNote): string | undefined {
+  if (!system) return undefined;
+  return body === WITHDRAWAL ? author?.username : ASKED_AGAIN.exec(body)?.[1];
+}
 
 /** Oldest first. */
 export async function threadNotes(project: Project, iid: number): Promise<ThreadNote[]> {
@@ -22,12 +30,12 @@ export async function threadNotes(project: Project, iid: number): Promise<Thread
     .sort((one, other) => one.id - other.id);
 }
 
-function placeOf(position: WirePosition): Pick<LineComment, 'path' | 'lines' | 'side' | 'diffHunk'> {
+function placeOf(position: WirePosition): Pick<LineComment, 'path' | 'lines' | 'side'> {
   const side = position.old_line && !position.new_line ? 'old' : 'new';
   const last = position[`${side}_line`];
   const first = position.line_range?.start[`${side}_line`] ?? last;
   const lines = first && last ? { first: Math.min(first, last), last } : null;
-  return { path: position[`${side}_path`], lines, side, diffHunk: '' };
+  return { path: position[`${side}_path`], lines, side };
 }
 
 /**
@@ -37,7 +45,8 @@ function placeOf(position: WirePosition): Pick<LineComment, 'path' | 'lines' | '
 export async function readReviews(project: Project, iid: number): Promise<Review[]> {
   const notes = await threadNotes(project, iid);
   const verdictOf = (note: WireNote) => (note.system ? VERDICTS.get(note.body) : undefined);
-  const versions = notes.some(verdictOf) ? await versionsOf(project, iid) : [];
+  const versions = notes.some((note) => verdictOf(note) || note.position) ? await versionsOf(project, iid) : [];
+  const hunkAt = hunksOf(project, iid, versions);
   const reviews: Review[] = [];
 
   function reviewFor(note: WireNote): Review {
@@ -57,14 +66,15 @@ export async function readReviews(project: Project, iid: number): Promise<Review
     if (state) {
       const seen = versions.find(({ created_at }) => Date.parse(created_at) <= Date.parse(note.created_at));
       Object.assign(reviewFor(note), { state, commit: seen?.head_commit_sha ?? null });
-    } else if (note.system && note.body === WITHDRAWAL) {
+    } else if (withdrawnBy(note)) {
       for (const review of reviews)
-        if (review.state === 'approved' && review.author?.id === note.author?.id) review.state = 'dismissed';
+        if (review.state === 'approved' && review.author?.login === withdrawnBy(note)) review.state = 'dismissed';
     } else if (isPosted(note) && note.position) {
       const review = reviewFor(note);
       const comment = toComment(project, 'merge_requests', iid, note);
       review.commit ??= note.position.head_sha;
-      review.comments.push({ ...comment, ...placeOf(note.position), thread: note.thread });
+      const diffHunk = await hunkAt(note.position);
+      review.comments.push({ ...comment, ...placeOf(note.position), diffHunk, thread: note.thread });
     } else if (isPosted(note) && isReviewText(note)) {
       const { url } = toComment(project, 'merge_requests', iid, note);
       Object.assign(reviewFor(note), { id: note.id, url, body: note.body });

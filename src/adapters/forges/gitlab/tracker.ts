@@ -8,8 +8,12 @@ import { MAX_TITLE_LENGTH, markedBodyOf } from './text.js';
 import { toThread, toUser, UNRECORDED_MS, type WireIssue } from './wire.js';
 
 const HOUR_MS = 3_600_000;
-/** The API tells of edits and assignments only in GitLab's own notes. */
-const EDIT = /^(?:<\w+>)?changed (?:the description|title)/;
+/**
+ * The API tells of edits and assignments only in GitLab's own notes. An edit that ticks a box is recorded as that alone,
+ * whatever else it changed. A clone or a move brings along the label events of an issue whose edits we may not see.
+ */
+const EDIT =
+  /^(?:<\w+>)?(?:changed (?:the description|title)|marked the (?:checklist item|task)|(?:cloned|moved) from )/;
 const ASSIGNMENT = /^assigned to (.*?)(?: and unassigned .*)?$/;
 
 /** It changes once an hour, so that polls in between are the same, conditional, request. */
@@ -55,6 +59,9 @@ export function gitlabTracker(project: Project): NumberedIssues {
     async issue(iid) {
       const found = await project.find<WireIssue>('/issues/{iid}', { iid });
       return (found && (await disclosable([found]))[0]) ?? null;
+    },
+    async closeIssue(iid) {
+      await project.write('PUT', '/issues/{iid}', { iid, state_event: 'close' });
     },
     async assignEvents(iid) {
       const events: AssignEvent[] = [];

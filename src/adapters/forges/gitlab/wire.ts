@@ -10,6 +10,9 @@ export interface WireProject {
   issues_access_level: string;
   merge_requests_access_level: string;
   enforce_auth_checks_on_uploads?: boolean;
+  builds_access_level?: string;
+  only_allow_merge_if_pipeline_succeeds?: boolean;
+  allow_merge_on_skipped_pipeline?: boolean | null;
   merge_trains_enabled?: boolean;
 }
 
@@ -42,9 +45,8 @@ export interface WireMergeRequest extends WireThread {
   reviewers: { id: number }[] | null;
   has_conflicts: boolean;
   detailed_merge_status: string;
-  /** These two come only when it is asked for by its number. */
+  /** It comes only when it is asked for by its number. */
   user?: { can_merge: boolean };
-  head_pipeline?: { id: number; project_id: number; status: string; web_url: string } | null;
 }
 
 interface WireLine {
@@ -53,6 +55,7 @@ interface WireLine {
 }
 
 export interface WirePosition extends WireLine {
+  base_sha: string;
   head_sha: string;
   old_path: string;
   new_path: string;

@@ -90,7 +90,9 @@ export class Api {
       minTimeout: 200,
       shouldRetry: (error) => hasCode(error, 'forge_unavailable'),
     });
-    if (cached && answer.status === 304) return cached;
+    // GitLab drops hidden items after paging, so a page can stay short and unchanged while another appears behind it.
+    if (cached && answer.status === 304)
+      return { ...cached, headers: { ...cached.headers, link: answer.headers.link ?? cached.headers.link } };
     // Other media types hold signed links, which expire.
     if (answer.headers.etag && !parameters.headers) this.cache.set(key, answer);
     return answer;
