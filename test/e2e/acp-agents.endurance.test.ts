@@ -21,6 +21,8 @@ const FILES = {
   'search.sh': SEARCH,
   'AGENTS.md': 'Greet in English.\n',
   '.propr/workflow.yml': 'validation:\n  - grep Hello greeting.txt\n',
+  '.claude/settings.json': SETTINGS,
+  '.mcp.json': SETTINGS,
   '.gemini/settings.json': SETTINGS,
   '.qwen/settings.json': SETTINGS,
   '.github/copilot/settings.json': SETTINGS,

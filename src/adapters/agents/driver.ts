@@ -26,6 +26,8 @@ export interface AgentDriver extends OutputParser {
   cancel?(): boolean;
   /** The agent broke its protocol, so its process must be stopped. */
   isBroken?(): boolean;
+  /** The agent says that it has finished even if the provider blocked or cut its last answer. */
+  hidesCutAnswers?: boolean;
 }
 
 /** For a CLI that takes its whole prompt, and then only prints. */

@@ -43,7 +43,8 @@ export type ModelActivity =
   | { type: 'tool_requested' }
   /** The provider refused, or could not be reached (status null). `resetsAt` comes from a 429's headers or text. */
   | { type: 'refused'; status: number | null; resetsAt: number | null; outOfCredit?: true }
-  | { type: 'answered' };
+  /** `cutShort` is the provider's word for why it blocked or cut the answer, such as `SAFETY` or `length`. */
+  | { type: 'answered'; cutShort?: string };
 
 /** One call of a model, with all that its price depends on. */
 export interface ModelCall {

@@ -32,6 +32,7 @@ export async function runAgentProcess(session: RunSandbox, launch: Launch, obser
   const { sandbox, config } = session;
   const { supervisor } = observers;
   const process = startDriven(sandbox, launch);
+  supervisor.hidesCutAnswers = launch.driver.hidesCutAnswers ?? false;
   let stopping: NodeJS.Timeout | undefined;
   const stop = () => stopProcess(sandbox, process, KILL_AFTER_MS);
   const stopIn = (ms: number) => {

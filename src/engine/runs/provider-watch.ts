@@ -9,6 +9,8 @@ const RETRY_PATIENCE_MS = 20_000;
 /** For a CLI that reported its end to exit by itself. */
 const EXIT_PATIENCE_MS = 3000;
 
+const OUT_OF_TOKENS = /^(max_(output_)?tokens|length)$/i;
+
 const NEVER = Number.POSITIVE_INFINITY;
 
 type Refusal = Extract<ModelActivity, { type: 'refused' }>;
@@ -23,6 +25,7 @@ export class ProviderWatch {
   private refusal: Refusal | null = null;
   private limit: LimitEvent | null = null;
   private error: ErrorEvent | null = null;
+  private cutShort: string | undefined;
   private rateRefusals = 0;
   /** After a rate limit, when the CLI should have tried again. */
   private retryDueAt = NEVER;
@@ -31,6 +34,7 @@ export class ProviderWatch {
   constructor(private readonly now: () => number) {}
 
   model(activity: ModelActivity): void {
+    if (activity.type === 'answered') this.cutShort = activity.cutShort;
     if (activity.type === 'refused') this.refused(activity);
     else if (activity.type === 'answered') this.recovered();
     else this.retryDueAt = NEVER;
@@ -60,6 +64,20 @@ export class ProviderWatch {
     return this.error;
   }
 
+  /** The ending of a run whose last answer the provider blocked or cut. */
+  cutEnding(alias: string): RunEnding | null {
+    if (!this.cutShort) return null;
+    if (OUT_OF_TOKENS.test(this.cutShort)) {
+      return {
+        kind: 'interrupted',
+        reason: 'max_turns',
+        message: `The agent ${alias} reached its model's limit of tokens.`,
+      };
+    }
+    const message = `The provider of the agent ${alias} stopped its last answer (${this.cutShort}); reword the task, or choose another model.`;
+    return { kind: 'failed', cause: 'agent', message };
+  }
+
   /** The ending of a run that did not finish, if the provider is why. */
   ending(alias: string): RunEnding | null {
     const status = this.refusal?.status;
@@ -87,6 +105,7 @@ export class ProviderWatch {
 
   private refused(refusal: Refusal): void {
     this.refusal = refusal;
+    this.cutShort = undefined;
     this.retryDueAt = NEVER;
     if (refusal.status === 401 || refusal.outOfCredit) this.giveUpIn(EXIT_PATIENCE_MS);
     else if (refusal.status === 429) this.rateLimited(Math.max(0, (refusal.resetsAt ?? 0) - this.now()));

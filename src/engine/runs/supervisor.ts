@@ -36,6 +36,8 @@ export class Supervisor {
   private idleSince: number | null = null;
   /** It had finished, and was stopped only for the background jobs that it waited on. */
   dismissed = false;
+  /** As its driver says. Other CLIs tell of it themselves, and their last answer may be to a side request. */
+  hidesCutAnswers = false;
   stopCause: StopCause | null = null;
 
   constructor(
@@ -126,7 +128,7 @@ export class Supervisor {
 
   /** Before the parser has had its last word. */
   seemsFinished(exit: Exit): boolean {
-    return exit.code === 0 && !this.stopCause && !this.provider.failed;
+    return exit.code === 0 && !this.stopCause && !this.provider.failed && !this.cutEnding();
   }
 
   ending(exit: Exit): RunEnding {
@@ -146,6 +148,8 @@ export class Supervisor {
       case 'cap':
         return { kind: 'interrupted', reason: 'cost_cap_exceeded', message: cause.message };
     }
+    const cut = !cause && exit.code === 0 && this.cutEnding();
+    if (cut) return cut;
     if (!cause && exit.code === 0 && this.succeeded) return { kind: 'finished' };
     if (!cause && exit.outOfMemory) {
       const message = `The agent ${alias} ran out of memory; raise AGENT_CONTAINER_MEMORY_LIMIT.`;
@@ -155,6 +159,10 @@ export class Supervisor {
     if (error?.cause === 'max_turns') return { kind: 'interrupted', reason: 'max_turns', message: error.message };
     const message = `The agent ${alias} failed (${error?.message ?? `it ${describeExit(exit)}`}); see the task's log.`;
     return this.provider.ending(alias) ?? { kind: 'failed', cause: 'agent', message };
+  }
+
+  private cutEnding(): RunEnding | null {
+    return this.hidesCutAnswers ? this.provider.cutEnding(this.agent.alias) : null;
   }
 
   /** A CLI that falls silent on a refusal has not stalled by its own fault. */

@@ -101,6 +101,8 @@ test.each([
   ['other', [say('Half'), answer(7, { stopReason: 'end_turn' })]],
   ['transient', [say('Half'), retry, say('Half'), stop()]],
   ['succeeded', [say('Half'), retry, say('Whole'), update('usage_update', { used: 1, size: 2 }), stop()]],
+  ['transient', [say('Half'), retry, update('usage_update', { used: 1, size: 2 }), stop()]],
+  ['succeeded', [retry, update('tool_call', { toolCallId: '1', status: 'completed' }), say('Whole'), stop()]],
   ['limit', [refuse(2, 429, 'Later.')]],
   ['transient', [refuse(2, 503, 'Later.')]],
 ])('ends as %s (%#)', async (ending, messages) => {

@@ -54,14 +54,14 @@ async function gateway(answer) {
   });
   const [{ baseUrl, token }] = run.endpoints;
   const url = new URL(baseUrl);
-  const body = JSON.stringify({ model: 'cheap', generationConfig: { maxOutputTokens: 500, candidateCount: 2 } });
-  const call = (path, headers = {}) =>
+  const usual = JSON.stringify({ model: 'cheap', generationConfig: { maxOutputTokens: 500, candidateCount: 2 } });
+  const call = (path, headers = {}, body = usual) =>
     ask(ports[url.port], url.pathname + path, {
       method: 'POST',
       body,
       headers: { 'x-goog-api-key': token, ...headers },
     });
-  return { call, requests, admitted, charges, activity };
+  return { run, call, requests, admitted, charges, activity };
 }
 
 test('a stream is metered by the model in its path, and only our key reaches Google', async () => {
@@ -86,6 +86,18 @@ test('a whole answer is metered, and a stream that is cut is charged all that it
   await cut.call(STREAM);
   expect(cut.charges).toMatchObject([{ tokens: { inputTokens: 40, outputTokens: 1000 }, estimated: true }]);
   expect(cut.activity.at(-1)).toMatchObject({ type: 'refused', status: null });
+});
+
+test("a sealed run loses Google's own tools, and keeps the agent's", async () => {
+  const { run, call, requests } = await gateway(streamOf(LAST));
+  const functionDeclarations = [{ name: 'run' }];
+  run.seal([]);
+  const mixed = [{ googleSearch: {} }, { function_declarations: functionDeclarations, url_context: {} }];
+  for (const tools of [mixed, { codeExecution: {} }]) await call(STREAM, {}, JSON.stringify({ contents: [], tools }));
+  expect(requests.map(({ body }) => JSON.parse(String(body)))).toEqual([
+    { contents: [], tools: [{ functionDeclarations }] },
+    { contents: [] },
+  ]);
 });
 
 test('passes on nothing that it could not meter', async () => {

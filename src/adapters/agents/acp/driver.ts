@@ -64,6 +64,7 @@ export function acpDriver(peer: Peer, turn: Turn, zone?: string): AgentDriver {
       return [];
     },
     cancel: () => !isOver && !peer.forgetsCancelledTurn && client.cancel(),
+    hidesCutAnswers: peer.hidesCutAnswers,
     isIdle: () => isOver,
     isBroken: () => client.problem !== null && !isOver,
     async end(exit) {

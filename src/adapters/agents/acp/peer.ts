@@ -7,4 +7,6 @@ export interface Peer {
   errorAsText?: RegExp;
   /** It takes a cancelled turn out of its session, so it is stopped by a signal alone. */
   forgetsCancelledTurn?: boolean;
+  /** It says `end_turn` even if the provider blocked or cut its last answer. */
+  hidesCutAnswers?: boolean;
 }

@@ -18,8 +18,9 @@ export class TurnReader {
   private hasActed = false;
   /** Of the text since the last tool call. */
   private lastPiece = '';
-  /** Gemini CLI says `end_turn` even when its last try at an answer broke off too. */
+  /** Gemini CLI says `end_turn` even when its last try at an answer broke off too, or was empty. */
   private isRetrying = false;
+  private hasSpokenSinceRetry = false;
 
   constructor(
     private readonly report: RunReport,
@@ -35,6 +36,7 @@ export class TurnReader {
       case 'agent_message_chunk': {
         const piece = text(object(update.content).text);
         this.hasActed ||= piece.trim() !== '';
+        this.hasSpokenSinceRetry ||= piece.trim() !== '';
         this.lastPiece = piece || this.lastPiece;
         this.said.push(piece);
         // Qwen Code reports each answer's tokens here, and none at the end.
@@ -42,11 +44,14 @@ export class TurnReader {
         break;
       }
       case 'agent_thought_chunk':
-        this.isRetrying ||= meta.retry === true;
+        if (meta.retry === true) {
+          this.isRetrying = true;
+          this.hasSpokenSinceRetry = false;
+        }
         this.flush();
         break;
       case 'usage_update':
-        this.isRetrying = false;
+        if (this.hasSpokenSinceRetry) this.isRetrying = false;
         break;
       case 'tool_call':
       case 'tool_call_update':
@@ -61,6 +66,7 @@ export class TurnReader {
 
   toolCall(call: JsonObject): void {
     this.hasActed = true;
+    this.isRetrying = false;
     this.lastPiece = '';
     this.flush();
     this.tools.update(call);

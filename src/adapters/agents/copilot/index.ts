@@ -6,7 +6,12 @@ import { nearestEffort } from '../effort.js';
 import type { Launch, LaunchRequest } from '../types.js';
 
 const TITLE = 'Copilot CLI';
-const PEER = { title: TITLE, outputNoise: /(?<=<)shellId: \d+ /, errorAsText: /^Error: (?:([45]\d\d)\b|\S)/ };
+const PEER = {
+  title: TITLE,
+  hidesCutAnswers: true,
+  outputNoise: /(?<=<)shellId: \d+ /,
+  errorAsText: /^Error: (?:([45]\d\d)\b|\S)/,
+};
 const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'];
 const PROTOCOLS: ModelProtocol[] = ['openai', 'anthropic'];
 

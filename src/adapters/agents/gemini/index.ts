@@ -5,7 +5,7 @@ import { sdkVariables } from '../providers.js';
 import type { Launch, LaunchRequest } from '../types.js';
 
 const TITLE = 'Gemini CLI';
-const PEER = { title: TITLE, forgetsCancelledTurn: true };
+const PEER = { title: TITLE, hidesCutAnswers: true, forgetsCancelledTurn: true };
 const DEFAULT_MODEL = 'gemini-3.1-pro-preview';
 
 const variables = {

@@ -6,7 +6,7 @@ import { sdkVariables, serviceUpstreams } from '../providers.js';
 import type { Launch, LaunchRequest } from '../types.js';
 
 const TITLE = 'Qwen Code';
-const PEER = { title: TITLE, outputNoise: /\nProcess Group PGID: \d+$/ };
+const PEER = { title: TITLE, hidesCutAnswers: true, outputNoise: /\nProcess Group PGID: \d+$/ };
 const OWN_MODEL = 'qwen3-coder-plus';
 const OPENAI_DEFAULT = 'gpt-5.5';
 

@@ -56,6 +56,9 @@ function openAiUsage(usage: unknown, input: string, output: string): Reading {
   return { tokens: { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, ...audio }, outputCounted: true };
 }
 
+const CUT_SHORT = ['refusal', 'content_filter', 'max_tokens', 'max_output_tokens', 'length'];
+const cutShortBy = (reason: unknown): Reading => ({ cutShort: CUT_SHORT.find((known) => known === reason) });
+
 const joinedText = (blocks: unknown) =>
   objectsOf(blocks)
     .map((block) => textOf(block.text))
@@ -75,7 +78,11 @@ const messages: Reader = {
       case 'content_block_delta':
         return { text: textOf(delta.text), otherOutput: textOf(delta.thinking) + textOf(delta.partial_json) };
       case 'message_delta':
-        return { ...anthropicUsage(event.usage), toolRequested: delta.stop_reason === 'tool_use' };
+        return {
+          ...anthropicUsage(event.usage),
+          ...cutShortBy(delta.stop_reason),
+          toolRequested: delta.stop_reason === 'tool_use',
+        };
       case 'message_stop':
         return { last: true };
       case 'error':
@@ -87,6 +94,7 @@ const messages: Reader = {
   whole: (answer) => ({
     ...servedBy(answer),
     ...anthropicUsage(answer.usage),
+    ...cutShortBy(answer.stop_reason),
     text: joinedText(answer.content),
     toolRequested: answer.stop_reason === 'tool_use',
   }),
@@ -97,7 +105,12 @@ const isToolCall = (item: JsonObject) => CLIENT_TOOL_CALL.test(textOf(item.type)
 
 function responsesUsage(answer: JsonObject): Reading {
   const itemTypes = objectsOf(answer.output).map((item) => textOf(item.type));
-  return { ...servedBy(answer), ...openAiUsage(answer.usage, 'input_tokens', 'output_tokens'), itemTypes };
+  return {
+    ...servedBy(answer),
+    ...openAiUsage(answer.usage, 'input_tokens', 'output_tokens'),
+    ...cutShortBy(objectOf(answer.incomplete_details).reason),
+    itemTypes,
+  };
 }
 
 const responses: Reader = {
@@ -139,6 +152,7 @@ function readChat(answer: JsonObject): Reading {
   return {
     ...servedBy(answer),
     ...openAiUsage(answer.usage, 'prompt_tokens', 'completion_tokens'),
+    ...cutShortBy(objectsOf(answer.choices)[0]?.finish_reason),
     // Mistral's content can be a list of blocks.
     text: parts.map((part) => textOf(part.content) + joinedText(part.content)).join(''),
     otherOutput: [...reasoning, ...calls.map((call) => textOf(objectOf(call.function).arguments))].join(''),

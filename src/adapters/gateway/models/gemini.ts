@@ -2,6 +2,8 @@ import { httpFailure } from './failure.js';
 import { countOf, isObject, type JsonObject, objectOf, objectsOf, textOf } from './json.js';
 import type { Reading } from './reading.js';
 
+const MAX_REASON_CHARS = 100;
+
 /** A piece of a stream has the form of a whole answer, with running totals. */
 export function readGemini(answer: JsonObject): Reading {
   if (answer.error) {
@@ -13,8 +15,9 @@ export function readGemini(answer: JsonObject): Reading {
   const calls = parts.flatMap(({ functionCall }) => (functionCall ? JSON.stringify(functionCall) : []));
   const textsOf = (isThought: boolean) =>
     parts.flatMap((part) => (Boolean(part.thought) === isThought ? textOf(part.text) : []));
-  const stopped =
-    candidates.some(({ finishReason }) => finishReason) || Boolean(objectOf(answer.promptFeedback).blockReason);
+  const reasons = [objectOf(answer.promptFeedback).blockReason, ...candidates.map(({ finishReason }) => finishReason)];
+  const reason = textOf(reasons.find(Boolean)).slice(0, MAX_REASON_CHARS);
+  const stopped = reason !== '';
   const searches = candidates.flatMap(({ groundingMetadata }) => objectOf(groundingMetadata).webSearchQueries ?? []);
   const hasImage = parts.some(({ inlineData }) => textOf(objectOf(inlineData).mimeType).startsWith('image/'));
   return {
@@ -27,6 +30,7 @@ export function readGemini(answer: JsonObject): Reading {
     itemTypes: searches.map(() => 'web_search_call'),
     ...(hasImage && { itemType: 'image_generation_call' }),
     stopped,
+    ...(stopped && reason !== 'STOP' && { cutShort: reason }),
   };
 }
 

@@ -9,7 +9,7 @@ import { exchange } from './exchange.js';
 import { Provider } from './provider.js';
 import { MAX_BODY_BYTES, type PaidRequest, paidRequest, readBody } from './request.js';
 import { basePathOf, routeOf } from './routes.js';
-import { withoutWebTools } from './web-tools.js';
+import { withoutGoogleTools, withoutWebTools } from './web-tools.js';
 
 const MAX_REQUESTS = 32;
 const MAX_HELD_BYTES = 2 * MAX_BODY_BYTES;
@@ -85,7 +85,8 @@ export class ModelGateway {
     if (this.inFlight.size >= MAX_REQUESTS) throw busy();
     const { provider, url, route } = this.locate(incoming);
     const sent = await readBody(incoming, reserve);
-    const received = this.withholdsWebTools ? withoutWebTools(sent) : sent;
+    const withhold = provider.protocol === 'gemini' ? withoutGoogleTools : withoutWebTools;
+    const received = this.withholdsWebTools ? withhold(sent) : sent;
     const closed = this.closing.signal;
     const passage = { incoming, response, provider, url, closed };
     const isWanted = () => !closed.aborted && !incoming.socket.destroyed;

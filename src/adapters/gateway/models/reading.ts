@@ -19,6 +19,8 @@ export interface Reading {
   toolRequested?: boolean;
   /** The model has stopped by itself. Some servers then end a chat stream without `[DONE]`. */
   stopped?: boolean;
+  /** The provider's reason for ending the answer before the model had. */
+  cutShort?: string;
   /** The model has begun to reason or write, which may show as no text at all. */
   outputBegan?: boolean;
   served?: Served;

@@ -19,6 +19,7 @@ export class Tally {
   private toolRequested = false;
   private failure: Failure | undefined;
   private stopped = false;
+  private cutShort: string | undefined;
   private settled: Promise<void> | undefined;
 
   constructor(
@@ -50,12 +51,12 @@ export class Tally {
   }
 
   private async reportAndCharge(endedBy: 'provider' | 'run'): Promise<void> {
-    const { admission, failure } = this;
+    const { admission, failure, cutShort } = this;
     const complete = this.finished || this.stopped;
     if (failure || (endedBy === 'provider' && !complete)) {
       admission.observe(failure ?? { type: 'refused', status: null, resetsAt: null });
     } else if (complete) {
-      admission.observe({ type: 'answered' });
+      admission.observe({ type: 'answered', ...(cutShort && { cutShort }) });
       if (this.toolRequested) admission.observe({ type: 'tool_requested' });
     }
     if (failure && !this.reported && !this.outputBegan) return;
@@ -78,6 +79,7 @@ export class Tally {
     if (itemTypes?.length) this.itemTypes = itemTypes;
     this.toolRequested ||= reading.toolRequested === true;
     this.stopped ||= reading.stopped === true;
+    this.cutShort ??= reading.cutShort;
     this.failure ??= reading.failure;
     this.finished ||= last === true;
     if (text) this.admission.observe({ type: 'text', text });

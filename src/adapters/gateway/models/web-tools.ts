@@ -14,3 +14,14 @@ export function withoutWebTools(body: Buffer): Buffer {
   const offered = kept.length > 0 ? { tools: kept } : { tools: undefined, tool_choice: undefined };
   return Buffer.from(JSON.stringify({ ...rest, ...offered }));
 }
+
+/** Gemini's tools have no type, but a field for each kind, and Google reads both spellings of it. */
+export function withoutGoogleTools(body: Buffer): Buffer {
+  const fields = parseObject(body.toString());
+  if (!fields?.tools) return body;
+  const kept = [fields.tools].flat().flatMap((tool) => {
+    const { functionDeclarations = objectOf(tool).function_declarations } = objectOf(tool);
+    return functionDeclarations ? { functionDeclarations } : [];
+  });
+  return Buffer.from(JSON.stringify({ ...fields, tools: kept.length > 0 ? kept : undefined }));
+}
