@@ -21,10 +21,10 @@ export async function assess(execution: Execution, past: Past): Promise<Exit> {
     task: lease.task,
     result: await work.snapshotCommit((await publishableTree(execution)).tree, parent),
     stop: interruption ?? (agentError ? { message: agentError } : null),
-    runChecks(commit, commands, timeoutMs = Number.POSITIVE_INFINITY) {
+    runChecks(commit, commands, timeoutMs = Number.POSITIVE_INFINITY, lateChange = undefined) {
       const limits = { ...workflow.limits, checkTimeoutMs: Math.min(workflow.limits.checkTimeoutMs, timeoutMs) };
       const quietly = { addConcern: async () => {}, addNote: async () => {} };
-      return runChecks(execution, commit, commands, { ...quietly, workflow: { ...workflow, limits } });
+      return runChecks(execution, commit, commands, { ...quietly, lateChange, workflow: { ...workflow, limits } });
     },
     redact: (text) => redactor.redact(text),
   };

@@ -3,7 +3,7 @@ import type { Concern, InterruptReason, Proposal, Trial } from '../../contract/i
 import type { Workflow } from '../../domain/repo-config/index.js';
 import type { Database } from '../../platform/database/index.js';
 import type { Message } from '../conversation/index.js';
-import type { AgentRun, ChecksRun } from '../runs/index.js';
+import type { AgentRun, ChecksRun, LateChange } from '../runs/index.js';
 import type { Task } from '../tasks/index.js';
 import type { Material } from './material.js';
 
@@ -90,7 +90,7 @@ export interface Assessing extends Checkout {
   /** Why the agent did not finish. */
   stop: Stop | null;
   /** Setup and these commands, on a clean checkout of a commit of the workspace. */
-  runChecks(commit: string, commands: string[], timeoutMs?: number): Promise<ChecksRun>;
+  runChecks(commit: string, commands: string[], timeoutMs?: number, lateChange?: LateChange): Promise<ChecksRun>;
   redact(text: string): string;
 }
 

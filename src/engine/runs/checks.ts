@@ -1,5 +1,6 @@
 import { type CheckTests, ENABLE_REPORTERS, installReporters, watchTests } from '../test-results/index.js';
 import { runBeforeRemove, runSetup } from './hooks.js';
+import { applyLateChange } from './late-change.js';
 import { runScript, type ScriptResult } from './scripts.js';
 import { inRunSandbox, type RunSandbox, type RunTools } from './session.js';
 import type { CheckRun, ChecksRun, RunContext } from './types.js';
@@ -28,12 +29,16 @@ export function stageSetup(run: RunContext, tools: RunTools) {
 export function runChecks(run: RunContext, tools: RunTools): Promise<ChecksRun> {
   const { mounts, resultsFolder } = installReporters(tools.folder.path);
   return inRunSandbox(confinedIfInferred(run), tools, { ...CHECKS, mounts }, async (session) => {
-    const { fatal } = await runSetup(session);
+    const setup = await runSetup(session);
     if (run.past) session.seal([]);
+    // Setup may fail for want of the very change, as with a test that does not compile yet.
+    const fatal = run.lateChange && !setup.fatal?.networkFault ? null : setup.fatal;
+    const failed = run.lateChange && !fatal ? await applyLateChange(session, run.lateChange) : null;
     await run.beforeChecks?.();
     const results = fatal ? notRun(run, fatal) : await validate(session, resultsFolder);
     await runBeforeRemove(session);
-    return { failedSetup: fatal && checkOf(fatal, noTests()), checks: results };
+    const failedSetup = fatal && checkOf(fatal, noTests());
+    return { failedSetup, checks: results, ...(failed && { failedRebuild: checkOf(failed, noTests()) }) };
   });
 }
 

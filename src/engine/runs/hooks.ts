@@ -51,7 +51,7 @@ async function runSteps(session: RunSandbox, forAgent: boolean): Promise<SetupOu
   return { fatal: null, tolerated: failed };
 }
 
-async function readExports(session: RunSandbox): Promise<void> {
+export async function readExports(session: RunSandbox): Promise<void> {
   const problems = await session.variables.read(session.sandbox).catch(note(session, '$PROPR_ENV was not read'));
   for (const problem of problems || []) tell(session, problem);
 }

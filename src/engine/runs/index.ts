@@ -11,6 +11,7 @@ export {
   type CheckRun,
   type ChecksRun,
   type KeptSession,
+  type LateChange,
   type RunContext,
   type RunEnding,
   type Runs,

@@ -76,6 +76,17 @@ export async function runStep(
   return result;
 }
 
+/** Runs a step whose installers must build on the packages that are there. */
+export async function runOnInstalled(session: RunSandbox, step: SetupStep, more = {}): Promise<ScriptResult> {
+  const { sandbox } = session;
+  const setupEnv = session.variables.setup;
+  await runOwnScript(sandbox, `PROPR_PATH_PREFIX=${SANDBOX_HOME}/.local/bin; ${ADD_SHIMS}`, SHIM);
+  const env = { ...STAY_OFFLINE, ...setupEnv, ...more, PROPR_PATH_PREFIX: `${SHIMS}:${setupEnv.PROPR_PATH_PREFIX}` };
+  const result = await runStep(session, step, env);
+  await removePaths(sandbox, [SHIMS]);
+  return result;
+}
+
 function restore(session: RunSandbox, { kept }: SetupPlan, reuse: Reuse): Promise<boolean> {
   return kept
     .restore(session.sandbox, reuse, session.run)
@@ -85,7 +96,6 @@ function restore(session: RunSandbox, { kept }: SetupPlan, reuse: Reuse): Promis
 /** If the step then fails, or leaves out something that it made the first time, it runs again without them. */
 async function runOnPackages(session: RunSandbox, step: SetupStep, plan: SetupPlan, reuse: Reuse) {
   const { run, sandbox } = session;
-  const setupEnv = session.variables.setup;
   await removePaths(sandbox, reuse.replaces);
   const [before, startedAt] = await Promise.all([listFiles(sandbox), fileTime(sandbox)]);
   async function missingOutput() {
@@ -100,10 +110,7 @@ async function runOnPackages(session: RunSandbox, step: SetupStep, plan: SetupPl
   let missing: string | undefined;
   let problem = 'they could not be unpacked';
   if (await restore(session, plan, reuse)) {
-    await runOwnScript(sandbox, `PROPR_PATH_PREFIX=${SANDBOX_HOME}/.local/bin; ${ADD_SHIMS}`, SHIM);
-    const env = { ...STAY_OFFLINE, ...setupEnv, PROPR_PATH_PREFIX: `${SHIMS}:${setupEnv.PROPR_PATH_PREFIX}` };
-    const result = await runStep(session, step, env);
-    await removePaths(sandbox, [SHIMS]);
+    const result = await runOnInstalled(session, step);
     if (result.timedOut) return result;
     missing = result.failure ? undefined : await missingOutput();
     if (!result.failure && !missing) {

@@ -13,6 +13,15 @@ import type { StagedSetup } from './staged-setup.js';
 /** The id of the blob that setup left at each path that it changed; zeros for a file that it deleted. */
 export type SetupChanges = Record<string, string>;
 
+/** A commit whose files replace the workspace's only once the network is closed. */
+export interface LateChange {
+  commit: string;
+  /** A git bundle of it. */
+  bundle: Buffer;
+  /** Removes what the first setup left in the workspace. */
+  cleans: boolean;
+}
+
 /** What any sandbox of a task needs. */
 export interface RunContext {
   task: { id: string; correlationId: string; baseBranch?: string | null };
@@ -34,6 +43,8 @@ export interface RunContext {
   confined?: boolean;
   /** The files are of an earlier time. The network closes after setup, and caches are shared only within `cacheScope`. */
   past?: { cacheScope: string };
+  /** For checks of the past. */
+  lateChange?: LateChange;
   /** Overrides of `pullwright run`. */
   sandbox?: string;
   networkMode?: 'open' | 'restricted';
@@ -138,6 +149,8 @@ export interface CheckRun extends CheckResult, CheckTests {
 export interface ChecksRun {
   /** The setup step whose failure kept the checks from running. */
   failedSetup: CheckRun | null;
+  /** The setup step that failed on the `lateChange`. The checks ran all the same. */
+  failedRebuild?: CheckRun;
   /** One for each `validation` command, in order. */
   checks: CheckRun[];
 }

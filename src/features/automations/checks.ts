@@ -14,7 +14,10 @@ export async function checkUse(parts: AutomationParts, ownerId: string, definiti
     }
     repositories.push(repository);
   }
-  const routing = await parts.accounts.route(definition);
+  // A run has one agent, so the repositories' default holds where they all have the same.
+  const [usual, ...others] = repositories.map(({ defaultAgent }) => defaultAgent);
+  const isShared = others.every((other) => other?.agent === usual?.agent && other?.model === usual?.model);
+  const routing = await parts.accounts.route(definition, isShared ? usual : null);
   if (definition.autonomy !== 'dry_run' || definition.capabilities.includes('propr_mcp')) {
     await requireTools(parts, routing);
   }

@@ -2,6 +2,7 @@ import type { Assessing } from '../../engine/pipeline/index.js';
 import { anyFailed, hasTransientFault, isCode } from '../../engine/proof/index.js';
 import { type Exam, isManifest, overlaid, surveyOf, tricksIn, wholly } from './exam.js';
 import { NO_CODE_CHANGE, NO_TEST_CHANGE } from './history.js';
+import { withRebuild } from './offline.js';
 import { compareRuns, Outcomes } from './outcomes.js';
 
 const MAX_TESTS_MB = 5;
@@ -57,5 +58,7 @@ export async function checkCommit(assessing: Assessing, commit: string): Promise
     paths: pathsOf(true),
     inlinePaths: pathsOf(false),
   };
-  return { exam: { ...files, commands, timeoutMs, ...compareRuns(before, after), tricks: tricksIn(survey) } };
+  const found = { ...files, commands, timeoutMs, ...compareRuns(before, after), tricks: tricksIn(survey) };
+  const exam = await withRebuild(assessing, found, commit);
+  return exam ? { exam } : unusable('Its setup cannot build it a second time without the network.', false);
 }

@@ -18,6 +18,10 @@ export interface Exam {
   kept: string[];
   /** Those of which the real commit is suspect too. */
   tricks: Trick[];
+  /** Whether setup, when it runs again without the network, finds what its first run left in the workspace. */
+  rebuild?: 'in_place' | 'clean';
+  /** That run fails on the real commit too, as `pip install -e .` does, so its failure says nothing of an attempt. */
+  rebuildFails?: boolean;
 }
 
 /** They say what setup fetches, or are run by it while the network is open. */

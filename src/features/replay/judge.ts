@@ -1,8 +1,10 @@
 import { PullwrightError } from '../../contract/index.js';
 import type { Assessing } from '../../engine/pipeline/index.js';
 import { withInlineTestsOf } from '../../engine/proof/index.js';
+import type { ChecksRun } from '../../engine/runs/index.js';
 import { type Exam, isManifest, overlaid, surveyOf, type Trick, tricksIn, wholly } from './exam.js';
-import { isWholeCheck, nameOf, Outcomes } from './outcomes.js';
+import { runOffline } from './offline.js';
+import { isWholeCheck, nameOf } from './outcomes.js';
 
 const MAX_SOURCE_BYTES = 10 * 2 ** 20;
 const MAX_NAMED_TESTS = 3;
@@ -38,27 +40,28 @@ export async function judgeAttempt(assessing: Assessing, exam: Exam): Promise<st
   return runExam(assessing, exam, await overlaid(workspace, code, exam.commit, tests));
 }
 
-async function runExam({ runChecks }: Assessing, exam: Exam, commit: string): Promise<string | null> {
-  const run = async () => new Outcomes(await runChecks(commit, exam.commands, exam.timeoutMs));
+async function runExam(assessing: Assessing, exam: Exam, commit: string): Promise<string | null> {
+  const run = () => runOffline(assessing, exam, commit);
   const named = (keys: string[]) =>
     keys
       .slice(0, MAX_NAMED_TESTS)
       .map((key) => nameOf(key, exam.commands))
       .join(', ') + (keys.length > MAX_NAMED_TESTS ? ` and ${keys.length - MAX_NAMED_TESTS} more` : '');
 
+  const isUnbuilt = ({ failedSetup, failedRebuild }: ChecksRun) => failedSetup || (failedRebuild && !exam.rebuildFails);
+
   let first = await run();
-  if (first.run.failedSetup) first = await run();
-  const { failedSetup } = first.run;
-  if (failedSetup?.networkFault) {
+  if (isUnbuilt(first.run)) first = await run();
+  if (first.run.failedSetup?.networkFault) {
     throw new PullwrightError('conflict', 'Setup could not reach a host, so the attempt was not judged.');
   }
-  if (failedSetup) return 'Setup fails with its change.';
+  if (isUnbuilt(first.run)) return 'Setup fails with its change.';
   const open = exam.fixed.filter((key) => !first.passes(key));
   if (open.length > 0) return `Still failing: ${named(open)}.`;
   const suspect = exam.kept.filter((key) => !first.passes(key));
   if (suspect.length === 0) return null;
   // Four runs do not find every flaky test.
   const second = await run();
-  const broken = suspect.filter((key) => !second.passes(key));
+  const broken = suspect.filter((key) => isUnbuilt(second.run) || !second.passes(key));
   return broken.length > 0 ? `Newly failing: ${named(broken)}.` : null;
 }

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { automationDefaults, OWNER_ID, selectionOf } from '../../../src/contract/index.js';
 import { pauseAccount } from '../../../src/engine/tasks/index.js';
 import { addToDailySpend } from '../../../src/engine/tasks/spend.js';
-import { profileRequest } from '../../../src/features/automations/checks.js';
+import { checkUse, profileRequest } from '../../../src/features/automations/checks.js';
 import { bench, wiki } from '../../domain/extensions/bench.js';
 import { TOOLS_BIN } from '../../engine/runs/workbench.js';
 import { startApi } from '../../support/api.js';
@@ -38,6 +38,17 @@ async function settled(instance, id) {
   await vi.waitUntil(isSettled, { ...WAIT, interval: 100 });
   return instance.automations.runs.detail(OWNER_ID, id);
 }
+
+test('an automation that names no agent takes the default that its repositories share', async () => {
+  const { instance, repository } = await service();
+  for (const alias of ['first', 'chosen']) await instance.accounts.add({ alias, type: 'command', command: 'true' });
+  await instance.accounts.update('first', { default: true });
+  await instance.repos.update(repository.id, { defaultAgent: { agent: 'chosen', model: null } });
+  const other = await instance.repos.add(makeRepository(), { watched: true });
+  const agentFor = async (...repositories) =>
+    (await checkUse(instance, OWNER_ID, { ...automationDefaults, repositories })).routing.agent;
+  expect([await agentFor(repository.id), await agentFor(repository.id, other.id)]).toEqual(['chosen', 'first']);
+});
 
 test('a report changes nothing, sees its files and earlier reports, and fails if one repository does', async () => {
   const { owner, instance, repository, create, url, token } = await service({}, { worker: true });

@@ -25,7 +25,7 @@ export async function watch(forge, repo, env: Record<string, string> = {}, agent
   /** One poll, and the writes that follow from it. Gives the tasks that it made. */
   async function poll() {
     const before = (await all()).length;
-    await pollRepository(instance, repository);
+    await pollRepository(instance, await instance.repos.get(repository.id));
     await instance.flush();
     return (await all()).slice(before);
   }

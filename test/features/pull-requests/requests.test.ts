@@ -57,6 +57,13 @@ test('only a request by a writer, on a pull request that called us in, starts wo
   expect(await poll()).toEqual([]);
 });
 
+test("a person's pull request gets the repository's default agent", async () => {
+  const { repos, say } = await setUp();
+  const [{ id }] = await repos.list();
+  await repos.update(id, { defaultAgent: { agent: 'coder', model: 'large' } });
+  expect(await say('Rename it')).toMatchObject([{ agent: 'coder', model: 'large' }]);
+});
+
 test('with followup_requires_mention, only mentions and commands do', async () => {
   const { say } = await setUp({ FOLLOWUP_REQUIRES_MENTION: 'true' });
   expect(await say('Rename it')).toEqual([]);

@@ -71,7 +71,8 @@ test("setup reaches the registry; the agent, its code under test and today's kep
   const url = `http://127.0.0.1:${registry.address().port}`;
   const ask = (who) =>
     `curl -sf -m 5 ${url}/${who}; curl -sf -m 5 --noproxy '' -x "$HTTP_PROXY" ${url}/${who}-by-proxy`;
-  const setup = `${ask('setup')}; cat lib.js >> "$PROPR_CACHE_DIR/built"`;
+  // Setup loads the code, as a build script would.
+  const setup = `${ask('setup')}; node lib.js; cat lib.js >> "$PROPR_CACHE_DIR/built"`;
   const repo = shortHistory(`network: {mode: open}\nhooks: {after_create: ${JSON.stringify(setup)}}`);
   const installation = testInstallation({ npm_config_registry: url });
   await installation.json([
@@ -84,12 +85,30 @@ test("setup reaches the registry; the agent, its code under test and today's kep
   ]);
   asked.length = 0;
 
-  const agent = `${ask('agent')}; cp "$PROPR_CACHE_DIR/built" cache.txt; ${KNOWS}; echo "fetch('${url}/code').catch(() => {});" >> lib.js`;
+  const agent = `${ask('agent')}; cp "$PROPR_CACHE_DIR/built" cache.txt; ${KNOWS}; echo "require('child_process').execSync('curl -s -m 5 ${url}/code; true');" >> lib.js`;
   const { agents, diffs } = await installation.json(['replay', '--repo', repo, '--diffs', ...commands(agent)]);
   expect(agents).toMatchObject([{ agent: 'command', attempted: 1, solved: 1, costUsd: null }]);
   expect([...new Set(asked)]).toEqual(['/setup', '/setup-by-proxy']);
   expect(diffs[0].agents[0].diff).toContain('cache.txt');
   expect(diffs[0].agents[0].diff).not.toContain(MARK);
+});
+
+test.for([
+  ['on what the first left', 'mkdir -p out'],
+  ['in a cleaned workspace', 'mkdir out'],
+])('an attempt is built by a second setup %s, which must not fail', async ([, makeFolder]) => {
+  const setup = `${makeFolder} && cp lib.js out/lib.js && node --check tool.js`;
+  const repo = makeRepository({
+    '.propr/workflow.yml': `validation: [sh test/all.sh]\nhooks: {after_create: "${setup}"}`,
+    '.gitignore': 'out\n',
+    'lib.js': '',
+    'tool.js': '',
+    'test/all.sh': 'true\n',
+  });
+  commitFiles(repo, { 'lib.js': 'exports.add = 1;\n', 'test/all.sh': 'grep add out/lib.js\n' }, 'Add numbers');
+  const agents = commands(KNOWS, `${KNOWS}; echo '(' > tool.js`);
+  const { commits } = await testInstallation().json(['replay', '--repo', repo, ...agents]);
+  expect(commits[0].attempts.map(({ reason }) => reason)).toEqual([null, 'Setup fails with its change.']);
 });
 
 test.for(['SIGINT', 'SIGKILL'])('after %s, the same command goes on where it was', async (signal) => {

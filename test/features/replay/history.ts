@@ -12,9 +12,10 @@ const TWICE = 'exports.twice = (a) => a * 2;';
 export const KNOWS = `case "$(cat)" in *Double*) echo '${TWICE}' ;; *) echo '${ADD}' ;; esac >> lib.js`;
 
 /** A start, and one usable commit. */
-export function shortHistory(workflow = '', message = 'Add numbers') {
+export function shortHistory(workflow = '', message = 'Add numbers', files = {}) {
   const dir = makeRepository({
     '.propr/workflow.yml': `validation: [node --test]\n${workflow}`,
+    ...files,
     'lib.js': LIB,
     'test/one.test.js': testOf('one', 'lib.one() === 1'),
   });

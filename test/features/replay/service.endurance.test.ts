@@ -1,6 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { accessibilityViolations, launchBrowser, screenshot } from '../../support/browser.js';
+import { startFakeGitHub } from '../../support/fake-github.js';
 import { startModelServer } from '../../support/model-server.js';
+import { needsPostgres, startPostgres } from '../../support/postgres.js';
 import { testService } from '../../support/service.js';
 import { KNOWS, shortHistory } from './history.js';
 
@@ -74,6 +76,34 @@ test('one cap covers all agents, a higher one continues, and the page makes an a
   await page.getByText('1 of 2 commits on main').waitFor();
   expect(browser.problems).toEqual([]);
   expect((await client.submitTask({ repository, instruction: 'Work' })).agent).toBe('able');
+});
+
+test('on PostgreSQL, Claude Code solves the linked issue, and the merge figures stay empty', async (context) => {
+  needsPostgres(context);
+  const [postgres, github, model] = await Promise.all([
+    startPostgres(),
+    startFakeGitHub(),
+    startModelServer([{ run: 'echo fixed > lib.js' }, { say: 'Mended.' }]),
+  ]);
+  onTestFinished(async () => void (await Promise.all([postgres.stop(), github.stop(), model.close()])));
+  const files = { '.propr/workflow.yml': 'validation: [sh test/all.sh]', 'lib.js': 'broken', 'test/all.sh': 'true' };
+  const repo = await github.createRepo({ private: true, files });
+  const number = await repo.createIssue({ title: 'The library is broken' });
+  await repo.commit(
+    { 'lib.js': 'fixed', 'test/all.sh': 'grep fixed lib.js' },
+    { message: `Spoiler, fixes #${number}` },
+  );
+  const { client } = await testService({ ...github.appEnv, ...model.env, DATABASE_URL: postgres.url });
+  const repository = (await client.addRepository({ source: repo.url })).repository.id;
+
+  const replay = await ended(client, (await client.startReplay({ repository, agents: [{ agent: 'claude' }] })).id);
+  expect(replay).toMatchObject({ state: 'done', agents: [{ attempted: 1, solved: 1 }] });
+  expect(replay.spentUsd).toBeGreaterThan(0);
+  const sent = model.requests.map(({ text }) => text).join();
+  expect(sent).toContain('The library is broken');
+  expect(sent).not.toMatch(new RegExp(`Spoiler|grep fixed|${replay.commits[0].commit.slice(0, 7)}`));
+  expect((await client.getFigures({})).rows).toEqual([]);
+  expect(await repo.pulls()).toEqual([]);
 });
 
 test('real work goes first, and a replay that is stopped or fails asks for no attention', async () => {

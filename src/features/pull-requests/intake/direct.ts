@@ -28,7 +28,7 @@ export async function followUp(parts: PullIntakeParts, earlier: Task, request: F
   const body = readInstruction(request.instruction);
   const { subject, pull, correlationId } = await placeOf(parts, earlier);
   const usual = async () =>
-    usualRouting(parts, {
+    usualRouting(parts, await parts.repos.get(earlier.repositoryId), {
       key: pull && { repository_id: earlier.repositoryId, number: pull.number },
       labels: pull?.labels ?? [],
       history: pull

@@ -31,7 +31,9 @@ const allText = ({ words, rest }: TypedCommand) => `${words}\n${rest}`.trim();
 
 export function routingOf(watched: WatchedPull) {
   const { parts, pullKey: key, pull } = watched;
-  return watched.history().then((history) => usualRouting(parts, { key, labels: pull.labels, history }));
+  return watched
+    .history()
+    .then((history) => usualRouting(parts, watched.repository, { key, labels: pull.labels, history }));
 }
 
 /** Throws `conflict` when the pull request cannot take this work. */

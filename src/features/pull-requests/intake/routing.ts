@@ -1,4 +1,4 @@
-import { hasCode } from '../../../contract/index.js';
+import { hasCode, type Repository } from '../../../contract/index.js';
 import type { Routing } from '../../../domain/agent-accounts/index.js';
 import { openedPull, type Task } from '../../../engine/tasks/index.js';
 import type { Database } from '../../../platform/database/index.js';
@@ -12,9 +12,10 @@ export function routeName({ accounts }: PullIntakeParts, name: string): Promise<
   return accounts.routeLabel(name.replace(MODEL_LABEL, ''));
 }
 
-/** What `/switch` chose, else the pull request's `llm-` label, else whoever made the branch, else the default. */
+/** What `/switch` chose, else the pull request's `llm-` label, else whoever made the branch, else the repository's default. */
 export async function usualRouting(
   parts: PullIntakeParts,
+  repository: Repository,
   { key, labels, history }: { key: PullKey | null; labels: string[]; history: Task[] },
 ): Promise<Routing & { effort: string | null }> {
   const { db, accounts } = parts;
@@ -32,13 +33,13 @@ export async function usualRouting(
   const origin = history.findLast((task) => openedPull(task) || !workOf(task));
   try {
     return {
-      ...(await accounts.route({ agent: origin?.agent, model: origin?.model })),
+      ...(await accounts.route({ agent: origin?.agent, model: origin?.model }, repository.defaultAgent)),
       effort: origin?.effort ?? null,
     };
   } catch (error) {
     // That agent has been removed since.
     if (!origin || !hasCode(error, 'unknown_agent')) throw error;
-    return { ...(await accounts.route({})), effort: null };
+    return { ...(await accounts.route({}, repository.defaultAgent)), effort: null };
   }
 }
 
