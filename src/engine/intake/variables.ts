@@ -16,5 +16,5 @@ export const intakeVariables = {
       .schema.refine((labels) => labels.length > 0 && labels.every((label) => label.length <= MAX_TRIGGER)),
     'AI,propr',
   ),
-  GH_WEBHOOK_SECRET: variable.secret('Turns on `POST /webhook`, for either forge, and checks its signatures.'),
+  GH_WEBHOOK_SECRET: variable.secret('Turns on `POST /webhook`, for any forge, and checks its signatures.'),
 };

@@ -34,6 +34,7 @@ test("a member cannot go above the instance's cap by any route", async () => {
     previewImport: { repository, taskDescription: 'Work', format: 'text' },
     createAutomation: definition,
     updateAutomation: { id: automation.id },
+    startReplay: { repository },
   };
   const withCap = Object.entries(operations).filter(([, { input }]) => 'maxCostUsd' in input.shape);
   expect(withCap.map(([name]) => name).sort()).toEqual(Object.keys(requests).sort());

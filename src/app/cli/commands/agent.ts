@@ -66,7 +66,7 @@ export function declareAgent(program: Command): void {
 
 function withAgentOptions(command: Command): Command {
   return command
-    .option('--command <line>', 'the shell line of the command type')
+    .option('--command <line>', 'the shell line of the types command and acp')
     .option('--model <id>', 'its default model')
     .option('--models <id[=short],...>', 'all its models, with short names for llm-<alias>-<short>', commaSeparated)
     .option('--env <name[=value]>', 'a variable for its runs; a name alone takes your value; repeatable', repeatable)
