@@ -89,7 +89,10 @@ test('the CLI, the API, MCP, the inbox, the metrics and the UI all show those ou
 
   const page = await browser.signIn(service);
   await page.goto('/');
-  await page.getByRole('region', { name: 'Needs attention', exact: true }).getByText('Needs input', { exact: true }).waitFor();
+  await page
+    .getByRole('region', { name: 'Needs attention', exact: true })
+    .getByText('Needs input', { exact: true })
+    .waitFor();
   await see(page, '1 of 8 tasks done');
   await inspect(page, 'outcomes-dashboard');
   for (const [outcome, state, words] of [

@@ -13,6 +13,8 @@ const WARNING_INTERVAL_MS = 60_000;
 const COMMAND_TIMEOUT_MS = 2000;
 /** BullMQ needs a time for every delayed job. */
 const OPEN_ENDED_DELAY_MS = 10 * 365 * 86_400_000;
+/** BullMQ asks for the version once, and is of no use ever after if Redis was away just then. */
+const QUEUE_OPTIONS = { skipVersionCheck: true };
 const JOB_OPTIONS = { removeOnComplete: true, removeOnFail: true };
 
 interface Parts {
@@ -58,7 +60,10 @@ class BullMqDispatcher implements Dispatcher {
     private readonly parts: Parts,
   ) {
     connection.on('error', this.warn);
-    this.jobs = new BullQueue(QUEUE_NAME, { connection, skipWaitingForReady: true }).on('error', this.warn);
+    this.jobs = new BullQueue(QUEUE_NAME, { ...QUEUE_OPTIONS, connection, skipWaitingForReady: true }).on(
+      'error',
+      this.warn,
+    );
   }
 
   private get isUp(): boolean {
@@ -116,7 +121,10 @@ class BullMqDispatcher implements Dispatcher {
   }
 
   listen(onReady: () => void): void {
-    this.events ??= new QueueEvents(QUEUE_NAME, { connection: { url: this.url } }).on('error', this.warn);
+    this.events ??= new QueueEvents(QUEUE_NAME, { ...QUEUE_OPTIONS, connection: { url: this.url } }).on(
+      'error',
+      this.warn,
+    );
     this.events.on('waiting', onReady).on('completed', onReady);
   }
 
@@ -128,7 +136,7 @@ class BullMqDispatcher implements Dispatcher {
   }
 
   private async activate(entry: QueueEntry): Promise<string | null> {
-    const options = { connection: this.connection, autorun: false, lockDuration: this.parts.leaseMs };
+    const options = { ...QUEUE_OPTIONS, connection: this.connection, autorun: false, lockDuration: this.parts.leaseMs };
     this.worker ??= new Worker(QUEUE_NAME, null, options).on('error', this.warn);
     const { worker } = this;
     const next = (): Promise<Job | undefined> => worker.getNextJob(this.token, { block: false });

@@ -196,3 +196,12 @@ test('tasks run while Redis is away, and their jobs come back with it', async (c
   await lease.end(DONE);
   expect(ids(await drain(worker))).toEqual([during.id]);
 });
+
+test('a process that starts while Redis is away uses it once it is there', async (context) => {
+  const first = await redis(context);
+  await first.stop();
+  const { queue, create } = await open(first.url);
+  const task = await create();
+  const { states } = inspect((await redis(context, first.port)).url);
+  await expect.poll(() => queue.repair().then(states)).toMatchObject({ waiting: [task.id] });
+});
