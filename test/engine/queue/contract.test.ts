@@ -202,6 +202,8 @@ test('a process that starts while Redis is away uses it once it is there', async
   await first.stop();
   const { queue, create } = await open(first.url);
   const task = await create();
+  // Longer than a command may wait.
+  await new Promise((resolve) => setTimeout(resolve, 2500));
   const { states } = inspect((await redis(context, first.port)).url);
   await expect.poll(() => queue.repair().then(states)).toMatchObject({ waiting: [task.id] });
 });
