@@ -86,9 +86,10 @@ describe.skipIf(giteaMissing)('on Gitea', () => {
       await repo.createPull(`work-${count}`);
     }
     // Recent changes are listed again for two minutes, in case the forge lags.
-    vi.setSystemTime(Date.now() + 130_000);
-    onTestFinished(vi.useRealTimers);
-    await expect.poll(idleRequests).toBeLessThanOrEqual(whenEmpty);
+    const realNow = Date.now;
+    const later = vi.spyOn(Date, 'now').mockImplementation(() => realNow() + 130_000);
+    onTestFinished(() => later.mockRestore());
+    await expect.poll(async () => (await idleRequests()) > whenEmpty && proxy.requests).toBe(false);
   });
 });
 

@@ -107,7 +107,7 @@ test('the CLI, the API, MCP, the inbox, the metrics and the UI all show those ou
     await inspect(page, `proof-${outcome}`);
   }
   await page.goto(`/tasks/${printed.get('needs_input').id}`);
-  await see(page, 'What the agent needs');
+  await see(page, 'Your answer');
   await inspect(page, 'task-needs-input');
   expect(browser.problems).toEqual([]);
 });

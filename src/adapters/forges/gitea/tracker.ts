@@ -23,7 +23,8 @@ export function giteaTracker(scope: Scope, canWrite: NumberedIssues['canWrite'],
     maxBodyLength: MAX_BODY_LENGTH,
     editIntervalMs: EDIT_INTERVAL_MS,
     self: scope.self,
-    changedIssues: (since) => changedIssues(scope, since, { type: 'issues' }),
+    // To the second: Gitea never answers "not modified", so a rounded time would only list more.
+    changedIssues: (since) => changedIssues(scope, since, { type: 'issues', since: new Date(since).toISOString() }),
     assignEvents: async (number) =>
       (await timeline(scope, number))
         .filter(({ type, removed_assignee }) => type === 'assignees' && !removed_assignee)

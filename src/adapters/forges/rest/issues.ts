@@ -10,7 +10,7 @@ const hourBefore = (time: number) =>
   new Date(Math.max(0, Math.floor(time / HOUR_MS) * HOUR_MS - 1000)).toISOString().replace('.000', '');
 
 export async function changedIssues(scope: Scope, since: number, filter: object = {}): Promise<Issue[]> {
-  const issues = await scope.list<WireIssue>('/issues', { ...filter, state: 'all', since: hourBefore(since) });
+  const issues = await scope.list<WireIssue>('/issues', { state: 'all', since: hourBefore(since), ...filter });
   return issues.filter(({ pull_request }) => !pull_request).map(toIssue);
 }
 
