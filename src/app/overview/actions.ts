@@ -53,8 +53,7 @@ const rules: Record<ActionName, Rule> = {
     takesMessages(task) ? (endedPull(piece, task) ?? superseded(piece, task)) : replyRefusal(task).message,
   retry(piece, task) {
     const { id, itemKind, outcome } = task;
-    if (isUnderWay(task) && !isTerminal(task.state))
-      return `Task ${id} is still ${task.state}; wait for it to end, or stop it first.`;
+    if (!isTerminal(task.state)) return `Task ${id} is still ${task.state}; wait for it to end, or stop it first.`;
     if (task.replacedByTaskId) return `Task ${id} was already continued by ${task.replacedByTaskId}; retry that one.`;
     if (itemKind === 'automation_run') return `Task ${id} belongs to a run of an automation; run the automation again.`;
     if (itemKind === 'replay') return `Task ${id} belongs to a replay; continue the replay.`;

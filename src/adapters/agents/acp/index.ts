@@ -1,7 +1,7 @@
 import { PullwrightError } from '../../../contract/index.js';
 import { variable } from '../../../platform/config/index.js';
 import type { AgentType } from '../adapter.js';
-import { sdkVariables } from '../providers.js';
+import { shellCommand } from '../shell-command.js';
 import { acpDriver } from './driver.js';
 
 export { acpDriver };
@@ -40,15 +40,7 @@ export const acp: AgentType = {
     billingOfVariable: () => null,
     login: null,
     launch: ({ prompt, model, effort, endpoints, session }, context) => ({
-      command: {
-        argv: ['sh', '-c', context.command ?? ''],
-        env: {
-          ...(model && { PROPR_MODEL: model }),
-          ...(effort && { PROPR_EFFORT: effort }),
-          ...context.env,
-          ...sdkVariables(endpoints),
-        },
-      },
+      command: shellCommand({ model, effort, endpoints }, context),
       homeFiles: {},
       driver: acpDriver({ title: 'The agent' }, { prompt, model, resumeId: session?.resumeId ?? null }, context.env.TZ),
     }),

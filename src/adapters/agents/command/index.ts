@@ -2,7 +2,7 @@ import { variable } from '../../../platform/config/index.js';
 import type { AgentType } from '../adapter.js';
 import { lineDriver, type OutputParser } from '../driver.js';
 import { head, RunReport, tail } from '../output/run-report.js';
-import { sdkVariables } from '../providers.js';
+import { shellCommand } from '../shell-command.js';
 
 const SUMMARY_LIMIT = 100_000;
 
@@ -50,15 +50,7 @@ export const command: AgentType = {
     billingOfVariable: () => null,
     login: null,
     launch: ({ prompt, model, effort, endpoints }, context) => ({
-      command: {
-        argv: ['sh', '-c', context.command ?? ''],
-        env: {
-          ...(model && { PROPR_MODEL: model }),
-          ...(effort && { PROPR_EFFORT: effort }),
-          ...context.env,
-          ...sdkVariables(endpoints),
-        },
-      },
+      command: shellCommand({ model, effort, endpoints }, context),
       homeFiles: {},
       driver: lineDriver(prompt, commandParser()),
     }),
